@@ -1,0 +1,237 @@
+//! Handles into a [`Body`](super::Body), the arenas behind them, and side tables keyed by them.
+
+use slotmap::{DefaultKey, Key, SecondaryMap, SlotMap};
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+/// Says which body a handle belongs to. An arena would accept another body's key without
+/// complaint, so debug builds check this; in release builds it takes no room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tag(#[cfg(debug_assertions)] u32);
+
+impl Tag {
+    pub(super) fn fresh() -> Tag {
+        #[cfg(debug_assertions)]
+        static NEXT: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
+        Tag(
+            #[cfg(debug_assertions)]
+            NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed),
+        )
+    }
+}
+
+/// The inside of a handle. Other crates cannot name it, which seals [`Handle`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Raw(DefaultKey, Tag);
+
+impl std::hash::Hash for Raw {
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.data().as_ffi());
+    }
+}
+
+/// An [`Op`], a [`Value`], a [`Block`] or a [`Region`].
+pub trait Handle: Copy {
+    #[doc(hidden)]
+    fn raw(self) -> Raw;
+    #[doc(hidden)]
+    fn from_raw(raw: Raw) -> Self;
+
+    /// A small number that no other live handle of this kind in the same body has.
+    #[inline]
+    fn slot(self) -> usize {
+        self.raw().0.data().as_ffi() as u32 as usize
+    }
+}
+
+macro_rules! handles {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        pub struct $name(Raw);
+
+        impl Handle for $name {
+            #[inline]
+            fn raw(self) -> Raw {
+                self.0
+            }
+
+            #[inline]
+            fn from_raw(raw: Raw) -> Self {
+                $name(raw)
+            }
+        }
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                write!(f, "{}({:?})", stringify!($name), self.0.0.data())
+            }
+        }
+    )*};
+}
+
+handles! {
+    /// An operation.
+    Op;
+    /// A result of an op, or an argument of a block.
+    Value;
+    /// A list of ops, with arguments.
+    Block;
+    /// A list of blocks that belongs to an op.
+    Region;
+}
+
+#[derive(Clone)]
+pub(super) struct Arena<H, T> {
+    slots: SlotMap<DefaultKey, T>,
+    tag: Tag,
+    handle: PhantomData<H>,
+}
+
+impl<H: Handle, T> Arena<H, T> {
+    pub fn new(tag: Tag) -> Self {
+        Arena { slots: SlotMap::new(), tag, handle: PhantomData }
+    }
+
+    #[inline]
+    pub fn insert(&mut self, data: T) -> H {
+        H::from_raw(Raw(self.slots.insert(data), self.tag))
+    }
+
+    pub fn remove(&mut self, handle: H) -> T {
+        self.slots.remove(self.key(handle)).expect("the handle was already erased")
+    }
+
+    #[inline]
+    pub fn contains(&self, handle: H) -> bool {
+        self.slots.contains_key(self.key(handle))
+    }
+
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn reserve(&mut self, additional: usize) {
+        self.slots.reserve(additional);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (H, &T)> {
+        self.slots.iter().map(|(key, data)| (H::from_raw(Raw(key, self.tag)), data))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn key(&self, handle: H) -> DefaultKey {
+        let Raw(key, tag) = handle.raw();
+        debug_assert!(tag == self.tag, "the handle belongs to another function's body");
+        key
+    }
+}
+
+impl<H: Handle, T> Index<H> for Arena<H, T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, handle: H) -> &T {
+        self.slots.get(self.key(handle)).expect("the handle was erased")
+    }
+}
+
+impl<H: Handle, T> IndexMut<H> for Arena<H, T> {
+    #[inline]
+    fn index_mut(&mut self, handle: H) -> &mut T {
+        self.slots.get_mut(self.key(handle)).expect("the handle was erased")
+    }
+}
+
+/// A table keyed by the handles of one body, with no hashing.
+///
+/// It takes room in proportion to the body, so make one for each function, not for each op.
+#[derive(Clone)]
+pub struct HandleMap<H, T>(SecondaryMap<DefaultKey, T>, PhantomData<H>);
+
+impl<H: Handle, T> HandleMap<H, T> {
+    /// An empty table.
+    pub fn new() -> Self {
+        HandleMap(SecondaryMap::new(), PhantomData)
+    }
+
+    /// Sets the entry for `handle`, and returns the one it replaces.
+    #[inline]
+    pub fn insert(&mut self, handle: H, data: T) -> Option<T> {
+        self.0.insert(handle.raw().0, data)
+    }
+
+    /// Takes out the entry for `handle`.
+    #[inline]
+    pub fn remove(&mut self, handle: H) -> Option<T> {
+        self.0.remove(handle.raw().0)
+    }
+
+    /// The entry for `handle`.
+    #[inline]
+    pub fn get(&self, handle: H) -> Option<&T> {
+        self.0.get(handle.raw().0)
+    }
+
+    /// The entry for `handle`.
+    #[inline]
+    pub fn get_mut(&mut self, handle: H) -> Option<&mut T> {
+        self.0.get_mut(handle.raw().0)
+    }
+
+    /// The entry for `handle`, made with `default()` if there is none.
+    pub fn get_or_default(&mut self, handle: H) -> &mut T
+    where
+        T: Default,
+    {
+        self.0.entry(handle.raw().0).expect("the handle was erased").or_default()
+    }
+
+    /// Whether there is an entry for `handle`.
+    #[inline]
+    pub fn contains(&self, handle: H) -> bool {
+        self.0.contains_key(handle.raw().0)
+    }
+
+    /// The number of entries.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there is no entry.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn pair_mut(&mut self, a: H, b: H) -> Option<[&mut T; 2]> {
+        self.0.get_disjoint_mut([a.raw().0, b.raw().0])
+    }
+
+    pub(crate) fn slots_mut(&mut self) -> impl Iterator<Item = (usize, &mut T)> {
+        self.0.iter_mut().map(|(key, data)| (key.data().as_ffi() as u32 as usize, data))
+    }
+}
+
+impl<H: Handle, T> Default for HandleMap<H, T> {
+    fn default() -> Self {
+        HandleMap::new()
+    }
+}
+
+impl<H: Handle, T> Index<H> for HandleMap<H, T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, handle: H) -> &T {
+        &self.0[handle.raw().0]
+    }
+}
+
+impl<H: Handle, T> IndexMut<H> for HandleMap<H, T> {
+    #[inline]
+    fn index_mut(&mut self, handle: H) -> &mut T {
+        &mut self.0[handle.raw().0]
+    }
+}

@@ -1,0 +1,189 @@
+//! Walks over nested ops. They follow parent and sibling links, so they neither recurse nor allocate.
+
+use super::{Block, Body, Op, Region, Value};
+use crate::collections::IndexSet;
+use crate::{Kind, OpDef, View};
+
+/// A walk that gives each op before the ops inside it.
+#[derive(Clone)]
+pub struct Walk<'a> {
+    ir: &'a Body,
+    root: Op,
+    state: State,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Start,
+    /// This op was given last, and its regions come next.
+    Enter(Op),
+    /// This op was given last, and its regions are skipped.
+    Skip(Op),
+    Done,
+}
+
+impl Walk<'_> {
+    /// Leaves out the ops inside the one that was given last.
+    pub fn skip_regions(&mut self) {
+        if let State::Enter(op) = self.state {
+            self.state = State::Skip(op);
+        }
+    }
+
+    fn after(&self, mut op: Op) -> Option<Op> {
+        while op != self.root {
+            if let Some(next) = self.ir.next_under_parent(op) {
+                return Some(next);
+            }
+            op = self.ir.parent_op(op)?;
+        }
+        None
+    }
+}
+
+impl Iterator for Walk<'_> {
+    type Item = Op;
+
+    #[inline]
+    fn next(&mut self) -> Option<Op> {
+        let next = match self.state {
+            State::Start => Some(self.root),
+            State::Enter(op) => self.ir.first_inside(op).or_else(|| self.after(op)),
+            State::Skip(op) => self.after(op),
+            State::Done => None,
+        };
+        self.state = next.map_or(State::Done, State::Enter);
+        next
+    }
+}
+
+/// A walk that gives each op after the ops inside it.
+#[derive(Clone)]
+pub struct WalkPost<'a> {
+    ir: &'a Body,
+    root: Op,
+    next: Option<Op>,
+}
+
+impl Iterator for WalkPost<'_> {
+    type Item = Op;
+
+    #[inline]
+    fn next(&mut self) -> Option<Op> {
+        let op = self.next.take()?;
+        if op != self.root {
+            let sibling = self.ir.next_under_parent(op).map(|next| self.ir.innermost_first(next));
+            self.next = sibling.or_else(|| self.ir.parent_op(op));
+        }
+        Some(op)
+    }
+}
+
+impl Body {
+    /// `op`, then the ops inside it, in the order of the text.
+    pub fn walk(&self, op: impl Into<Op>) -> Walk<'_> {
+        Walk { ir: self, root: op.into(), state: State::Start }
+    }
+
+    /// The ops inside `op`, in the order of the text.
+    pub fn nested(&self, op: impl Into<Op>) -> Walk<'_> {
+        let root = op.into();
+        Walk { ir: self, root, state: State::Enter(root) }
+    }
+
+    /// Every op but the root, in the order of the text.
+    pub fn all_ops(&self) -> Walk<'_> {
+        self.nested(self.root())
+    }
+
+    /// The ops inside `op`, inner ones first, and then `op`.
+    pub fn walk_post(&self, op: impl Into<Op>) -> WalkPost<'_> {
+        let root = op.into();
+        WalkPost { ir: self, root, next: Some(self.innermost_first(root)) }
+    }
+
+    /// The ops inside `op`, inner ones first.
+    pub fn nested_post(&self, op: impl Into<Op>) -> impl Iterator<Item = Op> {
+        let root = op.into();
+        self.walk_post(root).take_while(move |&op| op != root)
+    }
+
+    /// The ops in `region` at any depth, in the order of the text.
+    pub fn walk_region(&self, region: Region) -> impl Iterator<Item = Op> {
+        self.blocks(region).iter().flat_map(|&block| self.ops(block)).flat_map(|op| self.walk(op))
+    }
+
+    /// Every `T`, inner ones first, as a list that stays valid during edits. Free if there is none.
+    pub fn snapshot<T: View>(&self) -> Vec<T> {
+        self.find_all(&[T::DEF]).into_iter().map(T::assume).collect()
+    }
+
+    /// [`Body::snapshot`] for the ops of any of `kinds`, which must all differ.
+    pub fn snapshot_of<K: Kind>(&self, kinds: &[K]) -> Vec<Op> {
+        let present = kinds.iter().map(|kind| kind.def()).filter(|&def| self.contains(def));
+        self.find_all(&present.collect::<Vec<_>>())
+    }
+
+    fn find_all(&self, defs: &[&'static OpDef]) -> Vec<Op> {
+        let count = defs.iter().map(|&def| self.count(def)).sum();
+        let mut found = Vec::with_capacity(count);
+        if count > 0 {
+            let all = self.walk_post(self.root());
+            found.extend(all.filter(|&op| defs.contains(&self.def(op))).take(count));
+        }
+        found
+    }
+
+    /// The values that are used inside `regions` but defined outside, in order of first use by a
+    /// walk that takes inner ops first.
+    pub fn captured_values(&self, regions: &[Region]) -> IndexSet<Value> {
+        let mut captured = IndexSet::default();
+        for &region in regions {
+            for &block in self.blocks(region) {
+                let is_inside = |home: Block| home == block || self.region_contains(region, home);
+                for op in self.ops(block).flat_map(|op| self.walk_post(op)) {
+                    let operands = self.operands(op).iter();
+                    captured
+                        .extend(operands.filter(|&&v| !self.value_block(v).is_some_and(is_inside)));
+                }
+            }
+        }
+        captured
+    }
+
+    #[inline]
+    fn first_inside(&self, op: Op) -> Option<Op> {
+        let regions = self.regions(op);
+        if regions.is_empty() { None } else { self.first_in_regions(regions) }
+    }
+
+    fn first_in_regions(&self, regions: &[Region]) -> Option<Op> {
+        regions.iter().find_map(|&region| self.first_in_blocks(self.blocks(region)))
+    }
+
+    fn first_in_blocks(&self, blocks: &[Block]) -> Option<Op> {
+        blocks.iter().find_map(|&block| self.first_op(block))
+    }
+
+    #[inline]
+    fn innermost_first(&self, mut op: Op) -> Op {
+        while let Some(inner) = self.first_inside(op) {
+            op = inner;
+        }
+        op
+    }
+
+    /// The next op with the same parent op, which may be in a later block or region.
+    #[inline]
+    fn next_under_parent(&self, op: Op) -> Option<Op> {
+        self.next_op(op).or_else(|| self.first_after_block(self.parent_block(op)?))
+    }
+
+    fn first_after_block(&self, block: Block) -> Option<Op> {
+        let region = self.block_region(block)?;
+        self.first_in_blocks(&self.blocks(region)[self.block_index(block) + 1..]).or_else(|| {
+            let regions = self.regions(self.region_owner(region)?);
+            self.first_in_regions(&regions[self.region_index(region) + 1..])
+        })
+    }
+}

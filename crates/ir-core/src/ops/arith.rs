@@ -1,0 +1,91 @@
+//! `arith.constant` and `arith.addf`. Other ops of the dialect are carried through in generic form.
+
+use super::VALUE;
+use super::prelude::*;
+
+pub(super) static DIALECT: Dialect = Dialect::new("arith", &[Constant::DEF, AddF::DEF])
+    .with_unknown_ops()
+    .with_constants(|b, value, ty| (value.ty() == Some(ty)).then(|| Constant::build(b, value)));
+
+op! {
+    /// A constant number or tensor.
+    pub struct Constant = "arith.constant";
+}
+
+impl Constant {
+    /// Adds a constant, and returns its result. `value` must have a type.
+    pub fn build(b: &mut Builder<'_>, value: Attr) -> Value {
+        let ty = value.ty().expect("the constant has a type");
+        b.value(Self::DEF, &[], ty, dict! { VALUE => value })
+    }
+}
+
+impl Hooks for Constant {
+    const OPERANDS: Count = Count::NONE;
+    const RESULTS: Count = Count::exactly(1);
+    const TRAITS: Traits = Traits::CUSTOM_SYNTAX.union(Traits::CONSTANT);
+    const EFFECTS: Effects = Effects::None;
+    const PROPERTIES: &'static [Key] = &[VALUE];
+
+    fn verify(self, ir: &Body) -> Result {
+        let ty = ir.expect_attr(self, VALUE, "a number or a tensor", Attr::ty)?;
+        ir.expect_types(self, "result", ir.results(self), &[ty], "its value")
+    }
+
+    fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
+        let (attrs, value) = (p.optional_dict()?, p.attr()?);
+        op.results.push(value.ty().ok_or_else(|| p.expected("a number or a tensor"))?);
+        op.attrs = attrs.with(VALUE, value);
+        Ok(())
+    }
+
+    fn print(self, ir: &Body, p: &mut Printer<'_>) {
+        p.attr_dict(self, &[VALUE]);
+        p.text(" ");
+        p.attrs().attr(ir.attr(self, VALUE).unwrap_or(&Attr::Unit));
+    }
+
+    fn result_name(self, ir: &Body, _: usize) -> Option<Cow<'static, str>> {
+        Some(match ir.attr(self, VALUE)? {
+            Attr::Bool(value) => value.to_string().into(),
+            Attr::Int(value, ty) if *ty == Type::INDEX => format!("c{value}").into(),
+            Attr::Int(value, ty) => format!("c{value}_{ty}").into(),
+            _ => "cst".into(),
+        })
+    }
+}
+
+op! {
+    /// The sum of two floats, or of two tensors of floats.
+    pub struct AddF = "arith.addf";
+}
+
+impl Hooks for AddF {
+    const OPERANDS: Count = Count::exactly(2);
+    const RESULTS: Count = Count::exactly(1);
+    const TRAITS: Traits = Traits::CUSTOM_SYNTAX.union(Traits::COMMUTATIVE);
+    const EFFECTS: Effects = Effects::None;
+
+    fn verify(self, ir: &Body) -> Result {
+        let ty = ir.ty(ir.result(self, 0));
+        if !ty.element().is_float() {
+            return Err(ir.error(self, format_args!("adds floats, not `{ty}`")));
+        }
+        ir.expect_types(self, "operand", ir.operands(self), &[ty, ty], "its result")
+    }
+
+    fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
+        let operands = p.operand_list()?;
+        op.attrs = p.optional_dict()?;
+        let ty = p.colon_type()?;
+        op.results.push(ty);
+        p.resolve_all(&operands, &[ty, ty], op)
+    }
+
+    fn print(self, ir: &Body, p: &mut Printer<'_>) {
+        p.text(" ");
+        p.values(ir.operands(self));
+        p.attr_dict(self, &[]);
+        p.colon_type(ir.ty(ir.result(self, 0)));
+    }
+}

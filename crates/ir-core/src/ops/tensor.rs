@@ -1,0 +1,65 @@
+//! `tensor.cast`. Other ops of the dialect are carried through in generic form.
+
+use super::prelude::*;
+use crate::DYNAMIC;
+
+pub(super) static DIALECT: Dialect = Dialect::new("tensor", &[Cast::DEF]).with_unknown_ops();
+
+op! {
+    /// The same tensor, with more or less of its shape known.
+    pub struct Cast = "tensor.cast";
+}
+
+impl Cast {
+    /// Adds a cast of `value` to `ty`, and returns its result.
+    pub fn build(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
+        b.value(Self::DEF, &[value], ty, Dict::EMPTY)
+    }
+}
+
+impl Hooks for Cast {
+    const OPERANDS: Count = Count::exactly(1);
+    const RESULTS: Count = Count::exactly(1);
+    const TRAITS: Traits = Traits::CUSTOM_SYNTAX;
+    const EFFECTS: Effects = Effects::None;
+
+    fn verify(self, ir: &Body) -> Result {
+        let (from, to) = (ir.ty(ir.operand(self, 0)), ir.ty(ir.result(self, 0)));
+        let sizes_agree = |(a, b): (&i64, &i64)| a == b || *a == DYNAMIC || *b == DYNAMIC;
+        let shapes_agree = from
+            .shape()
+            .zip(to.shape())
+            .is_none_or(|(a, b)| a.len() == b.len() && a.iter().zip(b).all(sizes_agree));
+        if from.is_tensor() && to.is_tensor() && from.element() == to.element() && shapes_agree {
+            return Ok(());
+        }
+        Err(ir.error(self, format_args!("cannot turn `{from}` into `{to}`")))
+    }
+
+    fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
+        let operand = p.operand()?;
+        op.attrs = p.optional_dict()?;
+        let from = p.colon_type()?;
+        op.operands.push(p.resolve(operand, from)?);
+        p.expect_keyword("to")?;
+        p.ty().map(|to| op.results.push(to))
+    }
+
+    fn print(self, ir: &Body, p: &mut Printer<'_>) {
+        p.text(" ");
+        p.value(ir.operand(self, 0));
+        p.attr_dict(self, &[]);
+        p.colon_type(ir.ty(ir.operand(self, 0)));
+        p.text(" to ");
+        p.value_types(ir.results(self));
+    }
+
+    fn result_name(self, _: &Body, _: usize) -> Option<Cow<'static, str>> {
+        Some("cast".into())
+    }
+
+    fn fold(self, ir: &mut Body) -> Fold {
+        let input = ir.operand(self, 0);
+        if ir.ty(input) == ir.ty(ir.result(self, 0)) { Fold::value(input) } else { Fold::No }
+    }
+}

@@ -1,0 +1,384 @@
+//! Tokens: punctuation, keywords, strings and numbers, and the errors that point at them.
+
+use super::Parser;
+use crate::{Bytes, Diagnostic, Loc, Result};
+use std::borrow::Cow;
+
+#[derive(Clone, Copy)]
+pub(super) struct Cursor {
+    pub pos: usize,
+    /// Where the token before `pos` ended.
+    pub token_end: usize,
+    pub line: u32,
+    pub line_start: usize,
+}
+
+/// A number as written.
+#[derive(Clone, Copy)]
+pub(super) enum Number {
+    Decimal { is_negative: bool, magnitude: u64 },
+    Hex { is_negative: bool, magnitude: u64 },
+    Float(f64),
+}
+
+/// A table of the bytes that are letters, digits or one of `extra`.
+const fn byte_class(extra: &[u8]) -> [bool; 256] {
+    let (mut table, mut i) = ([false; 256], 0);
+    while i < 256 {
+        table[i] = (i as u8).is_ascii_alphanumeric();
+        i += 1;
+    }
+    i = 0;
+    while i < extra.len() {
+        table[extra[i] as usize] = true;
+        i += 1;
+    }
+    table
+}
+
+static IN_WORD: [bool; 256] = byte_class(b"_$.");
+static IN_SUFFIX: [bool; 256] = byte_class(b"_$.-");
+
+#[inline]
+fn run_length(bytes: &[u8], class: &[bool; 256]) -> usize {
+    bytes.iter().position(|&byte| !class[byte as usize]).unwrap_or(bytes.len())
+}
+
+fn digits(bytes: &[u8]) -> usize {
+    bytes.iter().take_while(|byte| byte.is_ascii_digit()).count()
+}
+
+impl<'a> Parser<'a> {
+    #[inline]
+    pub(super) fn rest(&self) -> &'a [u8] {
+        &self.src[self.cursor.pos..]
+    }
+
+    /// The first byte of the next token.
+    #[inline]
+    pub fn peek(&self) -> Option<u8> {
+        self.src.get(self.cursor.pos).copied()
+    }
+
+    /// Moves past a token of `len` bytes, and the spaces and comments after it.
+    #[inline]
+    pub(super) fn advance(&mut self, len: usize) {
+        let mut pos = self.cursor.pos + len;
+        self.cursor.token_end = pos;
+        while let Some(&byte) = self.src.get(pos) {
+            match byte {
+                b'0'.. => break,
+                b' ' | b'\t' | b'\r' => pos += 1,
+                b'\n' => {
+                    pos += 1;
+                    (self.cursor.line, self.cursor.line_start) = (self.cursor.line + 1, pos);
+                }
+                b'/' if self.src.get(pos + 1) == Some(&b'/') => {
+                    pos += memchr::memchr(b'\n', &self.src[pos..]).unwrap_or(self.src.len() - pos);
+                }
+                _ => break,
+            }
+        }
+        self.cursor.pos = pos;
+    }
+
+    /// [`Parser::advance`] over text that may hold line breaks.
+    pub(super) fn advance_over_lines(&mut self, len: usize) {
+        for offset in memchr::memchr_iter(b'\n', &self.rest()[..len]) {
+            self.cursor.line += 1;
+            self.cursor.line_start = self.cursor.pos + offset + 1;
+        }
+        self.advance(len);
+    }
+
+    /// Whether the next token follows the last with no space between.
+    pub(super) fn is_adjacent(&self) -> bool {
+        self.cursor.pos == self.cursor.token_end
+    }
+
+    /// Whether a line break lies between the last token and the next.
+    pub(super) fn is_on_new_line(&self) -> bool {
+        self.cursor.token_end < self.cursor.line_start
+    }
+
+    /// Takes `punctuation` if it is next.
+    #[inline]
+    pub fn eat(&mut self, punctuation: &str) -> bool {
+        let found = self.rest().starts_with(punctuation.as_bytes());
+        if found {
+            self.advance(punctuation.len());
+        }
+        found
+    }
+
+    /// Takes `punctuation`, which must be next.
+    #[inline]
+    pub fn expect(&mut self, punctuation: &str) -> Result {
+        if self.eat(punctuation) { Ok(()) } else { Err(self.expected_token(punctuation)) }
+    }
+
+    /// The bare word that is next, or nothing.
+    #[inline]
+    pub(super) fn peek_word(&self) -> &'a [u8] {
+        let rest = self.rest();
+        match rest.first() {
+            Some(first) if first.is_ascii_alphabetic() || *first == b'_' => {
+                &rest[..run_length(rest, &IN_WORD)]
+            }
+            _ => &[],
+        }
+    }
+
+    /// Takes the word `keyword` if it is next.
+    pub fn eat_keyword(&mut self, keyword: &str) -> bool {
+        self.peek_word() == keyword.as_bytes() && self.eat(keyword)
+    }
+
+    /// Takes the word `keyword`, which must be next.
+    pub fn expect_keyword(&mut self, keyword: &str) -> Result {
+        if self.eat_keyword(keyword) { Ok(()) } else { Err(self.expected_token(keyword)) }
+    }
+
+    /// Takes a name that starts with `sigil`, and returns it without the sigil.
+    #[inline]
+    pub(super) fn sigil_name(&mut self, sigil: u8, what: &str) -> Result<&'a [u8]> {
+        let name = match self.rest() {
+            [first, rest @ ..] if *first == sigil => match rest.first() {
+                Some(b'0'..=b'9') => &rest[..digits(rest)],
+                _ => &rest[..run_length(rest, &IN_SUFFIX)],
+            },
+            _ => &[],
+        };
+        if name.is_empty() {
+            return Err(self.expected(what));
+        }
+        self.advance(1 + name.len());
+        Ok(name)
+    }
+
+    /// Reads `@name` or `@"name"`.
+    pub fn symbol_name(&mut self) -> Result<Bytes> {
+        if self.rest().starts_with(b"@\"") {
+            self.cursor.pos += 1;
+            return self.string();
+        }
+        Ok(self.sigil_name(b'@', "a symbol such as `@main`")?.into())
+    }
+
+    /// Reads a quoted string.
+    pub fn string(&mut self) -> Result<Bytes> {
+        Ok(self.string_bytes()?.as_ref().into())
+    }
+
+    pub(super) fn string_bytes(&mut self) -> Result<Cow<'a, [u8]>> {
+        let [b'"', text @ ..] = self.rest() else { return Err(self.expected("a quoted string")) };
+        let (mut unescaped, mut done) = (Vec::new(), 0);
+        loop {
+            let run = match text.get(done) {
+                Some(b'\\') => Some(0),
+                _ => memchr::memchr3(b'"', b'\\', b'\n', &text[done..]),
+            };
+            let Some(end) = run.map(|run| done + run).filter(|&end| text[end] != b'\n') else {
+                return Err(self.error("this string is not closed on its line"));
+            };
+            if text[end] == b'"' && done == 0 {
+                self.advance(end + 2);
+                return Ok(Cow::Borrowed(&text[..end]));
+            }
+            unescaped.extend_from_slice(&text[done..end]);
+            let (byte, len) = match text[end..] {
+                [b'"', ..] => {
+                    self.advance(end + 2);
+                    return Ok(Cow::Owned(unescaped));
+                }
+                [_, byte @ (b'"' | b'\\'), ..] => (byte, 2),
+                [_, b'n', ..] => (b'\n', 2),
+                [_, b't', ..] => (b'\t', 2),
+                [_, high, low, ..] if let Some(byte) = hex_byte(high, low) => (byte, 3),
+                _ => {
+                    let error =
+                        self.error_at(self.cursor.pos + 1 + end, "unknown escape in a string");
+                    return Err(error.help(r#"the escapes are \\, \", \n, \t and two hex digits"#));
+                }
+            };
+            unescaped.push(byte);
+            done = end + len;
+        }
+    }
+
+    /// Reads an integer that fits an `i64`.
+    pub fn integer(&mut self) -> Result<i64> {
+        let start = self.cursor.pos;
+        let value = match self.number()? {
+            Number::Decimal { is_negative, magnitude } | Number::Hex { is_negative, magnitude } => {
+                let magnitude = i128::from(magnitude);
+                i64::try_from(if is_negative { -magnitude } else { magnitude }).ok()
+            }
+            Number::Float(_) => None,
+        };
+        value.ok_or_else(|| self.error_at(start, "expected an integer that fits 64 bits"))
+    }
+
+    pub(super) fn number(&mut self) -> Result<Number> {
+        let is_negative = self.eat("-");
+        let rest = self.rest();
+        if let [b'0', b'x', hex @ ..] = rest
+            && hex.first().is_some_and(u8::is_ascii_hexdigit)
+        {
+            let len = hex.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+            let magnitude = self.magnitude(&hex[..len], 16)?;
+            self.advance(2 + len);
+            return Ok(Number::Hex { is_negative, magnitude });
+        }
+        let mut len = digits(rest);
+        if len == 0 {
+            return Err(self.expected("a number"));
+        }
+        if rest.get(len) != Some(&b'.') {
+            let magnitude = self.magnitude(&rest[..len], 10)?;
+            self.advance(len);
+            return Ok(Number::Decimal { is_negative, magnitude });
+        }
+        len += 1 + digits(&rest[len + 1..]);
+        len += match &rest[len..] {
+            [b'e' | b'E', b'+' | b'-', tail @ ..] if digits(tail) > 0 => 2 + digits(tail),
+            [b'e' | b'E', tail @ ..] if digits(tail) > 0 => 1 + digits(tail),
+            _ => 0,
+        };
+        let value: Option<f64> =
+            str::from_utf8(&rest[..len]).ok().and_then(|text| text.parse().ok());
+        let value = value.ok_or_else(|| self.expected("a number"))?;
+        self.advance(len);
+        Ok(Number::Float(if is_negative { -value } else { value }))
+    }
+
+    /// Takes the decimal digits that are next, and nothing more.
+    pub(super) fn decimal(&mut self) -> Result<u64> {
+        let len = digits(self.rest());
+        if len == 0 {
+            return Err(self.expected("a number"));
+        }
+        let value = self.magnitude(&self.rest()[..len], 10)?;
+        self.advance(len);
+        Ok(value)
+    }
+
+    fn magnitude(&self, digits: &[u8], radix: u32) -> Result<u64> {
+        let push = |value: u64, &digit: &u8| {
+            value.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
+        };
+        digits
+            .iter()
+            .try_fold(0, push)
+            .ok_or_else(|| self.error("this number does not fit 64 bits"))
+    }
+
+    /// Takes `<...>` with whatever balanced text is inside.
+    pub(super) fn skip_angle_brackets(&mut self) -> Result {
+        let (text, mut depth, mut i) = (self.rest(), 0usize, 0);
+        while let Some(&byte) = text.get(i) {
+            match byte {
+                b'<' | b'(' | b'[' | b'{' => depth += 1,
+                b'>' | b')' | b']' | b'}' if depth <= 1 => {
+                    self.advance_over_lines(i + 1);
+                    return Ok(());
+                }
+                b'>' | b')' | b']' | b'}' => depth -= 1,
+                b'-' if text.get(i + 1) == Some(&b'>') => i += 1,
+                b'"' => {
+                    i += 1;
+                    while let Some(&byte) = text.get(i).filter(|&&byte| byte != b'"') {
+                        i += if byte == b'\\' { 2 } else { 1 };
+                    }
+                }
+                _ => {}
+            }
+            i += 1;
+        }
+        Err(self.error("this `<` is never closed"))
+    }
+
+    /// The text from `start` to the end of the last token.
+    pub(super) fn text_since(&self, start: usize) -> Cow<'a, str> {
+        String::from_utf8_lossy(&self.src[start..self.cursor.token_end])
+    }
+
+    /// Reads `open item, item close`, with any number of items.
+    pub fn list(
+        &mut self,
+        open: &str,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result,
+    ) -> Result {
+        self.expect(open)?;
+        if self.eat(close) {
+            return Ok(());
+        }
+        loop {
+            item(self)?;
+            if !self.eat(",") {
+                return if self.eat(close) {
+                    Ok(())
+                } else {
+                    Err(self.expected(&format!("`,` or `{close}`")))
+                };
+            }
+        }
+    }
+
+    /// The location of the next token.
+    #[inline]
+    pub fn here(&self) -> Loc {
+        Loc::File(
+            self.file,
+            self.cursor.line,
+            (self.cursor.pos - self.cursor.line_start + 1) as u32,
+        )
+    }
+
+    /// An error at the next token.
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.here(), message)
+    }
+
+    /// The location of a byte. This counts lines from the start, so it is for errors alone.
+    #[cold]
+    pub(super) fn loc_at(&self, offset: usize) -> Loc {
+        let before = &self.src[..offset];
+        let line = self.first_line + memchr::memchr_iter(b'\n', before).count() as u32;
+        let line_start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+        Loc::File(self.file, line, (offset - line_start + 1) as u32)
+    }
+
+    pub(super) fn error_at(&self, offset: usize, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.loc_at(offset), message)
+    }
+
+    /// An error that says `what` should come next.
+    #[cold]
+    pub fn expected(&self, what: &str) -> Diagnostic {
+        let word = self.peek_word();
+        let token = if word.is_empty() { &self.rest()[..self.rest().len().min(1)] } else { word };
+        let message = match token {
+            [] => format!("expected {what}, but the text ends"),
+            _ => {
+                format!("expected {what}, found `{}`", token[..token.len().min(40)].escape_ascii())
+            }
+        };
+        // What is missing belongs at the end of its line, not at the start of the next.
+        if self.is_on_new_line() && self.cursor.token_end > 0 {
+            return self.error_at(self.cursor.token_end, message);
+        }
+        self.error(message)
+    }
+
+    #[cold]
+    fn expected_token(&self, token: &str) -> Diagnostic {
+        self.expected(&format!("`{token}`"))
+    }
+}
+
+#[inline]
+pub(super) fn hex_byte(high: u8, low: u8) -> Option<u8> {
+    Some((char::from(high).to_digit(16)? << 4 | char::from(low).to_digit(16)?) as u8)
+}

@@ -1,0 +1,104 @@
+//! Reads locations.
+
+use super::Parser;
+use crate::collections::HashMap;
+use crate::{Attr, FileName, Loc, LocKind, Result};
+use std::sync::Arc;
+
+impl Parser<'_> {
+    /// Reads `loc(...)` if it is next.
+    pub fn optional_loc(&mut self) -> Result<Option<Loc>> {
+        if self.peek() == Some(b'l') && self.eat_keyword("loc") {
+            self.enclosed_loc().map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    pub(super) fn enclosed_loc(&mut self) -> Result<Loc> {
+        self.expect("(")?;
+        let loc = self.nested(Self::loc)?;
+        self.expect(")")?;
+        Ok(loc)
+    }
+
+    fn loc(&mut self) -> Result<Loc> {
+        let start = self.cursor.pos;
+        match self.peek() {
+            Some(b'#') => match self.hash_attr()? {
+                Attr::Loc(loc) => Ok(loc),
+                _ => Err(self.error_at(start, "this attribute is not a location")),
+            },
+            Some(b'"') => self.named_or_file_loc(),
+            _ if self.eat_keyword("unknown") => Ok(Loc::Unknown),
+            _ if self.eat_keyword("callsite") => {
+                self.expect("(")?;
+                let callee = self.nested(Self::loc)?;
+                self.expect_keyword("at")?;
+                let caller = self.nested(Self::loc)?;
+                self.expect(")")?;
+                Ok(Loc::call_site(callee, caller))
+            }
+            _ if self.eat_keyword("fused") => {
+                let (mut metadata, mut parts) = (None, Vec::new());
+                if self.eat("<") {
+                    metadata = Some(self.attr()?);
+                    self.expect(">")?;
+                }
+                self.list("[", "]", |p| p.nested(Self::loc).map(|part| parts.push(part)))?;
+                Ok(Loc::fused_with(parts, metadata))
+            }
+            _ => Err(self.expected("a location")),
+        }
+    }
+
+    fn named_or_file_loc(&mut self) -> Result<Loc> {
+        let name = self.string_bytes()?;
+        if !self.eat(":") {
+            let child = if self.peek() == Some(b'(') { self.enclosed_loc()? } else { Loc::Unknown };
+            return Ok(Loc::named(&*name, child));
+        }
+        let file = FileName::new(&String::from_utf8_lossy(&name));
+        let line = self.coordinate()?;
+        let column = if self.eat(":") { self.coordinate()? } else { 0 };
+        if !self.eat_keyword("to") {
+            return Ok(Loc::File(file, line, column));
+        }
+        let end_line = if self.peek() == Some(b':') { line } else { self.coordinate()? };
+        self.expect(":")?;
+        let end = [end_line, self.coordinate()?];
+        if end == [line, column] {
+            return Ok(Loc::File(file, line, column));
+        }
+        Ok(Loc::Rich(Arc::new(LocKind::Range(file, [line, column], end))))
+    }
+
+    fn coordinate(&mut self) -> Result<u32> {
+        let start = self.cursor.pos;
+        u32::try_from(self.decimal()?)
+            .map_err(|_| self.error_at(start, "this line or column is too large"))
+    }
+
+    /// Location aliases are defined at the end of a file, after their uses. On the first such use
+    /// this reads them all, so that no op needs patching later.
+    pub(super) fn read_loc_aliases_ahead(&mut self) {
+        if self.read_ahead.is_some() {
+            return;
+        }
+        self.read_ahead = Some(HashMap::new());
+        let (resume, deepest, mut ends) = (self.cursor, self.deepest, HashMap::new());
+        while let Some(len) = memchr::memchr(b'\n', self.rest()) {
+            self.advance_over_lines(len + 1);
+            while self.peek() == Some(b'#') {
+                let start = self.cursor;
+                // A faulty definition is reported when the parser reaches it in order.
+                if self.attr_alias_definition().is_err() {
+                    self.cursor = start;
+                    break;
+                }
+                ends.insert(start.pos, self.cursor);
+            }
+        }
+        (self.cursor, self.deepest, self.read_ahead) = (resume, deepest, Some(ends));
+    }
+}

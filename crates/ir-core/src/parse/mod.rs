@@ -1,0 +1,180 @@
+//! Reads MLIR text. The parser works on bytes, with no separate token stream.
+
+mod attrs;
+mod dense;
+mod lexer;
+mod locs;
+mod names;
+mod ops;
+mod types;
+
+pub use names::{Operand, RegionArg};
+
+use crate::collections::HashMap;
+use crate::limits::MAX_NESTING;
+use crate::ops::builtin::ModuleOp;
+use crate::{
+    Attr, Body, Dict, FileName, Key, Loc, Module, Op, OpDef, Registry, Result, Type, View,
+};
+
+/// Reads a module. Ops outside any `module { ... }` are put in one. The result is not verified.
+pub fn parse_module(text: &[u8], file: &str, registry: &Registry) -> Result<Module> {
+    parse_module_at(text, file, 1, registry)
+}
+
+/// [`parse_module`] for text that starts at line `first_line` of its file.
+pub fn parse_module_at(
+    text: &[u8],
+    file: &str,
+    first_line: u32,
+    registry: &Registry,
+) -> Result<Module> {
+    Parser::new(text, file, first_line, registry).file()
+}
+
+/// Reads one type, such as `tensor<2xf32>`.
+pub fn parse_type(text: &str, registry: &Registry) -> Result<Type> {
+    Parser::new(text.as_bytes(), "<type>", 1, registry).whole(Parser::ty)
+}
+
+/// Reads one attribute, such as `dense<1> : tensor<i32>`.
+pub fn parse_attr(text: &str, registry: &Registry) -> Result<Attr> {
+    Parser::new(text.as_bytes(), "<attribute>", 1, registry).whole(Parser::attr)
+}
+
+/// The state of reading one text. Ops with a syntax of their own read it through this.
+pub struct Parser<'a> {
+    src: &'a [u8],
+    /// Always at the start of a token, or at the end.
+    cursor: lexer::Cursor,
+    file: FileName,
+    first_line: u32,
+    registry: &'a Registry,
+    /// The body of the function, or of the module, that is being read.
+    ir: Body,
+    scope: names::Scope<'a>,
+    /// The functions and modules read so far in the innermost module.
+    children: Vec<(Op, Child)>,
+    /// Whether the next region is a module's, whose functions get bodies of their own.
+    opens_module: bool,
+    depth: usize,
+    /// The greatest depth reached, counting what aliases stand for.
+    deepest: usize,
+    type_aliases: HashMap<&'a [u8], Alias<Type>>,
+    attr_aliases: HashMap<&'a [u8], Alias<Attr>>,
+    /// Location aliases that were read ahead of their place: where each starts, and where it ends.
+    read_ahead: Option<HashMap<usize, lexer::Cursor>>,
+    keys: HashMap<&'a [u8], Key>,
+    defs: HashMap<&'a [u8], &'static OpDef>,
+    tails: ops::TailMemo<'a>,
+}
+
+enum Child {
+    Func(Box<Body>),
+    Module(Box<Module>),
+}
+
+struct Alias<T> {
+    target: T,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn new(src: &'a [u8], file: &str, first_line: u32, registry: &'a Registry) -> Self {
+        let mut parser = Parser {
+            src,
+            cursor: lexer::Cursor { pos: 0, token_end: 0, line: first_line, line_start: 0 },
+            file: FileName::new(file),
+            first_line,
+            registry,
+            ir: Body::rootless(),
+            scope: Default::default(),
+            children: Vec::new(),
+            opens_module: false,
+            depth: 0,
+            deepest: 0,
+            type_aliases: HashMap::new(),
+            attr_aliases: HashMap::new(),
+            read_ahead: None,
+            keys: HashMap::new(),
+            defs: HashMap::new(),
+            tails: Default::default(),
+        };
+        parser.advance(0);
+        parser
+    }
+
+    fn file(mut self) -> Result<Module> {
+        self.ir = Body::new(ModuleOp::DEF, Dict::EMPTY, Loc::File(self.file, 0, 0));
+        let block = self.ir.add_block(self.ir.func_region());
+        while let Some(byte) = self.peek() {
+            match byte {
+                b'#' => self.attr_alias_definition()?,
+                b'!' => self.type_alias_definition()?,
+                b'{' if self.rest().starts_with(b"{-#") => self.skip_file_metadata()?,
+                _ => self.op(block, true)?,
+            }
+        }
+        self.close_scope()?;
+        if self.ir.op_count() == 2
+            && let [(_, Child::Module(_))] = self.children[..]
+            && let Some((_, Child::Module(module))) = self.children.pop()
+        {
+            return Ok(*module);
+        }
+        Ok(assemble(self.ir, self.children, self.registry))
+    }
+
+    fn whole<T>(mut self, read: fn(&mut Self) -> Result<T>) -> Result<T> {
+        let item = read(&mut self)?;
+        if self.peek().is_some() { Err(self.expected("the end of the text")) } else { Ok(item) }
+    }
+
+    /// The body that ops are being read into.
+    pub fn ir(&mut self) -> &mut Body {
+        &mut self.ir
+    }
+
+    /// Runs `read` one level deeper. All recursion goes through here, which bounds the stack.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth >= MAX_NESTING {
+            return Err(self.error(format!("nesting is deeper than the limit of {MAX_NESTING}")));
+        }
+        self.depth += 1;
+        self.deepest = self.deepest.max(self.depth);
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Reads the target of an alias, and measures how deep it nests.
+    fn alias_target<T>(&mut self, read: fn(&mut Self) -> Result<T>) -> Result<Alias<T>> {
+        self.expect("=")?;
+        self.deepest = self.depth;
+        let target = read(self)?;
+        // Call stacks make long chains of location aliases, so these get more room.
+        if self.deepest - self.depth > 4 * MAX_NESTING {
+            return Err(
+                self.error(format!("aliases nest deeper than the limit of {}", 4 * MAX_NESTING))
+            );
+        }
+        Ok(Alias { target, depth: self.deepest - self.depth })
+    }
+
+    fn skip_file_metadata(&mut self) -> Result {
+        let end = memchr::memmem::find(self.rest(), b"#-}");
+        self.advance_over_lines(end.ok_or_else(|| self.error("this `{-#` is never closed"))? + 3);
+        Ok(())
+    }
+}
+
+fn assemble(top: Body, children: Vec<(Op, Child)>, registry: &Registry) -> Module {
+    let mut module = Module::with_top(top, registry);
+    for (stub, child) in children {
+        match child {
+            Child::Func(function) => module.adopt_func(stub, *function),
+            Child::Module(nested) => module.adopt_module(stub, *nested),
+        }
+    }
+    module
+}

@@ -1,0 +1,243 @@
+//! The names of values and blocks: their scopes, and uses that come before definitions.
+
+use super::Parser;
+use crate::collections::{HashMap, hash_map::Entry};
+use crate::{Block, Diagnostic, Dict, Loc, NewOp, Op, OpDef, Result, Type, Value};
+use smallvec::SmallVec;
+
+/// Its one result stands in for a value until that is defined.
+static PLACEHOLDER: OpDef = OpDef::new("builtin.placeholder");
+
+/// A use of a value as written, before its type is known. See [`Parser::resolve`].
+#[derive(Clone, Copy)]
+pub struct Operand {
+    /// Where its `%` is.
+    start: usize,
+    len: u32,
+    /// The number after `#`.
+    index: u32,
+}
+
+/// An argument of a region's entry block that is named before the region.
+#[derive(Clone)]
+pub struct RegionArg {
+    pub(super) name: Operand,
+    /// Its type.
+    pub ty: Type,
+    /// Where it comes from.
+    pub loc: Loc,
+}
+
+/// The names of one function.
+#[derive(Default)]
+pub(super) struct Scope<'a> {
+    values: HashMap<&'a [u8], Definition>,
+    /// The keys of `values` in order, so that a region can forget its own.
+    defined: Vec<&'a [u8]>,
+    forward: HashMap<(&'a [u8], u32), (Value, Operand)>,
+    /// The blocks of the innermost region, and where each undefined one was first named.
+    blocks: HashMap<&'a [u8], (Block, Option<usize>)>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Definition {
+    One(Value),
+    Results { op: Op, first: u32, count: u32 },
+}
+
+impl<'a> Parser<'a> {
+    /// Reads `%name` or `%name#1`.
+    #[inline]
+    pub fn operand(&mut self) -> Result<Operand> {
+        let mut operand = self.value_name()?;
+        if let [b'#', b'0'..=b'9', ..] = self.rest() {
+            self.cursor.pos += 1;
+            operand.index = self.decimal()?.try_into().unwrap_or(u32::MAX);
+        }
+        Ok(operand)
+    }
+
+    #[inline]
+    pub(super) fn value_name(&mut self) -> Result<Operand> {
+        let start = self.cursor.pos;
+        Ok(Operand {
+            start,
+            len: self.sigil_name(b'%', "a value such as `%0`")?.len() as u32,
+            index: 0,
+        })
+    }
+
+    /// Reads any number of operands with commas between.
+    pub fn operand_list(&mut self) -> Result<SmallVec<[Operand; 8]>> {
+        let mut operands = SmallVec::new();
+        while if operands.is_empty() { self.peek() == Some(b'%') } else { self.eat(",") } {
+            operands.push(self.operand()?);
+        }
+        Ok(operands)
+    }
+
+    /// Reads `(operands)`.
+    pub fn enclosed_operands(&mut self) -> Result<SmallVec<[Operand; 8]>> {
+        self.expect("(")?;
+        let operands = self.operand_list()?;
+        self.expect(")")?;
+        Ok(operands)
+    }
+
+    /// Reads `%a, %b : t, u` into the operands of `op`, or nothing if no value is next.
+    pub fn typed_operands(&mut self, op: &mut NewOp) -> Result {
+        let operands = self.operand_list()?;
+        if operands.is_empty() {
+            return Ok(());
+        }
+        self.expect(":")?;
+        let types = self.type_list()?;
+        self.resolve_all(&operands, &types, op)
+    }
+
+    /// Reads `%name: type`. The caller reads any attributes and location after it.
+    pub fn region_arg(&mut self) -> Result<RegionArg> {
+        let loc = self.here();
+        Ok(RegionArg { name: self.value_name()?, ty: self.colon_type()?, loc })
+    }
+
+    fn name_of(&self, operand: Operand) -> &'a [u8] {
+        &self.src[operand.start + 1..][..operand.len as usize]
+    }
+
+    /// The value that `operand` names, which must have the type `ty`.
+    pub fn resolve(&mut self, operand: Operand, ty: Type) -> Result<Value> {
+        let name = self.name_of(operand);
+        let value = match self.scope.values.get(name) {
+            Some(&definition) => self.value_of(definition, operand.index).ok_or_else(|| {
+                self.value_error(operand, &format!("has no result #{}", operand.index))
+            })?,
+            None => {
+                let placeholder = || {
+                    let op = self.ir.create_op(&PLACEHOLDER, &[], &[ty], Dict::EMPTY, Loc::Unknown);
+                    (self.ir.result(op, 0), operand)
+                };
+                self.scope.forward.entry((name, operand.index)).or_insert_with(placeholder).0
+            }
+        };
+        self.expect_type(operand, value, ty)?;
+        Ok(value)
+    }
+
+    /// Resolves `operands` with `types`, one each, and adds them to `op`.
+    pub fn resolve_all(&mut self, operands: &[Operand], types: &[Type], op: &mut NewOp) -> Result {
+        if operands.len() != types.len() {
+            let (name, operands, types) = (op.def.name(), operands.len(), types.len());
+            let message = format!("`{name}` has {operands} operands, but types for {types}");
+            return Err(Diagnostic::error(op.loc.clone(), message));
+        }
+        op.operands.reserve(operands.len());
+        for (&operand, &ty) in operands.iter().zip(types) {
+            op.operands.push(self.resolve(operand, ty)?);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn value_of(&self, definition: Definition, index: u32) -> Option<Value> {
+        match definition {
+            Definition::One(value) => (index == 0).then_some(value),
+            Definition::Results { op, first, count } => {
+                (index < count).then(|| self.ir.result(op, (first + index) as usize))
+            }
+        }
+    }
+
+    #[inline]
+    fn expect_type(&self, operand: Operand, value: Value, used_as: Type) -> Result {
+        let ty = self.ir.ty(value);
+        if ty == used_as {
+            return Ok(());
+        }
+        Err(self.value_error(operand, &format!("is used as `{used_as}`, but has the type `{ty}`")))
+    }
+
+    #[cold]
+    fn value_error(&self, operand: Operand, fault: &str) -> Diagnostic {
+        self.error_at(operand.start, format!("`%{}` {fault}", self.name_of(operand).escape_ascii()))
+    }
+
+    pub(super) fn define(&mut self, operand: Operand, definition: Definition) -> Result {
+        let name = self.name_of(operand);
+        if self.scope.values.insert(name, definition).is_some() {
+            return Err(self.value_error(operand, "is already defined"));
+        }
+        self.scope.defined.push(name);
+        let mut index = 0;
+        while !self.scope.forward.is_empty()
+            && let Some(value) = self.value_of(definition, index)
+        {
+            if let Some((placeholder, early_use)) = self.scope.forward.remove(&(name, index)) {
+                self.expect_type(early_use, value, self.ir.ty(placeholder))?;
+                let holder = self.ir.defining_op(placeholder).expect("a placeholder is a result");
+                self.ir.replace_op(holder, &[value]);
+            }
+            index += 1;
+        }
+        Ok(())
+    }
+
+    /// Runs `read` with no block names, and forgets the value names that it defines.
+    pub(super) fn in_region_scope(&mut self, read: impl FnOnce(&mut Self) -> Result) -> Result {
+        let (outer_blocks, mark) =
+            (std::mem::take(&mut self.scope.blocks), self.scope.defined.len());
+        self.nested(read)?;
+        self.expect_blocks_defined()?;
+        self.scope.blocks = outer_blocks;
+        if mark == 0 && self.scope.defined.len() > 64 {
+            self.scope.values.clear();
+            self.scope.defined.clear();
+        }
+        for name in self.scope.defined.drain(mark..) {
+            self.scope.values.remove(name);
+        }
+        Ok(())
+    }
+
+    fn expect_blocks_defined(&self) -> Result {
+        match self.scope.blocks.values().filter_map(|(_, first_use)| *first_use).min() {
+            Some(start) => Err(self.error_at(start, "this block is never defined")),
+            None => Ok(()),
+        }
+    }
+
+    /// Ends a function or a module, in which every name used must have been defined.
+    pub(super) fn close_scope(&mut self) -> Result {
+        self.expect_blocks_defined()?;
+        match self
+            .scope
+            .forward
+            .values()
+            .map(|(_, operand)| *operand)
+            .min_by_key(|operand| operand.start)
+        {
+            Some(operand) => Err(self.value_error(operand, "is never defined")),
+            None => Ok(()),
+        }
+    }
+
+    /// Reads `^name`, as the target of a branch.
+    pub fn successor(&mut self) -> Result<Block> {
+        let start = self.cursor.pos;
+        let name = self.sigil_name(b'^', "a block such as `^bb1`")?;
+        Ok(self.scope.blocks.entry(name).or_insert_with(|| (self.ir.new_block(), Some(start))).0)
+    }
+
+    /// Reads `^name`, as the start of a block.
+    pub(super) fn block_label(&mut self) -> Result<Block> {
+        let start = self.cursor.pos;
+        let name = self.sigil_name(b'^', "a block such as `^bb1`")?;
+        match self.scope.blocks.entry(name) {
+            Entry::Vacant(entry) => Ok(entry.insert((self.ir.new_block(), None)).0),
+            Entry::Occupied(mut entry) => match entry.get_mut().1.take() {
+                Some(_) => Ok(entry.get().0),
+                None => Err(self.error_at(start, "this block is already defined")),
+            },
+        }
+    }
+}

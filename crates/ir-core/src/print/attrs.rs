@@ -1,0 +1,241 @@
+//! Writes attributes, types and strings.
+
+use crate::attr::wrap;
+use crate::dense::{part_type, read_bits};
+use crate::{Attr, Dense, Key, Type, TypeKind};
+
+/// Tensors of numbers with more elements than this are written in hex.
+const MAX_SPELLED_ELEMENTS: usize = 100;
+
+const HEX_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
+
+/// Writes attributes, types and strings. The attributes of dialects write themselves through this.
+pub struct AttrWriter<'a> {
+    pub(super) out: &'a mut Vec<u8>,
+    pub(super) elide_above: Option<usize>,
+}
+
+impl AttrWriter<'_> {
+    /// Writes `text` as it is.
+    #[inline]
+    pub fn text(&mut self, text: &str) {
+        self.out.extend_from_slice(text.as_bytes());
+    }
+
+    /// Writes an integer in decimal.
+    #[inline]
+    pub fn int(&mut self, value: impl Into<i64>) {
+        self.text(itoa::Buffer::new().format(value.into()));
+    }
+
+    /// Writes each of `items` with commas between.
+    #[inline]
+    pub fn list<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
+        for (i, item) in items.into_iter().enumerate() {
+            if i > 0 {
+                self.text(", ");
+            }
+            write(self, item);
+        }
+    }
+
+    /// Writes an attribute.
+    pub fn attr(&mut self, attr: &Attr) {
+        self.untyped(attr);
+        match attr.ty() {
+            Some(ty) if !matches!(attr, Attr::Bool(_)) => {
+                self.text(" : ");
+                self.text(ty.text());
+            }
+            _ => {}
+        }
+    }
+
+    /// Writes an item of an array, where the default types of numbers are left out.
+    fn item(&mut self, attr: &Attr) {
+        match attr {
+            Attr::Int(_, ty) if *ty == Type::I64 => self.untyped(attr),
+            Attr::Float(bits, ty) if *ty == Type::F64 => {
+                let start = self.out.len();
+                self.number(*bits, *ty);
+                if self.out[start..].starts_with(b"0x") {
+                    self.text(" : f64");
+                }
+            }
+            _ => self.attr(attr),
+        }
+    }
+
+    fn untyped(&mut self, attr: &Attr) {
+        match attr {
+            Attr::Unit => self.text("unit"),
+            Attr::Bool(value) => self.number((*value).into(), Type::I1),
+            Attr::Int(value, ty) => self.number(*value as u64, *ty),
+            Attr::Float(bits, ty) => self.number(*bits, *ty),
+            Attr::Str(bytes) => self.string(bytes),
+            Attr::Type(ty) => self.text(ty.text()),
+            Attr::Array(items) => {
+                self.text("[");
+                self.list(items.iter(), Self::item);
+                self.text("]");
+            }
+            Attr::Dict(dict) => self.dict(dict.iter()),
+            Attr::Symbol(symbol) => {
+                self.symbol(symbol.root());
+                for name in symbol.nested() {
+                    self.text("::");
+                    self.symbol(name);
+                }
+            }
+            Attr::Dense(dense) => self.dense(dense),
+            Attr::DenseArray(dense) => {
+                self.text("array<");
+                self.text(dense.ty().element().text());
+                self.text(if dense.is_empty() { "" } else { ": " });
+                self.list(0..dense.len(), |w, index| w.element(dense, index));
+                self.text(">");
+            }
+            Attr::Loc(loc) => self.enclosed_loc(loc, None),
+            Attr::Dialect(attr) => {
+                self.text("#");
+                self.text(attr.def.name);
+                (attr.def.print)(&attr.params, self);
+            }
+            Attr::Opaque(attr) => self.text(&attr.text),
+        }
+    }
+
+    /// Writes `{name = value, ...}`.
+    pub fn dict<'d>(&mut self, entries: impl Iterator<Item = (Key, &'d Attr)>) {
+        self.text("{");
+        self.list(entries, |w, (key, value)| {
+            w.word_or_string(key.as_bytes());
+            if !matches!(value, Attr::Unit) {
+                w.text(" = ");
+                w.attr(value);
+            }
+        });
+        self.text("}");
+    }
+
+    /// Writes `@name`.
+    pub fn symbol(&mut self, name: &[u8]) {
+        self.text("@");
+        self.word_or_string(name);
+    }
+
+    fn word_or_string(&mut self, name: &[u8]) {
+        let is_word =
+            name.first().is_some_and(|&first| first.is_ascii_alphabetic() || first == b'_')
+                && name
+                    .iter()
+                    .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.'));
+        if is_word { self.out.extend_from_slice(name) } else { self.string(name) }
+    }
+
+    /// Writes a quoted string, with anything but printable ASCII escaped.
+    pub fn string(&mut self, mut bytes: &[u8]) {
+        self.out.reserve(bytes.len() + 2);
+        self.out.push(b'"');
+        loop {
+            let (plain, rest) = bytes.split_at(plain_prefix(bytes));
+            self.out.extend_from_slice(plain);
+            let Some((&byte, rest)) = rest.split_first() else { break };
+            let [high, low] = hex_pair(byte);
+            if byte == b'\\' {
+                self.text("\\\\")
+            } else {
+                self.out.extend_from_slice(&[b'\\', high, low])
+            }
+            bytes = rest;
+        }
+        self.out.push(b'"');
+    }
+
+    fn number(&mut self, bits: u64, ty: Type) {
+        match ty.kind() {
+            TypeKind::Float(kind) => self.text(&kind.spell(bits)),
+            _ if ty == Type::I1 => self.text(if bits & 1 == 0 { "false" } else { "true" }),
+            _ if ty.is_unsigned() => self.text(itoa::Buffer::new().format(bits)),
+            _ => self.int(wrap(bits as i64, ty)),
+        }
+    }
+
+    fn dense(&mut self, dense: &Dense) {
+        if !dense.is_splat() && self.elide_above.is_some_and(|limit| dense.len() > limit) {
+            return self.text("dense_resource<__elided__>");
+        }
+        self.text("dense<");
+        match dense.bytes() {
+            _ if dense.is_splat() => self.element(dense, 0),
+            Some(bytes) if dense.len() > MAX_SPELLED_ELEMENTS => {
+                self.hex(bytes, dense.ty().element())
+            }
+            _ => self.bracketed_elements(dense),
+        }
+        self.text(">");
+    }
+
+    fn hex(&mut self, bytes: &[u8], element: Type) {
+        self.text("\"0x");
+        if element == Type::I1 {
+            let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit);
+            self.out.extend(bytes.chunks(8).map(pack).flat_map(hex_pair));
+        } else {
+            self.out.extend(bytes.iter().copied().flat_map(hex_pair));
+        }
+        self.text("\"");
+    }
+
+    fn bracketed_elements(&mut self, dense: &Dense) {
+        // The number of lists that open before the element at `index`, or close before it.
+        let brackets = |index: usize| {
+            let mut span = 1;
+            let spans = dense.shape().iter().rev().map(|&size| {
+                span *= size as usize;
+                span
+            });
+            spans.take_while(|&span| index.is_multiple_of(span)).count()
+        };
+        self.list(0..dense.len(), |w, index| {
+            w.out.extend(std::iter::repeat_n(b'[', brackets(index)));
+            w.element(dense, index);
+            w.out.extend(std::iter::repeat_n(b']', brackets(index + 1)));
+        });
+    }
+
+    fn element(&mut self, dense: &Dense, index: usize) {
+        let (bytes, element) = (dense.element_bytes(index), dense.ty().element());
+        if dense.strings().is_some() {
+            self.string(bytes);
+        } else if element.is_complex() {
+            let (real, imaginary) = bytes.split_at(bytes.len() / 2);
+            self.text("(");
+            self.number(read_bits(real), part_type(element));
+            self.text(",");
+            self.number(read_bits(imaginary), part_type(element));
+            self.text(")");
+        } else {
+            self.number(read_bits(bytes), element);
+        }
+    }
+}
+
+fn hex_pair(byte: u8) -> [u8; 2] {
+    [HEX_DIGITS[usize::from(byte >> 4)], HEX_DIGITS[usize::from(byte & 15)]]
+}
+
+/// How many leading bytes need no escape.
+#[inline]
+fn plain_prefix(bytes: &[u8]) -> usize {
+    let needs_escape =
+        |&byte: &u8| !(b' '..=b'~').contains(&byte) | (byte == b'"') | (byte == b'\\');
+    // A whole chunk is tested without branches, which compiles to vector instructions.
+    let is_plain = |chunk: &&[u8]| !chunk.iter().fold(false, |any, byte| any | needs_escape(byte));
+    let start = 16 * bytes.chunks_exact(16).take_while(is_plain).count();
+    bytes[start..].iter().position(needs_escape).map_or(bytes.len(), |offset| start + offset)
+}

@@ -1,0 +1,163 @@
+//! Writes MLIR text, byte for byte as MLIR does.
+
+mod attrs;
+mod locs;
+mod names;
+mod ops;
+
+pub use attrs::AttrWriter;
+
+use crate::collections::HashMap;
+use crate::{Attr, Body, Module, OpDef};
+use locs::Aliases;
+use names::{ModuleNames, Names};
+use std::{fmt, io};
+
+/// Text is handed to the sink in pieces of about this many bytes.
+const CHUNK: usize = 128 << 10;
+
+/// How to print. The default is what `tf-opt` prints with no flags.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PrintOptions {
+    /// Prints every op in generic form.
+    pub generic: bool,
+    /// Prints locations.
+    pub debug_info: bool,
+    /// Prints locations in place rather than through aliases.
+    pub local_scope: bool,
+    /// Leaves out the elements of any tensor that has more than this many and is no splat.
+    pub elide_elements_above: Option<usize>,
+}
+
+/// The state of printing. Ops with a syntax of their own write it through this.
+pub struct Printer<'a> {
+    out: Vec<u8>,
+    /// Where full chunks go. Without one, all the text stays in `out`.
+    sink: Option<&'a mut dyn io::Write>,
+    error: Option<io::Error>,
+    options: &'a PrintOptions,
+    aliases: &'a Aliases<'a>,
+    scope: Scope<'a>,
+    indent: usize,
+    /// Whether ops of the `func` dialect may drop their prefix here.
+    is_in_function: bool,
+    /// The text of each dictionary that ops share, by the kind of op and the identity.
+    dict_texts: HashMap<(&'static OpDef, usize), Box<[u8]>>,
+}
+
+/// The body that is being printed.
+#[derive(Clone, Copy)]
+struct Scope<'a> {
+    ir: &'a Body,
+    names: &'a Names,
+    /// The module, if `ir` is its top.
+    module: Option<(&'a Module, &'a ModuleNames)>,
+}
+
+impl Module {
+    /// Writes the module's text to `sink`, a piece at a time.
+    pub fn write_to(&self, sink: &mut dyn io::Write, options: &PrintOptions) -> io::Result<()> {
+        print(self.top(), Some(self), options, Some(sink)).map(drop)
+    }
+
+    /// The module's text.
+    pub fn to_text(&self, options: &PrintOptions) -> Vec<u8> {
+        print(self.top(), Some(self), options, None).unwrap_or_default()
+    }
+}
+
+impl Body {
+    /// The text of the root op.
+    pub fn to_text(&self, options: &PrintOptions) -> Vec<u8> {
+        print(self, None, options, None).unwrap_or_default()
+    }
+}
+
+/// Returns the text that was not handed to `sink`.
+fn print(
+    ir: &Body,
+    module: Option<&Module>,
+    options: &PrintOptions,
+    sink: Option<&mut dyn io::Write>,
+) -> io::Result<Vec<u8>> {
+    let names = ModuleNames::new(ir, module, options.generic);
+    let has_aliases = options.debug_info && !options.local_scope;
+    let aliases = if has_aliases {
+        Aliases::collect(ir, module, options.generic)
+    } else {
+        Aliases::default()
+    };
+    let mut printer = Printer {
+        out: Vec::with_capacity(4096),
+        sink: sink.map(|sink| sink as _),
+        error: None,
+        options,
+        aliases: &aliases,
+        scope: Scope { ir, names: &names.top, module: module.map(|module| (module, &names)) },
+        indent: 0,
+        is_in_function: false,
+        dict_texts: HashMap::new(),
+    };
+    printer.alias_definitions(false);
+    printer.op(ir.root());
+    printer.text("\n");
+    printer.alias_definitions(true);
+    printer.flush_above(0);
+    printer.error.map_or(Ok(printer.out), Err)
+}
+
+impl Printer<'_> {
+    fn flush_above(&mut self, len: usize) {
+        if self.out.len() > len
+            && let Some(sink) = &mut self.sink
+        {
+            if self.error.is_none() {
+                self.error = sink.write_all(&self.out).err();
+            }
+            self.out.clear();
+        }
+    }
+
+    /// A writer of attributes, types and strings into the output.
+    #[inline]
+    pub fn attrs(&mut self) -> AttrWriter<'_> {
+        AttrWriter { out: &mut self.out, elide_above: self.options.elide_elements_above }
+    }
+
+    /// Writes `text` as it is.
+    #[inline]
+    pub fn text(&mut self, text: &str) {
+        self.out.extend_from_slice(text.as_bytes());
+    }
+}
+
+fn write_lossy(f: &mut fmt::Formatter<'_>, text: &[u8]) -> fmt::Result {
+    f.write_str(&String::from_utf8_lossy(text))
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_lossy(f, &self.to_text(&PrintOptions::default()))
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_lossy(f, &self.to_text(&PrintOptions { generic: true, ..Default::default() }))
+    }
+}
+
+impl fmt::Display for Body {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_lossy(f, &self.to_text(&PrintOptions::default()))
+    }
+}
+
+impl fmt::Display for Attr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = Vec::new();
+        AttrWriter { out: &mut out, elide_above: None }.attr(self);
+        write_lossy(f, &out)
+    }
+}

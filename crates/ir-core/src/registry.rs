@@ -1,0 +1,163 @@
+//! The dialects that a parser, a verifier or a rewriter knows.
+
+use crate::{Attr, AttrDef, Body, Builder, Module, Op, OpDef, Result, Type, Value, ops};
+use std::sync::Arc;
+
+/// A family of ops, types and attributes whose names share a prefix.
+pub struct Dialect {
+    name: &'static str,
+    ops: &'static [&'static OpDef],
+    find_op: fn(&str) -> Option<&'static OpDef>,
+    pub(crate) is_open: bool,
+    pub(crate) types: &'static [TypeDef],
+    pub(crate) attrs: &'static [&'static AttrDef],
+    pub(crate) constant: fn(&mut Builder<'_>, Attr, Type) -> Option<Value>,
+    pub(crate) verify_op: Option<fn(&Body, Op) -> Result>,
+    pub(crate) verify_module: Option<fn(&Module) -> Result>,
+}
+
+/// A kind of type, written `!dialect.name` or `!dialect.name<types>`.
+pub struct TypeDef {
+    pub(crate) name: &'static str,
+    pub(crate) accepts_param: fn(Type) -> bool,
+}
+
+impl TypeDef {
+    /// A type without parameters. `name` includes the dialect's.
+    pub const fn plain(name: &'static str) -> Self {
+        TypeDef { name, accepts_param: |_| false }
+    }
+
+    /// A type that may list any types that `accepts_param` takes.
+    pub const fn with_params(name: &'static str, accepts_param: fn(Type) -> bool) -> Self {
+        TypeDef { name, accepts_param }
+    }
+}
+
+impl Dialect {
+    /// A dialect with these ops.
+    pub const fn new(name: &'static str, ops: &'static [&'static OpDef]) -> Self {
+        Dialect {
+            name,
+            ops,
+            find_op: |_| None,
+            is_open: false,
+            types: &[],
+            attrs: &[],
+            constant: |_, _, _| None,
+            verify_op: None,
+            verify_module: None,
+        }
+    }
+
+    /// Adds the ops of a table, which `find_op` searches by full name.
+    pub const fn with_op_table(mut self, find_op: fn(&str) -> Option<&'static OpDef>) -> Self {
+        self.find_op = find_op;
+        self
+    }
+
+    /// Accepts ops that the dialect does not define, and carries them through.
+    pub const fn with_unknown_ops(mut self) -> Self {
+        self.is_open = true;
+        self
+    }
+
+    /// Adds types.
+    pub const fn with_types(mut self, types: &'static [TypeDef]) -> Self {
+        self.types = types;
+        self
+    }
+
+    /// Adds attributes.
+    pub const fn with_attrs(mut self, attrs: &'static [&'static AttrDef]) -> Self {
+        self.attrs = attrs;
+        self
+    }
+
+    /// Sets how a constant that one of the dialect's ops folded to becomes an op.
+    pub const fn with_constants(
+        mut self,
+        build: fn(&mut Builder<'_>, Attr, Type) -> Option<Value>,
+    ) -> Self {
+        self.constant = build;
+        self
+    }
+
+    /// Adds a check that sees every op of every dialect, after the op's own.
+    pub const fn with_op_check(mut self, check: fn(&Body, Op) -> Result) -> Self {
+        self.verify_op = Some(check);
+        self
+    }
+
+    /// Adds a check of each whole module, which runs after those of its ops.
+    pub const fn with_module_check(mut self, check: fn(&Module) -> Result) -> Self {
+        self.verify_module = Some(check);
+        self
+    }
+
+    /// The prefix of its names.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+}
+
+/// A set of dialects. Cheap to clone.
+#[derive(Clone)]
+pub struct Registry {
+    dialects: Arc<Vec<&'static Dialect>>,
+    allows_unregistered: bool,
+}
+
+impl Registry {
+    /// The dialects of this crate: `builtin`, `func`, `arith`, `cf` and `tensor`.
+    pub fn new() -> Self {
+        Registry { dialects: Arc::new(ops::DIALECTS.to_vec()), allows_unregistered: false }
+    }
+
+    /// Adds `dialects`, skipping those that are there.
+    pub fn with(mut self, dialects: &[&'static Dialect]) -> Self {
+        for &dialect in dialects {
+            if self.dialect(dialect.name).is_none() {
+                Arc::make_mut(&mut self.dialects).push(dialect);
+            }
+        }
+        self
+    }
+
+    /// Sets whether ops, types and attributes of other dialects are carried through or refused.
+    pub fn allow_unregistered(mut self, allow: bool) -> Self {
+        self.allows_unregistered = allow;
+        self
+    }
+
+    /// Whether ops of other dialects are carried through.
+    pub fn allows_unregistered(&self) -> bool {
+        self.allows_unregistered
+    }
+
+    /// The dialect called `name`.
+    pub fn dialect(&self, name: &str) -> Option<&'static Dialect> {
+        self.dialects.iter().copied().find(|dialect| dialect.name == name)
+    }
+
+    /// The registered op with this full name.
+    pub fn op(&self, name: &str) -> Option<&'static OpDef> {
+        let dialect = self.dialect(name.split_once('.')?.0)?;
+        dialect
+            .ops
+            .iter()
+            .copied()
+            .find(|def| def.name() == name)
+            .or_else(|| (dialect.find_op)(name))
+    }
+
+    pub(crate) fn dialects(&self) -> &[&'static Dialect] {
+        &self.dialects
+    }
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Registry::new()
+    }
+}

@@ -1,0 +1,178 @@
+//! The worklist rewriter: folds ops and applies patterns until nothing changes.
+
+use super::constants::ConstantPool;
+use super::eliminate_dead_code;
+use crate::{Body, Fold, Folded, Handle, Op, Registry, Traits, Value};
+use smallvec::SmallVec;
+
+/// Patterns that undo each other would otherwise never stop.
+const MAX_SWEEPS: usize = 10;
+const MAX_REWRITES_PER_OP: usize = 256;
+
+/// Applies every op's `fold` and `canonicalize` hooks throughout the body, and removes dead code.
+/// Says whether anything changed.
+pub fn canonicalize(ir: &mut Body, registry: &Registry) -> bool {
+    Greedy::new(registry).top_down().run(ir, &mut |ir, op| (ir.def(op).canonicalize)(ir, op))
+}
+
+/// Replaces `op` with what it folds to, or folds it in place. Says whether anything changed.
+pub fn fold(ir: &mut Body, op: Op, registry: &Registry) -> bool {
+    let folded = match (ir.def(op).fold)(ir, op) {
+        Fold::No => return false,
+        Fold::InPlace => return true,
+        Fold::To(folded) => folded,
+    };
+    let (dialect, mark) = (registry.dialect(ir.def(op).dialect()), ir.prev_op(op));
+    let mut values: SmallVec<[Value; 2]> = SmallVec::new();
+    for (index, folded) in folded.into_iter().enumerate() {
+        let ty = ir.ty(ir.result(op, index));
+        let value = match folded {
+            Folded::Value(value) => Some(value),
+            Folded::Attr(attr) => {
+                dialect.and_then(|dialect| (dialect.constant)(&mut ir.before(op), attr, ty))
+            }
+        };
+        let Some(value) = value else {
+            while let Some(made) = ir.prev_op(op).filter(|&prev| Some(prev) != mark) {
+                ir.erase(made);
+            }
+            return false;
+        };
+        values.push(value);
+    }
+    let own = ir.results(op).iter();
+    if own.zip(&values).any(|(result, value)| result == value) {
+        return false;
+    }
+    ir.replace_op(op, &values);
+    true
+}
+
+/// A run of the rewriter with patterns of the caller's.
+///
+/// Each op on the worklist is erased if dead, else folded, else given to the pattern. The body
+/// records what each edit touches, and those ops go back on the list, so a pattern just edits the
+/// [`Body`].
+pub struct Greedy<'a> {
+    registry: &'a Registry,
+    is_top_down: bool,
+    scope: Option<Op>,
+}
+
+impl<'a> Greedy<'a> {
+    /// A run over the whole body that starts from the last op.
+    pub fn new(registry: &'a Registry) -> Self {
+        Greedy { registry, is_top_down: false, scope: None }
+    }
+
+    /// Starts from the first op instead.
+    pub fn top_down(mut self) -> Self {
+        self.is_top_down = true;
+        self
+    }
+
+    /// Rewrites only the ops inside `op`.
+    pub fn inside(mut self, op: impl Into<Op>) -> Self {
+        self.scope = Some(op.into());
+        self
+    }
+
+    /// Runs until nothing changes, and says whether anything did. `pattern` says whether it
+    /// changed anything.
+    pub fn run(&self, ir: &mut Body, pattern: &mut dyn FnMut(&mut Body, Op) -> bool) -> bool {
+        let (start, mut worklist) = (ir.revision(), Worklist::default());
+        for _ in 0..MAX_SWEEPS {
+            self.seed(ir, &mut worklist);
+            let outer = ir.journal.replace(Vec::new());
+            let changed = self.drain(ir, &mut worklist, pattern);
+            ir.journal = outer;
+            if !(changed | (self.scope.is_none() && eliminate_dead_code(ir))) {
+                break;
+            }
+        }
+        ir.revision() != start
+    }
+
+    /// Lists every op, and pools the constants on the way.
+    fn seed(&self, ir: &mut Body, worklist: &mut Worklist) {
+        let root = self.scope.unwrap_or(ir.root());
+        let mut ops: Vec<Op> =
+            Vec::with_capacity(if self.scope.is_none() { ir.op_count() } else { 0 });
+        if self.is_top_down {
+            ops.extend(ir.nested(root))
+        } else {
+            ops.extend(ir.nested_post(root))
+        }
+        let mut pool = ConstantPool::default();
+        ops.retain(|&op| !ir.has_trait(op, Traits::CONSTANT) || pool.add(ir, op));
+        if self.is_top_down {
+            ops.reverse();
+        }
+        ops.into_iter().for_each(|op| worklist.push(op));
+    }
+
+    fn drain(
+        &self,
+        ir: &mut Body,
+        worklist: &mut Worklist,
+        pattern: &mut dyn FnMut(&mut Body, Op) -> bool,
+    ) -> bool {
+        let allowance = MAX_REWRITES_PER_OP * ir.op_count();
+        let (mut rewrites, mut touched) = (0, Vec::new());
+        while let Some(op) = worklist.pop() {
+            if !ir.is_live(op)
+                || rewrites > allowance
+                || self.scope.is_some_and(|scope| !ir.is_inside(op, scope))
+            {
+                continue;
+            }
+            let parent = ir.parent_op(op);
+            if ir.is_dead(op) {
+                ir.erase(op);
+            } else if !((!ir.has_trait(op, Traits::CONSTANT) && fold(ir, op, self.registry))
+                || pattern(ir, op))
+            {
+                continue;
+            }
+            rewrites += 1;
+            std::mem::swap(&mut touched, ir.journal.get_or_insert_default());
+            for op in
+                touched.drain(..).chain(parent).filter(|&op| ir.is_live(op) && op != ir.root())
+            {
+                worklist.push(op);
+                // An edit inside a region may be all that the ops around it were waiting for.
+                ir.ancestors(op)
+                    .filter(|&outer| outer != ir.root())
+                    .for_each(|outer| worklist.push(outer));
+            }
+        }
+        rewrites > 0
+    }
+}
+
+/// A stack that holds each op at most once.
+#[derive(Default)]
+struct Worklist {
+    stack: Vec<Op>,
+    /// By slot, the op that is on the stack.
+    listed: Vec<Option<Op>>,
+}
+
+impl Worklist {
+    #[inline]
+    fn push(&mut self, op: Op) {
+        if self.listed.len() <= op.slot() {
+            self.listed.resize(op.slot() + 1, None);
+        }
+        if self.listed[op.slot()].replace(op) != Some(op) {
+            self.stack.push(op);
+        }
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<Op> {
+        let op = self.stack.pop()?;
+        self.listed[op.slot()].take_if(|listed| *listed == op);
+        Some(op)
+    }
+}

@@ -1,0 +1,369 @@
+//! Types: interned for the whole process, compared by address, each with its text at hand.
+
+use crate::FloatKind;
+use crate::intern::{intern, lock};
+use hashbrown::HashTable;
+use std::fmt::{self, Write};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::{LazyLock, Mutex};
+
+/// The size of a dimension that is not known, written `?`.
+pub const DYNAMIC: i64 = -1;
+
+/// The type of a value. Cheap to copy, compare, hash and print.
+#[derive(Clone, Copy)]
+pub struct Type(&'static TypeData);
+
+struct TypeData {
+    kind: TypeKind<'static>,
+    text: &'static str,
+}
+
+/// The structure of a [`Type`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TypeKind<'a> {
+    /// An integer with this many bits.
+    Int(u32, Sign),
+    /// A floating-point number.
+    Float(FloatKind),
+    /// `index`.
+    Index,
+    /// `none`.
+    None,
+    /// A complex number with parts of this type.
+    Complex(Type),
+    /// `tensor<...>`.
+    Tensor {
+        /// `None` when the rank is unknown. An unknown size is [`DYNAMIC`].
+        shape: Option<&'a [i64]>,
+        /// The type of each element.
+        element: Type,
+        /// The text of the encoding attribute, if there is one.
+        encoding: Option<&'a str>,
+    },
+    /// The inputs and the results of a function.
+    Function(&'a [Type], &'a [Type]),
+    /// `tuple<...>`.
+    Tuple(&'a [Type]),
+    /// `!name<params>`, where the name starts with its dialect's.
+    Dialect(&'a str, &'a [Type]),
+    /// A type that is carried through as this text.
+    Opaque(&'a str),
+}
+
+/// How an integer type treats its top bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sign {
+    /// `i32`: left to the op. TensorFlow reads these as signed.
+    Signless,
+    /// `si32`.
+    Signed,
+    /// `ui32`.
+    Unsigned,
+}
+
+macro_rules! scalars {
+    ($($name:ident $text:literal $kind:expr;)*) => {
+        impl Type {$(
+            #[doc = concat!("`", $text, "`.")]
+            pub const $name: Type = {
+                static DATA: TypeData = TypeData { kind: $kind, text: $text };
+                Type(&DATA)
+            };
+        )*}
+        const SCALARS: &[Type] = &[$(Type::$name),*];
+    };
+}
+
+scalars! {
+    I1 "i1" TypeKind::Int(1, Sign::Signless);
+    I8 "i8" TypeKind::Int(8, Sign::Signless);
+    I16 "i16" TypeKind::Int(16, Sign::Signless);
+    I32 "i32" TypeKind::Int(32, Sign::Signless);
+    I64 "i64" TypeKind::Int(64, Sign::Signless);
+    U8 "ui8" TypeKind::Int(8, Sign::Unsigned);
+    U16 "ui16" TypeKind::Int(16, Sign::Unsigned);
+    U32 "ui32" TypeKind::Int(32, Sign::Unsigned);
+    U64 "ui64" TypeKind::Int(64, Sign::Unsigned);
+    F16 "f16" TypeKind::Float(FloatKind::F16);
+    BF16 "bf16" TypeKind::Float(FloatKind::BF16);
+    F32 "f32" TypeKind::Float(FloatKind::F32);
+    F64 "f64" TypeKind::Float(FloatKind::F64);
+    COMPLEX64 "complex<f32>" TypeKind::Complex(Type::F32);
+    COMPLEX128 "complex<f64>" TypeKind::Complex(Type::F64);
+    INDEX "index" TypeKind::Index;
+    NONE "none" TypeKind::None;
+}
+
+impl Type {
+    /// The one type with this structure.
+    pub fn new(kind: TypeKind<'_>) -> Type {
+        fn hash(kind: &TypeKind<'_>) -> u64 {
+            foldhash::fast::FixedState::default().hash_one(kind)
+        }
+        static TYPES: LazyLock<Mutex<HashTable<Type>>> = LazyLock::new(|| {
+            let mut table = HashTable::with_capacity(256);
+            for &ty in SCALARS {
+                table.insert_unique(hash(&ty.0.kind), ty, |ty: &Type| hash(&ty.0.kind));
+            }
+            Mutex::new(table)
+        });
+        let mut types = lock(&TYPES);
+        let entry = types.entry(hash(&kind), |ty| ty.0.kind == kind, |ty| hash(&ty.0.kind));
+        let leak = || TypeData { kind: kind.leak(), text: kind.to_string().leak() };
+        *entry.or_insert_with(|| Type(Box::leak(Box::new(leak())))).get()
+    }
+
+    /// A ranked tensor.
+    pub fn tensor(shape: &[i64], element: Type) -> Type {
+        Type::shaped(Some(shape), element)
+    }
+
+    /// A tensor of rank 0.
+    pub fn scalar(element: Type) -> Type {
+        Type::shaped(Some(&[]), element)
+    }
+
+    /// A tensor of unknown rank.
+    pub fn unranked(element: Type) -> Type {
+        Type::shaped(None, element)
+    }
+
+    /// A tensor, unranked if `shape` is `None`.
+    pub fn shaped(shape: Option<&[i64]>, element: Type) -> Type {
+        Type::new(TypeKind::Tensor { shape, element, encoding: None })
+    }
+
+    /// The type of a function.
+    pub fn function(inputs: &[Type], results: &[Type]) -> Type {
+        Type::new(TypeKind::Function(inputs, results))
+    }
+
+    /// `!name<params>`.
+    pub fn dialect(name: &str, params: &[Type]) -> Type {
+        Type::new(TypeKind::Dialect(name, params))
+    }
+
+    /// The structure, to match on.
+    #[inline]
+    pub fn kind(self) -> &'static TypeKind<'static> {
+        &self.0.kind
+    }
+
+    /// How the type is written.
+    #[inline]
+    pub fn text(self) -> &'static str {
+        self.0.text
+    }
+
+    /// Whether this is a tensor, ranked or not.
+    #[inline]
+    pub fn is_tensor(self) -> bool {
+        matches!(self.kind(), TypeKind::Tensor { .. })
+    }
+
+    /// The element type of a tensor; any other type is its own element type.
+    #[inline]
+    pub fn element(self) -> Type {
+        match self.kind() {
+            TypeKind::Tensor { element, .. } => *element,
+            _ => self,
+        }
+    }
+
+    /// The dimensions of a ranked tensor.
+    #[inline]
+    pub fn shape(self) -> Option<&'static [i64]> {
+        match self.kind() {
+            TypeKind::Tensor { shape, .. } => *shape,
+            _ => None,
+        }
+    }
+
+    /// The rank of a ranked tensor.
+    #[inline]
+    pub fn rank(self) -> Option<usize> {
+        self.shape().map(<[i64]>::len)
+    }
+
+    /// The dimensions of a tensor whose dimensions are all known.
+    #[inline]
+    pub fn static_shape(self) -> Option<&'static [i64]> {
+        self.shape().filter(|shape| !shape.contains(&DYNAMIC))
+    }
+
+    /// The number of elements, if the shape is static and the number fits an `i64`.
+    pub fn element_count(self) -> Option<i64> {
+        let shape = self.static_shape()?;
+        if shape.contains(&0) {
+            return Some(0);
+        }
+        shape.iter().try_fold(1i64, |count, &size| count.checked_mul(size))
+    }
+
+    /// The same shape with another element type. For a type that is no tensor, `element` itself.
+    pub fn with_element(self, element: Type) -> Type {
+        match *self.kind() {
+            TypeKind::Tensor { element: old, .. } if old == element => self,
+            TypeKind::Tensor { shape, encoding, .. } => {
+                Type::new(TypeKind::Tensor { shape, element, encoding })
+            }
+            _ => element,
+        }
+    }
+
+    /// A ranked tensor with the same element type.
+    pub fn with_shape(self, shape: &[i64]) -> Type {
+        Type::tensor(shape, self.element())
+    }
+
+    /// Whether this is an integer type, `i1` included.
+    #[inline]
+    pub fn is_int(self) -> bool {
+        matches!(self.kind(), TypeKind::Int(..))
+    }
+
+    /// Whether this is a `ui` integer type.
+    #[inline]
+    pub fn is_unsigned(self) -> bool {
+        matches!(self.kind(), TypeKind::Int(_, Sign::Unsigned))
+    }
+
+    /// Whether this is a floating-point type.
+    #[inline]
+    pub fn is_float(self) -> bool {
+        matches!(self.kind(), TypeKind::Float(_))
+    }
+
+    /// Whether this is a complex type.
+    #[inline]
+    pub fn is_complex(self) -> bool {
+        matches!(self.kind(), TypeKind::Complex(_))
+    }
+
+    /// The size in bits of a number of this type.
+    pub fn bit_width(self) -> Option<u32> {
+        match *self.kind() {
+            TypeKind::Int(width, _) => Some(width),
+            TypeKind::Float(kind) => Some(kind.bit_width()),
+            TypeKind::Index => Some(64),
+            TypeKind::Complex(part) => Some(2 * part.bit_width()?),
+            _ => None,
+        }
+    }
+
+    /// The inputs and results of a function type.
+    pub fn signature(self) -> Option<(&'static [Type], &'static [Type])> {
+        match *self.kind() {
+            TypeKind::Function(inputs, results) => Some((inputs, results)),
+            _ => None,
+        }
+    }
+
+    /// The name and parameters of a dialect's type.
+    #[inline]
+    pub fn as_dialect(self) -> Option<(&'static str, &'static [Type])> {
+        match *self.kind() {
+            TypeKind::Dialect(name, params) => Some((name, params)),
+            _ => None,
+        }
+    }
+}
+
+impl TypeKind<'_> {
+    fn leak(self) -> TypeKind<'static> {
+        fn keep<T: Copy>(items: &[T]) -> &'static [T] {
+            items.to_vec().leak()
+        }
+        match self {
+            TypeKind::Int(width, sign) => TypeKind::Int(width, sign),
+            TypeKind::Float(kind) => TypeKind::Float(kind),
+            TypeKind::Index => TypeKind::Index,
+            TypeKind::None => TypeKind::None,
+            TypeKind::Complex(part) => TypeKind::Complex(part),
+            TypeKind::Tensor { shape, element, encoding } => {
+                TypeKind::Tensor { shape: shape.map(keep), element, encoding: encoding.map(intern) }
+            }
+            TypeKind::Function(inputs, results) => TypeKind::Function(keep(inputs), keep(results)),
+            TypeKind::Tuple(types) => TypeKind::Tuple(keep(types)),
+            TypeKind::Dialect(name, params) => TypeKind::Dialect(intern(name), keep(params)),
+            TypeKind::Opaque(text) => TypeKind::Opaque(intern(text)),
+        }
+    }
+}
+
+impl fmt::Display for TypeKind<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            TypeKind::Int(width, Sign::Signless) => write!(f, "i{width}"),
+            TypeKind::Int(width, Sign::Signed) => write!(f, "si{width}"),
+            TypeKind::Int(width, Sign::Unsigned) => write!(f, "ui{width}"),
+            TypeKind::Float(kind) => f.write_str(kind.name()),
+            TypeKind::Index => f.write_str("index"),
+            TypeKind::None => f.write_str("none"),
+            TypeKind::Complex(part) => write!(f, "complex<{part}>"),
+            TypeKind::Tensor { shape, element, encoding } => {
+                f.write_str(if shape.is_some() { "tensor<" } else { "tensor<*x" })?;
+                for &size in shape.unwrap_or_default() {
+                    if size == DYNAMIC { f.write_str("?x")? } else { write!(f, "{size}x")? }
+                }
+                f.write_str(element.text())?;
+                if let Some(encoding) = encoding {
+                    write!(f, ", {encoding}")?;
+                }
+                f.write_char('>')
+            }
+            TypeKind::Function(inputs, [result]) if result.signature().is_none() => {
+                write!(f, "({}) -> {result}", List(inputs))
+            }
+            TypeKind::Function(inputs, results) => {
+                write!(f, "({}) -> ({})", List(inputs), List(results))
+            }
+            TypeKind::Tuple(types) => write!(f, "tuple<{}>", List(types)),
+            TypeKind::Dialect(name, []) => write!(f, "!{name}"),
+            TypeKind::Dialect(name, params) => write!(f, "!{name}<{}>", List(params)),
+            TypeKind::Opaque(text) => f.write_str(text),
+        }
+    }
+}
+
+struct List<'a>(&'a [Type]);
+
+impl fmt::Display for List<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (i, ty) in self.0.iter().enumerate() {
+            f.write_str(if i == 0 { "" } else { ", " })?;
+            f.write_str(ty.text())?;
+        }
+        Ok(())
+    }
+}
+
+impl PartialEq for Type {
+    #[inline]
+    fn eq(&self, other: &Type) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Type {}
+
+impl Hash for Type {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.text())
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.text())
+    }
+}
