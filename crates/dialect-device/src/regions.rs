@@ -1,0 +1,180 @@
+//! `launch`, `cluster` and `parallel_execute`, and the `return` that ends their regions.
+
+use crate::prelude::*;
+use atoll_ir_core::Effects;
+
+op! {
+    /// Runs its body on one device.
+    pub struct Launch = "tf_device.launch";
+}
+
+impl Launch {
+    /// Adds a launch on `device`. `body` adds its ops and returns its results.
+    pub fn build<R: AsRef<[Value]>>(
+        b: &mut Builder<'_>,
+        device: impl Into<Bytes>,
+        body: impl FnOnce(&mut Builder<'_>) -> R,
+    ) -> Self {
+        let op = b.op(Self::DEF, &[], &[], dict! { DEVICE => device.into() });
+        add_returning_body(b, op, body);
+        Launch(op)
+    }
+
+    /// Puts `op` inside a new launch on `device`, which takes its place and all its uses.
+    pub fn wrap(ir: &mut Body, device: impl Into<Bytes>, op: Op) -> Self {
+        let (results, types) = (ir.results(op).to_vec(), ir.result_types(op));
+        let launch = ir.before(op).op(Self::DEF, &[], &types, dict! { DEVICE => device.into() });
+        let outputs = ir.results(launch).to_vec();
+        ir.replace_results(op, &outputs);
+        let block = ir.add_body(launch, &[]);
+        let mut b = ir.at_end(block);
+        b.insert(op);
+        Return::build(&mut b, &results);
+        Launch(launch)
+    }
+
+    /// The device, or an alias that an enclosing `replicate` defines.
+    pub fn device(self, ir: &Body) -> &Bytes {
+        ir.bytes_attr(self, DEVICE).expect("a verified launch has a device")
+    }
+
+    /// The launch's one op, if it has just one and returns exactly its results.
+    pub fn wrapped_op(self, ir: &Body) -> Option<Op> {
+        wrapped_op(ir, ir.body(self))
+    }
+}
+
+impl Hooks for Launch {
+    const OPERANDS: Count = Count::NONE;
+    const REGIONS: Count = Count::exactly(1);
+    const TRAITS: Traits = Traits::SINGLE_BLOCK;
+    const PROPERTIES: &'static [Key] = &[DEVICE];
+
+    fn verify(self, ir: &Body) -> Result {
+        ir.expect_terminator::<Return>(self)?;
+        ir.expect_attr(self, DEVICE, "a string", Attr::as_bytes).map(drop)
+    }
+}
+
+op! {
+    /// Groups ops that are compiled together.
+    pub struct Cluster = "tf_device.cluster";
+}
+
+impl Cluster {
+    /// Adds a cluster. `body` adds its ops and returns its results.
+    pub fn build<R: AsRef<[Value]>>(
+        b: &mut Builder<'_>,
+        attrs: Dict,
+        body: impl FnOnce(&mut Builder<'_>) -> R,
+    ) -> Self {
+        let op = b.op(Self::DEF, &[], &[], attrs);
+        add_returning_body(b, op, body);
+        Cluster(op)
+    }
+}
+
+impl Hooks for Cluster {
+    const OPERANDS: Count = Count::NONE;
+    const REGIONS: Count = Count::exactly(1);
+    const TRAITS: Traits = Traits::SINGLE_BLOCK;
+    const PROPERTIES: &'static [Key] = &["policy"];
+
+    fn verify(self, ir: &Body) -> Result {
+        ir.expect_terminator::<Return>(self).map(drop)
+    }
+}
+
+op! {
+    /// Runs its regions at the same time. Its results are those of each region in turn.
+    pub struct ParallelExecute = "tf_device.parallel_execute";
+}
+
+impl ParallelExecute {
+    /// Adds the op with `regions` empty blocks, for the caller to fill and end.
+    pub fn build(b: &mut Builder<'_>, regions: usize, results: &[Type]) -> Self {
+        let op = b.op(Self::DEF, &[], results, Dict::EMPTY);
+        for _ in 0..regions {
+            b.add_body(op, &[]);
+        }
+        ParallelExecute(op)
+    }
+
+    /// The results that the region at `index` returns.
+    pub fn region_results(self, ir: &Body, index: usize) -> &[Value] {
+        let returned = |index| ir.operands(ir.block_terminator(ir.region_block(self, index))).len();
+        &ir.results(self)[(0..index).map(returned).sum()..][..returned(index)]
+    }
+
+    /// The one op of the region at `index`, if it has just one and returns exactly its results.
+    pub fn wrapped_op(self, ir: &Body, index: usize) -> Option<Op> {
+        wrapped_op(ir, ir.region_block(self, index))
+    }
+}
+
+impl Hooks for ParallelExecute {
+    const OPERANDS: Count = Count::NONE;
+    const REGIONS: Count = Count::at_least(1);
+    const TRAITS: Traits = Traits::SINGLE_BLOCK;
+
+    fn verify(self, ir: &Body) -> Result {
+        let mut returned = Vec::new();
+        for index in 0..ir.regions(self).len() {
+            let end = ir.block_terminator(ir.region_block(self, index));
+            if !ir.isa::<Return>(end) {
+                return Err(
+                    ir.error(self, format_args!("must end region {index} in `tf_device.return`"))
+                );
+            }
+            returned.extend(ir.operand_types(end));
+        }
+        ir.expect_types(self, "result", ir.results(self), &returned, "what its regions return")
+    }
+}
+
+op! {
+    /// Ends a region of this dialect with its results.
+    pub struct Return = "tf_device.return";
+}
+
+impl Return {
+    /// Adds a return of `values`.
+    pub fn build(b: &mut Builder<'_>, values: &[Value]) -> Self {
+        Return(b.op(Self::DEF, values, &[], Dict::EMPTY))
+    }
+}
+
+impl Hooks for Return {
+    const RESULTS: Count = Count::NONE;
+    const TRAITS: Traits = Traits::CUSTOM_SYNTAX.union(Traits::TERMINATOR);
+    const EFFECTS: Effects = Effects::None;
+
+    fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
+        op.attrs = p.optional_dict()?;
+        p.typed_operands(op)
+    }
+
+    fn print(self, ir: &Body, p: &mut Printer<'_>) {
+        p.attr_dict(self, &[]);
+        p.typed_values(ir.operands(self));
+    }
+}
+
+fn add_returning_body<R: AsRef<[Value]>>(
+    ir: &mut Body,
+    op: Op,
+    body: impl FnOnce(&mut Builder<'_>) -> R,
+) {
+    let block = ir.add_body(op, &[]);
+    let results = body(&mut ir.at_end(block));
+    Return::build(&mut ir.at_end(block), results.as_ref());
+    for &result in results.as_ref() {
+        ir.push_result(op, ir.ty(result));
+    }
+}
+
+fn wrapped_op(ir: &Body, block: Block) -> Option<Op> {
+    let first = ir.first_op(block)?;
+    let end = ir.next_op(first)?;
+    (ir.next_op(end).is_none() && ir.results(first) == ir.operands(end)).then_some(first)
+}

@@ -1,0 +1,224 @@
+//! `tf_executor.island` with its `yield`, and `ControlTrigger`.
+
+use crate::Fetch;
+use crate::prelude::*;
+use smallvec::SmallVec;
+
+op! {
+    /// Runs the ops of its body in order, once every control input has fired.
+    pub struct Island = "tf_executor.island";
+}
+
+impl Island {
+    /// Adds an island that waits for `controls`. `body` adds its ops and returns its outputs.
+    pub fn build<R: AsRef<[Value]>>(
+        b: &mut Builder<'_>,
+        controls: &[Value],
+        body: impl FnOnce(&mut Builder<'_>) -> R,
+    ) -> Self {
+        let island = b.op(Self::DEF, controls, &[], Dict::EMPTY);
+        let block = b.add_body(island, &[]);
+        let outputs = body(&mut b.at_end(block));
+        Yield::build(&mut b.at_end(block), outputs.as_ref());
+        for &output in outputs.as_ref() {
+            let ty = b.ty(output);
+            b.push_result(island, ty);
+        }
+        b.push_result(island, control_type());
+        Island(island)
+    }
+
+    /// Adds an island that waits for `controls`, and moves `op` into it. All the uses of the op's
+    /// results become uses of the island's outputs, and the island takes the op's location.
+    pub fn wrap(b: &mut Builder<'_>, controls: &[Value], op: Op) -> Self {
+        let results: SmallVec<[Value; 4]> = b.results(op).into();
+        let mut types = b.types(&results);
+        types.push(control_type());
+        let (island, loc) = (b.op(Self::DEF, controls, &types, Dict::EMPTY), b.loc(op).clone());
+        b.set_loc(island, loc);
+        for (index, &result) in results.iter().enumerate() {
+            let output = b.result(island, index);
+            b.replace_uses(result, output);
+        }
+        let block = b.add_body(island, &[]);
+        let mut inside = b.at_end(block);
+        inside.insert(op);
+        Yield::build(&mut inside, &results);
+        Island(island)
+    }
+
+    /// The results that carry data: all but the trailing control edge.
+    #[inline]
+    pub fn outputs(self, ir: &Body) -> &[Value] {
+        ir.results(self).split_last().map_or(&[], |(_control, outputs)| outputs)
+    }
+
+    /// The control edge that fires when the island has run.
+    #[inline]
+    pub fn control(self, ir: &Body) -> Value {
+        ir.result(self, self.outputs(ir).len())
+    }
+
+    /// The op that ends the island.
+    #[inline]
+    pub fn yield_op(self, ir: &Body) -> Yield {
+        Yield(ir.terminator(self))
+    }
+
+    /// The island's one op, if it has just one and yields exactly its results.
+    #[inline]
+    pub fn wrapped_op(self, ir: &Body) -> Option<Op> {
+        let first = ir.first_op(ir.body(self))?;
+        let end = ir.next_op(first)?;
+        (ir.next_op(end).is_none() && ir.results(first) == ir.operands(end)).then_some(first)
+    }
+}
+
+impl Hooks for Island {
+    const RESULTS: Count = Count::at_least(1);
+    const REGIONS: Count = Count::exactly(1);
+    const TRAITS: Traits =
+        Traits::CUSTOM_SYNTAX.union(Traits::SINGLE_BLOCK).union(Traits::KEEPS_CONSTANTS);
+
+    fn verify(self, ir: &Body) -> Result {
+        verify_node(ir, self, 0)?;
+        if !ir.args(ir.body(self)).is_empty() {
+            return Err(ir.error(self, "cannot have block arguments"));
+        }
+        let end = ir.terminator(self);
+        if !ir.isa::<Yield>(end) {
+            return Err(ir.error(end, "cannot end an island; `tf_executor.yield` does"));
+        }
+        if let Some(index) = ir.operands(end).iter().position(|&operand| is_control(ir, operand)) {
+            return Err(
+                ir.error(end, format_args!("cannot yield a control edge, as operand {index} is"))
+            );
+        }
+        ir.expect_types(
+            end,
+            "operand",
+            ir.operands(end),
+            &ir.types(self.outputs(ir)),
+            "the island's output list",
+        )
+    }
+
+    fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
+        if p.peek() == Some(b'(') {
+            for control in p.enclosed_operands()? {
+                op.operands.push(p.resolve(control, control_type())?);
+            }
+        }
+        let region = if p.eat_keyword("wraps") { parse_wrapped(p, op)? } else { p.region(&[])? };
+        p.ensure_terminator(region, Yield::DEF, &op.loc);
+        let ir = p.ir();
+        op.results = ir.operand_types(ir.block_terminator(ir.blocks(region)[0]));
+        op.results.push(control_type());
+        op.regions.push(region);
+        p.optional_dict().map(|attrs| op.attrs = attrs)
+    }
+
+    fn print(self, ir: &Body, p: &mut Printer<'_>) {
+        if !ir.operands(self).is_empty() {
+            p.text("(");
+            p.values(ir.operands(self));
+            p.text(")");
+        }
+        // The short form has room for one location and none for attributes.
+        let is_plain = |&op: &Op| {
+            ir.attrs(self).is_empty()
+                && ir.loc(op) == ir.loc(self)
+                && ir.loc(self.yield_op(ir)) == ir.loc(self)
+        };
+        if let Some(op) = self.wrapped_op(ir).filter(is_plain) {
+            p.text(" wraps ");
+            return p.generic_op(op);
+        }
+        p.text(" ");
+        p.region(ir.regions(self)[0]);
+        p.attr_dict(self, &[]);
+    }
+
+    fn result_name(self, ir: &Body, index: usize) -> Option<Cow<'static, str>> {
+        outputs_then_control(ir, self.op(), index)
+    }
+}
+
+fn parse_wrapped(p: &mut Parser<'_>, island: &mut NewOp) -> Result<Region> {
+    let op = p.generic_op()?;
+    let ir = p.ir();
+    island.loc = ir.loc(op).clone();
+    let (region, results) = (ir.new_region(), SmallVec::<[Value; 4]>::from(ir.results(op)));
+    let block = ir.add_block(region);
+    let mut b = ir.at_end(block).located_as(op);
+    b.insert(op);
+    Yield::build(&mut b, &results);
+    Ok(region)
+}
+
+op! {
+    /// Ends an island with its outputs.
+    pub struct Yield = "tf_executor.yield";
+}
+
+impl Yield {
+    /// Adds a yield of `values`.
+    pub fn build(b: &mut Builder<'_>, values: &[Value]) -> Self {
+        Yield(b.op(Self::DEF, values, &[], Dict::EMPTY))
+    }
+}
+
+impl Hooks for Yield {
+    const RESULTS: Count = Count::NONE;
+    const TRAITS: Traits = Fetch::TRAITS;
+
+    fn verify(self, ir: &Body) -> Result {
+        ir.expect_parent::<Island>(self).map(drop)
+    }
+
+    fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
+        Fetch::parse(p, op)
+    }
+
+    fn print(self, ir: &Body, p: &mut Printer<'_>) {
+        Fetch::assume(self.op()).print(ir, p);
+    }
+}
+
+op! {
+    /// Fires once its control inputs have, even those from a branch that was not taken.
+    pub struct ControlTrigger = "tf_executor.ControlTrigger";
+}
+
+impl ControlTrigger {
+    /// Adds a trigger that waits for `controls`.
+    pub fn build(b: &mut Builder<'_>, controls: &[Value]) -> Self {
+        build_node(b, &[], controls, &[], Dict::EMPTY)
+    }
+}
+
+impl Hooks for ControlTrigger {
+    const RESULTS: Count = Count::exactly(1);
+    const TRAITS: Traits = Traits::CUSTOM_SYNTAX;
+
+    fn verify(self, ir: &Body) -> Result {
+        verify_node(ir, self, 0)
+    }
+
+    fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
+        // With no operands, the next line's result names must not be taken for some.
+        if !p.is_at_result_names() {
+            for control in p.operand_list()? {
+                op.operands.push(p.resolve(control, control_type())?);
+            }
+        }
+        op.results.push(control_type());
+        p.optional_dict().map(|attrs| op.attrs = attrs)
+    }
+
+    fn print(self, ir: &Body, p: &mut Printer<'_>) {
+        p.text(" ");
+        p.values(ir.operands(self));
+        p.attr_dict(self, &[]);
+    }
+}

@@ -1,0 +1,44 @@
+//! TensorFlow's `tf` and `tf_type` dialects.
+//!
+//! The ops are rows of a table, named by [`Tf`]. Those that passes often handle also have a typed
+//! view in [`ops`]. An op that is not in the table is carried through, with unknown effects.
+//!
+//! ```
+//! use atoll_dialect_tf::{Tf, ops::Const};
+//! use atoll_ir_core::{Body, Dense, Loc, Type, dict, ops::func::Return};
+//!
+//! let ty = Type::scalar(Type::F32);
+//! let mut ir = Body::function("add_one", &[ty], &[ty], Loc::Unknown);
+//! let (entry, x) = (ir.body(ir.root()), ir.func_args()[0]);
+//! let mut b = ir.at_end(entry);
+//! let one = Const::build(&mut b, Dense::scalar(Type::F32, 1));
+//! let sum = b.value(Tf::AddV2, &[x, one], ty, dict! {});
+//! Return::build(&mut b, &[sum]);
+//! assert!(ir.to_string().contains(r#""tf.AddV2"(%arg0, %cst)"#));
+//! ```
+
+pub mod attrs;
+mod canonicalize;
+pub mod effects;
+mod fold;
+pub mod keys;
+pub mod ops;
+pub mod shape;
+mod table;
+pub mod types;
+mod verify;
+
+pub use table::Tf;
+
+use atoll_ir_core::{Dialect, Registry};
+
+/// The `tf` dialect.
+pub static DIALECT: Dialect = Dialect::new("tf", &[])
+    .with_op_table(|name| Tf::from_name(name).map(Tf::def))
+    .with_unknown_ops()
+    .with_constants(ops::Const::materialize);
+
+/// The dialects of this crate and of those it builds on.
+pub fn registry() -> Registry {
+    Registry::new().with(&[&types::DIALECT, &DIALECT])
+}
