@@ -1,0 +1,37 @@
+//! The ways a command can fail, and the exit status of each.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+pub enum Failure {
+    /// The input was refused, and the errors have been shown.
+    Rejected,
+    /// Something could not be read, written or converted.
+    Failed(String),
+    /// The command line is wrong.
+    Usage(String),
+}
+
+impl Failure {
+    pub fn report(self) -> ExitCode {
+        if let Failure::Failed(message) | Failure::Usage(message) = &self {
+            say(format_args!("error: {message}"));
+        }
+        ExitCode::from(if matches!(self, Failure::Usage(_)) { 2 } else { 1 })
+    }
+}
+
+impl From<atoll_passes::PipelineError> for Failure {
+    fn from(error: atoll_passes::PipelineError) -> Self {
+        Failure::Usage(format!(
+            "{error}\n`atoll opt --list-passes` lists the passes and their options"
+        ))
+    }
+}
+
+/// Writes a line to standard error. If that is closed, there is nobody left to tell.
+pub fn say(message: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{message}");
+}

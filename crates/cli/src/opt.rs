@@ -1,0 +1,203 @@
+//! `atoll opt`.
+
+mod expectations;
+
+use crate::failure::{Failure, Outcome};
+use crate::input::Source;
+use crate::{output, watch};
+use atoll_ir_core::{Diagnostic, Module};
+use atoll_passes::{Catalog, PassOption, Pipeline};
+use clap::ArgAction;
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::path::PathBuf;
+
+/// The line that divides independent modules.
+const DIVIDER: &[u8] = b"// -----";
+
+#[derive(clap::Args)]
+#[command(override_usage = "atoll opt [INPUT] [--PASS[=OPTIONS]]... [OPTIONS]")]
+#[command(after_help = "Passes run in the order given. Every flag may have one dash or two.")]
+pub struct Args {
+    /// The input, or - for standard input
+    #[arg(default_value = "-")]
+    input: PathBuf,
+    /// Where the result goes; standard output if not given
+    #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
+    /// Passes to run, as in 'builtin.module(func.func(cse),inline)'
+    #[arg(long, value_name = "PIPELINE")]
+    pass_pipeline: Option<String>,
+    /// List the passes and pipelines with their options
+    #[arg(long)]
+    list_passes: bool,
+    /// List the steps that will run, on stderr
+    #[arg(long)]
+    dump_pass_pipeline: bool,
+    /// Treat the parts between '// -----' lines as separate inputs
+    #[arg(long)]
+    split_input_file: bool,
+    /// Succeed if the errors are those that 'expected-error' comments announce
+    #[arg(long)]
+    verify_diagnostics: bool,
+    /// Carry through ops of unknown dialects
+    #[arg(long)]
+    allow_unregistered_dialect: bool,
+    /// Verify after every pass
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_value = "true", default_missing_value = "true", value_parser = clap::builder::BoolishValueParser::new())]
+    verify_each: bool,
+    #[command(flatten)]
+    watch: watch::Flags,
+}
+
+/// Takes the flags that name passes out of an `atoll opt` command line, and gives the remaining
+/// long flags two dashes.
+pub fn take_pass_flags(words: &mut Vec<OsString>) -> Vec<String> {
+    if words.get(1).is_none_or(|command| command != "opt") {
+        return Vec::new();
+    }
+    let command = <Args as clap::Args>::augment_args(clap::Command::new("opt"));
+    let is_own = |name: &str| {
+        name == "help" || command.get_arguments().any(|arg| arg.get_long() == Some(name))
+    };
+    let (mut passes, mut is_over) = (Vec::new(), false);
+    words.retain_mut(|word| {
+        is_over |= word == "--";
+        let Some(text) = word.to_str().filter(|text| text.starts_with('-') && !is_over) else {
+            return true;
+        };
+        let flag = text.trim_start_matches('-');
+        match flag.split('=').next().unwrap_or(flag) {
+            "" | "h" => {}
+            "o" => *word = format!("-{flag}").into(),
+            name if is_own(name) => *word = format!("--{flag}").into(),
+            _ => {
+                passes.push(flag.to_owned());
+                return false;
+            }
+        }
+        true
+    });
+    passes
+}
+
+pub fn run(args: &Args, pass_flags: &[String]) -> Outcome {
+    let catalog = Catalog::new();
+    if args.list_passes {
+        return output::write_to(&args.output, &mut |sink| {
+            sink.write_all(list(&catalog).as_bytes())
+        });
+    }
+    let pipeline = pipeline(args, pass_flags, &catalog)?;
+    if args.dump_pass_pipeline {
+        pipeline.steps().iter().for_each(|step| crate::failure::say(step.pass().name()));
+    }
+    let source = Source::read(&args.input)?;
+    let mut watcher = watch::Watcher::new(&args.watch);
+    let (mut modules, mut outcome) = (Vec::new(), Ok(()));
+    for (text, first_line) in parts(&source.bytes, args.split_input_file) {
+        let (module, mut diagnostics) =
+            transform(args, &pipeline, &source, (text, first_line), &mut watcher);
+        if args.verify_diagnostics {
+            diagnostics = expectations::check(text, &source.name, first_line, &diagnostics);
+        }
+        diagnostics.iter().for_each(|diagnostic| crate::render::show(diagnostic, &source));
+        if if args.verify_diagnostics { !diagnostics.is_empty() } else { module.is_none() } {
+            outcome = Err(Failure::Rejected);
+        }
+        modules.push(module);
+    }
+    // The parts that passed are still of use on a terminal, but must not replace a file.
+    if outcome.is_ok() || args.output.as_os_str() == "-" {
+        watcher.timed("Writing", || write(args, &modules))?;
+    }
+    watcher.report_times();
+    std::mem::forget(modules);
+    outcome
+}
+
+fn pipeline(args: &Args, pass_flags: &[String], catalog: &Catalog) -> Outcome<Pipeline> {
+    let mut pipeline = Pipeline::new();
+    for flag in pass_flags {
+        let (name, options) = flag.split_once('=').unwrap_or((flag, ""));
+        pipeline.append(catalog.lookup(name, options)?);
+    }
+    match &args.pass_pipeline {
+        Some(_) if !pass_flags.is_empty() => Err(Failure::Usage(
+            "give either --pass-pipeline or flags for single passes, not both".into(),
+        )),
+        Some(text) => Ok(catalog.parse(text)?),
+        None => Ok(pipeline),
+    }
+}
+
+/// Returns the module unless there was an error, and all the warnings and errors.
+fn transform(
+    args: &Args,
+    pipeline: &Pipeline,
+    source: &Source,
+    (text, first_line): (&[u8], u32),
+    watcher: &mut watch::Watcher<'_>,
+) -> (Option<Module>, Vec<Diagnostic>) {
+    let registry = atoll_passes::registry().allow_unregistered(args.allow_unregistered_dialect);
+    let mut module = match watcher
+        .timed("Parsing and verifying", || source.parse_part(text, first_line, &registry))
+    {
+        Ok(module) => module,
+        Err(error) => return (None, vec![error]),
+    };
+    let runner = args.watch.runner().verify_each(args.verify_each);
+    let result = runner.run_observed(pipeline, &mut module, watcher);
+    let mut diagnostics = module.take_warnings();
+    let module = result.map_err(|error| diagnostics.push(error)).ok().map(|()| module);
+    (module, diagnostics)
+}
+
+fn write(args: &Args, modules: &[Option<Module>]) -> Outcome {
+    let options = args.watch.print_options();
+    output::write_to(&args.output, &mut |sink| {
+        for (index, module) in modules.iter().enumerate() {
+            if index > 0 {
+                sink.write_all(&[DIVIDER, b"\n"].concat())?;
+            }
+            if let Some(module) = module {
+                module.write_to(sink, &options)?;
+                sink.write_all(if options.local_scope { b"" } else { b"\n" })?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// The independent parts of `text`, each with the number of its first line.
+fn parts(text: &[u8], is_split: bool) -> Vec<(&[u8], u32)> {
+    let (mut parts, mut start, mut first_line, mut end) = (Vec::new(), 0, 1, 0);
+    for (index, line) in
+        text.split_inclusive(|&byte| byte == b'\n').enumerate().take_while(|_| is_split)
+    {
+        if line.trim_ascii().starts_with(DIVIDER) {
+            parts.push((&text[start..end], first_line));
+            (start, first_line) = (end + line.len(), index as u32 + 2);
+        }
+        end += line.len();
+    }
+    parts.push((&text[start..], first_line));
+    parts
+}
+
+fn list(catalog: &Catalog) -> String {
+    let mut text = String::new();
+    let passes = catalog.passes().iter().map(|pass| (pass.name(), pass.summary(), pass.options()));
+    let pipelines =
+        catalog.pipelines().iter().map(|named| (named.name(), named.summary(), named.options()));
+    for (name, summary, options) in passes.chain(pipelines) {
+        let options: &[PassOption] = options;
+        let _ = writeln!(text, "--{name}\n    {summary}");
+        for option in options {
+            let _ =
+                writeln!(text, "    {}={}: {}", option.name(), option.default(), option.summary());
+        }
+    }
+    text
+}

@@ -1,0 +1,40 @@
+//! Writes the result, whole or not at all.
+
+use crate::failure::{Failure, Outcome};
+use std::io::{self, Write};
+use std::path::Path;
+
+/// Lets `write` fill the file at `path`, or standard output for `-`.
+pub fn write_to(path: &Path, write: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>) -> Outcome {
+    let (name, result) = if path == Path::new("-") {
+        let mut stdout = io::stdout().lock();
+        ("standard output".to_owned(), write(&mut stdout).and_then(|()| stdout.flush()))
+    } else {
+        (path.display().to_string(), replace_file(path, write))
+    };
+    result.map_err(|error| Failure::Failed(format!("cannot write {name}: {error}")))
+}
+
+/// Writes beside `path` and renames, so that a failure leaves any old file as it was.
+fn replace_file(
+    path: &Path,
+    write: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let old = std::fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        // A device or a pipe cannot be replaced.
+        return write(&mut std::fs::OpenOptions::new().write(true).open(path)?);
+    }
+    // Replace what a link points to, and not the link.
+    let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let mut file = tempfile::Builder::new()
+        .prefix(".atoll-")
+        .make_in(folder, |path| std::fs::File::create_new(path))?;
+    write(file.as_file_mut())?;
+    if let Some(old) = old {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.persist(path).map(drop).map_err(|error| error.error)
+}

@@ -1,0 +1,73 @@
+//! Shows diagnostics with the source lines that they are about.
+
+use crate::failure::say;
+use crate::input::Source;
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use atoll_ir_core::{Diagnostic, Loc, Severity};
+use std::io::IsTerminal;
+
+/// How much of a line is shown before and after the column, in bytes. Real lines run to megabytes.
+const BEFORE: usize = 60;
+const AFTER: usize = 80;
+
+/// Past this many messages, the rest are only counted.
+const MAX_SHOWN: usize = 50;
+
+pub fn show(diagnostic: &Diagnostic, source: &Source) {
+    let has_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let renderer = if has_colour { Renderer::styled() } else { Renderer::plain() }
+        .term_width(BEFORE + AFTER + 20);
+    for one in diagnostic.all().take(MAX_SHOWN) {
+        let level = if one.severity() == Severity::Warning { Level::WARNING } else { Level::ERROR };
+        let mut groups =
+            vec![located(Group::with_title(level.primary_title(one.message())), one.loc(), source)];
+        for (loc, note) in one.notes().iter().take(MAX_SHOWN) {
+            groups.push(located(
+                Group::with_title(Level::NOTE.primary_title(note.as_str())),
+                loc,
+                source,
+            ));
+        }
+        groups.extend(
+            one.advice().map(|advice| Group::with_title(Level::HELP.primary_title(advice))),
+        );
+        say(renderer.render(&groups));
+    }
+    if let more @ 1.. = diagnostic.all().skip(MAX_SHOWN).count() {
+        say(format_args!("and {more} more"));
+    }
+}
+
+fn located<'a>(mut group: Group<'a>, loc: &Loc, source: &'a Source) -> Group<'a> {
+    if let Some((file, line, column)) = loc.position() {
+        group = group.element(Origin::path(file).line(line as usize).char_column(column as usize));
+        if let Some((text, span)) =
+            excerpt(&source.bytes, line, column).filter(|_| file == source.name)
+        {
+            let mark = AnnotationKind::Primary.span(span);
+            group = group.element(Snippet::source(text).line_start(line as usize).annotation(mark));
+        }
+    }
+    match loc.node_name() {
+        Some(name) => group.element(Level::NOTE.message(format!("at node {name:?}"))),
+        None => group,
+    }
+}
+
+/// The part of a line around a column, and where the token at that column is within it.
+fn excerpt(text: &[u8], line: u32, column: u32) -> Option<(String, std::ops::Range<usize>)> {
+    let start = match line.checked_sub(1)? {
+        0 => 0,
+        earlier => memchr::memchr_iter(b'\n', text).nth(earlier as usize - 1)? + 1,
+    };
+    let line = text[start..][..memchr::memchr(b'\n', &text[start..]).unwrap_or(text.len() - start)]
+        .trim_ascii_end();
+    let (before, after) = line.split_at((column as usize).saturating_sub(1).min(line.len()));
+    let clipped = |is_clipped: bool| if is_clipped { "..." } else { "" };
+    let head = String::from_utf8_lossy(&before[before.len().saturating_sub(BEFORE)..]);
+    let head = format!("{}{head}", clipped(before.len() > BEFORE));
+    let tail = String::from_utf8_lossy(&after[..after.len().min(AFTER)]);
+    let is_in_token = |c: char| c.is_alphanumeric() || "\"%@!#^._-".contains(c);
+    let token = tail.find(|c| !is_in_token(c)).unwrap_or(tail.len());
+    Some((format!("{head}{tail}{}", clipped(after.len() > AFTER)), head.len()..head.len() + token))
+}

@@ -1,0 +1,36 @@
+//! Dissolves each graph, leaving the ops of its islands in its place, in order.
+//!
+//! ```text
+//! %y = tf_executor.graph {                                   %y = "tf.Abs"(%x)
+//!   %a, %done = tf_executor.island wraps "tf.Abs"(%x)   =>
+//!   tf_executor.fetch %a
+//! }
+//! ```
+
+use crate::prelude::*;
+use atoll_dialect_executor::{Graph, Island};
+
+/// `--tf-executor-to-functional-conversion`.
+pub static TO_FUNCTIONAL: Pass = Pass::per_function(
+    "tf-executor-to-functional-conversion",
+    "Replaces each graph with the ops of its islands.",
+    run,
+);
+
+fn run(ir: &mut Body, _: &Context<'_>) -> Result {
+    for graph in ir.snapshot::<Graph>() {
+        for node in graph.snapshot_nodes(ir) {
+            let Some(island) = ir.cast::<Island>(node) else {
+                let error = ir.error(node, "cannot leave its graph; only islands can");
+                return Err(
+                    error.help("trace the model with `tf.compat.v1.enable_control_flow_v2()`")
+                );
+            };
+            ir.move_body_before(island, graph);
+            ir.forward_results(island, ir.terminator(island));
+        }
+        ir.forward_results(graph, ir.terminator(graph));
+        ir.erase(graph);
+    }
+    Ok(())
+}

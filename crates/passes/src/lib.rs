@@ -1,0 +1,59 @@
+//! The passes of TensorFlow's TPU bridge, the pipelines made of them, and what runs them.
+//!
+//! ```
+//! use atoll_passes::{Pipeline, Runner, executor};
+//!
+//! let text = r#"func.func @main(%x: tensor<f32>) -> tensor<f32> {
+//!   %y = tf_executor.graph {
+//!     %abs, %done = tf_executor.island wraps "tf.Abs"(%x) : (tensor<f32>) -> tensor<f32>
+//!     tf_executor.fetch %abs : tensor<f32>
+//!   }
+//!   return %y : tensor<f32>
+//! }"#;
+//! let mut module = atoll_ir_core::parse_module(text.as_bytes(), "abs.mlir", &atoll_passes::registry())?;
+//! module.verify()?;
+//! Runner::new().run(&Pipeline::of(&executor::TO_FUNCTIONAL), &mut module)?;
+//! assert!(module.to_string().contains(r#"%0 = "tf.Abs"(%arg0)"#));
+//! # Ok::<(), atoll_ir_core::Diagnostic>(())
+//! ```
+
+pub mod analysis;
+pub mod device;
+pub mod executor;
+pub mod generic;
+mod manager;
+pub mod pipelines;
+pub mod serving;
+pub mod tf;
+pub mod tpu;
+
+pub use manager::{
+    Catalog, Context, Invocation, Observer, Pass, PassOption, Pipeline, PipelineError, Runner,
+};
+
+use atoll_ir_core::Registry;
+
+/// Every dialect that the passes use.
+pub fn registry() -> Registry {
+    atoll_dialect_tpu::registry().with(&[&atoll_dialect_executor::DIALECT])
+}
+
+/// What nearly every pass imports.
+mod prelude {
+    #[allow(unused_imports)]
+    pub(crate) use crate::{Context, Pass, PassOption};
+    #[allow(unused_imports)]
+    pub(crate) use atoll_dialect_tf::{Tf, keys, types};
+    pub(crate) use atoll_ir_core::prelude::*;
+}
+
+/// Exports the passes in each of a family's modules, and lists them all as `ALL`.
+macro_rules! passes {
+    ($($module:ident: $($pass:ident),+;)*) => {
+        $(pub use $module::{$($pass),+};)*
+
+        /// Every pass of this family.
+        pub static ALL: &[&$crate::Pass] = &[$($(&$pass),+),*];
+    };
+}
+use passes;

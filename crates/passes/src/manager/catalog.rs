@@ -1,0 +1,192 @@
+//! Finds passes and pipelines by name, and reads `--pass-pipeline` text.
+
+use super::pipeline::parse_options;
+use super::{Invocation, Pass, Pipeline};
+use crate::pipelines::{self, NamedPipeline};
+use std::fmt;
+
+/// How deep `builtin.module(...)` may nest in pipeline text.
+const MAX_NESTING: usize = 64;
+
+/// The passes and pipelines that can be asked for by name.
+#[derive(Clone)]
+pub struct Catalog {
+    passes: Vec<&'static Pass>,
+}
+
+/// A pass, an option or a pipeline that was asked for wrongly.
+#[derive(Clone, Debug)]
+pub struct PipelineError {
+    message: String,
+    suggestion: Option<&'static str>,
+}
+
+impl Catalog {
+    /// Every pass and pipeline of this crate.
+    pub fn new() -> Self {
+        use crate::{device, executor, generic, serving, tf, tpu};
+        Catalog {
+            passes: [generic::ALL, executor::ALL, device::ALL, tpu::ALL, tf::ALL, serving::ALL]
+                .concat(),
+        }
+    }
+
+    /// Adds a pass of the caller's.
+    pub fn with(mut self, pass: &'static Pass) -> Self {
+        self.passes.push(pass);
+        self
+    }
+
+    /// The passes, family by family.
+    pub fn passes(&self) -> &[&'static Pass] {
+        &self.passes
+    }
+
+    /// The named pipelines.
+    pub fn pipelines(&self) -> &'static [&'static NamedPipeline] {
+        pipelines::ALL
+    }
+
+    /// The pass or pipeline that the flag `--name=options` asks for.
+    pub fn lookup(&self, name: &str, options: &str) -> Result<Pipeline, PipelineError> {
+        if let Some(pass) = self.passes.iter().find(|pass| pass.name() == name) {
+            let mut pipeline = Pipeline::new();
+            pipeline.push(Invocation::new(pass, options)?);
+            return Ok(pipeline);
+        }
+        if let Some(named) = self.pipelines().iter().find(|named| named.name() == name) {
+            let options = parse_options(name, named.options(), options)?;
+            return Ok(named.build_with(&|flag| {
+                options.iter().any(|(name, value)| *name == flag && value == "true")
+            }));
+        }
+        let names = self
+            .passes
+            .iter()
+            .map(|pass| pass.name())
+            .chain(self.pipelines().iter().map(|named| named.name()));
+        Err(PipelineError::new(format!("there is no pass `{name}`"))
+            .suggesting(closest(name, names)))
+    }
+
+    /// Reads text such as `builtin.module(inline, func.func(cse, canonicalize{top-down=false}))`.
+    pub fn parse(&self, text: &str) -> Result<Pipeline, PipelineError> {
+        let text = text.trim();
+        let is_one_item = split_outside_brackets(text, |c| c == ',')?.len() == 1;
+        let inside =
+            ["builtin.module", "any"].into_iter().find_map(|anchor| inside(text, anchor, '(', ')'));
+        self.parse_list(inside.filter(|_| is_one_item).unwrap_or(text), 0)
+    }
+
+    fn parse_list(&self, text: &str, depth: usize) -> Result<Pipeline, PipelineError> {
+        if depth > MAX_NESTING {
+            return Err(PipelineError::new(format!(
+                "the pipeline nests deeper than the limit of {MAX_NESTING}"
+            )));
+        }
+        let mut pipeline = Pipeline::new();
+        for item in split_outside_brackets(text, |c| c == ',')? {
+            let name = item[..item.find(['(', '{']).unwrap_or(item.len())].trim_end();
+            pipeline.append(match (inside(item, name, '(', ')'), inside(item, name, '{', '}')) {
+                (Some(list), _) => anchored(name, self.parse_list(list, depth + 1)?)?,
+                (_, Some(options)) => self.lookup(name, options)?,
+                _ if name == item => self.lookup(name, "")?,
+                _ => {
+                    return Err(PipelineError::new(format!("cannot read `{item}` in the pipeline")));
+                }
+            });
+        }
+        Ok(pipeline)
+    }
+}
+
+impl Default for Catalog {
+    fn default() -> Self {
+        Catalog::new()
+    }
+}
+
+fn anchored(anchor: &str, mut pipeline: Pipeline) -> Result<Pipeline, PipelineError> {
+    match anchor {
+        "builtin.module" => pipeline.nest(),
+        "func.func" | "any" => {
+            pipeline.steps_mut().iter_mut().for_each(|step| step.is_on_functions = true)
+        }
+        _ => {
+            return Err(PipelineError::new(format!(
+                "passes nest in `builtin.module` or `func.func`, not in `{anchor}`"
+            )));
+        }
+    }
+    Ok(pipeline)
+}
+
+/// The `x` of `name(x)`, for any kind of bracket.
+fn inside<'a>(text: &'a str, name: &str, open: char, close: char) -> Option<&'a str> {
+    text.strip_prefix(name)?.trim_start().strip_prefix(open)?.strip_suffix(close)
+}
+
+/// Splits at the separators that are in no brackets or quotes, and drops empty pieces.
+pub(super) fn split_outside_brackets(
+    text: &str,
+    is_separator: fn(char) -> bool,
+) -> Result<Vec<&str>, PipelineError> {
+    let (mut pieces, mut start, mut open) = (Vec::new(), 0, Vec::new());
+    let unbalanced =
+        || PipelineError::new(format!("the brackets or quotes of `{text}` do not match"));
+    for (at, c) in text.char_indices() {
+        match (c, open.last().copied()) {
+            (_, Some(close)) if c == close => drop(open.pop()),
+            (_, Some('"' | '\'')) => {}
+            ('"' | '\'', _) => open.push(c),
+            ('(', _) => open.push(')'),
+            ('{', _) => open.push('}'),
+            (')' | '}', _) => return Err(unbalanced()),
+            (_, None) if is_separator(c) => {
+                pieces.push(text[start..at].trim());
+                start = at + c.len_utf8();
+            }
+            _ => {}
+        }
+    }
+    pieces.push(text[start..].trim());
+    pieces.retain(|piece| !piece.is_empty());
+    if open.is_empty() { Ok(pieces) } else { Err(unbalanced()) }
+}
+
+/// The known name that `name` most likely is a slip for.
+pub(super) fn closest(
+    name: &str,
+    known: impl Iterator<Item = &'static str>,
+) -> Option<&'static str> {
+    let score = |candidate: &str| {
+        let similarity = strsim::normalized_damerau_levenshtein(name, candidate);
+        if name.len() > 4 && candidate.contains(name) {
+            similarity.max(0.6) + similarity / 10.0
+        } else {
+            similarity
+        }
+    };
+    let best =
+        known.map(|candidate| (score(candidate), candidate)).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.filter(|(score, _)| *score >= 0.6).map(|(_, candidate)| candidate)
+}
+
+impl PipelineError {
+    pub(super) fn new(message: String) -> Self {
+        PipelineError { message, suggestion: None }
+    }
+
+    pub(super) fn suggesting(self, suggestion: Option<&'static str>) -> Self {
+        PipelineError { suggestion, ..self }
+    }
+}
+
+impl fmt::Display for PipelineError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        self.suggestion.map_or(Ok(()), |name| write!(f, "; did you mean `{name}`?"))
+    }
+}
+
+impl std::error::Error for PipelineError {}

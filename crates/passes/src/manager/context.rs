@@ -1,0 +1,98 @@
+//! What a running pass can ask for beside the IR.
+
+use super::{Invocation, Pass, PassOption};
+use atoll_ir_core::collections::HashMap;
+use atoll_ir_core::{Dict, Item, Module, Registry, Result};
+use std::any::{Any, TypeId};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// The options of a running pass, facts about its module, and cached analyses.
+pub struct Context<'a> {
+    pub(super) invocation: &'a Invocation,
+    pub(super) session: &'a Session,
+    pub(super) registry: Registry,
+    pub(super) module_attrs: Dict,
+}
+
+/// What lasts from one pass to the next.
+#[derive(Default)]
+pub(super) struct Session {
+    pub is_parallel: bool,
+    analyses: Mutex<HashMap<TypeId, Cached>>,
+}
+
+struct Cached {
+    revisions: Vec<u64>,
+    analysis: Arc<dyn Any + Send + Sync>,
+}
+
+impl Context<'_> {
+    /// The value of an option, as text.
+    pub fn text(&self, option: &PassOption) -> &str {
+        self.invocation.option(option.name()).unwrap_or(option.default())
+    }
+
+    /// Whether a flag is on.
+    pub fn flag(&self, option: &PassOption) -> bool {
+        self.text(option) == "true"
+    }
+
+    /// The value of an integer option.
+    pub fn int(&self, option: &PassOption) -> i64 {
+        self.text(option).parse().unwrap_or_default()
+    }
+
+    /// The items of an option that is a list with commas between.
+    pub fn list(&self, option: &PassOption) -> impl Iterator<Item = &str> {
+        self.text(option).split(',').map(str::trim).filter(|item| !item.is_empty())
+    }
+
+    /// The dialects of the module.
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    /// The attributes that the module had when the pass began.
+    pub fn module_attrs(&self) -> &Dict {
+        &self.module_attrs
+    }
+
+    /// The analysis `T` of `module`. `compute` runs only if the module has changed since it last did.
+    pub fn cached<T: Any + Send + Sync>(
+        &self,
+        module: &Module,
+        compute: impl FnOnce() -> T,
+    ) -> Arc<T> {
+        let table = || self.session.analyses.lock().unwrap_or_else(PoisonError::into_inner);
+        let revisions = revisions(module);
+        let known = table()
+            .get(&TypeId::of::<T>())
+            .filter(|cached| cached.revisions == revisions)
+            .map(|cached| cached.analysis.clone());
+        known.and_then(|analysis| analysis.downcast().ok()).unwrap_or_else(|| {
+            let analysis = Arc::new(compute());
+            table().insert(TypeId::of::<T>(), Cached { revisions, analysis: analysis.clone() });
+            analysis
+        })
+    }
+
+    /// Runs another pass as part of this one, with `options` as a flag would give them.
+    pub fn run(&self, pass: &'static Pass, options: &str, module: &mut Module) -> Result {
+        let invocation =
+            Invocation::new(pass, options).map_err(|error| module.error(error.to_string()))?;
+        super::runner::invoke(&invocation, module, self.session)
+    }
+}
+
+/// Numbers that are all the same only while nothing in the module changes.
+pub(super) fn revisions(module: &Module) -> Vec<u64> {
+    let mut all = vec![module.top().revision()];
+    for item in module.items() {
+        match item {
+            Item::Func(func) => all.push(module[func].revision()),
+            Item::Module(_, inner) => all.extend(revisions(inner)),
+            Item::Op(_) => {}
+        }
+    }
+    all
+}

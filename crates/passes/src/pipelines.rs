@@ -1,0 +1,330 @@
+//! The bridges, as tables of passes.
+
+use crate::generic::{CANONICALIZE, CSE, INLINE, SYMBOL_DCE};
+use crate::{Invocation, Pass, PassOption, Pipeline, device, executor, tf, tpu};
+use atoll_dialect_tf::{Tf, keys};
+use atoll_ir_core::{Body, Module, Op};
+
+/// How far [`bridge`] goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Ops are gathered into clusters, each with a function of its own.
+    Clustering,
+    /// Clusters have become the ops that compile and execute them.
+    Runtime,
+    /// Everything is a graph again, as TensorFlow's runtime takes it.
+    Export,
+}
+
+/// The bridge that `module` needs, up to and including `last`: the replicated one if any op is
+/// marked for a TPU, and else the one for XLA on a CPU or a GPU.
+pub fn bridge(module: &Module, last: Stage) -> Pipeline {
+    let stages = match is_for_tpu(module) {
+        true => [&REPLICATED_CLUSTERING, &TPU_RUNTIME, &EXPORT],
+        false => [&NON_REPLICATED_CLUSTERING, &NON_TPU_RUNTIME, &EXPORT],
+    };
+    let mut pipeline = Pipeline::new();
+    stages[..=last as usize].iter().for_each(|stage| pipeline.append(stage.build()));
+    pipeline
+}
+
+/// Whether any op of `module` is marked for replication or for compilation on a TPU.
+pub fn is_for_tpu(module: &Module) -> bool {
+    let is_marked = |ir: &Body, op: Op| {
+        ir.has_attr(op, keys::TPU_REPLICATE)
+            || ir.has_attr(op, keys::REPLICATION_INFO)
+            || ir.str_attr(op, keys::COMPILE_DEVICE_TYPE) == Some("TPU")
+    };
+    module.contains(Tf::TPUReplicateMetadata)
+        || module.bodies().any(|(_, ir)| ir.all_ops().any(|op| is_marked(ir, op)))
+}
+
+/// Every named pipeline.
+pub static ALL: &[&NamedPipeline] = &[
+    &REPLICATED_CLUSTERING,
+    &TPU_RUNTIME,
+    &EXPORT,
+    &NON_REPLICATED_CLUSTERING,
+    &NON_TPU_RUNTIME,
+    &REPLICATED_CLUSTERING_V1,
+    &EXPORT_V1,
+    &STANDARD,
+];
+
+const CURRENT_EXPORT: &str = "legacy-graph-export=false";
+const LEGACY_EXPORT: &str = "legacy-graph-export=true";
+
+/// The first stage of the TPU bridge.
+pub static REPLICATED_CLUSTERING: NamedPipeline = NamedPipeline::new(
+    "tf-replicated-clustering-bridge-v2",
+    "Gathers the ops marked for TPUs into replicated clusters.",
+    CLUSTERING_STEPS,
+);
+
+static CLUSTERING_STEPS: &[Step] = &[
+    step(&tpu::VALIDATE_INPUTS),
+    step(&tpu::CANONICALIZE_COMPILE_ATTRIBUTES),
+    step(&executor::GRAPH_PRUNING).with(
+        "ops-to-preserve=tf.TPUReplicateMetadata,tf.TPUCompilationResult,tf.TPUReplicatedOutput",
+    ),
+    step(&executor::TO_FUNCTIONAL)
+        .after(&executor::GRAPH_PRUNING, "pruning follows control edges, which this erases"),
+    step(&tf::ONE_USE_PER_FUNCTION),
+    step(&tf::SHAPE_INFERENCE)
+        .after(&tf::ONE_USE_PER_FUNCTION, "a callee can then take its caller's shapes"),
+    step(&tpu::PARTITIONED_OP_CONVERSION),
+    step(&tpu::REORDER_PARTITIONED_INPUTS),
+    step(&tf::DECOMPOSE_REDUCE_DATASET),
+    step(&tpu::EMBEDDING_PIPELINING),
+    step(&tpu::EMBEDDING_SEQUENCING),
+    step(&tpu::CLUSTER_FORMATION)
+        .after(&executor::TO_FUNCTIONAL, "a cluster's ops must share a block"),
+    step(&tf::ONE_USE_PER_FUNCTION),
+    step(&tpu::CLEANUP_CLUSTER_ATTRIBUTES),
+    step(&device::ATTRIBUTE_TO_LAUNCH),
+    step(&CANONICALIZE)
+        .after(&device::ATTRIBUTE_TO_LAUNCH, "rewrites drop attributes, but stay in their launch"),
+    step(&tf::DECOMPOSE_RESOURCE_OPS_IN_CLUSTER),
+    step(&tpu::HOST_COMPUTATION_EXPANSION),
+    step(&tpu::EMBEDDING_ENQUEUE_INPUTS),
+    step(&device::LAUNCH_TO_ATTRIBUTE).with(LEGACY_EXPORT),
+    step(&tf::CONTROL_FLOW_TO_REGIONS),
+    step(&INLINE),
+    step(&tf::DROP_SHAPE_INVARIANT_IN_CLUSTER),
+    step(&tf::SHAPE_INFERENCE),
+    step(&CANONICALIZE),
+    step(&tpu::CLEANUP_CLUSTER_ATTRIBUTES),
+    step(&tf::RESOURCE_LIFTING)
+        .after(&tf::DECOMPOSE_RESOURCE_OPS_IN_CLUSTER, "only plain reads and writes can be lifted"),
+    step(&CANONICALIZE),
+    step(&CSE),
+    step(&tf::MERGE_CONTROL_FLOW)
+        .after(&CSE, "branches merge when their condition is the same value"),
+    step(&tpu::MARK_OUTSIDE_COMPILATION),
+    step(&tpu::EXTRACT_HEAD_TAIL),
+    step(&tpu::EXTRACT_OUTSIDE_COMPILATION)
+        .after(&tpu::EXTRACT_HEAD_TAIL, "ops at either end need no transfer"),
+    step(&tpu::VERIFY_NO_OUTSIDE_COMPILATION),
+    step(&device::CONSTANT_SINKING),
+    step(&device::RESOURCE_DEVICE_INFERENCE),
+    step(&device::HOIST_BROADCAST_READ),
+    step(&device::XLA_BROADCAST),
+    step(&device::CLUSTER_OUTLINING)
+        .after(&device::CONSTANT_SINKING, "constants would otherwise become inputs"),
+    step(&tpu::READ_FOR_WRITE),
+    step(&device::MARK_INPUT_OUTPUT_ALIASES)
+        .after(&tpu::READ_FOR_WRITE, "an output can only alias a variable that is read"),
+    step(&tpu::SHARDING_IDENTIFICATION),
+    step(&tpu::RESOURCE_PARTITIONING),
+    step(&device::ANNOTATE_PARAMETER_REPLICATION),
+    step(&tpu::EMBEDDING_REWRITE),
+    step(&tpu::ANNOTATE_DYNAMIC_SHAPE_INPUTS),
+    step(&device::HOIST_INVARIANT_WRITES),
+    step(&device::VERIFY_CLUSTERING),
+];
+
+/// The second stage of the TPU bridge.
+pub static TPU_RUNTIME: NamedPipeline = NamedPipeline::new(
+    "tfrt-lower-cluster-to-runtime-ops-tpu",
+    "Turns each TPU cluster into the ops that compile and execute it.",
+    &[
+        step(&tpu::REWRITE),
+        step(&SYMBOL_DCE),
+        step(&device::REPLICATE_INVARIANT_HOISTING)
+            .after(&tpu::REWRITE, "all replicas share one compilation"),
+        step(&tpu::EMBEDDING_PROGRAM_KEY),
+        step(&tpu::MERGE_VARIABLES),
+        step(&tpu::EXTRACT_DYNAMIC_COPY),
+        step(&tpu::COLOCATE_COMPOSITE_RESOURCES),
+        step(&tpu::VARIABLE_REFORMATTING)
+            .after(&tpu::MERGE_VARIABLES, "it works on the merged execute op"),
+    ],
+);
+
+/// The last stage of both bridges.
+pub static EXPORT: NamedPipeline = NamedPipeline::new(
+    "tf-dialect-to-executor-v2",
+    "Turns functions back into graphs with one op for each node.",
+    &[
+        step(&tf::CONTROL_FLOW_TO_FUNCTIONAL),
+        step(&executor::FROM_FUNCTIONAL),
+        step(&executor::SPLIT_INTO_ISLAND_PER_OP),
+        step(&device::REPLICATE_TO_ISLAND).with(CURRENT_EXPORT),
+        step(&device::REPLICA_ID_TO_ORDINAL),
+        step(&device::PARALLEL_EXECUTE_TO_ISLANDS).with(CURRENT_EXPORT),
+        step(&device::LAUNCH_TO_ATTRIBUTE).with(CURRENT_EXPORT),
+        step(&executor::UPDATE_CONTROL_DEPENDENCIES)
+            .after(&device::LAUNCH_TO_ATTRIBUTE, "every island must hold one op"),
+        step(&tpu::DEVICE_PROPAGATION),
+        step(&tpu::COLOCATE_SPLITS),
+        step(&SYMBOL_DCE),
+        step(&executor::GRAPH_PRUNING)
+            .after(&executor::UPDATE_CONTROL_DEPENDENCIES, "control edges keep side effects alive"),
+        step(&executor::VERIFY_FOR_EXPORT),
+    ],
+);
+
+/// The first stage of the bridge for XLA on a CPU or a GPU.
+pub static NON_REPLICATED_CLUSTERING: NamedPipeline = NamedPipeline::new(
+    "tf-non-replicated-clustering-bridge",
+    "Makes a cluster of each call that XLA must compile for a CPU or a GPU.",
+    &[
+        step(&device::XLA_VALIDATE_INPUTS),
+        step(&tpu::CANONICALIZE_COMPILE_ATTRIBUTES),
+        step(&executor::GRAPH_PRUNING),
+        step(&executor::TO_FUNCTIONAL),
+        step(&tf::ONE_USE_PER_FUNCTION),
+        step(&tf::SHAPE_INFERENCE),
+        step(&device::XLA_CLUSTER_FORMATION),
+        step(&CANONICALIZE),
+        step(&tf::DECOMPOSE_RESOURCE_OPS_IN_CLUSTER),
+        step(&tf::SHAPE_INFERENCE),
+        step(&CANONICALIZE),
+        step(&INLINE),
+        step(&tf::RESOURCE_LIFTING),
+        step(&device::CLUSTER_OUTLINING),
+        step(&device::VERIFY_CLUSTERING),
+    ],
+);
+
+/// The second stage of the bridge for XLA on a CPU or a GPU.
+pub static NON_TPU_RUNTIME: NamedPipeline = NamedPipeline::new(
+    "tfrt-lower-cluster-to-runtime-ops-non-tpu",
+    "Turns each cluster into an `XlaLaunch`.",
+    &[step(&device::XLA_REWRITE), step(&CANONICALIZE), step(&CSE), step(&SYMBOL_DCE)],
+);
+
+/// The first stage of the TPU bridge for TensorFlow 1 sessions.
+pub static REPLICATED_CLUSTERING_V1: NamedPipeline = NamedPipeline::new(
+    "tf-replicated-clustering-bridge-v1",
+    "Moves the TPU ops of a TensorFlow 1 graph into a nested module.",
+    &[
+        step(&tpu::VALIDATE_SESSION_INPUTS),
+        step(&tpu::CANONICALIZE_COMPILE_ATTRIBUTES),
+        step(&tf::ONE_USE_PER_FUNCTION),
+        step(&tf::SHAPE_INFERENCE),
+        step(&executor::V1_ISLAND_COARSENING),
+        step(&executor::V1_ISLAND_OUTLINING),
+    ],
+);
+
+/// The last stage of the TPU bridge for TensorFlow 1 sessions.
+pub static EXPORT_V1: NamedPipeline = NamedPipeline::new(
+    "tf-dialect-to-executor-v1",
+    "Brings the nested module back, and turns functions into graphs as TensorFlow 1 sessions take them.",
+    &[
+        step(&executor::V1_ISLAND_INLINING),
+        step(&tpu::LEGACY_COMPILE_ATTRIBUTES),
+        step(&tf::CONTROL_FLOW_TO_FUNCTIONAL),
+        step(&executor::FROM_FUNCTIONAL),
+        step(&executor::BREAK_UP_ISLANDS),
+        step(&device::REPLICATE_TO_ISLAND).with(LEGACY_EXPORT),
+        step(&executor::BREAK_UP_ISLANDS),
+        step(&device::REPLICA_ID_TO_ORDINAL),
+        step(&executor::BREAK_UP_ISLANDS),
+        step(&device::PARALLEL_EXECUTE_TO_ISLANDS).with(LEGACY_EXPORT),
+        step(&executor::BREAK_UP_ISLANDS),
+        step(&device::LAUNCH_TO_ATTRIBUTE).with(LEGACY_EXPORT),
+        step(&executor::BREAK_UP_ISLANDS),
+        step(&tpu::DEVICE_PROPAGATION),
+        step(&tpu::COLOCATE_SPLITS),
+        step(&SYMBOL_DCE),
+        step(&executor::VERIFY_FOR_EXPORT),
+    ],
+);
+
+const ENABLE_INLINER: PassOption = PassOption::flag("enable-inliner", false, "Also inlines calls.");
+
+/// The usual clean-up of an imported graph.
+pub static STANDARD: NamedPipeline = NamedPipeline {
+    options: &[ENABLE_INLINER],
+    ..NamedPipeline::new(
+        "tf-standard-pipeline",
+        "Cleans up an imported graph: prunes, merges islands, infers shapes and simplifies.",
+        &[
+            step(&executor::GRAPH_PRUNING),
+            step(&executor::ISLAND_COARSENING),
+            step(&tf::MATERIALIZE_PASSTHROUGH),
+            step(&CANONICALIZE),
+            step(&tf::SHAPE_INFERENCE),
+            Step { only_if: Some(ENABLE_INLINER.name()), ..step(&INLINE) },
+            step(&SYMBOL_DCE),
+            step(&tf::OPTIMIZE),
+            step(&CSE),
+        ],
+    )
+};
+
+/// A pipeline that has a flag of its own.
+pub struct NamedPipeline {
+    name: &'static str,
+    summary: &'static str,
+    options: &'static [PassOption],
+    steps: &'static [Step],
+}
+
+#[derive(Clone, Copy)]
+struct Step {
+    pass: &'static Pass,
+    options: &'static str,
+    /// The pipeline's flag that turns the step on.
+    only_if: Option<&'static str>,
+    /// A pass that must have run earlier, and why.
+    after: Option<(&'static Pass, &'static str)>,
+}
+
+const fn step(pass: &'static Pass) -> Step {
+    Step { pass, options: "", only_if: None, after: None }
+}
+
+impl Step {
+    const fn with(self, options: &'static str) -> Step {
+        Step { options, ..self }
+    }
+
+    const fn after(self, pass: &'static Pass, reason: &'static str) -> Step {
+        Step { after: Some((pass, reason)), ..self }
+    }
+}
+
+impl NamedPipeline {
+    const fn new(name: &'static str, summary: &'static str, steps: &'static [Step]) -> Self {
+        NamedPipeline { name, summary, options: &[], steps }
+    }
+
+    /// The pipeline's flag, without dashes.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What it does, in one sentence.
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// The options that it takes.
+    pub fn options(&self) -> &'static [PassOption] {
+        self.options
+    }
+
+    /// Its steps, with default options.
+    pub fn build(&self) -> Pipeline {
+        self.build_with(&|_| false)
+    }
+
+    pub(crate) fn build_with(&self, is_on: &dyn Fn(&str) -> bool) -> Pipeline {
+        let mut pipeline = Pipeline::new();
+        for step in self.steps.iter().filter(|step| step.only_if.is_none_or(is_on)) {
+            if let Some((earlier, reason)) = step.after {
+                let has_run =
+                    pipeline.steps().iter().any(|done| std::ptr::eq(done.pass(), earlier));
+                assert!(has_run, "{:?} must follow {earlier:?}: {reason}", step.pass);
+            }
+            pipeline.push(
+                Invocation::new(step.pass, step.options).expect("the table's options are valid"),
+            );
+        }
+        pipeline
+    }
+}
