@@ -27,6 +27,7 @@ pub mod shape;
 mod table;
 pub mod types;
 mod verify;
+pub mod wire;
 
 pub use table::Tf;
 

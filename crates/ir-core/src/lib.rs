@@ -39,6 +39,7 @@ pub mod ops;
 mod parse;
 mod print;
 mod registry;
+mod remark;
 pub mod rewrite;
 mod types;
 mod verify;
@@ -64,6 +65,7 @@ pub use parse::{
 };
 pub use print::{AttrWriter, PrintOptions, Printer};
 pub use registry::{Dialect, Registry, TypeDef};
+pub use remark::{Remark, Remarks};
 pub use types::{DYNAMIC, Sign, Type, TypeKind};
 
 /// What nearly every pass needs, for a glob import.
@@ -71,7 +73,7 @@ pub mod prelude {
     pub use crate::collections::{HashMap, HashSet, IndexMap, IndexSet};
     pub use crate::{
         Attr, Block, Body, Builder, Bytes, DYNAMIC, Dense, Diagnostic, Dict, Func, HandleMap, Loc,
-        Module, Op, Owner, Position, Region, Result, Traits, Type, Use, Value, ValueMap, View,
-        Visibility, dict,
+        Module, Op, Owner, Position, Region, Remark, Result, Traits, Type, Use, Value, ValueMap,
+        View, Visibility, dict,
     };
 }

@@ -209,6 +209,7 @@ impl Module {
     pub fn insert(&mut self, mut function: Body, position: Position) -> Func {
         let name = self.unique_name(function.func_name());
         function.set_attr(function.root(), SYM_NAME, name);
+        function.listener.clone_from(&self.top.listener);
         let stub = self.top.at(position).op(&STUB, &[], &[], Dict::EMPTY);
         self.adopt_func(stub, function);
         Func(stub)

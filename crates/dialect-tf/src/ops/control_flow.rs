@@ -53,8 +53,9 @@ pub fn callee(ir: &Body, op: impl Into<Op>) -> Option<&SymbolRef> {
 pub fn call_args(ir: &Body, op: impl Into<Op>) -> &[Value] {
     let op = op.into();
     match (Tf::of(ir, op), ir.operands(op)) {
-        (Some(Tf::RemoteCall), [_, args @ ..])
-        | (Some(Tf::TPUPartitionedCall), [args @ .., _]) => args,
+        (Some(Tf::RemoteCall), [_, args @ ..]) | (Some(Tf::TPUPartitionedCall), [args @ .., _]) => {
+            args
+        }
         (_, args) => args,
     }
 }

@@ -48,6 +48,7 @@ pub struct Body {
     /// While a rewriter runs, the ops that an edit may have made simpler.
     pub(crate) journal: Option<Vec<Op>>,
     warnings: Vec<Diagnostic>,
+    pub(crate) listener: Option<crate::Remarks>,
 }
 
 #[derive(Clone)]
@@ -172,6 +173,7 @@ impl Body {
             revision: Revision::fresh(),
             journal: None,
             warnings: Vec::new(),
+            listener: None,
         }
     }
 

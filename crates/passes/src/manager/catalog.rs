@@ -92,7 +92,9 @@ impl Catalog {
                 (_, Some(options)) => self.lookup(name, options)?,
                 _ if name == item => self.lookup(name, "")?,
                 _ => {
-                    return Err(PipelineError::new(format!("cannot read `{item}` in the pipeline")));
+                    return Err(PipelineError::new(format!(
+                        "cannot read `{item}` in the pipeline"
+                    )));
                 }
             });
         }
