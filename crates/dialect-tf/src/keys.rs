@@ -76,3 +76,5 @@ pub const MIRRORED_VARIABLE_INDICES: Key = "_mirrored_variable_indices";
 pub const DEVICE_ORDINAL: Key = "device_ordinal";
 /// On an op, that it takes part in distributing weights between TPU chips.
 pub const ICI_WEIGHT_DISTRIBUTION: Key = "_ici_weight_distribution_mlir_bridge_marker";
+/// On a cluster, the name for the function that its body becomes.
+pub const OUTLINED_FUNCTION_NAME: Key = "_cluster_outlined_function_name";

@@ -22,6 +22,7 @@ pub mod device;
 pub mod executor;
 pub mod generic;
 mod manager;
+mod outline;
 pub mod pipelines;
 pub mod serving;
 pub mod tf;

@@ -1,0 +1,48 @@
+//! Turns a region into a function.
+
+use crate::prelude::*;
+use atoll_ir_core::ops::func::Return;
+
+/// A private function that does what `region` does. The region is left as it is, and the function
+/// is in no module yet: [`Module::add`] makes its name unique.
+///
+/// Its arguments are those of the region's entry block, and then `captured`, which must hold every
+/// value that the region takes from outside ([`Body::captured_values`]) and may hold more. Each
+/// terminator that leaves the region becomes a `return` of the same values. The region must have a
+/// block.
+pub(crate) fn outline(
+    ir: &Body,
+    region: Region,
+    captured: &[Value],
+    name: impl Into<Bytes>,
+) -> Body {
+    let loc = ir.region_owner(region).map_or(Loc::Unknown, |owner| ir.loc(owner).clone());
+    let mut function = Body::function(name, &[], &[], loc);
+    function.set_visibility(Visibility::Private);
+    let (target, entry) = (function.func_region(), function.body(function.root()));
+
+    let mut map = ValueMap::new();
+    for &value in ir.args(ir.blocks(region)[0]).iter().chain(captured) {
+        map.insert(value, function.add_arg(entry, ir.ty(value), ir.value_loc(value).clone()));
+    }
+    function.import_region(ir, region, target, &mut map);
+
+    // The copy of the entry block has no arguments, and nothing branches to an entry block.
+    let mut blocks = function.blocks(target).to_vec();
+    let copy = blocks.remove(1);
+    while let Some(op) = function.first_op(copy) {
+        function.move_to(op, Position::End(entry));
+    }
+    function.set_blocks(target, &blocks);
+
+    for block in blocks {
+        if let Some(end) =
+            function.last_op(block).filter(|&end| function.successors(end).is_empty())
+        {
+            function.set_kind(end, Return::DEF);
+            function.set_attrs(end, Dict::EMPTY);
+        }
+    }
+    function.sync_func_type();
+    function
+}
