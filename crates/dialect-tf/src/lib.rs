@@ -19,17 +19,20 @@
 
 pub mod attrs;
 mod canonicalize;
+mod data_type;
 pub mod effects;
 mod fold;
 pub mod keys;
 pub mod ops;
+mod packed;
 pub mod shape;
+pub mod signature;
 mod table;
 pub mod types;
 mod verify;
 pub mod wire;
 
-pub use table::Tf;
+pub use table::{Tf, TfTraits};
 
 use atoll_ir_core::{Dialect, Registry};
 

@@ -4,6 +4,8 @@ use atoll_ir_core::{DYNAMIC, Dialect, FloatKind, Sign, Type, TypeDef, TypeKind};
 use smallvec::SmallVec;
 use std::sync::LazyLock;
 
+pub use crate::data_type::{from_data_type, to_data_type};
+
 /// The sizes of a tensor's dimensions.
 pub type Dims = SmallVec<[i64; 6]>;
 

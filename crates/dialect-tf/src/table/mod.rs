@@ -1,14 +1,21 @@
 //! The table of `tf` ops. Its rows are generated; all of it is static data.
 
+mod traits;
+
+pub use traits::TfTraits;
+
+use crate::effects::{Listed, Target};
 use crate::{canonicalize, effects, fold, verify};
-use atoll_ir_core::{Body, Effects, Key, Kind, Op, OpDef, Traits};
+use atoll_ir_core::{Access, Body, Effects, Key, Kind, Op, OpDef, Traits};
 
 const NONE: Effects = Effects::None;
 const UNKNOWN: Effects = Effects::Unknown;
 const LISTED: Effects = Effects::Computed(effects::of);
 
 macro_rules! table {
-    ($($op:ident [$($trait:ident)*] $effects:ident $xla:literal [$($property:literal),*];)*) => {
+    ($($op:ident [$($trait:ident)*] [$($tf_trait:ident)*] $effects:ident
+        [$($access:ident $resource:ident $target:ident $($index:literal)?),*]
+        [$($property:literal),*];)*) => {
         /// A kind of op of the `tf` dialect, named as TensorFlow names it.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[allow(missing_docs, non_camel_case_types)]
@@ -17,7 +24,8 @@ macro_rules! table {
 
         const COUNT: usize = [$(Tf::$op),*].len();
         static KINDS: [Tf; COUNT] = [$(Tf::$op),*];
-        static XLA: [bool; COUNT] = [$($xla),*];
+        static TRAITS: [TfTraits; COUNT] =
+            [$(TfTraits::from_bits_retain(0 $(| TfTraits::$tf_trait.bits())*)),*];
         static DEFS: [OpDef; COUNT] = [$(define(
             concat!("tf.", stringify!($op)),
             Tf::$op,
@@ -25,6 +33,17 @@ macro_rules! table {
             $effects,
             &[$($property),*],
         )),*];
+
+        impl Tf {
+            /// The effects that every op of the kind has.
+            pub(crate) fn listed_effects(self) -> &'static [Listed] {
+                match self {
+                    $(Tf::$op => &[$(
+                        Listed(Access::$access, effects::$resource, Target::$target$(($index))?)
+                    ),*]),*
+                }
+            }
+        }
     };
 }
 
@@ -88,7 +107,13 @@ impl Tf {
 
     /// Whether XLA can compile ops of this kind.
     pub fn is_compiled_by_xla(self) -> bool {
-        XLA[self as usize]
+        self.traits().contains(TfTraits::COMPILED_BY_XLA)
+    }
+
+    /// What TensorFlow declares about the kind.
+    #[inline]
+    pub fn traits(self) -> TfTraits {
+        TRAITS[self as usize]
     }
 }
 
