@@ -1,1 +1,11 @@
 //! Facts about a module that several passes need. See [`Context::cached`](crate::Context::cached).
+//!
+//! An analysis describes the module as it was. It holds no borrow, so a pass may keep it while it
+//! edits, but it knows nothing of the ops and values made since.
+
+mod aliases;
+mod callees;
+mod side_effects;
+
+pub use aliases::{FunctionAliases, ResourceAliases, ResourceId};
+pub use side_effects::{FunctionEffects, Resource, ResourceAccess, SideEffects};

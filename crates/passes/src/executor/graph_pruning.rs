@@ -1,10 +1,70 @@
-//! Not written yet.
+//! Erases the nodes of a graph that its fetch does not depend on.
+//!
+//! ```text
+//! %a, %_ = tf_executor.island wraps "tf.Abs"(%x)        %a, %_ = tf_executor.island wraps "tf.Abs"(%x)
+//! %b, %_ = tf_executor.island wraps "tf.Neg"(%a)   =>   tf_executor.fetch %a
+//! tf_executor.fetch %a
+//! ```
+//!
+//! Ops that must execute stay, as do those that `ops-to-preserve` names.
 
 use crate::prelude::*;
+use atoll_dialect_executor::{Graph, NextIterationSource};
+use atoll_ir_core::Effects;
 
 /// `--tf-executor-graph-pruning`.
-pub static GRAPH_PRUNING: Pass =
-    Pass::per_module("tf-executor-graph-pruning", "Not written yet.", |module, _| {
-        Err(module.error("`--tf-executor-graph-pruning` is not written yet"))
-    })
-    .with_options(&[PassOption::text("ops-to-preserve", "", "")]);
+pub static GRAPH_PRUNING: Pass = Pass::per_function(
+    "tf-executor-graph-pruning",
+    "Erases the nodes that a graph's results do not depend on.",
+    run,
+)
+.with_options(&[PRESERVE]);
+
+const PRESERVE: PassOption =
+    PassOption::text("ops-to-preserve", "", "The names of ops to keep, with commas between.");
+
+fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
+    // A graph that was imported without feeds and fetches may later be asked for any node.
+    let is_open = ir.func_name() == "main"
+        && ir.attr(ir.root(), keys::ENTRY_FUNCTION).and_then(Attr::as_dict).is_none();
+    if is_open {
+        return Ok(());
+    }
+    let preserved: Vec<&str> = cx.list(&PRESERVE).collect();
+    for graph in ir.snapshot::<Graph>() {
+        let mut live = HandleMap::new();
+        mark_live(ir, graph.fetch(ir).op(), &mut live);
+        let must_stay = |op| preserved.contains(&ir.name(op)) || must_execute(ir, op);
+        for node in graph.nodes(ir) {
+            if !live.contains(node) && ir.walk(node).any(must_stay) {
+                mark_live(ir, node, &mut live);
+            }
+        }
+        let dead: Vec<Op> = graph.nodes(ir).filter(|&node| !live.contains(node)).collect();
+        if !dead.is_empty() {
+            ir.erase_all(&dead);
+        }
+    }
+    Ok(())
+}
+
+/// Adds `root`, and the nodes of its graph that it depends on, to `live`.
+fn mark_live(ir: &Body, root: Op, live: &mut HandleMap<Op, ()>) {
+    let block = ir.parent_block(root);
+    live.insert(root, ());
+    let mut work = vec![root];
+    while let Some(node) = work.pop() {
+        let inputs = ir.walk(node).flat_map(|op| ir.operands(op));
+        let sink = ir.cast::<NextIterationSource>(node).and_then(|source| source.sink(ir));
+        for input in inputs.filter_map(|&input| ir.defining_op(input)).chain(sink.map(View::op)) {
+            if ir.parent_block(input) == block && live.insert(input, ()).is_none() {
+                work.push(input);
+            }
+        }
+    }
+}
+
+fn must_execute(ir: &Body, op: Op) -> bool {
+    let Effects::Computed(effects) = ir.def(op).effects() else { return false };
+    effects(ir, op).is_some_and(|all| all.iter().any(|effect| effect.resource == "MustExecute"))
+}

@@ -1,0 +1,105 @@
+//! Which resource handles may refer to the same resource.
+//!
+//! ```text
+//! func.func @f(%a: !resource, %b: !resource) {    // %a is {0}, %b is {1}
+//!   %c = "tf.Identity"(%a)                        // {0}
+//!   %d = "tf.If"(%p, %a, %b) ...                  // {0, 1}, if each branch returns an argument
+//!   %e = "tf.Mystery"()                           // unknown: it may be any resource
+//! ```
+//!
+//! Arguments are distinct resources unless they share a `tf._resource_arg_unique_id`.
+
+pub(super) mod forwarding;
+mod propagate;
+
+use super::callees::callees_first;
+use crate::prelude::*;
+use std::ops::{Index, Range};
+use std::sync::{Arc, OnceLock};
+
+/// The [`FunctionAliases`] of each function of a module: `aliases[func]`.
+pub struct ResourceAliases {
+    functions: HashMap<Func, FunctionAliases>,
+}
+
+impl ResourceAliases {
+    /// The analysis of `module`, computed only if the module has changed since it last was.
+    pub fn of(module: &Module, cx: &Context<'_>) -> Arc<Self> {
+        cx.cached(module, || Self::new(module))
+    }
+
+    /// Analyses `module`.
+    pub fn new(module: &Module) -> Self {
+        Self::in_order(module, &callees_first(module))
+    }
+
+    pub(super) fn in_order(module: &Module, order: &[(Func, Vec<Func>)]) -> Self {
+        let forwarding = forwarding::Forwarding::new(module, order);
+        let analyze = |(func, ir)| (func, propagate::analyze(ir, &forwarding));
+        ResourceAliases { functions: module.bodies().map(analyze).collect() }
+    }
+}
+
+impl Index<Func> for ResourceAliases {
+    type Output = FunctionAliases;
+
+    fn index(&self, func: Func) -> &FunctionAliases {
+        &self.functions[&func]
+    }
+}
+
+/// Names one resource within one function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ResourceId(u32);
+
+/// The resources that each handle of one function may refer to.
+#[derive(Default)]
+pub struct FunctionAliases {
+    /// For each handle, its part of `pool`. A handle that is absent is not traced.
+    spans: HandleMap<Value, Range<u32>>,
+    /// Sorted sets of ids, end to end. A handle that forwards another shares its set.
+    pool: Vec<ResourceId>,
+    /// The keys of `spans`, in order of definition.
+    values: Vec<Value>,
+    by_id: OnceLock<HashMap<ResourceId, Vec<Value>>>,
+}
+
+/// In a set, says that the handle may also be anything else. It sorts first.
+const UNKNOWN: ResourceId = ResourceId(0);
+
+impl FunctionAliases {
+    /// The resources that `handle` may refer to, sorted; `None` if it may refer to any.
+    pub fn ids(&self, handle: Value) -> Option<&[ResourceId]> {
+        Some(self.set(handle)).filter(|set| set.first().is_some_and(|&first| first != UNKNOWN))
+    }
+
+    /// Whether `handle` may refer to any resource at all.
+    pub fn is_unknown(&self, handle: Value) -> bool {
+        self.ids(handle).is_none()
+    }
+
+    /// Whether `a` and `b` may refer to the same resource.
+    pub fn may_alias(&self, a: Value, b: Value) -> bool {
+        let (Some(a), Some(b)) = (self.ids(a), self.ids(b)) else { return true };
+        let (few, many) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+        few.iter().any(|id| many.binary_search(id).is_ok())
+    }
+
+    /// The handles that share an id with `handle`, itself included, and then the results of ops
+    /// that are unknown.
+    pub fn aliases(&self, handle: Value) -> IndexSet<Value> {
+        let by_id = self.by_id.get_or_init(|| {
+            let mut by_id = HashMap::<_, Vec<_>>::new();
+            for &value in &self.values {
+                self.set(value).iter().for_each(|&id| by_id.entry(id).or_default().push(value));
+            }
+            by_id
+        });
+        let ids = self.ids(handle).unwrap_or_default().iter().chain([&UNKNOWN]);
+        ids.filter_map(|id| by_id.get(id)).flatten().copied().collect()
+    }
+
+    fn set(&self, handle: Value) -> &[ResourceId] {
+        self.spans.get(handle).map_or(&[], |span| &self.pool[span.start as usize..span.end as usize])
+    }
+}

@@ -1,0 +1,185 @@
+//! Which ops of a block must stay in order because of what they read and write.
+//!
+//! ```text
+//! %x = "tf.ReadVariableOp"(%a)         // no predecessor
+//! "tf.AssignVariableOp"(%b, %x)        // none: %b is another resource
+//! "tf.AssignVariableOp"(%a, %x)        // the read of %a
+//! "tf.Mystery"()                       // both writes, as it may touch anything
+//! ```
+//!
+//! Each block is ordered on its own, and an op with regions or callees has the effects of the ops
+//! in them. Ops from different branches of one parallel construct, as `_parallel_execution_ids`
+//! tells, are not ordered. The work is linear in the ops, their accesses and the edges found.
+
+mod accesses;
+mod branches;
+mod history;
+mod summaries;
+
+use super::callees::callees_first;
+use super::{ResourceAliases, ResourceId};
+use crate::prelude::*;
+use accesses::Collector;
+use branches::Branches;
+use history::History;
+use std::ops::{Index, Range};
+use std::sync::{Arc, OnceLock};
+use summaries::Summaries;
+
+/// The [`FunctionEffects`] of each function of a module: `effects[func]`.
+pub struct SideEffects {
+    functions: HashMap<Func, FunctionEffects>,
+    aliases: ResourceAliases,
+    pure: HashSet<Func>,
+}
+
+impl SideEffects {
+    /// The analysis of `module`, computed only if the module has changed since it last was.
+    pub fn of(module: &Module, cx: &Context<'_>) -> Arc<Self> {
+        cx.cached(module, || Self::new(module))
+    }
+
+    /// Analyses `module`.
+    pub fn new(module: &Module) -> Self {
+        let order = callees_first(module);
+        let aliases = ResourceAliases::in_order(module, &order);
+        let mut summaries = Summaries::new(module, &order);
+        let mut functions = HashMap::new();
+        for (func, ir) in module.bodies() {
+            let mut collector = Collector::new(ir, &aliases[func], &mut summaries);
+            let mut effects = FunctionEffects::default();
+            for &block in ir.blocks(ir.func_region()) {
+                effects.order_block(ir, block, &mut collector);
+            }
+            functions.insert(func, effects);
+        }
+        let pure = module.funcs().into_iter().filter(|&func| summaries.is_pure(func)).collect();
+        SideEffects { functions, aliases, pure }
+    }
+
+    /// The alias analysis that [`Resource::Handle`] refers to.
+    pub fn aliases(&self) -> &ResourceAliases {
+        &self.aliases
+    }
+
+    /// Whether calling `func` has no side effect. Assertions do not count as one.
+    pub fn is_pure(&self, func: Func) -> bool {
+        self.pure.contains(&func)
+    }
+}
+
+impl Index<Func> for SideEffects {
+    type Output = FunctionEffects;
+
+    fn index(&self, func: Func) -> &FunctionEffects {
+        &self.functions[&func]
+    }
+}
+
+/// Something that ops read or write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Resource {
+    /// It may be any resource but a channel.
+    Unknown,
+    /// What a handle refers to.
+    Handle(ResourceId),
+    /// State that has no handle, such as the queue of an embedding engine, numbered in the module.
+    State(u32),
+    /// One end of a channel, numbered in the module. Only ops that name it touch it.
+    Channel(u32),
+}
+
+/// What an op does to one resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ResourceAccess {
+    /// The resource.
+    pub resource: Resource,
+    /// Whether the op leaves it as it is.
+    pub is_read_only: bool,
+}
+
+/// The order that side effects impose on the ops of one function, at any depth.
+#[derive(Default)]
+pub struct FunctionEffects {
+    entries: HandleMap<Op, Entry>,
+    /// The keys of `entries`; those of one block are in its order.
+    ops: Vec<Op>,
+    predecessors: Vec<Op>,
+    accesses: Vec<ResourceAccess>,
+    successors: OnceLock<HandleMap<Op, Vec<Op>>>,
+}
+
+/// One op's parts of the lists in [`FunctionEffects`].
+struct Entry {
+    predecessors: Range<usize>,
+    accesses: Range<usize>,
+}
+
+impl FunctionEffects {
+    /// The ops of the same block that `op` must directly follow, in order.
+    pub fn predecessors(&self, op: impl Into<Op>) -> &[Op] {
+        self.entries.get(op.into()).map_or(&[], |e| &self.predecessors[e.predecessors.clone()])
+    }
+
+    /// The ops of the same block that must directly follow `op`, in order.
+    pub fn successors(&self, op: impl Into<Op>) -> &[Op] {
+        let successors = self.successors.get_or_init(|| {
+            let mut successors = HandleMap::<Op, Vec<Op>>::new();
+            for &op in &self.ops {
+                self.predecessors(op).iter().for_each(|&p| successors.get_or_default(p).push(op));
+            }
+            successors
+        });
+        successors.get(op.into()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The ops with side effects that no op must follow. Those of one block come in its order.
+    pub fn sinks(&self) -> impl Iterator<Item = Op> {
+        self.ops.iter().copied().filter(|&op| self.successors(op).is_empty())
+    }
+
+    /// What `op` reads and writes, sorted by resource. Creating a resource is neither, and an
+    /// access to [`Resource::Unknown`] hides those that it covers.
+    pub fn accesses(&self, op: impl Into<Op>) -> &[ResourceAccess] {
+        self.entries.get(op.into()).map_or(&[], |e| &self.accesses[e.accesses.clone()])
+    }
+
+    /// Whether `op`, or anything that it runs, reads or writes a resource.
+    pub fn has_effects(&self, op: impl Into<Op>) -> bool {
+        self.entries.contains(op.into())
+    }
+
+    /// Orders the ops of `block`, and leaves the accesses of all but its terminator on `collector`.
+    fn order_block(&mut self, ir: &Body, block: Block, collector: &mut Collector<'_, '_>) {
+        let (mut history, mut branches) = (History::default(), Branches::default());
+        let mut found = Vec::new();
+        for op in ir.ops(block) {
+            let mark = collector.mark();
+            for &region in ir.regions(op) {
+                for &block in ir.blocks(region) {
+                    self.order_block(ir, block, collector);
+                }
+            }
+            let is_last = ir.next_op(op).is_none();
+            branches.step(ir, op, &mut history);
+            let start = self.accesses.len();
+            collector.finish(op, mark, &mut self.accesses);
+            if is_last {
+                collector.forget(mark);
+            }
+            if self.accesses.len() == start {
+                continue;
+            }
+            history.record(ir, op, &self.accesses[start..], &mut found);
+            found.sort_unstable_by_key(|&op| ir.order_key(op));
+            found.dedup();
+            let first = self.predecessors.len();
+            self.predecessors.extend(found.drain(..).filter(|&other| other != op));
+            let predecessors = first..self.predecessors.len();
+            self.entries.insert(op, Entry { predecessors, accesses: start..self.accesses.len() });
+            self.ops.push(op);
+        }
+    }
+}
