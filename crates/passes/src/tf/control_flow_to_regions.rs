@@ -1,9 +1,157 @@
-//! Not written yet.
+//! Gives control flow regions that call its functions, ready for the inliner.
+//!
+//! ```text
+//! %y = "tf.If"(%p, %x)                         %y = "tf.IfRegion"(%p) ({
+//!   {then_branch = @a, else_branch = @b}  =>     %0 = func.call @a(%x)  "tf.Yield"(%0)
+//!                                              }, {
+//!                                                %0 = func.call @b(%x)  "tf.Yield"(%0)
+//!                                              })
+//! ```
 
+use super::callees::carried_attrs;
 use crate::prelude::*;
+use atoll_dialect_tf::ops::{Cast, Yield, branch_names};
+use atoll_ir_core::Key;
+use atoll_ir_core::ops::func::Call;
 
 /// `--tf-functional-control-flow-to-regions`.
-pub static CONTROL_FLOW_TO_REGIONS: Pass =
-    Pass::per_module("tf-functional-control-flow-to-regions", "Not written yet.", |module, _| {
-        Err(module.error("`--tf-functional-control-flow-to-regions` is not written yet"))
-    });
+pub static CONTROL_FLOW_TO_REGIONS: Pass = Pass::per_module(
+    "tf-functional-control-flow-to-regions",
+    "Turns `If`, `Case` and `While` into their forms with regions.",
+    run,
+)
+.with_options(&[PASS_THROUGH]);
+
+const PASS_THROUGH: PassOption = PassOption::flag(
+    "allow-passthrough-args",
+    false,
+    "Makes a loop's condition yield its arguments too, and also converts `GeneratorDataset`.",
+);
+
+/// On an `IfRegion`, the names that its regions had as functions.
+pub(super) const BRANCH_NAMES: [Key; 2] = ["_then_func_name", "_else_func_name"];
+/// The functions of a `GeneratorDataset`, in the order of the regions that stand for them.
+pub(super) const GENERATOR_FUNCS: [Key; 3] = ["init_func", "next_func", "finalize_func"];
+
+fn run(module: &mut Module, context: &Context<'_>) -> Result {
+    let pass_through = context.flag(&PASS_THROUGH);
+    let kinds = [Tf::If, Tf::Case, Tf::While, Tf::GeneratorDataset];
+    for func in module.funcs() {
+        for op in module[func].snapshot_of(&kinds[..if pass_through { 4 } else { 3 }]) {
+            let callees = signatures(module, &module[func], op)?;
+            let ir = &mut module[func];
+            match Tf::of(ir, op) {
+                Some(Tf::If) => convert_if(ir, op, &callees),
+                Some(Tf::Case) => convert_branches(ir, op, Tf::CaseRegion, &callees),
+                Some(Tf::While) => convert_while(ir, op, &callees, pass_through),
+                _ => convert_generator(ir, op, &callees),
+            }
+        }
+    }
+    Ok(())
+}
+
+struct Callee {
+    name: Bytes,
+    inputs: &'static [Type],
+    results: &'static [Type],
+}
+
+fn signatures(module: &Module, ir: &Body, op: Op) -> Result<Vec<Callee>> {
+    let mut names = branch_names(ir, op);
+    names.extend(GENERATOR_FUNCS.iter().filter_map(|key| ir.symbol_attr(op, key)));
+    let signature = |name: &Bytes| {
+        let missing = || ir.error(op, format!("runs `@{name}`, which the module does not define"));
+        let callee = &module[module.lookup(name).ok_or_else(missing)?];
+        Ok(Callee {
+            name: name.clone(),
+            inputs: callee.func_inputs(),
+            results: callee.func_results(),
+        })
+    };
+    names.into_iter().map(signature).collect()
+}
+
+fn convert_if(ir: &mut Body, op: Op, callees: &[Callee]) {
+    let (condition, attrs) = (ir.operand(op, 0), carried_attrs(ir, op));
+    let condition = to_bool(&mut ir.before(op), condition, attrs);
+    ir.set_operand(op, 0, condition);
+    convert_branches(ir, op, Tf::IfRegion, callees);
+    for (key, callee) in BRANCH_NAMES.into_iter().zip(callees) {
+        if !ir.has_attr(op, key) {
+            ir.set_attr(op, key, &callee.name);
+        }
+    }
+}
+
+fn convert_branches(ir: &mut Body, op: Op, kind: Tf, callees: &[Callee]) {
+    let args = ir.operands(op)[1..].to_vec();
+    for callee in callees {
+        let block = ir.add_body(op, &[]);
+        let mut b = ir.at_end(block);
+        let results = call(&mut b, callee, &args);
+        Yield::build(&mut b, &results);
+    }
+    ir.retain_operands(op, |index, _| index == 0);
+    change_form(ir, op, kind, &[keys::IS_STATELESS]);
+}
+
+fn convert_while(ir: &mut Body, op: Op, callees: &[Callee], pass_through: bool) {
+    for (index, callee) in callees.iter().enumerate() {
+        let block = ir.add_body(op, callee.inputs);
+        let args = ir.args(block).to_vec();
+        let mut b = ir.at_end(block);
+        let mut results = call(&mut b, callee, &args);
+        if let (0, [condition]) = (index, results.as_mut_slice()) {
+            *condition = to_bool(&mut b, *condition, Dict::EMPTY);
+            results.extend(args.iter().filter(|_| pass_through));
+        }
+        Yield::build(&mut b, &results);
+    }
+    change_loop_form(ir, op, Tf::WhileRegion);
+}
+
+fn convert_generator(ir: &mut Body, op: Op, callees: &[Callee]) {
+    for callee in callees {
+        let block = ir.add_body(op, callee.inputs);
+        let args = ir.args(block).to_vec();
+        let mut b = ir.at_end(block);
+        let results = call(&mut b, callee, &args);
+        Yield::build(&mut b, &results);
+    }
+    let attrs = carried_attrs(ir, op).merged(&generator_attrs(ir, op));
+    ir.set_kind(op, Tf::GeneratorDatasetRegion);
+    ir.set_attrs(op, attrs);
+}
+
+/// The attributes that both forms of a generator have.
+pub(super) fn generator_attrs(ir: &Body, op: Op) -> Dict {
+    let shared = ["metadata", "operandSegmentSizes", "output_shapes", "output_types"];
+    dict! { "metadata" => "" }.merged(&ir.attrs(op).filtered(|key, _| shared.contains(&key)))
+}
+
+/// Makes `op` a `kind`, with the attributes that any op carries along and those in `kept`.
+pub(super) fn change_form(ir: &mut Body, op: Op, kind: Tf, kept: &[Key]) {
+    let attrs = carried_attrs(ir, op).merged(&ir.attrs(op).filtered(|key, _| kept.contains(&key)));
+    ir.set_kind(op, kind);
+    ir.set_attrs(op, attrs);
+}
+
+/// [`change_form`] for a loop.
+pub(super) fn change_loop_form(ir: &mut Body, op: Op, kind: Tf) {
+    let iterations = ir.int_attr(op, keys::PARALLEL_ITERATIONS).unwrap_or(10);
+    change_form(ir, op, kind, &[keys::IS_STATELESS, keys::SHAPE_INVARIANT]);
+    ir.set_attr(op, keys::PARALLEL_ITERATIONS, Attr::int(iterations, Type::I64));
+}
+
+fn call(b: &mut Builder<'_>, callee: &Callee, args: &[Value]) -> Vec<Value> {
+    let fit = |(&arg, &ty)| if b.ty(arg) == ty { arg } else { Cast::build(b, arg, ty) };
+    let args: Vec<Value> = args.iter().zip(callee.inputs).map(fit).collect();
+    let call = Call::build(b, &callee.name, &args, callee.results);
+    b.results(call).to_vec()
+}
+
+fn to_bool(b: &mut Builder<'_>, value: Value, attrs: Dict) -> Value {
+    let ty = Type::scalar(Type::I1);
+    if b.ty(value) == ty { value } else { b.value(Tf::ToBool, &[value], ty, attrs) }
+}

@@ -1,5 +1,6 @@
 //! Passes on shapes, resources and control flow.
 
+mod callees;
 mod control_flow_to_functional;
 mod control_flow_to_regions;
 mod decompose_reduce_dataset;
@@ -7,6 +8,7 @@ mod decompose_resource_ops;
 mod drop_shape_invariant;
 mod materialize_passthrough;
 mod merge_control_flow;
+mod numbers;
 mod one_use_per_function;
 mod optimize;
 mod promote_resources;

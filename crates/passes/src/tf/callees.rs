@@ -1,0 +1,104 @@
+//! What passes need in order to change the functions that an op calls.
+
+use crate::prelude::*;
+
+/// The functions that `ops` name in their attributes, with repeats.
+pub(super) fn named_by(module: &Module, ir: &Body, ops: impl Iterator<Item = Op>) -> Vec<Func> {
+    let mut funcs = Vec::new();
+    for op in ops {
+        ir.attrs(op).for_each_symbol(&mut |symbol| funcs.extend(module.lookup(symbol.root())));
+    }
+    funcs
+}
+
+/// `roots` and all that `callees` leads to from them, each once, callees before their callers.
+pub(super) fn post_order(roots: Vec<Func>, callees: impl Fn(Func) -> Vec<Func>) -> Vec<Func> {
+    let (mut order, mut seen) = (Vec::new(), HashSet::new());
+    let mut stack = vec![(None, roots.into_iter())];
+    while let Some((func, rest)) = stack.last_mut() {
+        match rest.next() {
+            Some(next) if seen.insert(next) => stack.push((Some(next), callees(next).into_iter())),
+            Some(_) => {}
+            None => {
+                order.extend(*func);
+                stack.pop();
+            }
+        }
+    }
+    order
+}
+
+/// The functions of an `If`, a `Case` or a `While`, if each exists and has exactly one block.
+pub(super) fn branches(module: &Module, ir: &Body, op: Op) -> Option<Vec<Func>> {
+    let names = atoll_dialect_tf::ops::branch_names(ir, op);
+    let funcs = names.into_iter().map(|name| module.lookup(name).filter(|&f| is_plain(&module[f])));
+    funcs.collect::<Option<Vec<_>>>().filter(|funcs| !funcs.is_empty())
+}
+
+/// Makes an `If`, a `Case` or a `While` run `funcs`.
+pub(super) fn set_branches(module: &Module, ir: &mut Body, op: Op, funcs: &[Func]) {
+    let symbols = funcs.iter().map(|&func| Attr::symbol(module[func].func_name()));
+    let keys = match Tf::of(ir, op) {
+        Some(Tf::If) => [keys::THEN_BRANCH, keys::ELSE_BRANCH],
+        Some(Tf::While) => [keys::COND, keys::BODY],
+        _ => return ir.set_attr(op, keys::BRANCHES, Attr::array(symbols)),
+    };
+    keys.into_iter().zip(symbols).for_each(|(key, symbol)| ir.set_attr(op, key, symbol));
+}
+
+/// Whether a function is one block that ends in `return`.
+pub(super) fn is_plain(function: &Body) -> bool {
+    function.single_block().is_some() && function.func_returns().next().is_some()
+}
+
+/// What a plain function returns.
+pub(super) fn returned(function: &Body) -> &[Value] {
+    function.operands(function.terminator(function.root()))
+}
+
+/// A private copy of `function`, with `suffix` after its name.
+pub(super) fn private_copy(function: &Body, suffix: &str) -> Body {
+    let mut copy = function.clone();
+    let name = Bytes::from([function.func_name(), suffix.as_bytes()].concat());
+    copy.set_attr(copy.root(), atoll_ir_core::ops::SYM_NAME, name);
+    copy.set_visibility(Visibility::Private);
+    copy
+}
+
+/// How often each function is named, so that one with several users is copied before it changes.
+pub(super) struct Users(HashMap<Func, usize>);
+
+impl Users {
+    pub fn count(module: &Module) -> Users {
+        let mut users = Users(HashMap::new());
+        module.bodies().for_each(|(_, ir)| users.note(module, ir));
+        users
+    }
+
+    /// Counts the references in `ir`.
+    pub fn note(&mut self, module: &Module, ir: &Body) {
+        for func in named_by(module, ir, ir.all_ops()) {
+            *self.0.entry(func).or_default() += 1;
+        }
+    }
+
+    /// Gives an `If`, a `Case` or a `While` functions that nothing else uses, in place of `funcs`.
+    pub fn unshare(&mut self, module: &mut Module, ir: &mut Body, op: Op, funcs: &mut [Func]) {
+        for func in funcs.iter_mut() {
+            if let Some(count) = self.0.get_mut(func).filter(|count| **count > 1) {
+                *count -= 1;
+                let copy = private_copy(&module[*func], "");
+                self.note(module, &copy);
+                *func = module.add(copy);
+                self.0.insert(*func, 1);
+            }
+        }
+        set_branches(module, ir, op, funcs);
+    }
+}
+
+/// The attributes that go with an op when it changes form: its device, and those that start with
+/// an underscore.
+pub(super) fn carried_attrs(ir: &Body, op: Op) -> Dict {
+    ir.attrs(op).filtered(|key, _| key == keys::DEVICE || key.starts_with('_'))
+}

@@ -1,0 +1,124 @@
+//! Moves the reads and writes of variables out of each cluster, which then works on plain tensors.
+//!
+//! ```text
+//! "tf_device.cluster"() ({                       %old = "tf.ReadVariableOp"(%v)
+//!   %old = "tf.ReadVariableOp"(%v)               %new = "tf_device.cluster"() ({
+//!   %new = "tf.Neg"(%old)                 =>       %0 = "tf.Neg"(%old)
+//!   "tf.AssignVariableOp"(%v, %new)                tf_device.return %0
+//!   tf_device.return                             })
+//! })                                             "tf.AssignVariableOp"(%v, %new)
+//! ```
+//!
+//! The work goes from the inside out. First each variable gets one name ([`aliases`]). Then each
+//! block is reduced to reads at its start and one write of each variable ([`accesses`]), and those
+//! move out of the op that holds the block ([`regions`]) or calls it ([`functions`]). Variables with
+//! different names are taken to be different, and one that any other op uses stays where it is.
+
+mod accesses;
+mod aliases;
+mod functions;
+mod regions;
+
+use super::callees;
+use crate::prelude::*;
+use atoll_dialect_device::Cluster;
+use functions::Functions;
+
+/// `--tf-resource-op-lifting`.
+pub static RESOURCE_LIFTING: Pass = Pass::per_module(
+    "tf-resource-op-lifting",
+    "Moves reads and writes of variables out of clusters, through control flow and calls.",
+    run,
+);
+
+fn run(module: &mut Module, _: &Context<'_>) -> Result {
+    let mut holders = module.funcs();
+    holders.retain(|&func| module[func].contains(Cluster::DEF));
+    let reached = reachable(module, &holders, |_, _| true);
+    let lifted: HashSet<Func> = reachable(module, &holders, passes_variables).into_iter().collect();
+
+    let mut functions = Functions::default();
+    for func in reached {
+        module.with_body(func, |ir, module| {
+            aliases::resolve(module, ir, ir.root())?;
+            match ir.single_block() {
+                Some(block) if lifted.contains(&func) => {
+                    lift_within(module, &mut functions, ir, block)
+                }
+                _ => Ok(()),
+            }
+        })?;
+    }
+    for func in holders {
+        module.with_body(func, |ir, module| {
+            ir.snapshot::<Cluster>().into_iter().try_for_each(|cluster| {
+                aliases::resolve(module, ir, cluster.into())?;
+                aliases::resolve_cluster_results(ir, cluster);
+                lift_out_of(module, &mut functions, ir, cluster.into())
+            })
+        })?;
+    }
+    Ok(())
+}
+
+/// The functions that the clusters in `holders` reach through ops that `follow` accepts.
+fn reachable(module: &Module, holders: &[Func], follow: fn(&Body, Op) -> bool) -> Vec<Func> {
+    let inside = |ir: &Body, op: Op| {
+        callees::named_by(module, ir, ir.nested(op).filter(|&op| follow(ir, op)))
+    };
+    let mut roots = Vec::new();
+    for ir in holders.iter().map(|&func| &module[func]) {
+        roots.extend(ir.snapshot::<Cluster>().into_iter().flat_map(|c| inside(ir, c.into())));
+    }
+    callees::post_order(roots, |func| inside(&module[func], module[func].root()))
+}
+
+fn passes_variables(ir: &Body, op: Op) -> bool {
+    matches!(
+        Tf::of(ir, op),
+        Some(Tf::If | Tf::Case | Tf::While | Tf::PartitionedCall | Tf::StatefulPartitionedCall)
+    )
+}
+
+fn lift_out_of(module: &mut Module, functions: &mut Functions, ir: &mut Body, op: Op) -> Result {
+    for index in 0..ir.regions(op).len() {
+        let block = ir.region_block(op, index);
+        lift_within(module, functions, ir, block)?;
+    }
+    regions::lift(ir, op)
+}
+
+/// Brings the accesses of the control flow and calls in `block` into the block itself.
+fn lift_within(
+    module: &mut Module,
+    functions: &mut Functions,
+    ir: &mut Body,
+    block: Block,
+) -> Result {
+    let mut next = ir.first_op(block);
+    while let Some(op) = next {
+        next = ir.next_op(op);
+        match Tf::of(ir, op) {
+            Some(Tf::IfRegion | Tf::CaseRegion | Tf::WhileRegion) => {
+                lift_out_of(module, functions, ir, op)?;
+            }
+            Some(Tf::If | Tf::Case) => functions.lift_branches(module, ir, op),
+            Some(Tf::While) => functions.lift_loop(module, ir, op)?,
+            Some(Tf::PartitionedCall | Tf::StatefulPartitionedCall) => {
+                functions.lift_call(module, ir, op);
+            }
+            _ => {}
+        }
+    }
+    accesses::simplify(ir, block);
+    Ok(())
+}
+
+fn is_handle(ir: &Body, value: Value) -> bool {
+    types::is_resource(ir.ty(value))
+}
+
+fn condition_writes(ir: &Body, op: Op) -> Diagnostic {
+    ir.error(op, "writes a variable in its condition, which a cluster cannot do")
+        .help("move the write into the body of the loop")
+}
