@@ -1,6 +1,8 @@
 //! What passes need in order to change the functions that an op calls.
 
 use crate::prelude::*;
+use atoll_dialect_tf::ops;
+use atoll_ir_core::ops::tensor;
 
 /// The functions that `ops` name in their attributes, with repeats.
 pub(super) fn named_by(module: &Module, ir: &Body, ops: impl Iterator<Item = Op>) -> Vec<Func> {
@@ -30,7 +32,7 @@ pub(super) fn post_order(roots: Vec<Func>, callees: impl Fn(Func) -> Vec<Func>) 
 
 /// The functions of an `If`, a `Case` or a `While`, if each exists and has exactly one block.
 pub(super) fn branches(module: &Module, ir: &Body, op: Op) -> Option<Vec<Func>> {
-    let names = atoll_dialect_tf::ops::branch_names(ir, op);
+    let names = ops::branch_names(ir, op);
     let funcs = names.into_iter().map(|name| module.lookup(name).filter(|&f| is_plain(&module[f])));
     funcs.collect::<Option<Vec<_>>>().filter(|funcs| !funcs.is_empty())
 }
@@ -51,9 +53,43 @@ pub(super) fn is_plain(function: &Body) -> bool {
     function.single_block().is_some() && function.func_returns().next().is_some()
 }
 
+/// Refuses a function that is not plain.
+pub(super) fn expect_plain(function: &Body) -> Result {
+    if is_plain(function) {
+        return Ok(());
+    }
+    let error = function.error(function.root(), "must be one block that ends in `return`");
+    Err(error.help("express its control flow with `tf.If` and `tf.While`"))
+}
+
+/// Makes the users of `old` use `new`. Those that insist on the old type get it through a cast.
+pub(super) fn replace_refined(ir: &mut Body, old: Value, new: Value) {
+    let (ty, is_strict) = (ir.ty(old), |ir: &Body, op: Op| !ops::is_tf_op(ir, op));
+    if let Some(op) = ir.defining_op(old)
+        && ty != ir.ty(new)
+        && ty.element() == ir.ty(new).element()
+        && ir.users(old).any(|user| is_strict(ir, user))
+    {
+        let cast = tensor::Cast::build(&mut ir.before(op), new, ty);
+        ir.replace_uses_if(old, cast, |ir, at| is_strict(ir, at.op));
+    }
+    ir.replace_uses(old, new);
+}
+
 /// What a plain function returns.
 pub(super) fn returned(function: &Body) -> &[Value] {
     function.operands(function.terminator(function.root()))
+}
+
+/// The argument that a plain function returns as its result at `index`, if it is one.
+pub(super) fn returned_arg(function: &Body, index: usize) -> Option<usize> {
+    function.func_arg_index(*returned(function).get(index)?)
+}
+
+/// The answer that all branches give, if they agree.
+pub(super) fn unanimous<T: PartialEq>(mut votes: impl Iterator<Item = Option<T>>) -> Option<T> {
+    let first = votes.next()?;
+    if votes.all(|vote| vote == first) { first } else { None }
 }
 
 /// A private copy of `function`, with `suffix` after its name.

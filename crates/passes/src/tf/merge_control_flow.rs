@@ -9,6 +9,7 @@
 //! The merged op takes the place of the last, and whatever must follow an earlier one moves after
 //! it. A run of ops ends where the next one needs such a follower to run first.
 
+use super::control_flow_to_regions::BRANCH_NAMES;
 use crate::analysis::{FunctionEffects, SideEffects};
 use crate::prelude::*;
 use atoll_dialect_device::Cluster;
@@ -103,6 +104,8 @@ fn merge(ir: &mut Body, run: &[Op]) -> Op {
     let condition = ir.operand(run[0], 0);
     let mut b = ir.before(run[run.len() - 1]).located_as(run[0]);
     let merged = IfRegion::build(&mut b, condition, &[], is_stateless);
+    let names = ir.attrs(run[0]).filtered(|key, _| BRANCH_NAMES.contains(&key));
+    ir.set_attrs(merged, ir.attrs(merged).merged(&names));
     let blocks = [merged.then_block(ir), merged.else_block(ir)];
     let ends = blocks.map(|block| Op::from(Yield::build(&mut ir.at_end(block), &[])));
     let old_ends = |ir: &Body, op| [0, 1].map(|i| ir.block_terminator(ir.region_block(op, i)));

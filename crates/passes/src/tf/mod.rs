@@ -1,6 +1,7 @@
 //! Passes on shapes, resources and control flow.
 
 mod callees;
+mod collections;
 mod control_flow_to_functional;
 mod control_flow_to_regions;
 mod decompose_reduce_dataset;
@@ -16,11 +17,9 @@ mod remove_unused_arguments;
 mod remove_unused_while_results;
 mod resource_lifting;
 mod shape_inference;
-mod stack_decomposition;
-mod tensor_array_decomposition;
-mod tensor_list_decomposition;
 
 crate::passes! {
+    collections: STACK_DECOMPOSITION, TENSOR_ARRAY_DECOMPOSITION, TENSOR_LIST_DECOMPOSITION;
     control_flow_to_functional: CONTROL_FLOW_TO_FUNCTIONAL;
     control_flow_to_regions: CONTROL_FLOW_TO_REGIONS;
     decompose_reduce_dataset: DECOMPOSE_REDUCE_DATASET;
@@ -33,9 +32,6 @@ crate::passes! {
     promote_resources: PROMOTE_RESOURCES, PROMOTE_VAR_HANDLES;
     remove_unused_arguments: REMOVE_UNUSED_ARGUMENTS;
     remove_unused_while_results: REMOVE_UNUSED_WHILE_RESULTS;
-    resource_lifting: RESOURCE_LIFTING;
+    resource_lifting: RESOURCE_LIFTING, RESOURCE_LIFTING_IN_MAIN;
     shape_inference: SHAPE_INFERENCE;
-    stack_decomposition: STACK_DECOMPOSITION;
-    tensor_array_decomposition: TENSOR_ARRAY_DECOMPOSITION;
-    tensor_list_decomposition: TENSOR_LIST_DECOMPOSITION;
 }

@@ -28,7 +28,7 @@ pub(super) fn only_reads(ir: &Body, op: Op) -> bool {
 }
 
 /// Hands each written value to the reads after it, and erases writes that nothing can observe.
-pub(super) fn simplify(ir: &mut Body, block: Block) {
+pub(super) fn simplify(ir: &mut Body, block: Block, is_in_cluster: bool) {
     let mut last_write: HashMap<Value, Op> = HashMap::new();
     let mut locals = Vec::new();
     let mut next = ir.first_op(block);
@@ -47,7 +47,7 @@ pub(super) fn simplify(ir: &mut Body, block: Block) {
                 last_write.insert(variable, op).inspect(|&overwritten| ir.erase(overwritten));
             }
             // A cluster runs only once its variables have values.
-            None if ir.is(op, Tf::VarIsInitializedOp) => {
+            None if is_in_cluster && ir.is(op, Tf::VarIsInitializedOp) => {
                 let yes = Const::build(&mut ir.before(op), Dense::scalar(Type::I1, 1));
                 ir.replace_op(op, &[yes]);
             }

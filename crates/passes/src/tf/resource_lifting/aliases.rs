@@ -2,7 +2,7 @@
 
 use super::is_handle;
 use crate::prelude::*;
-use crate::tf::callees;
+use crate::tf::callees::{self, returned_arg, unanimous};
 use atoll_dialect_device::Cluster;
 
 /// Makes the ops inside `scope` use each variable's own handle. Callees must be done already.
@@ -142,15 +142,6 @@ fn drop_results(ir: &mut Body, op: Op, sources: &[Option<Value>], first_region: 
     for region in first_region..ir.regions(op).len() {
         ir.retain_operands(ir.block_terminator(ir.region_block(op, region)), |i, _| stays(i));
     }
-}
-
-fn returned_arg(function: &Body, index: usize) -> Option<usize> {
-    function.func_arg_index(*callees::returned(function).get(index)?)
-}
-
-fn unanimous<T: PartialEq>(mut votes: impl Iterator<Item = Option<T>>) -> Option<T> {
-    let first = votes.next()?;
-    if votes.all(|vote| vote == first) { first } else { None }
 }
 
 fn branches_differ(ir: &Body, op: Op, index: usize) -> Diagnostic {

@@ -30,11 +30,17 @@ struct LiftedCallee {
 
 #[derive(Default)]
 pub(super) struct Functions {
+    /// Whether they run as part of clusters.
+    pub are_in_clusters: bool,
     users: Option<Users>,
     callees: HashMap<Func, Option<LiftedCallee>>,
 }
 
 impl Functions {
+    pub fn in_clusters() -> Self {
+        Functions { are_in_clusters: true, ..Functions::default() }
+    }
+
     pub fn lift_branches(&mut self, module: &mut Module, ir: &mut Body, op: Op) {
         let Some(mut funcs) = callees::branches(module, ir, op) else { return };
         let Some(fates) = fates(module, &funcs, ir.operands(op).len().saturating_sub(1)) else {

@@ -31,24 +31,31 @@ pub static RESOURCE_LIFTING: Pass = Pass::per_module(
     run,
 );
 
+/// `--tf-resource-op-lifting-for-main-function`.
+pub static RESOURCE_LIFTING_IN_MAIN: Pass = Pass::per_module(
+    "tf-resource-op-lifting-for-main-function",
+    "Moves reads and writes of variables out of the control flow and calls of `main`.",
+    |module, _| module.lookup("main").map_or(Ok(()), |main| lift_into(module, main)),
+);
+
+/// Brings the accesses of the control flow and calls in `func` into its own block.
+pub(super) fn lift_into(module: &mut Module, func: Func) -> Result {
+    callees::expect_plain(&module[func])?;
+    lift_in_functions(module, &mut Functions::default(), |_, _| vec![func])
+}
+
 fn run(module: &mut Module, _: &Context<'_>) -> Result {
     let mut holders = module.funcs();
     holders.retain(|&func| module[func].contains(Cluster::DEF));
-    let reached = reachable(module, &holders, |_, _| true);
-    let lifted: HashSet<Func> = reachable(module, &holders, passes_variables).into_iter().collect();
-
-    let mut functions = Functions::default();
-    for func in reached {
-        module.with_body(func, |ir, module| {
-            aliases::resolve(module, ir, ir.root())?;
-            match ir.single_block() {
-                Some(block) if lifted.contains(&func) => {
-                    lift_within(module, &mut functions, ir, block)
-                }
-                _ => Ok(()),
-            }
-        })?;
-    }
+    let mut functions = Functions::in_clusters();
+    lift_in_functions(module, &mut functions, |module, follow| {
+        let bodies = holders.iter().map(|&func| &module[func]);
+        let clusters =
+            bodies.flat_map(|ir| ir.snapshot::<Cluster>().into_iter().map(move |c| (ir, c)));
+        clusters
+            .flat_map(|(ir, cluster)| named_inside(module, ir, cluster.into(), follow))
+            .collect()
+    })?;
     for func in holders {
         module.with_body(func, |ir, module| {
             ir.snapshot::<Cluster>().into_iter().try_for_each(|cluster| {
@@ -61,16 +68,35 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     Ok(())
 }
 
-/// The functions that the clusters in `holders` reach through ops that `follow` accepts.
-fn reachable(module: &Module, holders: &[Func], follow: fn(&Body, Op) -> bool) -> Vec<Func> {
-    let inside = |ir: &Body, op: Op| {
-        callees::named_by(module, ir, ir.nested(op).filter(|&op| follow(ir, op)))
+/// Says whether to go on into the functions that an op names.
+type Follow = fn(&Body, Op) -> bool;
+
+/// Resolves aliases in all that `roots` reach, and lifts in what they reach by control flow and calls.
+fn lift_in_functions(
+    module: &mut Module,
+    functions: &mut Functions,
+    roots: impl Fn(&Module, Follow) -> Vec<Func>,
+) -> Result {
+    let reachable = |follow: Follow| {
+        callees::post_order(roots(module, follow), |func| {
+            named_inside(module, &module[func], module[func].root(), follow)
+        })
     };
-    let mut roots = Vec::new();
-    for ir in holders.iter().map(|&func| &module[func]) {
-        roots.extend(ir.snapshot::<Cluster>().into_iter().flat_map(|c| inside(ir, c.into())));
-    }
-    callees::post_order(roots, |func| inside(&module[func], module[func].root()))
+    let reached = reachable(|_, _| true);
+    let lifted: HashSet<Func> = reachable(passes_variables).into_iter().collect();
+    reached.into_iter().try_for_each(|func| {
+        module.with_body(func, |ir, module| {
+            aliases::resolve(module, ir, ir.root())?;
+            match ir.single_block() {
+                Some(block) if lifted.contains(&func) => lift_within(module, functions, ir, block),
+                _ => Ok(()),
+            }
+        })
+    })
+}
+
+fn named_inside(module: &Module, ir: &Body, op: Op, follow: Follow) -> Vec<Func> {
+    callees::named_by(module, ir, ir.nested(op).filter(|&op| follow(ir, op)))
 }
 
 fn passes_variables(ir: &Body, op: Op) -> bool {
@@ -110,7 +136,7 @@ fn lift_within(
             _ => {}
         }
     }
-    accesses::simplify(ir, block);
+    accesses::simplify(ir, block, functions.are_in_clusters);
     Ok(())
 }
 

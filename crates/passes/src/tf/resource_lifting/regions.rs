@@ -5,6 +5,8 @@ use super::is_handle;
 use crate::prelude::*;
 use smallvec::SmallVec;
 
+const VALIDATE_SHAPE: atoll_ir_core::Key = "validate_shape";
+
 /// The plain accesses of one variable in the blocks of one op.
 #[derive(Default)]
 struct Accesses {
@@ -26,7 +28,7 @@ pub(super) fn lift(ir: &mut Body, op: Op) -> Result {
     for (variable, Accesses { reads, writes }) in variables {
         let ty = stored_type(ir, variable, &reads, &writes);
         let old = (!reads.is_empty() || writes.len() < blocks.len()).then(|| {
-            let attrs = reads.last().map_or(Dict::EMPTY, |&read| ir.attrs(read).clone());
+            let attrs = reads.last().map_or(Dict::EMPTY, |&read| annotations(ir, read));
             ir.before(op).value(Tf::ReadVariableOp, &[variable], ty, attrs)
         });
         // The value of the variable on entry to each block.
@@ -43,7 +45,8 @@ pub(super) fn lift(ir: &mut Body, op: Op) -> Result {
         }
         let Some(&(_, first)) = writes.first() else { continue };
         let new = ir.push_result(op, ir.ty(ir.operand(first, 1)));
-        let attrs = ir.attrs(first).with("validate_shape", false);
+        let checks_shape = ir.bool_attr(first, VALIDATE_SHAPE).unwrap_or(false);
+        let attrs = annotations(ir, first).with(VALIDATE_SHAPE, checks_shape);
         ir.at(after).located_as(op).op(Tf::AssignVariableOp, &[variable, new], &[], attrs);
         for (region, write) in writes {
             current[region] = Some(ir.operand(write, 1));
@@ -59,6 +62,11 @@ pub(super) fn lift(ir: &mut Body, op: Op) -> Result {
         }
     }
     Ok(())
+}
+
+/// The attributes that stay with a lifted access. Its device does not, as it leaves that device.
+fn annotations(ir: &Body, op: Op) -> Dict {
+    ir.attrs(op).filtered(|key, _| key.starts_with('_'))
 }
 
 /// The variables that can be lifted, in order of first access.

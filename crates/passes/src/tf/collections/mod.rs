@@ -1,0 +1,154 @@
+//! Replaces stacks, tensor arrays and tensor lists with buffers: tensors of a fixed size whose first
+//! dimension counts the elements.
+//!
+//! Each kind of collection says how to rewrite its own ops. The walk from `main` through control
+//! flow and calls is shared ([`walk`]): it retypes each collection that is passed on, and passes
+//! its companions, such as its length, after the other values.
+
+mod arrays;
+mod buffer;
+mod calls;
+mod lists;
+mod stacks;
+mod users;
+mod walk;
+
+pub use arrays::TENSOR_ARRAY_DECOMPOSITION;
+pub use lists::TENSOR_LIST_DECOMPOSITION;
+pub use stacks::STACK_DECOMPOSITION;
+
+use crate::prelude::*;
+use atoll_dialect_tf::ops::constant_tensor;
+
+/// What sets one kind of collection apart.
+struct Family {
+    /// What messages call it.
+    noun: &'static str,
+    /// What follows the name of a copied function.
+    suffix: &'static str,
+    /// Whether each change makes a new collection. Otherwise it is a handle to a variable.
+    is_value: bool,
+    /// Whether a public function that is called becomes private even if its signature stays.
+    hides_callees: bool,
+    /// Replaces the op if it belongs to the family.
+    rewrite: fn(&mut Site<'_>, Tf) -> Result,
+    /// The companions that go along when the op passes a collection as this argument of these
+    /// functions.
+    companions: fn(&mut Site<'_>, Value, usize, &[Func]) -> Vec<Companion>,
+}
+
+/// A value that goes with a buffer, and a name that tells it from the others.
+type Companion = (Bytes, Value);
+
+/// What is known about a buffer, or about the variable that holds one.
+#[derive(Clone, Default)]
+struct Collection {
+    companions: Vec<Companion>,
+    mode: Mode,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+enum Mode {
+    #[default]
+    Plain,
+    /// A list whose length is that of its buffer.
+    FixedLength,
+    /// An array of gradients, where a write adds to what is there.
+    Accumulating,
+}
+
+/// The collections of one function.
+type Known = HashMap<Value, Collection>;
+
+/// An op that is about to be rewritten.
+struct Site<'a> {
+    family: &'static Family,
+    module: &'a Module,
+    ir: &'a mut Body,
+    known: &'a mut Known,
+    op: Op,
+}
+
+impl Collection {
+    /// A collection whose only companion is its length.
+    fn with_length(length: Value, mode: Mode) -> Self {
+        Collection { companions: vec![("length".into(), length)], mode }
+    }
+
+    fn length(&self) -> Value {
+        self.companions[0].1
+    }
+}
+
+impl Site<'_> {
+    /// The op's operands and results, which must be this many.
+    fn parts<const N: usize, const M: usize>(&self) -> Result<([Value; N], [Value; M])> {
+        let (operands, results) = (self.ir.operands(self.op), self.ir.results(self.op));
+        let parts = operands.try_into().ok().zip(results.try_into().ok());
+        parts.ok_or_else(|| self.error(format!("must have {N} operands and {M} results")))
+    }
+
+    fn collection(&self, value: Value) -> Result<Collection> {
+        self.known.get(&value).cloned().ok_or_else(|| {
+            let noun = self.family.noun;
+            self.error(format!("uses a {noun} that cannot be traced to the op that makes it"))
+                .help(format!("make the {noun} in `main` or in what it calls, and give every branch the same one"))
+        })
+    }
+
+    /// The type of a buffer for as many `element`s as the constant `capacity` says.
+    fn buffer_type(&self, capacity: Value, element: Type) -> Result<Type> {
+        let count = constant_tensor(self.ir, capacity).and_then(Dense::splat_int);
+        let Some(count) = count.filter(|&count| count >= 0) else {
+            let error = self.error("needs a constant bound on its number of elements");
+            return Err(error.help("give the loop that fills it a `maximum_iterations`"));
+        };
+        self.checked(element.with_shape(&[&[count], element.shape().unwrap_or_default()].concat()))
+    }
+
+    /// `buffer`, if its sizes are known and 32 bits can index it.
+    fn checked(&self, buffer: Type) -> Result<Type> {
+        match buffer.static_shape() {
+            Some(shape @ [_, ..]) if shape.iter().all(|&size| i32::try_from(size).is_ok()) => {
+                Ok(buffer)
+            }
+            _ => {
+                Err(self.error(format!("needs a buffer of known sizes below 2^31, not `{buffer}`")))
+            }
+        }
+    }
+
+    fn unknown_elements(&self) -> Diagnostic {
+        self.error("has elements whose shape is not fully known")
+            .help("run `--tf-shape-inference` first, or give the shape where it is made")
+    }
+
+    fn error(&self, message: impl std::fmt::Display) -> Diagnostic {
+        self.ir.error(self.op, message)
+    }
+
+    fn emit(&mut self) -> buffer::Emitter<'_> {
+        buffer::Emitter(self.ir.before(self.op))
+    }
+
+    /// Replaces the op with `values`. Those that are collections change type for every user.
+    fn finish(&mut self, values: &[Value]) -> Result {
+        for (index, &new) in values.iter().enumerate() {
+            let old = self.ir.result(self.op, index);
+            if self.known.contains_key(&new)
+                && self.ir.ty(old).element() != self.ir.ty(new).element()
+            {
+                self.ir.replace_uses(old, new);
+            } else {
+                super::callees::replace_refined(self.ir, old, new);
+            }
+        }
+        self.ir.erase(self.op);
+        Ok(())
+    }
+
+    /// For a family whose companions always go along.
+    fn all_companions(site: &mut Site<'_>, value: Value, _: usize, _: &[Func]) -> Vec<Companion> {
+        site.known[&value].companions.clone()
+    }
+}
