@@ -72,7 +72,7 @@ fn create(site: &mut Site<'_>) -> Result {
             .help("set `dynamic_size` to false"));
     }
     let shape = declared_shape(site.ir, site.op).or_else(|| {
-        let users = users::of(site.module, site.ir, [(None, handle)]);
+        let users = users::of(site, [(None, handle)]);
         users.into_iter().find_map(|(ir, op)| shape_in_use(ir, op))
     });
     let element = shape.zip(site.ir.attr(site.op, "dtype").and_then(Attr::as_type));
@@ -187,7 +187,7 @@ fn used_gradients(
     index: usize,
     funcs: &[Func],
 ) -> Vec<Companion> {
-    let users = users::of(site.module, site.ir, users::args(site.module, funcs, index));
+    let users = users::of(site, users::args(site, funcs, index));
     let asking = users.into_iter().filter(|&(ir, op)| ir.is(op, Tf::TensorArrayGradV3));
     let sources: IndexSet<Bytes> = asking.map(|(ir, op)| source(ir, op)).collect();
     sources.into_iter().map(|source| (source.clone(), gradient(site, array, &source))).collect()

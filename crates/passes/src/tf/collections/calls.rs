@@ -76,6 +76,11 @@ impl Callees {
 }
 
 impl Versions {
+    /// `func` as it was before any collection was passed to it.
+    pub fn original<'a>(&'a self, module: &'a Module, func: Func) -> &'a Body {
+        self.originals.get(&func).unwrap_or(&module[func])
+    }
+
     pub fn defer(&mut self, func: Func) {
         self.deferred.insert(func);
     }
@@ -137,8 +142,7 @@ impl Walk {
         let mut passed = Vec::new();
         for (arg, &value) in args.iter().enumerate() {
             let Some(mode) = frame.known.get(&value).map(|known| known.mode) else { continue };
-            let given =
-                (self.family.companions)(&mut frame.site(self.family, op), value, arg, funcs);
+            let given = (self.family.companions)(&mut self.site(frame, op), value, arg, funcs);
             given.iter().for_each(|&(_, value)| frame.ir.push_operand(op, value));
             let companions =
                 given.into_iter().map(|(name, value)| (name, frame.ir.ty(value))).collect();
@@ -172,7 +176,7 @@ impl Walk {
             return Ok(version.clone());
         }
         let (original, role, ref passed) = key;
-        let source = self.versions.originals.get(&original).unwrap_or(&caller.module[original]);
+        let source = self.versions.original(caller.module, original);
         let fits = passed.last().is_none_or(|last| last.arg < source.func_args().len());
         if !callees::is_plain(source) || !fits || self.versions.active.contains(&original) {
             let (noun, name) = (self.family.noun, source.func_name());

@@ -64,6 +64,7 @@ type Known = HashMap<Value, Collection>;
 struct Site<'a> {
     family: &'static Family,
     module: &'a Module,
+    versions: &'a calls::Versions,
     ir: &'a mut Body,
     known: &'a mut Known,
     op: Op,

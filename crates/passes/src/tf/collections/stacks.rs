@@ -37,11 +37,10 @@ fn rewrite(site: &mut Site<'_>, kind: Tf) -> Result {
 
 fn create(site: &mut Site<'_>) -> Result {
     let ([capacity], [handle]) = site.parts()?;
-    let pushed =
-        users::of(site.module, site.ir, [(None, handle)]).into_iter().find_map(|(ir, op)| {
-            let ty = ir.ty(*ir.operands(op).get(1)?);
-            (ir.is(op, Tf::StackPushV2) && ty.static_shape().is_some()).then_some(ty)
-        });
+    let pushed = users::of(site, [(None, handle)]).into_iter().find_map(|(ir, op)| {
+        let ty = ir.ty(*ir.operands(op).get(1)?);
+        (ir.is(op, Tf::StackPushV2) && ty.static_shape().is_some()).then_some(ty)
+    });
     let ty = site.buffer_type(capacity, pushed.ok_or_else(|| site.unknown_elements())?)?;
     let mut e = site.emit();
     let zeros = e.zeros(ty);

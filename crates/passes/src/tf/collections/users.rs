@@ -1,5 +1,6 @@
 //! Finds what is done with a handle, through identities, control flow and calls.
 
+use super::Site;
 use super::calls::Callees;
 use crate::prelude::*;
 use std::collections::VecDeque;
@@ -9,8 +10,7 @@ pub(super) type Place = (Option<Func>, Value);
 
 /// The ops that take one of `handles` as their first operand, nearest first, with their functions.
 pub(super) fn of<'a>(
-    module: &'a Module,
-    current: &'a Body,
+    site: &'a Site<'_>,
     handles: impl IntoIterator<Item = Place>,
 ) -> Vec<(&'a Body, Op)> {
     let mut pending: VecDeque<Place> = handles.into_iter().collect();
@@ -19,15 +19,15 @@ pub(super) fn of<'a>(
         if !seen.insert(place) {
             continue;
         }
-        let ir = func.map_or(current, |func| &module[func]);
+        let ir = func.map_or(&*site.ir, |func| site.versions.original(site.module, func));
         for Use { op, index } in ir.uses(handle).collect::<Vec<_>>().into_iter().rev() {
             if matches!(Tf::of(ir, op), Some(Tf::Identity | Tf::IdentityN | Tf::While)) {
                 pending.extend(ir.results(op).get(index).map(|&result| (func, result)));
             }
-            match Callees::of(module, ir, op) {
+            match Callees::of(site.module, ir, op) {
                 Some(callees) => {
                     let index = index.checked_sub(callees.first_arg);
-                    pending.extend(index.into_iter().flat_map(|i| args(module, &callees.funcs, i)));
+                    pending.extend(index.into_iter().flat_map(|i| args(site, &callees.funcs, i)));
                 }
                 None if index == 0 => found.push((ir, op)),
                 None => {}
@@ -38,7 +38,9 @@ pub(super) fn of<'a>(
 }
 
 /// The argument at `index` of each of `funcs`.
-pub(super) fn args(module: &Module, funcs: &[Func], index: usize) -> Vec<Place> {
-    let arg = |&func: &Func| Some((Some(func), *module[func].func_args().get(index)?));
+pub(super) fn args(site: &Site<'_>, funcs: &[Func], index: usize) -> Vec<Place> {
+    let arg = |&func: &Func| {
+        Some((Some(func), *site.versions.original(site.module, func).func_args().get(index)?))
+    };
     funcs.iter().filter_map(arg).collect()
 }

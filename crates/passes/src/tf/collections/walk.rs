@@ -37,10 +37,6 @@ pub(super) fn run(module: &mut Module, family: &'static Family) -> Result {
 }
 
 impl Frame<'_> {
-    pub fn site(&mut self, family: &'static Family, op: Op) -> Site<'_> {
-        Site { family, module: self.module, ir: self.ir, known: &mut self.known, op }
-    }
-
     /// Makes `end` also give the length of each list that it gives. Returns the mode of each operand
     /// that is a list.
     pub fn give_lengths(&mut self, end: Op) -> Vec<Option<Mode>> {
@@ -75,6 +71,11 @@ impl Frame<'_> {
 }
 
 impl Walk {
+    pub fn site<'a>(&'a self, frame: &'a mut Frame<'_>, op: Op) -> Site<'a> {
+        let Frame { module, ir, known } = frame;
+        Site { family: self.family, module, versions: &self.versions, ir, known, op }
+    }
+
     pub fn block(&mut self, frame: &mut Frame<'_>, block: Block) -> Result {
         self.depth += 1;
         let mut next = frame.ir.first_op(block);
@@ -93,8 +94,8 @@ impl Walk {
     fn op(&mut self, frame: &mut Frame<'_>, op: Op) -> Result {
         let Some(kind) = Tf::of(frame.ir, op) else { return Ok(()) };
         match kind {
-            Tf::Identity | Tf::IdentityN => bypass(frame.site(self.family, op)),
-            Tf::StopGradient if self.family.is_value => bypass(frame.site(self.family, op)),
+            Tf::Identity | Tf::IdentityN => bypass(self.site(frame, op)),
+            Tf::StopGradient if self.family.is_value => bypass(self.site(frame, op)),
             Tf::IfRegion | Tf::CaseRegion | Tf::WhileRegion if !self.family.is_value => {
                 self.regions_with_handles(frame, op)
             }
@@ -102,7 +103,7 @@ impl Walk {
             Tf::WhileRegion => self.loop_with_lists(frame, op),
             _ => match Callees::of(frame.module, frame.ir, op) {
                 Some(callees) => self.call(frame, op, callees),
-                None => (self.family.rewrite)(&mut frame.site(self.family, op), kind),
+                None => (self.family.rewrite)(&mut self.site(frame, op), kind),
             },
         }
     }
@@ -148,8 +149,8 @@ impl Walk {
     /// A function that keeps its signature cannot return a buffer for a collection.
     fn check_nothing_escapes(&self, frame: &Frame<'_>) -> Result {
         let ir = &*frame.ir;
-        if callees::is_plain(ir)
-            && callees::returned(ir).iter().any(|v| frame.known.contains_key(v))
+        let escapes = |(value, &ty)| frame.known.contains_key(value) && ir.ty(*value) != ty;
+        if callees::is_plain(ir) && callees::returned(ir).iter().zip(ir.func_results()).any(escapes)
         {
             let error = ir.error(ir.terminator(ir.root()), format!("gives a {}", self.family.noun));
             return Err(error.help("return its elements as a tensor instead"));

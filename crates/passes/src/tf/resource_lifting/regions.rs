@@ -66,7 +66,7 @@ pub(super) fn lift(ir: &mut Body, op: Op) -> Result {
 
 /// The attributes that stay with a lifted access. Its device does not, as it leaves that device.
 fn annotations(ir: &Body, op: Op) -> Dict {
-    ir.attrs(op).filtered(|key, _| key.starts_with('_'))
+    ir.attrs(op).without(keys::DEVICE)
 }
 
 /// The variables that can be lifted, in order of first access.
