@@ -24,6 +24,7 @@ pub mod generic;
 mod manager;
 mod outline;
 pub mod pipelines;
+pub mod remarks;
 pub mod serving;
 pub mod tf;
 pub mod tpu;

@@ -17,6 +17,7 @@ mod embedding_sequencing;
 mod extract_dynamic_copy;
 mod extract_head_tail;
 mod extract_outside_compilation;
+mod host;
 mod host_computation_expansion;
 mod identity_pruning;
 mod mark_outside_compilation;

@@ -1,0 +1,38 @@
+//! What the passes that move a cluster's ops to the host have in common.
+
+use crate::prelude::*;
+
+/// Whether `op` itself bears the mark that sends it to the host.
+pub(super) fn is_marked(ir: &Body, op: Op) -> bool {
+    ir.bytes_attr(op, keys::OUTSIDE_COMPILATION).is_some()
+}
+
+/// The innermost marked op around `op`.
+pub(super) fn marked_ancestor(ir: &Body, op: Op) -> Option<Op> {
+    ir.ancestors(op).find(|&outer| is_marked(ir, outer))
+}
+
+/// Whether `op` is marked, or inside an op that is.
+pub(super) fn is_bound_for_host(ir: &Body, op: Op) -> bool {
+    is_marked(ir, op) || marked_ancestor(ir, op).is_some()
+}
+
+/// Whether a value of this type can pass into or out of a compiled program.
+pub(super) fn is_transferable(ty: Type) -> bool {
+    !types::is_string(ty) && !types::is_resource(ty)
+}
+
+/// The operands of `op` and of the ops inside it, those of inner ops first.
+pub(super) fn all_operands(ir: &Body, op: Op) -> impl Iterator<Item = Value> {
+    ir.walk_post(op).flat_map(|user| ir.operands(user)).copied()
+}
+
+/// The op of `block` whose result `value` is.
+pub(super) fn producer_in(ir: &Body, block: Block, value: Value) -> Option<Op> {
+    ir.defining_op(value).filter(|&op| ir.parent_block(op) == Some(block))
+}
+
+/// The types of the operands of `op`, then those of its results.
+pub(super) fn value_types(ir: &Body, op: Op) -> impl Iterator<Item = Type> {
+    ir.operands(op).iter().chain(ir.results(op)).map(|&value| ir.ty(value))
+}
