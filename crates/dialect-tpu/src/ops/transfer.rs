@@ -31,12 +31,13 @@ pub struct Channel<'a> {
     /// The key of the running program.
     pub program: Value,
     /// The kind of device that runs it, such as `TPU`.
-    pub device_type: &'a str,
+    pub device_type: Option<&'a Bytes>,
 }
 
 impl Channel<'_> {
     fn attrs(self) -> Dict {
-        dict! { DEVICE_TYPE => self.device_type, CHANNEL_KEY => self.key }
+        let attrs = dict! { CHANNEL_KEY => self.key };
+        self.device_type.map_or_else(|| attrs.clone(), |name| attrs.with(DEVICE_TYPE, name))
     }
 }
 
@@ -60,7 +61,6 @@ impl HostCompute {
     ) -> Self {
         let attrs = dict! {
             Self::HOST_MLIR_MODULE => Bytes::default(),
-            Self::MANUAL_SHARDING => false,
             Self::RECV_KEY => recv_key,
             Self::SEND_KEY => send_key,
         };

@@ -21,7 +21,7 @@ pub static EMBEDDING_ENQUEUE_INPUTS: Pass = Pass::per_function(
 /// The call of an embedding layer that an op belongs to.
 const LAYER: Key = "_tpu_embedding_layer";
 
-const ENQUEUE_KINDS: [Tf; 3] = [
+pub(super) const ENQUEUE_KINDS: [Tf; 3] = [
     Tf::EnqueueTPUEmbeddingSparseTensorBatch,
     Tf::EnqueueTPUEmbeddingRaggedTensorBatch,
     Tf::EnqueueTPUEmbeddingArbitraryTensorBatch,
@@ -33,11 +33,15 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     let sends = by_layer(ir, &[Tf::SendTPUEmbeddingGradients])?;
     if enqueues.len() != receives.len() {
         let (enqueues, receives) = (enqueues.len(), receives.len());
-        let message = format!("enqueues for {enqueues} embedding layer(s), but receives from {receives}");
+        let message =
+            format!("enqueues for {enqueues} embedding layer(s), but receives from {receives}");
         return Err(ir.error(ir.root(), message));
     }
     if let Some((layer, &op)) = enqueues.iter().find(|(layer, _)| !receives.contains_key(*layer)) {
-        return Err(ir.error(op, format!("enqueues for the layer {layer:?}, whose activations nothing receives")));
+        return Err(ir.error(
+            op,
+            format!("enqueues for the layer {layer:?}, whose activations nothing receives"),
+        ));
     }
 
     for (layer, &op) in &enqueues {

@@ -21,9 +21,8 @@ pub static EMBEDDING_PROGRAM_KEY: Pass = Pass::per_function(
 const NEEDS_KEY: [Key; 2] = ["mini_batch_splits", "mini_batch_in_csr"];
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
-    let needs_key = |&op: &Op| {
-        !ir.operands(op).is_empty() && NEEDS_KEY.iter().any(|key| ir.has_attr(op, key))
-    };
+    let needs_key =
+        |&op: &Op| !ir.operands(op).is_empty() && NEEDS_KEY.iter().any(|key| ir.has_attr(op, key));
     let consumers: Vec<Op> = ir.nested_post(ir.root()).filter(needs_key).collect();
     if consumers.is_empty() {
         return Ok(());
@@ -67,11 +66,16 @@ fn shared_key(ir: &Body, compile: Op, user: Op) -> Option<(Value, Op, Op)> {
 /// Reorders `op` and a later launch that compiles, and returns the key.
 fn put_after_compilation(ir: &mut Body, compiles: &[Op], op: Op) -> Result<Value> {
     let launch = ir.parent_op(op).and_then(|parent| ir.cast::<Launch>(parent));
-    let found = compiles.iter().filter_map(|&compile| shared_key(ir, compile, op)).find(|&(_, producer, consumer)| {
-        ir.isa::<Launch>(producer) && producer != consumer && consumer == launch.map_or(op, Op::from)
-    });
+    let found = compiles.iter().filter_map(|&compile| shared_key(ir, compile, op)).find(
+        |&(_, producer, consumer)| {
+            ir.isa::<Launch>(producer)
+                && producer != consumer
+                && consumer == launch.map_or(op, Op::from)
+        },
+    );
     let Some((key, compilation, _)) = found else {
-        let error = ir.error(op, "needs the key of a compiled program, but none is within its reach");
+        let error =
+            ir.error(op, "needs the key of a compiled program, but none is within its reach");
         return Err(error.help("prepare the mini-batches in the function that runs the TPU step"));
     };
     match launch {
@@ -111,11 +115,14 @@ fn split_launch(ir: &mut Body, launch: Launch, op: Op, compilation: Op) -> Resul
     let (mut kept_outputs, mut moved_outputs) = (Vec::new(), Vec::new());
     for op in ir.ops_without_terminator(block) {
         let stays = !moved.contains(&op);
-        let leaves = |&&value: &&Value| ir.users(value).any(|user| user == end || stays && is_moved(ir, user));
+        let leaves = |&&value: &&Value| {
+            ir.users(value).any(|user| user == end || stays && is_moved(ir, user))
+        };
         let outputs = if stays { &mut kept_outputs } else { &mut moved_outputs };
         outputs.extend(ir.results(op).iter().filter(leaves));
     }
-    let returned: Vec<(Value, Value)> = ir.results(launch).iter().copied().zip(ir.operands(end).iter().copied()).collect();
+    let returned: Vec<(Value, Value)> =
+        ir.results(launch).iter().copied().zip(ir.operands(end).iter().copied()).collect();
     for &(result, value) in &returned {
         if ir.defining_op(value).is_some_and(|producer| moved.contains(&producer)) {
             check_used_after(ir, result, compilation, op)?;
@@ -123,10 +130,11 @@ fn split_launch(ir: &mut Body, launch: Launch, op: Op, compilation: Op) -> Resul
     }
 
     let device = launch.device(ir).clone();
-    let second = Launch::build(&mut ir.after(compilation).located_as(launch), device.clone(), |b| {
-        moved.iter().for_each(|&op| _ = b.insert(op));
-        &moved_outputs
-    });
+    let second =
+        Launch::build(&mut ir.after(compilation).located_as(launch), device.clone(), |b| {
+            moved.iter().for_each(|&op| _ = b.insert(op));
+            &moved_outputs
+        });
     let first = Launch::build(&mut ir.before(launch), device, |b| {
         let position = b.position();
         b.move_ops(block, position);
@@ -138,7 +146,8 @@ fn split_launch(ir: &mut Body, launch: Launch, op: Op, compilation: Op) -> Resul
     for &value in &kept_outputs {
         ir.replace_uses_in(ir.regions(second)[0], value, outside.get_or_same(value));
     }
-    let results: Vec<Value> = returned.iter().map(|&(_, value)| outside.get_or_same(value)).collect();
+    let results: Vec<Value> =
+        returned.iter().map(|&(_, value)| outside.get_or_same(value)).collect();
     ir.replace_op(launch, &results);
     Ok(())
 }
@@ -151,7 +160,10 @@ fn check_used_after(ir: &Body, result: Value, compilation: Op, op: Op) -> Result
     };
     match ir.users(result).find(is_early) {
         Some(user) => Err(ir
-            .error(user, "comes before the compilation, but depends on an op that needs the program's key")
+            .error(
+                user,
+                "comes before the compilation, but depends on an op that needs the program's key",
+            )
             .note(ir.loc(op), "this op needs the key")),
         None => Ok(()),
     }

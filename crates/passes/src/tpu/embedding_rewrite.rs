@@ -28,7 +28,8 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
         let Some(region) = ir.parent_region(op) else { continue };
         let is_send = ir.is(op, Tf::SendTPUEmbeddingGradients);
         if let Some(first) = regions.entry(region).or_default()[usize::from(is_send)].replace(op) {
-            let error = ir.error(op, "is the second of its kind in one region; there can be only one");
+            let error =
+                ir.error(op, "is the second of its kind in one region; there can be only one");
             return Err(error.note(ir.loc(first), "the first is here"));
         }
     }
@@ -43,7 +44,8 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
             ir.push_operand(receive, data);
         }
         if let Some(send) = send {
-            let mut sizes = ir.attr(send, OPERAND_SEGMENT_SIZES).and_then(Attr::to_ints).unwrap_or_default();
+            let mut sizes =
+                ir.attr(send, OPERAND_SEGMENT_SIZES).and_then(Attr::to_ints).unwrap_or_default();
             sizes.push(1);
             ir.set_kind(send, Tf::XlaSendTPUEmbeddingGradients);
             ir.push_operand(send, data);

@@ -1,6 +1,7 @@
 //! What the passes that move a cluster's ops to the host have in common.
 
 use crate::prelude::*;
+use atoll_dialect_tpu::Devices;
 
 /// Whether `op` itself bears the mark that sends it to the host.
 pub(super) fn is_marked(ir: &Body, op: Op) -> bool {
@@ -35,4 +36,9 @@ pub(super) fn producer_in(ir: &Body, block: Block, value: Value) -> Option<Op> {
 /// The types of the operands of `op`, then those of its results.
 pub(super) fn value_types(ir: &Body, op: Op) -> impl Iterator<Item = Type> {
     ir.operands(op).iter().chain(ir.results(op)).map(|&value| ir.ty(value))
+}
+
+/// The devices that the module lists.
+pub(super) fn devices<'a>(module: &Module, attrs: &'a Dict) -> Result<Devices<'a>> {
+    Devices::of(attrs).map_err(|error| module.error(error.to_string()))
 }

@@ -26,10 +26,13 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
         }
         // Later ops first, so that a chain of them moves as a whole.
         for op in leading_ops(ir, block).into_iter().rev() {
-            let feeds_host = !ir.is_unused(op) && ir.result_users(op).all(|user| is_marked(ir, user));
+            let feeds_host =
+                !ir.is_unused(op) && ir.result_users(op).all(|user| is_marked(ir, user));
             if feeds_host && !is_marked(ir, op) {
                 ir.set_attr(op, keys::OUTSIDE_COMPILATION, "");
-                ir.remark(op, || Remark::new(remarks::HOST_NEIGHBOUR, "only the host uses its result"));
+                ir.remark(op, || {
+                    Remark::new(remarks::HOST_NEIGHBOUR, "only the host uses its result")
+                });
             }
         }
     }

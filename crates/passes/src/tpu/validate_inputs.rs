@@ -1,9 +1,252 @@
-//! Not written yet.
+//! Checks, before anything changes it, that a graph's TPU clusters are wired up as their metadata says.
+//!
+//! ```text
+//! "tf.TPUReplicateMetadata"() {_tpu_replicate = "c", num_replicas = 2}
+//! %x = "tf.TPUReplicatedInput"(%a, %b, %c)                                 =>   error: 3 inputs, 2 replicas
+//! "tf.Abs"(%x) {_tpu_replicate = "c"}
+//! ```
 
+use super::validate_session_inputs::warn_of_unsupported;
 use crate::prelude::*;
+use atoll_dialect_executor::{Fetch, Graph, Island, Yield};
+use atoll_dialect_tpu::ops::{IS_PACKED, ReplicateMetadata};
+use atoll_dialect_tpu::{Sharding, ShardingKind};
 
 /// `--tf-tpu-validate-inputs`.
-pub static VALIDATE_INPUTS: Pass =
-    Pass::per_module("tf-tpu-validate-inputs", "Not written yet.", |module, _| {
-        Err(module.error("`--tf-tpu-validate-inputs` is not written yet"))
+pub static VALIDATE_INPUTS: Pass = Pass::per_module(
+    "tf-tpu-validate-inputs",
+    "Checks that the inputs, outputs and shardings of each TPU cluster agree with its metadata.",
+    run,
+);
+
+/// How many copies of a cluster run, and on how many cores each.
+#[derive(Clone, Copy)]
+struct Layout {
+    replicas: i64,
+    cores: i64,
+}
+
+struct Checker<'a> {
+    ir: &'a Body,
+    layouts: &'a HashMap<Bytes, Layout>,
+    /// The ops at a cluster's edge that have been checked against that cluster.
+    checked: HashSet<(Op, &'a Bytes)>,
+    errors: IndexMap<Op, Diagnostic>,
+    warnings: IndexMap<Op, Diagnostic>,
+}
+
+fn run(module: &mut Module, _: &Context<'_>) -> Result {
+    let mut layouts = HashMap::default();
+    for (_, ir) in module.bodies() {
+        for metadata in ir.snapshot::<ReplicateMetadata>() {
+            let (replicas, cores) = (metadata.num_replicas(ir), metadata.num_cores_per_replica(ir));
+            let name = ir.bytes_attr(metadata, keys::TPU_REPLICATE);
+            layouts.extend(name.map(|name| (name.clone(), Layout { replicas, cores })));
+        }
+    }
+    let mut all_errors = Vec::new();
+    for ir in module.bodies_mut() {
+        let (checked, errors, warnings) = Default::default();
+        let mut checker = Checker { ir, layouts: &layouts, checked, errors, warnings };
+        ir.nested(ir.root()).for_each(|op| checker.check(op));
+        let Checker { errors, warnings, .. } = { checker };
+        all_errors.extend(errors.into_values());
+        warnings.into_values().for_each(|warning| ir.warn(warning));
+        warn_of_unsupported(ir);
+    }
+    Diagnostic::fail_with_all(all_errors)
+}
+
+impl<'a> Checker<'a> {
+    fn check(&mut self, op: Op) {
+        let ir = self.ir;
+        if is_plumbing(ir, op) {
+            return;
+        }
+        if ir.str_attr(op, keys::COMPILE_DEVICE_TYPE) == Some("TPU") {
+            let error =
+                ir.error(op, "is to be compiled for one TPU core, which this bridge does not do");
+            self.reject(
+                op,
+                error.help("run the computation through `TPUStrategy.run` or `tf.tpu.rewrite`"),
+            );
+        }
+        match ir.bytes_attr(op, keys::TPU_REPLICATE) {
+            _ if is_boundary(ir, op) => {}
+            Some(cluster) if cluster.is_empty() => {
+                self.reject(
+                    op,
+                    ir.error(op, format!("has an empty cluster name in `{}`", keys::TPU_REPLICATE)),
+                );
+            }
+            Some(cluster) => self.check_member(op, cluster),
+            None => self.check_outsider(op),
+        }
+    }
+
+    fn check_member(&mut self, op: Op, cluster: &'a Bytes) {
+        let ir = self.ir;
+        let layout = self.layouts.get(cluster).copied();
+        for neighbour in
+            producers(ir, op).chain(consumers(ir, op)).filter(|&op| is_boundary(ir, op))
+        {
+            if let Some(layout) = layout.filter(|_| self.checked.insert((neighbour, cluster))) {
+                self.check_boundary(neighbour, cluster, layout);
+            }
+        }
+        for user in consumers(ir, op).filter(|&user| !is_boundary(ir, user)) {
+            match ir.bytes_attr(user, keys::TPU_REPLICATE) {
+                Some(other) if other == cluster || other.is_empty() => {}
+                Some(other) => {
+                    let error = ir.error(
+                        user,
+                        format!("is in the cluster {other:?}, but uses a value of {cluster:?}"),
+                    );
+                    let error = error.note(ir.loc(op), "the value is made here");
+                    self.reject(user, error.help("pass it through a `tf.TPUReplicatedOutput`"));
+                }
+                None => {
+                    self.warnings.entry(user).or_insert_with(|| {
+                        ir.error(
+                            user,
+                            format!("is in no cluster, but directly uses a value of {cluster:?}"),
+                        )
+                    });
+                }
+            }
+        }
+        if let Some(Err(error)) = layout.map(|layout| check_sharding(ir, op, layout.cores)) {
+            self.reject(op, error);
+        }
+    }
+
+    /// The values of single replicas exist only inside a cluster.
+    fn check_outsider(&mut self, op: Op) {
+        let ir = self.ir;
+        let inputs = producers(ir, op).filter(|&op| ir.is(op, Tf::TPUReplicatedInput));
+        let outputs = consumers(ir, op).filter(|&op| ir.is(op, Tf::TPUReplicatedOutput));
+        for boundary in inputs.chain(outputs) {
+            let error = ir.error(boundary, "is connected to an op that is in no cluster");
+            self.reject(
+                boundary,
+                error.note(ir.loc(op), format!("this op has no `{}`", keys::TPU_REPLICATE)),
+            );
+        }
+    }
+
+    fn check_boundary(&mut self, op: Op, cluster: &Bytes, layout: Layout) {
+        let ir = self.ir;
+        let (inputs, outputs) =
+            ((ir.operands(op).len(), "input"), (ir.results(op).len(), "output"));
+        let (replicas, cores) = ((layout.replicas, "replica"), (layout.cores, "core"));
+        let ((got, what), (want, unit)) = match Tf::of(ir, op) {
+            Some(Tf::TPUReplicatedInput) => (inputs, replicas),
+            Some(Tf::TPUReplicatedOutput) => (outputs, replicas),
+            Some(Tf::TPUPartitionedInput | Tf::TPUPartitionedInputV2) => (inputs, cores),
+            Some(Tf::TPUPartitionedOutput | Tf::TPUPartitionedOutputV2) => (outputs, cores),
+            _ => return,
+        };
+        let can_pack =
+            matches!(Tf::of(ir, op), Some(Tf::TPUReplicatedInput | Tf::TPUPartitionedInputV2));
+        if can_pack && ir.bool_attr(op, IS_PACKED) == Some(true) {
+            if got != 1 {
+                return self.reject(
+                    op,
+                    ir.error(op, format!("is packed, so it takes one input, not {got}")),
+                );
+            }
+        } else if got as i64 != want {
+            let message =
+                format!("has {got} {what}(s), but the cluster {cluster:?} has {want} {unit}(s)");
+            return self.reject(
+                op,
+                ir.error(op, message).help(format!("give it one {what} for each {unit}")),
+            );
+        }
+
+        if ir.is(op, Tf::TPUReplicatedInput) {
+            for user in consumers(ir, op).filter(|&user| !is_boundary(ir, user)) {
+                if ir.bytes_attr(user, keys::TPU_REPLICATE) != Some(cluster) {
+                    let error = ir.error(
+                        user,
+                        format!("uses an input of the cluster {cluster:?}, but is not in it"),
+                    );
+                    self.reject(user, error.note(ir.loc(op), "the input is here"));
+                }
+            }
+        }
+    }
+
+    /// Keeps only the first error of each op.
+    fn reject(&mut self, op: Op, error: Diagnostic) {
+        self.errors.entry(op).or_insert(error);
+    }
+}
+
+fn check_sharding(ir: &Body, op: Op, cores: i64) -> Result {
+    let encoded = ir.bytes_attr(op, keys::XLA_SHARDING).or_else(|| ir.bytes_attr(op, "sharding"));
+    // Shardings in XLA's notation are left to the passes that read them.
+    let encoded = encoded.filter(|encoded| !encoded.starts_with(b"{"));
+    let Some(sharding) = encoded.and_then(|encoded| Sharding::parse(encoded)) else {
+        return Ok(());
+    };
+    let mut parts = std::slice::from_ref(&sharding);
+    if sharding.kind() == ShardingKind::Tuple {
+        parts = sharding.elements();
+        let tensors =
+            if ir.is(op, Tf::OutfeedEnqueueTuple) { ir.operands(op) } else { ir.results(op) };
+        if parts.len() != tensors.len() {
+            let message = format!("has {} shardings for {} tensor(s)", parts.len(), tensors.len());
+            return Err(ir.error(op, message));
+        }
+    }
+    match parts.iter().filter_map(Sharding::only_core).find(|core| !(0..cores).contains(core)) {
+        Some(core) => Err(
+            ir.error(op, format!("is assigned to core {core}, but a replica has {cores} core(s)"))
+        ),
+        None => Ok(()),
+    }
+}
+
+/// Whether `op` only gives a graph its structure.
+fn is_plumbing(ir: &Body, op: Op) -> bool {
+    ir.isa::<Island>(op) || ir.isa::<Yield>(op) || ir.isa::<Graph>(op) || ir.isa::<Fetch>(op)
+}
+
+/// Whether `op` stands at the edge of a cluster, and so is neither in nor outside it.
+fn is_boundary(ir: &Body, op: Op) -> bool {
+    matches!(
+        Tf::of(ir, op),
+        Some(
+            Tf::TPUReplicateMetadata
+                | Tf::TPUReplicatedInput
+                | Tf::TPUReplicatedOutput
+                | Tf::TPUPartitionedInput
+                | Tf::TPUPartitionedInputV2
+                | Tf::TPUPartitionedOutput
+                | Tf::TPUPartitionedOutputV2
+        )
+    )
+}
+
+/// The ops that make the operands of `op`, seen through islands.
+fn producers(ir: &Body, op: Op) -> impl Iterator<Item = Op> {
+    ir.operands(op).iter().filter_map(|&value| {
+        let producer = ir.defining_op(value)?;
+        if !ir.isa::<Island>(producer) {
+            return Some(producer);
+        }
+        ir.defining_op(*ir.operands(ir.terminator(producer)).get(ir.index_of(value))?)
+    })
+}
+
+/// The ops that use the results of `op`, seen through islands.
+fn consumers(ir: &Body, op: Op) -> impl Iterator<Item = Op> {
+    let uses = ir.results(op).iter().flat_map(|&value| ir.uses(value));
+    let users = uses.flat_map(|Use { op: user, index }| {
+        let island = ir.parent_op(user).filter(|_| ir.isa::<Yield>(user));
+        let output = island.and_then(|island| ir.results(island).get(index));
+        std::iter::once(user).chain(output.into_iter().flat_map(|&output| ir.users(output)))
     });
+    users.filter(|&user| !is_plumbing(ir, user))
+}

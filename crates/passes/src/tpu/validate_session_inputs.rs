@@ -27,13 +27,20 @@ pub(super) fn warn_of_unsupported(ir: &mut Body) {
     if ir.kinds().any(|kind| kind.dialect() == Graph::DEF.dialect() && !usual.contains(&kind)) {
         let first = ir.all_ops().find(|&op| is_v1_node(ir, op));
         if let Some(op) = first {
-            let warning = ir.error(op, "is TensorFlow 1 control flow, which the bridge does not support");
+            let warning =
+                ir.error(op, "is TensorFlow 1 control flow, which the bridge does not support");
             ir.warn(warning.help("trace the model with `tf.compat.v1.enable_control_flow_v2()`"));
         }
     }
     for op in ir.snapshot_of(&[Tf::InfeedDequeueTuple]) {
-        if ir.str_attr(op, keys::DEVICE).is_some_and(|device| device.contains("TPU_REPLICATED_CORE:0")) {
-            ir.warn(ir.error(op, "is placed on `TPU_REPLICATED_CORE:0`, which the bridge does not support"));
+        if ir
+            .str_attr(op, keys::DEVICE)
+            .is_some_and(|device| device.contains("TPU_REPLICATED_CORE:0"))
+        {
+            ir.warn(ir.error(
+                op,
+                "is placed on `TPU_REPLICATED_CORE:0`, which the bridge does not support",
+            ));
         }
     }
 }

@@ -87,7 +87,8 @@ fn obstacle(ir: &Body, op: Op) -> Option<Obstacle> {
 fn holds_strings(ty: Type) -> bool {
     // Plain numbers are by far the most common, and need no look at a name.
     ty.element().as_dialect().is_some()
-        && (types::is_string(ty) || types::subtypes(ty).iter().any(|&inner| types::is_string(inner)))
+        && (types::is_string(ty)
+            || types::subtypes(ty).iter().any(|&inner| types::is_string(inner)))
 }
 
 fn mark(ir: &mut Body, unsupported: &[(Op, Obstacle)]) {
@@ -95,7 +96,9 @@ fn mark(ir: &mut Body, unsupported: &[(Op, Obstacle)]) {
     for (index, &(op, obstacle)) in unsupported.iter().enumerate().rev() {
         if !is_bound_for_host(ir, op) {
             ir.remark(op, || match obstacle {
-                Obstacle::NoKernel => Remark::new(remarks::HOST_NO_KERNEL, "XLA has no kernel for it"),
+                Obstacle::NoKernel => {
+                    Remark::new(remarks::HOST_NO_KERNEL, "XLA has no kernel for it")
+                }
                 Obstacle::Strings(ty) => {
                     Remark::new(remarks::HOST_STRING_TYPE, "XLA has no strings").with_types([ty])
                 }

@@ -34,11 +34,13 @@ pub(super) fn fail_if_any(module: &Module, rejected: &[Rejected]) -> Result {
 fn describe(module: &Module, callers: &Callers, group: &[&Rejected]) -> Diagnostic {
     let (first, ir) = (group[0], &module[group[0].func]);
     let count = if group.len() > 1 { format!(" ({} ops)", group.len()) } else { String::new() };
-    let mut error = ir.error(first.op, format!("cannot be compiled{count}: {}", why(first.obstacle)));
+    let mut error =
+        ir.error(first.op, format!("cannot be compiled{count}: {}", why(first.obstacle)));
     let mut last_path = Vec::new();
     for (index, one) in group.iter().enumerate() {
         if index > 0 {
-            error = error.note(module[one.func].loc(one.op), format!("here too: {}", why(one.obstacle)));
+            error = error
+                .note(module[one.func].loc(one.op), format!("here too: {}", why(one.obstacle)));
         }
         let path = call_path(module, callers, one);
         if path != last_path {
@@ -78,7 +80,10 @@ fn call_path(module: &Module, callers: &Callers, one: &Rejected) -> Vec<(Loc, St
     let mut func = one.func;
     while let Some(&(caller, call)) = callers.get(&func).filter(|_| path.len() < MAX_CALLS) {
         let (inner, outer) = (module[func].func_name(), module[caller].func_name());
-        path.push((module[caller].loc(call).clone(), format!("in `@{inner}`, which `@{outer}` runs here")));
+        path.push((
+            module[caller].loc(call).clone(),
+            format!("in `@{inner}`, which `@{outer}` runs here"),
+        ));
         func = caller;
     }
     path
@@ -86,14 +91,17 @@ fn call_path(module: &Module, callers: &Callers, one: &Rejected) -> Vec<(Loc, St
 
 fn callers(module: &Module) -> Callers {
     let is_public = |func: Func| module[func].visibility() == Visibility::Public;
-    let mut pending: VecDeque<Func> = module.funcs().into_iter().filter(|&func| is_public(func)).collect();
+    let mut pending: VecDeque<Func> =
+        module.funcs().into_iter().filter(|&func| is_public(func)).collect();
     let mut callers = Callers::default();
     while let Some(caller) = pending.pop_front() {
         let ir = &module[caller];
         for op in ir.all_ops() {
             ir.attrs(op).for_each_symbol(&mut |symbol| {
                 let callee = module.lookup(symbol.root());
-                if let Some(callee) = callee.filter(|&func| !is_public(func) && !callers.contains_key(&func)) {
+                if let Some(callee) =
+                    callee.filter(|&func| !is_public(func) && !callers.contains_key(&func))
+                {
                     callers.insert(callee, (caller, op));
                     pending.push_back(callee);
                 }

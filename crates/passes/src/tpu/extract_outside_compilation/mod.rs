@@ -1,0 +1,187 @@
+//! Moves the marked ops of a cluster to the host, which runs them beside the cluster and exchanges
+//! values with it through channels.
+//!
+//! ```text
+//! cluster {                                         parallel_execute {
+//!   %a = "tf.A"()                                     launch "CPU" {
+//!   %b = "tf.B"(%a) {_xla_outside_compilation}  =>      %a = "tf._XlaRecvAtHost"(%key)
+//!   "tf.C"(%b)                                          %b = "tf.B"(%a)
+//! }                                                     "tf._XlaSendFromHost"(%b, %key)
+//!                                                     }
+//!                                                   }, {
+//!                                                     cluster {
+//!                                                       %a = "tf.A"()
+//!                                                       %b = "tf._XlaHostComputeMlir"(%a)
+//!                                                       "tf.C"(%b)
+//!                                                     }
+//!                                                   }
+//! ```
+//!
+//! The host gets its own copy of each branch and loop around a marked op (`control_flow`). Blocks
+//! then move from the inside out, one step at a time (`steps`), and each step talks to the device
+//! (`channels`), on every core if the op is mapped over shards (`shards`).
+
+mod channels;
+mod control_flow;
+mod shards;
+mod steps;
+
+use super::host::{devices, is_marked, is_transferable, marked_ancestor};
+use crate::prelude::*;
+use crate::remarks;
+use atoll_dialect_device::{Cluster, Launch, ParallelExecute, Replicate, Return};
+use atoll_dialect_tpu::Devices;
+use atoll_ir_core::Registry;
+use channels::Host;
+
+/// `--tf-extract-outside-compilation`.
+pub static EXTRACT_OUTSIDE_COMPILATION: Pass = Pass::per_module(
+    "tf-extract-outside-compilation",
+    "Moves the marked ops of each cluster to the host, to run beside the cluster.",
+    run,
+);
+
+/// The state of moving one cluster's ops.
+struct Extraction<'a> {
+    ir: &'a mut Body,
+    registry: &'a Registry,
+    cluster: Cluster,
+    /// One for each logical core. Only mapped ops run on any but the first.
+    hosts: Vec<Host>,
+    /// The number of the next channel. Those of a module all differ.
+    next_channel: &'a mut usize,
+    /// The host's copies of branches, whose predicates have channels with a name of their own.
+    branches: HashSet<Op>,
+    /// The host's copies of branches and loops, each with its twins for the other cores.
+    twins: HashMap<Op, Vec<Op>>,
+    /// The indices of the cluster's results that the host returns instead, in that order.
+    host_results: Vec<usize>,
+}
+
+fn run(module: &mut Module, cx: &Context<'_>) -> Result {
+    let devices = devices(module, cx.module_attrs())?;
+    let mut next_channel = 0;
+    for ir in module.bodies_mut() {
+        let marked: Vec<Op> = ir.nested_post(ir.root()).filter(|&op| is_marked(ir, op)).collect();
+        check_not_nested(ir, &marked)?;
+        let with_marks: HashSet<Cluster> =
+            marked.iter().filter_map(|&op| ir.enclosing(op)).collect();
+        for cluster in ir.snapshot::<Cluster>() {
+            if with_marks.contains(&cluster) {
+                extract(ir, cluster, &devices, cx.registry(), &mut next_channel)?;
+            }
+            check_results(ir, cluster)?;
+        }
+        if !marked.is_empty() {
+            for op in ir.all_ops().filter(|&op| is_marked(ir, op)).collect::<Vec<_>>() {
+                ir.remove_attr(op, keys::OUTSIDE_COMPILATION);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_not_nested(ir: &Body, marked: &[Op]) -> Result {
+    let Some((op, outer)) = marked.iter().find_map(|&op| Some((op, marked_ancestor(ir, op)?)))
+    else {
+        return Ok(());
+    };
+    let error = ir.error(op, "is marked for the host inside an op that is marked too");
+    let error = error.note(ir.loc(outer), "this op takes everything inside it to the host");
+    Err(error.help("run `--tf-mark-ops-for-outside-compilation` first"))
+}
+
+fn check_results(ir: &Body, cluster: Cluster) -> Result {
+    let Some(index) =
+        ir.results(cluster).iter().position(|&result| !is_transferable(ir.ty(result)))
+    else {
+        return Ok(());
+    };
+    let ty = ir.ty(ir.result(cluster, index));
+    let mut error = ir.error(cluster, format!("returns `{ty}`, which a compiled program cannot"));
+    if let Some(&value) = ir.operands(ir.terminator(cluster)).get(index) {
+        error = error.note(ir.value_loc(value), "the value is made here");
+    }
+    Err(error.help("make the value outside the cluster, or in `tf.tpu.outside_compilation`"))
+}
+
+fn extract(
+    ir: &mut Body,
+    cluster: Cluster,
+    devices: &Devices<'_>,
+    registry: &Registry,
+    next_channel: &mut usize,
+) -> Result {
+    let is_replicated = ir.enclosing::<Replicate>(cluster).is_some();
+    let names = if devices.has_tpu() {
+        devices.hosts_of(ir, cluster.into())?
+    } else {
+        vec![devices.host_of(ir, cluster.into())?]
+    };
+    if names.is_empty() || ir.operands(ir.terminator(cluster)).len() != ir.results(cluster).len() {
+        return Err(
+            ir.error(cluster, "needs at least one core, and a returned value for each result")
+        );
+    }
+    for op in ir.nested(cluster).filter(|&op| is_marked(ir, op)) {
+        ir.remark(op, || {
+            Remark::new(remarks::RUNS_IN_MIDDLE, "it must run between ops of the device")
+        });
+    }
+
+    let parallel = ParallelExecute::build(&mut ir.before(cluster), names.len() + 1, &[]);
+    let mut hosts = Vec::new();
+    for (core, name) in names.into_iter().enumerate() {
+        let block = ir.region_block(parallel, core);
+        let mut b = ir.at_end(block).located_as(cluster);
+        let launch = Launch::build(&mut b, name, |_| []);
+        Return::build(&mut b, &[]);
+        hosts.push(Host::new(ir, launch, cluster.into(), core, is_replicated));
+    }
+
+    let (branches, twins, host_results) = Default::default();
+    let mut extraction =
+        Extraction { ir, registry, cluster, hosts, next_channel, branches, twins, host_results };
+    extraction.split_control_flow()?;
+    let ends: Vec<Op> =
+        extraction.hosts.iter().map(|host| extraction.ir.terminator(host.launch)).collect();
+    extraction.move_block(extraction.ir.body(cluster), &ends)?;
+    extraction.finish(parallel);
+    Ok(())
+}
+
+impl Extraction<'_> {
+    /// Puts the cluster into the last region of `parallel`, which takes over its results.
+    fn finish(self, parallel: ParallelExecute) {
+        let Extraction { ir, cluster, hosts, host_results, .. } = self;
+        let (end, launch) = (ir.terminator(cluster), hosts[0].launch);
+        let mut stays = vec![true; ir.results(cluster).len()];
+        let hand_over = |ir: &mut Body, index: usize| {
+            let old = ir.result(cluster, index);
+            let new = ir.push_result(parallel, ir.ty(old));
+            ir.replace_uses(old, new);
+        };
+        for index in host_results {
+            stays[index] = false;
+            hand_over(ir, index);
+            ir.push_operand(ir.terminator(launch), ir.operand(end, index));
+            let result = ir.push_result(launch, ir.ty(ir.result(cluster, index)));
+            ir.push_operand(ir.block_terminator(ir.region_block(parallel, 0)), result);
+        }
+        (0..stays.len()).filter(|&index| stays[index]).for_each(|index| hand_over(ir, index));
+        ir.retain_results(cluster, |index| stays[index]);
+        ir.retain_operands(end, |index, _| stays[index]);
+
+        let (block, results) =
+            (ir.region_block(parallel, hosts.len()), ir.results(cluster).to_vec());
+        let mut b = ir.at_end(block).located_as(cluster);
+        b.insert(cluster);
+        Return::build(&mut b, &results);
+        hosts.iter().for_each(|host| host.drop_unused(ir));
+    }
+
+    fn new_channel(&mut self) -> usize {
+        *self.next_channel += 1;
+        *self.next_channel - 1
+    }
+}
