@@ -1,5 +1,6 @@
 //! `tf_executor.graph` and the `fetch` that ends it.
 
+use crate::Island;
 use crate::prelude::*;
 
 op! {
@@ -71,6 +72,22 @@ impl Hooks for Graph {
             &ir.result_types(self),
             "the graph's result list",
         )
+    }
+
+    /// A graph with no nodes, or with one island, orders nothing that a block would not.
+    fn canonicalize(self, ir: &mut Body) -> bool {
+        let mut nodes = self.nodes(ir).map(|node| ir.cast::<Island>(node));
+        match (nodes.next(), nodes.next()) {
+            (None, _) => {}
+            (Some(Some(island)), None) => {
+                ir.move_body_before(island, self);
+                ir.forward_results(island, island.yield_op(ir));
+            }
+            _ => return false,
+        }
+        ir.forward_results(self, self.fetch(ir));
+        ir.erase(self);
+        true
     }
 
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {

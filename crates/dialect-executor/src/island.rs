@@ -103,6 +103,22 @@ impl Hooks for Island {
         )
     }
 
+    /// An island with no ops only passes on a control edge, or a value, or nothing.
+    fn canonicalize(self, ir: &mut Body) -> bool {
+        let (end, control) = (self.yield_op(ir), self.control(ir));
+        if ir.prev_op(end).is_some() {
+            return false;
+        }
+        match (ir.operands(self), ir.operands(end)) {
+            ([], []) => drop_control_edges(ir, control),
+            (&[input], []) => ir.replace_uses(control, input),
+            ([], [_]) if !ir.has_uses(control) => ir.forward_results(self, end),
+            _ => return false,
+        }
+        ir.erase(self);
+        true
+    }
+
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
         if p.peek() == Some(b'(') {
             for control in p.enclosed_operands()? {
@@ -203,6 +219,16 @@ impl Hooks for ControlTrigger {
 
     fn verify(self, ir: &Body) -> Result {
         verify_node(ir, self, 0)
+    }
+
+    /// A trigger that waits for nothing has always fired.
+    fn canonicalize(self, ir: &mut Body) -> bool {
+        if !ir.operands(self).is_empty() {
+            return false;
+        }
+        drop_control_edges(ir, ir.result(self, 0));
+        ir.erase(self);
+        true
     }
 
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {

@@ -46,6 +46,13 @@ pub fn control_output(ir: &Body, node: impl Into<Op>) -> Option<Value> {
     ir.results(node).last().copied().filter(|&last| is_control(ir, last))
 }
 
+/// Makes the nodes that wait for `control` stop doing so.
+pub(crate) fn drop_control_edges(ir: &mut Body, control: Value) {
+    while let Some(user) = { ir.users(control).next() } {
+        ir.retain_operands(user, |_, operand| operand != control);
+    }
+}
+
 /// Checks that `node` is in a graph, that only control edges follow its first `data` operands, and
 /// that its last result, if it has any, is a control edge.
 pub(crate) fn verify_node(ir: &Body, node: impl Into<Op>, data: usize) -> Result {

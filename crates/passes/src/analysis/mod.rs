@@ -7,5 +7,6 @@ mod aliases;
 mod callees;
 mod side_effects;
 
+pub(crate) use aliases::makes_new_resource;
 pub use aliases::{FunctionAliases, ResourceAliases, ResourceId};
 pub use side_effects::{FunctionEffects, Resource, ResourceAccess, SideEffects};

@@ -39,7 +39,9 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
         return Ok(());
     }
     let effects = SideEffects::of(module, cx);
-    graphs.into_iter().try_for_each(|(func, graph)| break_up_all(&mut module[func], graph, &effects[func]))
+    graphs
+        .into_iter()
+        .try_for_each(|(func, graph)| break_up_all(&mut module[func], graph, &effects[func]))
 }
 
 fn break_up_all(ir: &mut Body, graph: Graph, effects: &FunctionEffects) -> Result {
@@ -70,18 +72,25 @@ fn break_up(ir: &mut Body, island: Island, effects: &FunctionEffects, waits: &mu
     let (sources, followed) = classify(ir, island, &ops, effects);
     let (mut controls, mut sinks) = (HashMap::new(), Vec::new());
     for op in ops {
-        let mut inputs: Vec<Value> = effects.predecessors(op).iter().map(|op| controls[op]).collect();
+        let mut inputs: Vec<Value> =
+            effects.predecessors(op).iter().map(|op| controls[op]).collect();
         inputs.extend(start.filter(|_| sources.contains(&op)));
         let control = Island::wrap(&mut ir.before(island), &inputs, op).control(ir);
         controls.insert(op, control);
+        if let Some(graph) =
+            ir.enclosing::<Graph>(island).filter(|_| is_stateful_control_flow(ir, op))
+        {
+            waits.entry(graph.fetch(ir).op()).or_default().push(control);
+        }
         if !followed.contains(&op) {
             sinks.push(control);
         }
     }
     if let Some(done) = gather(ir, island, &sinks) {
         ir.replace_uses(island.control(ir), done);
-        for user in island.outputs(ir).iter().flat_map(|&output| ir.users(output)) {
-            waits.entry(waiting_node(ir, user)?).or_default().push(done);
+        let users = island.outputs(ir).iter().flat_map(|&output| ir.users(output));
+        for node in users.filter_map(|user| waiting_node(ir, user)) {
+            waits.entry(node).or_default().push(done);
         }
     }
     ir.forward_results(island, island.yield_op(ir));
@@ -108,7 +117,12 @@ fn control_inputs(ir: &Body, island: Island) -> Result<Vec<Value>> {
 }
 
 /// The ops that follow no other op of the island, and those that another follows.
-fn classify(ir: &Body, island: Island, ops: &[Op], effects: &FunctionEffects) -> (HashSet<Op>, HashSet<Op>) {
+fn classify(
+    ir: &Body,
+    island: Island,
+    ops: &[Op],
+    effects: &FunctionEffects,
+) -> (HashSet<Op>, HashSet<Op>) {
     let (mut sources, mut followed) = (HashSet::new(), HashSet::new());
     for &op in ops {
         let producers = ir.operands(op).iter().filter_map(|&operand| ir.defining_op(operand));
@@ -140,13 +154,8 @@ fn gather(ir: &mut Body, before: Island, controls: &[Value]) -> Option<Value> {
     Some(island.control(ir))
 }
 
-/// The node that takes a control edge on behalf of `user`.
-fn waiting_node(ir: &Body, user: Op) -> Result<Op> {
-    match ir.parent_op(user) {
-        Some(parent) if ir.isa::<Island>(parent) => Ok(parent),
-        Some(parent) if ir.isa::<Graph>(parent) => Ok(user),
-        _ => Err(ir
-            .error(user, "uses an output of another island from inside a region")
-            .help("pass the value through a `tf.Identity` outside the region")),
-    }
+/// The node that takes a control edge on behalf of `user`: the innermost that holds it.
+fn waiting_node(ir: &Body, user: Op) -> Option<Op> {
+    let is_node = |&op: &Op| ir.parent_op(op).is_some_and(|parent| ir.isa::<Graph>(parent));
+    std::iter::once(user).chain(ir.ancestors(user)).find(is_node)
 }

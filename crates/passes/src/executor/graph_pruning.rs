@@ -8,8 +8,10 @@
 //!
 //! Ops that must execute stay, as do those that `ops-to-preserve` names.
 
+use super::islands::producers;
 use crate::prelude::*;
 use atoll_dialect_executor::{Graph, NextIterationSource};
+use atoll_dialect_tf::effects::MUST_EXECUTE;
 use atoll_ir_core::Effects;
 
 /// `--tf-executor-graph-pruning`.
@@ -50,14 +52,12 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
 
 /// Adds `root`, and the nodes of its graph that it depends on, to `live`.
 fn mark_live(ir: &Body, root: Op, live: &mut HandleMap<Op, ()>) {
-    let block = ir.parent_block(root);
     live.insert(root, ());
     let mut work = vec![root];
     while let Some(node) = work.pop() {
-        let inputs = ir.walk(node).flat_map(|op| ir.operands(op));
         let sink = ir.cast::<NextIterationSource>(node).and_then(|source| source.sink(ir));
-        for input in inputs.filter_map(|&input| ir.defining_op(input)).chain(sink.map(View::op)) {
-            if ir.parent_block(input) == block && live.insert(input, ()).is_none() {
+        for input in producers(ir, node).chain(sink.map(View::op)) {
+            if live.insert(input, ()).is_none() {
                 work.push(input);
             }
         }
@@ -66,5 +66,5 @@ fn mark_live(ir: &Body, root: Op, live: &mut HandleMap<Op, ()>) {
 
 fn must_execute(ir: &Body, op: Op) -> bool {
     let Effects::Computed(effects) = ir.def(op).effects() else { return false };
-    effects(ir, op).is_some_and(|all| all.iter().any(|effect| effect.resource == "MustExecute"))
+    effects(ir, op).is_some_and(|all| all.iter().any(|effect| effect.resource == MUST_EXECUTE))
 }

@@ -35,3 +35,54 @@ pub(super) fn fill_if_empty(ir: &mut Body, island: Island) {
     let results = ir.results(op).to_vec();
     ir.set_operands(end, &results);
 }
+
+/// The nodes of its own graph whose results `node`, or any op inside it, uses. They may repeat.
+pub(super) fn producers(ir: &Body, node: Op) -> impl Iterator<Item = Op> {
+    let block = ir.parent_block(node);
+    let inputs = ir.walk(node).flat_map(|op| ir.operands(op));
+    inputs
+        .filter_map(|&input| ir.defining_op(input))
+        .filter(move |&op| ir.parent_block(op) == block)
+}
+
+/// The nodes of the graph of `node` that use `values`, at any depth. They may repeat.
+pub(super) fn consumers(ir: &Body, node: Op, values: &[Value]) -> impl Iterator<Item = Op> {
+    let block = ir.parent_block(node);
+    let users = values.iter().flat_map(|&value| ir.users(value));
+    users.filter_map(move |user| ir.ancestor_in(block?, user))
+}
+
+/// Replaces `islands` with one that has the place of `anchor` and `loc`, waits for `controls`,
+/// runs their ops in the order given, and has as outputs those of theirs that other nodes use.
+pub(super) fn merge(
+    ir: &mut Body,
+    islands: &[Island],
+    anchor: Island,
+    loc: Loc,
+    controls: &[Value],
+) -> Island {
+    let merged = Island::build(&mut ir.before(anchor).located(loc), controls, |_| []);
+    let (end, control) = (merged.yield_op(ir), merged.control(ir));
+    // The old yields come along for a moment, so that what they use counts as used inside.
+    let yields: Vec<_> = islands.iter().map(|island| island.yield_op(ir)).collect();
+    for (&island, &old) in islands.iter().zip(&yields) {
+        ir.move_body_before(island, end);
+        ir.move_before(old, end);
+        ir.set_operands(island, &[]);
+    }
+    for (&island, &old) in islands.iter().zip(&yields) {
+        for index in 0..island.outputs(ir).len() {
+            let (output, inner) = (ir.result(island, index), ir.operand(old, index));
+            ir.replace_uses_if(output, inner, |ir, at| ir.is_inside(at.op, merged));
+            if ir.has_uses(output) {
+                let outer = ir.insert_result(merged, ir.operands(end).len(), ir.ty(output));
+                ir.push_operand(end, inner);
+                ir.replace_uses(output, outer);
+            }
+        }
+        ir.replace_uses(island.control(ir), control);
+        ir.erase(old);
+        ir.erase(island);
+    }
+    merged
+}

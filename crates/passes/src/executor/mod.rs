@@ -9,6 +9,7 @@ mod islands;
 mod split_into_island_per_op;
 mod to_functional;
 mod update_control_dependencies;
+mod v1;
 mod v1_island_coarsening;
 mod v1_island_inlining;
 mod v1_island_outlining;

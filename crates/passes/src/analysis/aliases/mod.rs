@@ -100,6 +100,13 @@ impl FunctionAliases {
     }
 
     fn set(&self, handle: Value) -> &[ResourceId] {
-        self.spans.get(handle).map_or(&[], |span| &self.pool[span.start as usize..span.end as usize])
+        self.spans
+            .get(handle)
+            .map_or(&[], |span| &self.pool[span.start as usize..span.end as usize])
     }
+}
+
+/// Whether each run of an op of this kind returns a resource that is like no other.
+pub(crate) fn makes_new_resource(kind: Tf) -> bool {
+    kind.traits().contains(atoll_dialect_tf::TfTraits::UNIQUE_RESOURCE_ALLOCATION)
 }

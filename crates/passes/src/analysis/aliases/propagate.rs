@@ -1,7 +1,7 @@
 //! Gives each handle of a function its set of resources, in one walk.
 
 use super::forwarding::{Forwarding, is_wrapper};
-use super::{FunctionAliases, ResourceId, UNKNOWN};
+use super::{FunctionAliases, ResourceId, UNKNOWN, makes_new_resource};
 use crate::analysis::callees::callee_name;
 use crate::prelude::*;
 use atoll_dialect_tf::ops;
@@ -78,17 +78,7 @@ impl<'a> Walk<'a> {
                 let name = [keys::CONTAINER, keys::SHARED_NAME, keys::DEVICE].map(text);
                 self.assign_named(result, (name[1] != ANONYMOUS).then_some(Name::Shared(name)));
             }
-            Some(
-                Tf::AnonymousIterator
-                | Tf::AnonymousIteratorV2
-                | Tf::AnonymousIteratorV3
-                | Tf::AnonymousMemoryCache
-                | Tf::AnonymousMultiDeviceIterator
-                | Tf::AnonymousMultiDeviceIteratorV3
-                | Tf::AnonymousRandomSeedGenerator
-                | Tf::AnonymousSeedGenerator
-                | Tf::StackV2,
-            ) => self.assign_named(result, None),
+            Some(kind) if makes_new_resource(kind) => self.assign_named(result, None),
             Some(Tf::TPUReplicatedInput) => self.assign_any(result, Some(ir.operands(op))),
             Some(Tf::If | Tf::Case) => {
                 let source = |branch| {

@@ -18,7 +18,11 @@ pub(super) struct Collector<'a, 'm> {
 }
 
 impl<'a, 'm> Collector<'a, 'm> {
-    pub fn new(ir: &'m Body, aliases: &'a FunctionAliases, summaries: &'a mut Summaries<'m>) -> Self {
+    pub fn new(
+        ir: &'m Body,
+        aliases: &'a FunctionAliases,
+        summaries: &'a mut Summaries<'m>,
+    ) -> Self {
         Collector { ir, aliases, summaries, stack: Vec::new(), declared: HashSet::new() }
     }
 

@@ -24,7 +24,8 @@ impl<'a> Branches<'a> {
         let (old, new) = (groups(old), groups(new));
         let left = old.keys().filter(|group| !new.contains_key(*group)).count();
         let entered = new.keys().filter(|group| !old.contains_key(*group)).count();
-        let is_switched = |(group, branch): &(&&str, &&str)| new.get(*group).is_some_and(|new| new != *branch);
+        let is_switched =
+            |(group, branch): &(&&str, &&str)| new.get(*group).is_some_and(|new| new != *branch);
         let switched = old.iter().filter(is_switched).count();
         // Of the groups whose branch changes, all but the outermost end and start again.
         let restarted = switched.saturating_sub(1);

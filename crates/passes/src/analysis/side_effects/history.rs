@@ -58,16 +58,23 @@ impl History {
             let mut follow = |latest: &mut Latest| {
                 latest.settle(epoch);
                 latest.add_conflicts(is_read_only, found);
-                is_implied |= unknown.is_none_or(|u| latest.follows(u, is_read_only, unknown_reads));
+                is_implied |=
+                    unknown.is_none_or(|u| latest.follows(u, is_read_only, unknown_reads));
             };
             match resource {
                 Resource::Unknown => {
                     self.others.values_mut().for_each(&mut follow);
                     if ir.isa::<Fetch>(op) {
-                        self.channels.values_mut().for_each(follow);
+                        // Channels do not follow the unknown resource, so they imply no edge.
+                        for latest in self.channels.values_mut() {
+                            latest.settle(epoch);
+                            latest.add_conflicts(is_read_only, found);
+                        }
                     }
                 }
-                Resource::Channel(_) => self.channels.get_mut(&resource).into_iter().for_each(follow),
+                Resource::Channel(_) => {
+                    self.channels.get_mut(&resource).into_iter().for_each(follow)
+                }
                 _ => self.others.get_mut(&resource).into_iter().for_each(follow),
             }
             if let Some(unknown) = unknown.filter(|_| !is_implied) {

@@ -4,6 +4,7 @@ use super::{Resource, ResourceAccess};
 use crate::analysis::aliases::forwarding::is_wrapper;
 use crate::analysis::callees::{callee_name, callee_names};
 use crate::prelude::*;
+use atoll_dialect_tf::effects::{MUST_EXECUTE, RECV, SEND};
 use atoll_dialect_tf::ops;
 use atoll_ir_core::{Access, EffectList, Effects};
 use smallvec::SmallVec;
@@ -16,8 +17,13 @@ pub(super) struct Summaries<'m> {
     numbers: HashMap<(&'static str, Instance<'m>), u32>,
 }
 
-/// The attributes that tell resources of one kind apart.
-type Instance<'m> = SmallVec<[Option<&'m Attr>; 4]>;
+/// What tells resources of one kind apart.
+#[derive(PartialEq, Eq, Hash)]
+enum Instance<'m> {
+    Attrs(SmallVec<[Option<&'m Attr>; 4]>),
+    /// An op, of the function with this name, that has one to itself.
+    Own(&'m Bytes, Op),
+}
 
 impl<'m> Summaries<'m> {
     /// `order` has callees first, so that only functions on a cycle are looked at again.
@@ -62,7 +68,9 @@ impl<'m> Summaries<'m> {
         match Tf::of(ir, op) {
             // Adding an assertion to a function must not change how its calls are ordered.
             Some(Tf::Assert) => false,
-            Some(Tf::If) if callee_names(ir, op).iter().all(|name| self.is_pure_name(name)) => false,
+            Some(Tf::If) if callee_names(ir, op).iter().all(|name| self.is_pure_name(name)) => {
+                false
+            }
             _ => self.may_have_effects(ir, op) && !ir.has_trait(op, Traits::TERMINATOR),
         }
     }
@@ -98,7 +106,12 @@ impl<'m> Summaries<'m> {
     }
 
     /// Adds what `op` does to state that no handle names, and returns all that it declares.
-    pub fn push_unnamed(&mut self, ir: &'m Body, op: Op, out: &mut Vec<ResourceAccess>) -> EffectList {
+    pub fn push_unnamed(
+        &mut self,
+        ir: &'m Body,
+        op: Op,
+        out: &mut Vec<ResourceAccess>,
+    ) -> EffectList {
         let callees = callee_names(ir, op);
         for name in &callees {
             match self.module.lookup(name) {
@@ -117,14 +130,13 @@ impl<'m> Summaries<'m> {
         for effect in &effects {
             let is_named = effect.on.is_some_and(|on| types::is_resource(ir.ty(on)));
             // `MustExecute` only keeps an op alive.
-            if is_named || effect.access == Access::Alloc || effect.resource == "MustExecute" {
+            if is_named || effect.access == Access::Alloc || effect.resource == MUST_EXECUTE {
                 continue;
             }
-            let Some(instance) = instance(ir, op) else { continue };
             let next = self.numbers.len() as u32;
-            let number = *self.numbers.entry((effect.resource, instance)).or_insert(next);
+            let number = *self.numbers.entry((effect.resource, instance(ir, op))).or_insert(next);
             let resource = match effect.resource {
-                "Send" | "Recv" => Resource::Channel(number),
+                SEND | RECV => Resource::Channel(number),
                 _ => Resource::State(number),
             };
             out.push(ResourceAccess { resource, is_read_only: effect.access == Access::Read });
@@ -139,8 +151,8 @@ pub(super) fn has_effects_of_regions(ir: &Body, op: Op) -> bool {
         || is_wrapper(ir, op)
 }
 
-/// Which instance of its resources `op` touches; `None` if it has one to itself.
-fn instance(ir: &Body, op: Op) -> Option<Instance<'_>> {
+/// Which instance of its resources `op` touches.
+fn instance(ir: &Body, op: Op) -> Instance<'_> {
     let keys: &[&str] = match Tf::of(ir, op) {
         Some(Tf::Send | Tf::Recv | Tf::_Send | Tf::_Recv | Tf::_HostSend | Tf::_HostRecv) => {
             &["send_device", "send_device_incarnation", "recv_device", "tensor_name"]
@@ -169,15 +181,15 @@ fn instance(ir: &Body, op: Op) -> Option<Instance<'_>> {
             | Tf::CollectiveReduceScatterV2
             | Tf::CollectiveReduceV2,
         ) if ir.operands(op).iter().any(|&operand| types::is_resource(ir.ty(operand))) => {
-            return None;
+            return Instance::Own(ir.func_name(), op);
         }
-        Some(Tf::RandomUniform) => return None,
+        Some(Tf::RandomUniform) => return Instance::Own(ir.func_name(), op),
         _ => &[],
     };
     let attr = |key: &&str| ir.attr(op, key).filter(|attr| attr.as_str() != Some(""));
-    let mut instance: Instance<'_> = keys.iter().map(attr).collect();
+    let mut instance: SmallVec<_> = keys.iter().map(attr).collect();
     while instance.last() == Some(&None) {
         instance.pop();
     }
-    Some(instance)
+    Instance::Attrs(instance)
 }
