@@ -2,15 +2,15 @@
 
 use crate::failure::Outcome;
 use crate::input::Source;
-use crate::{output, watch};
+use crate::{model, watch};
 use atoll_passes::pipelines::{Stage, bridge};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The model, or - for standard input
+    /// MLIR, a GraphDef, a MetaGraph or a SavedModel; - for standard input
     input: PathBuf,
-    /// Where the result goes; standard output if not given
+    /// Where the result goes: a GraphDef for .pb and .pbtxt, and else MLIR
     #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
     /// Stop after this stage
@@ -19,6 +19,8 @@ pub struct Args {
     /// Verify after every pass, and not only the input and the result
     #[arg(long)]
     verify_each: bool,
+    #[command(flatten)]
+    model: model::Flags,
     #[command(flatten)]
     watch: watch::Flags,
 }
@@ -32,27 +34,27 @@ enum StopAfter {
 }
 
 pub fn run(args: &Args) -> Outcome {
+    let loader = args.model.loader()?;
     let mut watcher = watch::Watcher::new(&args.watch);
     let source = watcher.timed("Reading", || Source::read(&args.input))?;
-    let mut module =
-        watcher.timed("Parsing and verifying", || source.module(&atoll_passes::registry()))?;
+    let mut model = watcher.timed("Parsing and verifying", || loader.load(&source))?;
+    model.assume_devices();
+    let module = &mut model.module;
     let last = match args.stop_after {
         Some(StopAfter::Clustering) => Stage::Clustering,
         Some(StopAfter::Runtime) => Stage::Runtime,
         None => Stage::Export,
     };
     let runner = args.watch.runner().verify_each(args.verify_each);
-    let result = runner.run_observed(&bridge(&module, last), &mut module, &mut watcher);
-    source.show_warnings(&mut module);
+    let result = runner.run_observed(&bridge(module, last), module, &mut watcher);
+    source.show_warnings(module);
     result
         .and_then(|()| watcher.timed("Verifying", || module.verify()))
         .map_err(|error| source.reject(&error))?;
     let options = args.watch.print_options();
-    watcher.timed("Writing", || {
-        output::write_to(&args.output, &mut |sink| module.write_to(sink, &options))
-    })?;
+    watcher.timed("Writing", || model.save(&args.output, &options, &source))?;
     watcher.report_times();
     // The process is about to end, which frees the module faster than dropping it would.
-    std::mem::forget(module);
+    std::mem::forget(model);
     Ok(())
 }

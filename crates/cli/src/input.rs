@@ -2,9 +2,9 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::render;
-use atoll_ir_core::{Diagnostic, Module, Registry, parse_module_at};
+use atoll_ir_core::{Diagnostic, Module};
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The bytes of the input, and the name that locations give it.
 pub struct Source {
@@ -13,34 +13,18 @@ pub struct Source {
 }
 
 impl Source {
-    /// Reads `path`, or standard input for `-`.
+    /// Reads `path`, the graph of a SavedModel for its folder, or standard input for `-`.
     pub fn read(path: &Path) -> Outcome<Source> {
         let (name, bytes) = if path == Path::new("-") {
             let mut bytes = Vec::new();
             ("<stdin>".to_owned(), std::io::stdin().read_to_end(&mut bytes).map(|_| bytes))
         } else {
+            let path = if path.is_dir() { saved_model_file(path)? } else { path.to_owned() };
             (path.display().to_string(), std::fs::read(path))
         };
         let bytes =
             bytes.map_err(|error| Failure::Failed(format!("cannot read {name}: {error}")))?;
         Ok(Source { name, bytes })
-    }
-
-    /// Reads and verifies `text`, a part of the input that starts at `first_line`.
-    pub fn parse_part(
-        &self,
-        text: &[u8],
-        first_line: u32,
-        registry: &Registry,
-    ) -> atoll_ir_core::Result<Module> {
-        let module = parse_module_at(text, &self.name, first_line, registry)?;
-        module.verify()?;
-        Ok(module)
-    }
-
-    /// Reads and verifies the whole input.
-    pub fn module(&self, registry: &Registry) -> Outcome<Module> {
-        self.parse_part(&self.bytes, 1, registry).map_err(|error| self.reject(&error))
     }
 
     /// Shows `error` with the lines that it is about.
@@ -53,4 +37,16 @@ impl Source {
     pub fn show_warnings(&self, module: &mut Module) {
         module.take_warnings().iter().for_each(|warning| render::show(warning, self));
     }
+}
+
+/// The file in a SavedModel's folder that holds its graphs.
+fn saved_model_file(folder: &Path) -> Outcome<PathBuf> {
+    let mut files =
+        ["saved_model.pb", "saved_model.pbtxt"].into_iter().map(|name| folder.join(name));
+    files.find(|file| file.exists()).ok_or_else(|| {
+        Failure::Failed(format!(
+            "{} is a folder with no saved_model.pb in it, so it is no SavedModel",
+            folder.display()
+        ))
+    })
 }

@@ -3,12 +3,15 @@
 mod compile;
 mod failure;
 mod input;
+mod model;
 mod opt;
 mod output;
 mod render;
+mod translate;
 mod watch;
+mod words;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use failure::Outcome;
 use std::process::ExitCode;
 
@@ -30,6 +33,8 @@ enum Command {
     Compile(compile::Args),
     /// Run chosen passes, as tf-opt does
     Opt(opt::Args),
+    /// Convert between MLIR and TensorFlow's own files, as tf-mlir-translate does
+    Translate(translate::Args),
 }
 
 fn main() -> ExitCode {
@@ -38,9 +43,14 @@ fn main() -> ExitCode {
 
 fn run() -> Outcome {
     let mut words: Vec<_> = std::env::args_os().collect();
-    let pass_flags = opt::take_pass_flags(&mut words);
-    match Cli::parse_from(words).command {
+    let command =
+        Cli::command().mut_subcommands(|command| command.mut_args(model::with_optional_value));
+    let pass_flags = words::take_pass_flags(&mut words, &command);
+    let cli = Cli::from_arg_matches(&command.get_matches_from(words))
+        .unwrap_or_else(|error| error.exit());
+    match cli.command {
         Command::Compile(args) => compile::run(&args),
         Command::Opt(args) => opt::run(&args, &pass_flags),
+        Command::Translate(args) => translate::run(&args),
     }
 }

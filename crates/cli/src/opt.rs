@@ -4,11 +4,11 @@ mod expectations;
 
 use crate::failure::{Failure, Outcome};
 use crate::input::Source;
+use crate::model::{self, Loader, Model};
 use crate::{output, watch};
-use atoll_ir_core::{Diagnostic, Module};
+use atoll_ir_core::Diagnostic;
 use atoll_passes::{Catalog, PassOption, Pipeline};
 use clap::ArgAction;
-use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::PathBuf;
 
@@ -48,38 +48,9 @@ pub struct Args {
     #[arg(default_value = "true", default_missing_value = "true", value_parser = clap::builder::BoolishValueParser::new())]
     verify_each: bool,
     #[command(flatten)]
+    model: model::Flags,
+    #[command(flatten)]
     watch: watch::Flags,
-}
-
-/// Takes the flags that name passes out of an `atoll opt` command line, and gives the remaining
-/// long flags two dashes.
-pub fn take_pass_flags(words: &mut Vec<OsString>) -> Vec<String> {
-    if words.get(1).is_none_or(|command| command != "opt") {
-        return Vec::new();
-    }
-    let command = <Args as clap::Args>::augment_args(clap::Command::new("opt"));
-    let is_own = |name: &str| {
-        name == "help" || command.get_arguments().any(|arg| arg.get_long() == Some(name))
-    };
-    let (mut passes, mut is_over) = (Vec::new(), false);
-    words.retain_mut(|word| {
-        is_over |= word == "--";
-        let Some(text) = word.to_str().filter(|text| text.starts_with('-') && !is_over) else {
-            return true;
-        };
-        let flag = text.trim_start_matches('-');
-        match flag.split('=').next().unwrap_or(flag) {
-            "" | "h" => {}
-            "o" => *word = format!("-{flag}").into(),
-            name if is_own(name) => *word = format!("--{flag}").into(),
-            _ => {
-                passes.push(flag.to_owned());
-                return false;
-            }
-        }
-        true
-    });
-    passes
 }
 
 pub fn run(args: &Args, pass_flags: &[String]) -> Outcome {
@@ -93,12 +64,14 @@ pub fn run(args: &Args, pass_flags: &[String]) -> Outcome {
     if args.dump_pass_pipeline {
         pipeline.steps().iter().for_each(|step| crate::failure::say(step.pass().name()));
     }
+    let mut loader = args.model.loader()?;
+    loader.registry = loader.registry.allow_unregistered(args.allow_unregistered_dialect);
     let source = Source::read(&args.input)?;
     let mut watcher = watch::Watcher::new(&args.watch);
     let (mut modules, mut outcome) = (Vec::new(), Ok(()));
     for (text, first_line) in parts(&source.bytes, args.split_input_file) {
         let (module, mut diagnostics) =
-            transform(args, &pipeline, &source, (text, first_line), &mut watcher);
+            transform(args, &pipeline, (&loader, &source), (text, first_line), &mut watcher);
         if args.verify_diagnostics {
             diagnostics = expectations::check(text, &source.name, first_line, &diagnostics);
         }
@@ -110,7 +83,7 @@ pub fn run(args: &Args, pass_flags: &[String]) -> Outcome {
     }
     // The parts that passed are still of use on a terminal, but must not replace a file.
     if outcome.is_ok() || args.output.as_os_str() == "-" {
-        watcher.timed("Writing", || write(args, &modules))?;
+        watcher.timed("Writing", || write(args, &modules, &source))?;
     }
     watcher.report_times();
     std::mem::forget(modules);
@@ -136,32 +109,36 @@ fn pipeline(args: &Args, pass_flags: &[String], catalog: &Catalog) -> Outcome<Pi
 fn transform(
     args: &Args,
     pipeline: &Pipeline,
-    source: &Source,
+    (loader, source): (&Loader<'_>, &Source),
     (text, first_line): (&[u8], u32),
     watcher: &mut watch::Watcher<'_>,
-) -> (Option<Module>, Vec<Diagnostic>) {
-    let registry = atoll_passes::registry().allow_unregistered(args.allow_unregistered_dialect);
-    let mut module = match watcher
-        .timed("Parsing and verifying", || source.parse_part(text, first_line, &registry))
+) -> (Option<Model>, Vec<Diagnostic>) {
+    let mut model = match watcher
+        .timed("Parsing and verifying", || loader.load_part(source, text, first_line))
     {
-        Ok(module) => module,
+        Ok(model) => model,
         Err(error) => return (None, vec![error]),
     };
     let runner = args.watch.runner().verify_each(args.verify_each);
-    let result = runner.run_observed(pipeline, &mut module, watcher);
-    let mut diagnostics = module.take_warnings();
-    let module = result.map_err(|error| diagnostics.push(error)).ok().map(|()| module);
-    (module, diagnostics)
+    let result = runner.run_observed(pipeline, &mut model.module, watcher);
+    let mut diagnostics = model.module.take_warnings();
+    let model = result.map_err(|error| diagnostics.push(error)).ok().map(|()| model);
+    (model, diagnostics)
 }
 
-fn write(args: &Args, modules: &[Option<Module>]) -> Outcome {
+fn write(args: &Args, modules: &[Option<Model>], source: &Source) -> Outcome {
+    match (model::graph_format(&args.output), modules) {
+        (Some(format), [Some(model)]) => return model.save_graph(&args.output, format, source),
+        (Some(_), _) => return Err(Failure::Usage("a GraphDef holds exactly one module".into())),
+        (None, _) => {}
+    }
     let options = args.watch.print_options();
     output::write_to(&args.output, &mut |sink| {
         for (index, module) in modules.iter().enumerate() {
             if index > 0 {
                 sink.write_all(&[DIVIDER, b"\n"].concat())?;
             }
-            if let Some(module) = module {
+            if let Some(Model { module, .. }) = module {
                 module.write_to(sink, &options)?;
                 sink.write_all(if options.local_scope { b"" } else { b"\n" })?;
             }

@@ -19,8 +19,11 @@ pub fn show(diagnostic: &Diagnostic, source: &Source) {
         .term_width(BEFORE + AFTER + 20);
     for one in diagnostic.all().take(MAX_SHOWN) {
         let level = if one.severity() == Severity::Warning { Level::WARNING } else { Level::ERROR };
-        let mut groups =
-            vec![located(Group::with_title(level.primary_title(one.message())), one.loc(), source)];
+        let mut title = Group::with_title(level.primary_title(one.message()));
+        if one.loc().position().is_none() {
+            title = title.element(Origin::path(source.name.as_str()));
+        }
+        let mut groups = vec![located(title, one.loc(), source)];
         for (loc, note) in one.notes().iter().take(MAX_SHOWN) {
             groups.push(located(
                 Group::with_title(Level::NOTE.primary_title(note.as_str())),

@@ -24,6 +24,7 @@
 //! ```
 
 mod assignment;
+mod assumed;
 mod devices;
 mod error;
 mod message;
@@ -33,6 +34,7 @@ mod sharding;
 mod topology;
 
 pub use assignment::Assignment;
+pub use assumed::assumed_devices;
 pub use devices::{Devices, core_alias, host_alias};
 pub use error::Error;
 pub use metadata::{Argument, CompileMetadata, fingerprint};

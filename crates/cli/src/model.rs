@@ -1,0 +1,207 @@
+//! Loads a model in any format, and saves it in the one that the output's name asks for.
+
+use crate::failure::{Failure, Outcome, say};
+use crate::input::Source;
+use crate::output;
+use atoll_dialect_device::DeviceName;
+use atoll_dialect_tf::keys;
+use atoll_graphdef::{Boundary, Encoding, ExportOptions, Feed, Format, ImportOptions};
+use atoll_ir_core::{Attr, Module, PrintOptions, Registry, Result};
+use atoll_passes::{Pipeline, Runner, pipelines, tf};
+use clap::builder::{ArgAction, BoolishValueParser};
+use std::path::Path;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading a model")]
+#[group(skip)]
+pub struct Flags {
+    /// The devices of the system, with commas between
+    #[arg(long, visible_alias = "tf-devices", value_name = "A,B", value_parser = device, value_delimiter = ',')]
+    devices: Vec<String>,
+    /// The tags of the MetaGraph to read from a SavedModel
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    tags: Vec<String>,
+    /// The signature to read from a SavedModel or a MetaGraph
+    #[arg(long, value_name = "NAME")]
+    signature: Option<String>,
+    /// The tensors that become arguments
+    #[arg(long, value_name = "A,B:1", default_value = "", hide_default_value = true)]
+    tf_input_arrays: String,
+    /// Their types, such as DT_FLOAT,DT_RESOURCE(2,3:DT_INT32)
+    #[arg(long, value_name = "TYPES", default_value = "", hide_default_value = true)]
+    tf_input_data_types: String,
+    /// Their shapes, such as 8,?:* for a matrix and a tensor of any rank
+    #[arg(
+        long,
+        value_name = "SHAPES",
+        default_value = "",
+        hide_default_value = true,
+        allow_hyphen_values = true
+    )]
+    tf_input_shapes: String,
+    /// The tensors that become results
+    #[arg(long, value_name = "A,B:1", default_value = "", hide_default_value = true)]
+    tf_output_arrays: String,
+    /// The nodes that must run
+    #[arg(long, value_name = "A,B", default_value = "", hide_default_value = true)]
+    tf_control_output_arrays: String,
+    /// Take the arguments and results from _Arg and _Retval nodes
+    #[arg(long)]
+    tf_graph_as_function: bool,
+    /// Leave out the nodes that no output needs
+    #[arg(long)]
+    tf_prune_unused_nodes: bool,
+    /// Infer shapes after reading
+    #[arg(long)]
+    tf_enable_shape_inference_on_import: bool,
+    #[arg(long, hide = true)]
+    tf_upgrade_legacy: bool,
+}
+
+/// Lets a switch also be written `--name=false`, as TensorFlow's tools do.
+pub fn with_optional_value(arg: clap::Arg) -> clap::Arg {
+    let is_tf_switch = arg.get_long().is_some_and(|name| name.starts_with("tf-"))
+        && matches!(arg.get_action(), ArgAction::SetTrue);
+    if !is_tf_switch {
+        return arg;
+    }
+    let arg = arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
+    arg.value_parser(BoolishValueParser::new())
+        .default_value("false")
+        .default_missing_value("true")
+        .hide_default_value(true)
+        .hide_possible_values(true)
+}
+
+fn device(name: &str) -> std::result::Result<String, &'static str> {
+    DeviceName::parse(name)
+        .map(|_| name.to_owned())
+        .ok_or("a device's name looks like /job:worker/replica:0/task:0/device:TPU:0")
+}
+
+/// A module, and what its file said of it that the module does not.
+pub struct Model {
+    pub module: Module,
+    boundary: Boundary,
+}
+
+/// Reads modules as the flags say.
+pub struct Loader<'a> {
+    flags: &'a Flags,
+    pub options: ImportOptions,
+    pub registry: Registry,
+    /// Whether the input is a graph, whatever it looks like.
+    pub is_graph: bool,
+}
+
+impl Flags {
+    /// A loader that works out whatever the flags leave open.
+    pub fn loader(&self) -> Outcome<Loader<'_>> {
+        if self.tf_upgrade_legacy {
+            return Err(Failure::Usage(
+                "--tf-upgrade-legacy is not supported: Switch and Merge nodes are read as they are, not turned into If and While\n\
+                 leave the flag out, or trace the model again with tf.compat.v1.enable_control_flow_v2()".into(),
+            ));
+        }
+        let list = |text: &str| {
+            text.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect()
+        };
+        let mut options = ImportOptions::default();
+        options.feeds = Feed::parse_list(
+            &self.tf_input_arrays,
+            &self.tf_input_data_types,
+            &self.tf_input_shapes,
+        )
+        .map_err(Failure::Usage)?;
+        options.fetches = list(&self.tf_output_arrays);
+        options.control_outputs = list(&self.tf_control_output_arrays);
+        options.as_function = self.tf_graph_as_function;
+        options.prune = self.tf_prune_unused_nodes;
+        options.infer = true;
+        options.tags.clone_from(&self.tags);
+        options.signature.clone_from(&self.signature);
+        Ok(Loader { flags: self, options, registry: atoll_passes::registry(), is_graph: false })
+    }
+}
+
+impl Loader<'_> {
+    /// Reads and verifies the whole input.
+    pub fn load(&self, source: &Source) -> Outcome<Model> {
+        self.load_part(source, &source.bytes, 1).map_err(|error| source.reject(&error))
+    }
+
+    /// Reads and verifies `bytes`, a part of the input that starts at `first_line`.
+    pub fn load_part(&self, source: &Source, bytes: &[u8], first_line: u32) -> Result<Model> {
+        let (mut module, boundary) = if self.is_graph || atoll_graphdef::detect(bytes).is_some() {
+            let imported =
+                atoll_graphdef::import(bytes, &source.name, &self.options, &self.registry)?;
+            (imported.module, imported.boundary)
+        } else {
+            (
+                atoll_ir_core::parse_module_at(bytes, &source.name, first_line, &self.registry)?,
+                Boundary::Arguments,
+            )
+        };
+        module.verify()?;
+        if self.flags.tf_enable_shape_inference_on_import {
+            Runner::new().run(&Pipeline::of(&tf::SHAPE_INFERENCE), &mut module)?;
+        }
+        if !self.flags.devices.is_empty() {
+            module.set_attr(
+                keys::DEVICES,
+                Attr::array(self.flags.devices.iter().map(String::as_str)),
+            );
+        }
+        Ok(Model { module, boundary })
+    }
+}
+
+impl Model {
+    /// Gives a model for TPUs that lists no devices those that it seems to need, and says so.
+    pub fn assume_devices(&mut self) {
+        if self.module.attrs().contains(keys::DEVICES) || !pipelines::is_for_tpu(&self.module) {
+            return;
+        }
+        let devices = atoll_dialect_tpu::assumed_devices(&self.module);
+        let tpus = Vec::from_iter(devices.iter().filter(|name| name.contains("/device:TPU:")));
+        let assumed = match tpus[..] {
+            [first, .., last] => format!("{} TPU cores, {first} to {last}", tpus.len()),
+            _ => format!("one TPU core, {}", tpus.first().map_or("", |name| name)),
+        };
+        say(format_args!(
+            "note: the model lists no devices; from its topology or replica count, assuming {assumed}\n      give --devices A,B,... to choose others"
+        ));
+        self.module.set_attr(keys::DEVICES, Attr::array(devices));
+    }
+
+    /// Writes the model to `path`, in the format that the extension stands for.
+    pub fn save(&self, path: &Path, options: &PrintOptions, source: &Source) -> Outcome {
+        match graph_format(path) {
+            Some(format) => self.save_graph(path, format, source),
+            None => output::write_to(path, &mut |sink| self.module.write_to(sink, options)),
+        }
+    }
+
+    pub fn save_graph(
+        &self,
+        path: &Path,
+        (format, encoding): (Format, Encoding),
+        source: &Source,
+    ) -> Outcome {
+        let mut options = ExportOptions::default();
+        (options.format, options.encoding, options.boundary) = (format, encoding, self.boundary);
+        let bytes = atoll_graphdef::export(&self.module, &options)
+            .map_err(|error| source.reject(&error))?;
+        output::write_to(path, &mut |sink| sink.write_all(&bytes))
+    }
+}
+
+/// The format that the extension of `path` stands for, unless that is MLIR.
+pub fn graph_format(path: &Path) -> Option<(Format, Encoding)> {
+    Some(match path.extension()?.to_ascii_lowercase().to_str()? {
+        "pb" | "graphdef" => (Format::GraphDef, Encoding::Binary),
+        "pbtxt" | "textproto" | "txtpb" => (Format::GraphDef, Encoding::Text),
+        "meta" => (Format::MetaGraph, Encoding::Binary),
+        _ => return None,
+    })
+}

@@ -1,0 +1,37 @@
+//! Rewrites command lines in the style of TensorFlow's tools into ones that clap reads.
+
+use std::ffi::OsString;
+
+/// Gives the long flags of `atoll opt` and `atoll translate` two dashes. Takes out the flags that
+/// name passes, and returns them.
+pub fn take_pass_flags(words: &mut Vec<OsString>, cli: &clap::Command) -> Vec<String> {
+    let name = words.get(1).filter(|name| *name == "opt" || *name == "translate");
+    let Some(command) = name.and_then(|name| cli.find_subcommand(name)) else { return Vec::new() };
+    let own = |name: &str| {
+        command.get_arguments().find(|arg| {
+            arg.get_long_and_visible_aliases().is_some_and(|names| names.contains(&name))
+        })
+    };
+    let (mut passes, mut is_over) = (Vec::new(), false);
+    words.retain_mut(|word| {
+        is_over |= word == "--";
+        let Some(text) = word.to_str().filter(|text| text.starts_with('-') && !is_over) else {
+            return true;
+        };
+        let flag = text.trim_start_matches('-');
+        match flag.split('=').next().unwrap_or(flag) {
+            "" | "h" => {}
+            name if name.starts_with(|first: char| first.is_ascii_digit()) => {}
+            "o" => *word = format!("-{flag}").into(),
+            name if name == "help" || own(name).is_some() || command.get_name() != "opt" => {
+                *word = format!("--{flag}").into()
+            }
+            _ => {
+                passes.push(flag.to_owned());
+                return false;
+            }
+        }
+        true
+    });
+    passes
+}

@@ -1,0 +1,299 @@
+//! Turns the ops of one graph into nodes.
+
+use super::derived::{self, Counts};
+use super::function;
+use super::names::{self, Names};
+use crate::op_type::OpType;
+use crate::proto::{Attrs, Graph as GraphDef, Node, Text, encoded};
+use crate::value::{self, Converted};
+use atoll_dialect_executor::{
+    Graph, Island, NextIterationSink, NextIterationSource, control_inputs, data_inputs, is_control,
+};
+use atoll_dialect_tf::{Tf, attrs, keys, types};
+use atoll_ir_core::prelude::*;
+use atoll_ir_core::{Key, LocKind};
+use std::rc::Rc;
+
+/// What the graphs of one module share.
+pub(super) struct Exporter<'m> {
+    module: &'m Module,
+    /// What stands between a repeated name and its number.
+    separator: String,
+    op_types: HashMap<String, Option<Rc<OpType<'static>>>>,
+}
+
+/// The nodes of one graph, and how others refer to their outputs.
+pub(super) struct Nodes<'m> {
+    pub nodes: Vec<Node<'m>>,
+    pub is_stateful: bool,
+    /// The name of each value in a list of inputs, such as `node:1` or `^node`.
+    tensors: HandleMap<Value, String>,
+}
+
+impl Nodes<'_> {
+    pub fn tensor(&self, value: Value) -> &str {
+        self.tensors.get(value).map_or("", |name| name)
+    }
+}
+
+/// An op of the graph, as the node that it becomes.
+struct Source<'m> {
+    /// The op with the attributes: for an island, the one inside.
+    op: Op,
+    /// The op whose results others read: for a `NextIteration`, its source.
+    giver: Op,
+    data: &'m [Value],
+    controls: &'m [Value],
+}
+
+impl<'m> Exporter<'m> {
+    pub fn new(module: &'m Module, empty: &GraphDef<'_>) -> Self {
+        let hash = farmhash::fingerprint64(&encoded(|w| empty.encode(w))) as i32;
+        Exporter { module, separator: format!("_{hash}_"), op_types: HashMap::default() }
+    }
+
+    /// The nodes of `graph`, which reads its function's arguments under the names in `args`.
+    pub fn nodes(
+        &mut self,
+        ir: &'m Body,
+        graph: Graph,
+        args: &[String],
+        names: &mut Names,
+        is_function: bool,
+    ) -> Result<Nodes<'m>> {
+        let mut all = Nodes { nodes: Vec::new(), is_stateful: false, tensors: HandleMap::new() };
+        ir.func_args()
+            .iter()
+            .zip(args)
+            .for_each(|(&arg, name)| drop(all.tensors.insert(arg, name.clone())));
+        let sources = graph
+            .nodes(ir)
+            .filter_map(|op| source(ir, op).transpose())
+            .collect::<Result<Vec<_>>>()?;
+        for source in &sources {
+            let name = names.unique(&names::wanted(ir, source.op), &self.separator);
+            let node = self.node(ir, source, name, is_function, &mut all)?;
+            all.nodes.push(node);
+        }
+        // Inputs come second, as a loop reads a node that comes after it.
+        for (index, source) in sources.iter().enumerate() {
+            let inputs = source
+                .data
+                .iter()
+                .chain(source.controls)
+                .map(|&input| all.tensor(input).to_owned().into());
+            let mut inputs: Vec<Text<'_>> = inputs.collect();
+            inputs[source.data.len()..].sort_unstable();
+            all.nodes[index].inputs = inputs;
+        }
+        Ok(all)
+    }
+
+    /// The node for `source`, with no inputs yet.
+    fn node(
+        &mut self,
+        ir: &'m Body,
+        source: &Source<'m>,
+        name: String,
+        is_function: bool,
+        all: &mut Nodes<'m>,
+    ) -> Result<Node<'m>> {
+        let op = source.op;
+        let results = ir.results(source.giver);
+        let outputs =
+            &results[..results.iter().take_while(|&&result| ir.ty(result).is_tensor()).count()];
+        let (input_types, output_types) = (ir.types(source.data), ir.types(outputs));
+        let kind = op_name(ir, op, &output_types)?;
+        let ty = self.op_type(&kind, ir.is(op, Tf::LegacyCall));
+        all.is_stateful |= ty.as_ref().is_none_or(|ty| ty.is_stateful);
+
+        let (mut entries, mut output_counts) = (Vec::new(), Counts::new());
+        if let Some(ty) = &ty {
+            let mut side = |args, types: &[Type], segments| {
+                let counts = derived::counts(args, types.len(), ty, ir.attrs(op), segments);
+                let counts = counts.ok_or_else(|| {
+                    ir.error(
+                        op,
+                        format_args!(
+                            "does not have the operands and results that a `{kind}` node takes"
+                        ),
+                    )
+                })?;
+                derived::add_arg_attrs(args, &counts, types, &mut entries);
+                Ok(counts)
+            };
+            output_counts = side(&ty.outputs, &output_types, crate::RESULT_SEGMENTS)?;
+            side(&ty.inputs, &input_types, crate::OPERAND_SEGMENTS)?;
+            Tf::of(ir, op)
+                .into_iter()
+                .for_each(|kind| derived::add_result_attrs(kind, &output_types, &mut entries));
+            entries.retain(|(key, _)| ty.derived.contains(key) || !ir.has_attr(op, key));
+            entries.splice(..0, ty.defaults.iter().cloned().chain(own_attrs(ir, op)));
+        } else {
+            entries.extend(own_attrs(ir, op));
+        }
+        if !outputs.is_empty() && !ir.isa::<NextIterationSink>(op) {
+            entries.push((
+                crate::OUTPUT_SHAPES,
+                Attr::array(output_types.iter().map(|ty| attrs::shape(ty.shape()))),
+            ));
+        }
+        let attrs = encode_attrs(Dict::from_entries(entries).iter())
+            .map_err(|problem| ir.error(op, format_args!("cannot be exported: {problem}")))?;
+
+        let mut ports = ty
+            .iter()
+            .flat_map(|ty| ty.outputs.iter().zip(&output_counts))
+            .flat_map(|(arg, &count)| (0..count).map(move |index| (arg, index)));
+        for (index, &output) in outputs.iter().enumerate() {
+            let tensor = match ports.next() {
+                _ if !is_function && index == 0 => name.clone(),
+                _ if !is_function => format!("{name}:{index}"),
+                Some((arg, index)) => format!("{name}:{}:{index}", arg.name),
+                None => match ir.array_attr(op, crate::OUTPUT_NAMES).and_then(|names| names.get(index)?.as_str()) {
+                    Some(port) => format!("{name}:{port}"),
+                    None if !ir.has_uses(output) => continue,
+                    None => return Err(ir.error(op, "is not in TensorFlow's registry, so a function cannot name its results").help(format!("name them in an attribute, as in `{} = [\"output:0\"]`", crate::OUTPUT_NAMES))),
+                },
+            };
+            all.tensors.insert(output, tensor);
+        }
+        if let Some(&control) =
+            results.last().filter(|&&control| ir.has_uses(control) && is_control(ir, control))
+        {
+            all.tensors.insert(control, format!("^{name}"));
+        }
+        let device = ir.str_attr(op, keys::DEVICE).unwrap_or("").into();
+        Ok(Node {
+            device,
+            attrs,
+            debug_info: Some(debug_info(ir.loc(op)).into()),
+            ..Node::new(name, kind)
+        })
+    }
+
+    fn op_type(&mut self, kind: &str, is_call: bool) -> Option<Rc<OpType<'static>>> {
+        let known = self.op_types.entry_ref(kind).or_insert_with(|| {
+            match self.module.lookup(kind).filter(|_| is_call) {
+                Some(callee) => function::signature(&self.module[callee])
+                    .ok()
+                    .map(|(signature, _)| Rc::new(OpType::defined(&signature))),
+                None => OpType::registered(kind).map(Rc::new),
+            }
+        });
+        known.clone()
+    }
+}
+
+/// The one graph of a function.
+pub(super) fn graph_of(ir: &Body) -> Result<Graph> {
+    let graph = Graph::of_function(ir)
+        .filter(|&graph| ir.results(graph) == ir.operands(ir.terminator(ir.root())));
+    graph.ok_or_else(|| {
+        not_ready(ir, ir.root(), "must hold one `tf_executor.graph` and return its results")
+    })
+}
+
+fn not_ready(ir: &Body, op: Op, problem: &str) -> Diagnostic {
+    ir.error(op, format_args!("{problem} to be written as a GraphDef"))
+        .help("run --tf-dialect-to-executor-v2 first, or write MLIR")
+}
+
+fn source(ir: &Body, op: Op) -> Result<Option<Source<'_>>> {
+    let (data, controls) = (data_inputs(ir, op), control_inputs(ir, op));
+    Ok(Some(if let Some(island) = ir.cast::<Island>(op) {
+        let inner = island.wrapped_op(ir).ok_or_else(|| not_ready(ir, op, "must wrap one op"))?;
+        if ir.def(inner).dialect() != "tf" || !ir.regions(inner).is_empty() {
+            return Err(not_ready(ir, inner, "must be lowered"));
+        }
+        Source { op: inner, giver: op, data: ir.operands(inner), controls }
+    } else if let Some(giver) = ir.cast::<NextIterationSink>(op).and_then(|sink| sink.source(ir)) {
+        Source { op, giver: giver.into(), data: &data[1..], controls }
+    } else if ir.isa::<NextIterationSource>(op) {
+        return Ok(None);
+    } else {
+        Source { op, giver: op, data, controls }
+    }))
+}
+
+fn op_name<'m>(ir: &'m Body, op: Op, outputs: &[Type]) -> Result<Text<'m>> {
+    let name = ir.name(op).split_once('.').map_or("", |(_, name)| name).trim_end_matches(".Sink");
+    Ok(match Tf::of(ir, op) {
+        Some(Tf::LegacyCall) => ir
+            .symbol_attr(op, keys::F)
+            .ok_or_else(|| ir.error(op, "needs the attribute `f`"))?
+            .to_str_lossy(),
+        Some(Tf::If | Tf::Case | Tf::While)
+            if ir.bool_attr(op, keys::IS_STATELESS) == Some(true) =>
+        {
+            format!("Stateless{name}").into()
+        }
+        _ if ir.def(op).dialect() != "tf"
+            && outputs.first().is_some_and(|&ty| types::is_ref(ty)) =>
+        {
+            format!("Ref{name}").into()
+        }
+        _ => name.into(),
+    })
+}
+
+/// The attributes of `op` that its node has too. Those named `f.key` go into the function `f`.
+fn own_attrs(ir: &Body, op: Op) -> impl Iterator<Item = (Key, Attr)> {
+    let all = ir.attrs(op);
+    let only_in_mlir: &[Key] = match Tf::of(ir, op) {
+        Some(Tf::LegacyCall) => &[keys::F],
+        Some(Tf::If | Tf::Case | Tf::While) => &[keys::IS_STATELESS, keys::SHAPE_INVARIANT],
+        _ => &[],
+    };
+    let common = [
+        keys::DEVICE,
+        "name",
+        crate::OPERAND_SEGMENTS,
+        crate::RESULT_SEGMENTS,
+        crate::OUTPUT_NAMES,
+    ];
+    let is_for_function = |key: Key| {
+        key.split_once('.').is_some_and(|(function, _)| {
+            all.get(function).is_some_and(|attr| attr.as_symbol().is_some())
+        })
+    };
+    let kept = all.iter().filter(move |(key, _)| {
+        !common.contains(key) && !only_in_mlir.contains(key) && !is_for_function(key)
+    });
+    kept.map(|(key, value)| {
+        let for_it = || {
+            all.iter()
+                .filter_map(|(other, value)| {
+                    Some((other.strip_prefix(key)?.strip_prefix('.')?, value.clone()))
+                })
+                .collect()
+        };
+        (
+            key,
+            value
+                .as_symbol()
+                .map_or_else(|| value.clone(), |function| attrs::func(function, for_it())),
+        )
+    })
+}
+
+pub(super) fn encode_attrs<'a>(
+    attrs: impl Iterator<Item = (Key, &'a Attr)>,
+) -> Converted<Attrs<'static>> {
+    let encode = |(key, attr): (Key, _)| match value::write(attr) {
+        Ok(value) => Ok((key.into(), value.into())),
+        Err(problem) => Err(value::Problem(format!("in the attribute `{key}`, {problem}"))),
+    };
+    attrs.map(encode).collect::<Converted<_>>().map(Attrs)
+}
+
+/// The nodes that an inlined node was made from, and their functions.
+fn debug_info(loc: &Loc) -> Vec<u8> {
+    let Some(LocKind::CallSite(callee, _)) = loc.kind() else { return Vec::new() };
+    let Some(name) = callee.node_name().and_then(Bytes::as_str) else { return Vec::new() };
+    let (node, function) = name.split_once('@').unwrap_or((name, ""));
+    encoded(|w| {
+        w.bytes(1, node);
+        w.nonempty(2, function);
+    })
+}

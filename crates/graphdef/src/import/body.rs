@@ -1,0 +1,270 @@
+//! Builds a function that holds one graph.
+
+use super::boundary::Interface;
+use super::library::{Library, NodeKind};
+use super::unknown_ops::UnknownOps;
+use super::wiring::{Edge, Role, Wiring};
+use super::{error_at, node, order, result_types};
+use crate::op_type::{Types, types_of};
+use atoll_dialect_executor::{
+    Graph, Island, NextIterationSink, NextIterationSource, Yield, control_output, control_type,
+    token_type,
+};
+use atoll_dialect_tf::{keys, types};
+use atoll_ir_core::ops::func::Return;
+use atoll_ir_core::prelude::*;
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+type Values = SmallVec<[Value; 4]>;
+
+/// Builds the function `name`. `scope` is its name in the library, if it is from there.
+pub(super) fn build(
+    name: Bytes,
+    scope: Option<&str>,
+    wiring: &Wiring<'_>,
+    interface: Interface<'_>,
+    library: &mut Library<'_>,
+) -> Result<Body> {
+    let is_kept = match interface.prune {
+        true => wiring.needed_by(
+            interface
+                .results
+                .iter()
+                .map(|(edge, _)| edge.source)
+                .chain(interface.controls.iter().copied()),
+        ),
+        false => vec![true; wiring.vertices.len()],
+    };
+    let order = order::order(wiring, &is_kept)?;
+    let (inputs, arg_attrs): (Vec<_>, Vec<_>) = interface.args.iter().cloned().unzip();
+    let mut ir = Body::function(name, &inputs, &[], Loc::Unknown);
+    ir.reserve(3 * order.len(), 3 * order.len());
+    let mut nodes = Nodes {
+        unknown: UnknownOps::new(wiring, &order, library)?,
+        args: ir.func_args().to_vec(),
+        built: vec![None; wiring.vertices.len()],
+        devices: HashMap::default(),
+        wiring,
+        scope,
+        library,
+    };
+    let (entry, mut outcome) = (ir.body(ir.root()), Ok(()));
+    let mut b = ir.at_end(entry);
+    let graph = Graph::build(&mut b, |b| {
+        nodes.add_all(b, &order, &interface).unwrap_or_else(|error| {
+            outcome = Err(error);
+            Vec::new()
+        })
+    });
+    outcome?;
+    let results = b.results(graph).to_vec();
+    Return::build(&mut b, &results);
+    ir.sync_func_type();
+    ir.set_all_arg_attrs(arg_attrs);
+    ir.set_all_result_attrs(interface.results.into_iter().map(|(_, attrs)| attrs).collect());
+    Ok(ir)
+}
+
+struct Nodes<'a, 'w, 'g> {
+    wiring: &'a Wiring<'w>,
+    scope: Option<&'a str>,
+    library: &'a mut Library<'g>,
+    unknown: UnknownOps<'w>,
+    args: Vec<Value>,
+    built: Vec<Option<Built<'g>>>,
+    devices: HashMap<&'w str, Attr>,
+}
+
+#[derive(Clone)]
+struct Built<'g> {
+    /// The op whose results others read: for a `NextIteration`, its source.
+    op: Op,
+    outputs: usize,
+    kind: Rc<NodeKind<'g>>,
+    /// With the counts of its outputs, if it has several kinds of those.
+    attrs: Dict,
+}
+
+impl Nodes<'_, '_, '_> {
+    /// Adds the vertices, and returns what the graph fetches.
+    fn add_all(
+        &mut self,
+        b: &mut Builder<'_>,
+        order: &[usize],
+        interface: &Interface<'_>,
+    ) -> Result<Vec<Value>> {
+        let vertices = &self.wiring.vertices;
+        for &index in order.iter().filter(|&&index| vertices[index].is_next_iteration()) {
+            self.add(b, index, true)?;
+        }
+        for &index in order.iter().filter(|&&index| vertices[index].role == Role::Op) {
+            self.add(b, index, false)?;
+        }
+        let mut fetched = interface
+            .results
+            .iter()
+            .map(|&(edge, _)| self.value(b, edge))
+            .collect::<Result<Vec<_>>>()?;
+        fetched.extend(interface.controls.iter().filter_map(|&index| self.control(b, index)));
+        Ok(fetched)
+    }
+
+    /// Adds the op for a vertex. A `NextIteration` is added twice, first `as_source`.
+    fn add(&mut self, b: &mut Builder<'_>, index: usize, as_source: bool) -> Result {
+        let vertex = &self.wiring.vertices[index];
+        let (node, kind) = (vertex.node, self.library.kind(&vertex.node.op));
+        let attrs = node::read_attrs(node, &kind, self.library)?;
+        let mut stored = node::stored_attrs(node, &kind, &attrs, self.library)?;
+        if !self.devices.contains_key(&*node.device) {
+            self.devices.insert(&node.device, node::device(node)?);
+        }
+        stored.push((keys::DEVICE, self.devices[&*node.device].clone()));
+        let mut results = match &kind.ty {
+            Some(ty) => {
+                types_of(&ty.outputs, &attrs).map_err(|problem| error_at(&node.name, problem))?
+            }
+            None => {
+                let (types, names) = self.unknown.outputs(self.wiring, index, &attrs)?;
+                stored.extend(names.map(|names| (crate::OUTPUT_NAMES, names)));
+                types
+            }
+        };
+        result_types::add_shapes(node, &attrs, !vertex.data.is_empty(), &mut results);
+        let (stored, outputs) = (Dict::from_entries(stored), results.len());
+        b.set_location(node::location(node, &kind, self.scope));
+        let op = if as_source {
+            results.extend([token_type(), control_type()]);
+            b.op(NextIterationSource::DEF, &[], &results, stored)
+        } else {
+            let data =
+                vertex.data.iter().map(|&edge| self.value(b, edge)).collect::<Result<Values>>()?;
+            check_inputs(b, &node.name, &kind, &attrs, &data)?;
+            let controls = self.controls(b, index);
+            match &self.built[index] {
+                Some(source) => {
+                    let operands = [&[b.result(source.op, 1)], &data[..], &controls].concat();
+                    b.op(NextIterationSink::DEF, &operands, &[], stored);
+                    return Ok(());
+                }
+                None => add_op(b, kind.def, &data, &controls, results, stored),
+            }
+        };
+        let has_several = kind.ty.as_ref().is_some_and(|ty| ty.outputs.len() > 1);
+        self.built[index] =
+            Some(Built { op, outputs, kind, attrs: if has_several { attrs } else { Dict::EMPTY } });
+        Ok(())
+    }
+
+    fn value(&self, ir: &Body, edge: Edge<'_>) -> Result<Value> {
+        let source = &self.wiring.vertices[edge.source];
+        let value = match (source.role, &self.built[edge.source]) {
+            (Role::Argument(index), _) => (edge.index == 0).then(|| self.args[index]),
+            (_, Some(built)) => self
+                .position(built, edge)
+                .filter(|&port| port < built.outputs)
+                .map(|port| ir.result(built.op, port)),
+            _ => None,
+        };
+        let separator = if edge.output.is_empty() { "" } else { ":" };
+        value.ok_or_else(|| {
+            error_at(
+                &source.node.name,
+                format_args!(
+                    "has no output `{}{separator}{}`, but something reads it",
+                    edge.output, edge.index
+                ),
+            )
+        })
+    }
+
+    /// Which of all the outputs of `source` an edge means.
+    fn position(&self, source: &Built<'_>, edge: Edge<'_>) -> Option<usize> {
+        match &source.kind.ty {
+            _ if edge.output.is_empty() => Some(edge.index),
+            Some(ty) => {
+                let earlier = &ty.outputs
+                    [..ty.outputs.iter().position(|output| output.name == edge.output)?];
+                earlier.iter().try_fold(edge.index, |sum, output| {
+                    sum.checked_add(output.count(&source.attrs)?)
+                })
+            }
+            None => self.unknown.position(edge.source, (edge.output, edge.index)),
+        }
+    }
+
+    /// The control inputs of a vertex, in the order of their ops and without repeats.
+    fn controls(&self, ir: &Body, index: usize) -> Values {
+        let mut controls: Values = self.wiring.vertices[index]
+            .controls
+            .iter()
+            .filter_map(|&source| self.control(ir, source))
+            .collect();
+        controls.sort_by_key(|&control| ir.defining_op(control).map(|op| ir.order_key(op)));
+        controls.dedup();
+        controls
+    }
+
+    /// An argument has no control output, as it is there from the start.
+    fn control(&self, ir: &Body, index: usize) -> Option<Value> {
+        control_output(ir, self.built[index].as_ref()?.op)
+    }
+}
+
+/// Adds a node of the graph: an executor op as it is, and any other in an island.
+fn add_op(
+    b: &mut Builder<'_>,
+    def: &'static atoll_ir_core::OpDef,
+    data: &[Value],
+    controls: &[Value],
+    mut results: Types,
+    attrs: Dict,
+) -> Op {
+    let outputs = results.len();
+    results.push(control_type());
+    if def.dialect() == Island::DEF.dialect() {
+        return b.op(def, &[data, controls].concat(), &results, attrs);
+    }
+    let island = b.op(Island::DEF, controls, &results, Dict::EMPTY);
+    let block = b.add_body(island, &[]);
+    let mut inside = b.at_end(block);
+    let op = inside.op(def, data, &results[..outputs], attrs);
+    let values = Values::from_slice(inside.results(op));
+    Yield::build(&mut inside, &values);
+    island
+}
+
+/// Checks that a node gets the tensors that its kind and attributes call for.
+fn check_inputs(
+    ir: &Body,
+    name: &str,
+    kind: &NodeKind<'_>,
+    attrs: &Dict,
+    data: &[Value],
+) -> Result {
+    let Some(ty) = &kind.ty else { return Ok(()) };
+    let expected = types_of(&ty.inputs, attrs).map_err(|problem| error_at(name, problem))?;
+    if expected.len() != data.len() {
+        return Err(error_at(
+            name,
+            format_args!(
+                "has {} inputs, but its op and attributes call for {}",
+                data.len(),
+                expected.len()
+            ),
+        ));
+    }
+    let plain = |ty: Type| types::drop_subtypes(types::drop_ref(ty.element()));
+    match data.iter().zip(expected).enumerate().find(|(_, (value, expected))| {
+        ir.ty(**value).element() != *expected && plain(ir.ty(**value)) != plain(*expected)
+    }) {
+        Some((index, (&value, expected))) => Err(error_at(
+            name,
+            format_args!(
+                "takes `{expected}` as input {index}, but is given `{}`",
+                ir.ty(value).element()
+            ),
+        )),
+        None => Ok(()),
+    }
+}

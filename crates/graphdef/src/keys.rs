@@ -1,0 +1,24 @@
+//! The names of attributes that importing writes and exporting reads.
+
+use atoll_ir_core::Key;
+
+/// On a node, the shape of each output.
+pub(crate) const OUTPUT_SHAPES: Key = "_output_shapes";
+/// On an `_Arg` node, the element types of what a resource holds.
+pub(crate) const HANDLE_TYPES: Key = "_handle_dtypes";
+/// On an `_Arg` node, the shapes of what a resource holds.
+pub(crate) const HANDLE_SHAPES: Key = "_handle_shapes";
+/// On an op that nothing declares, the name of each result within a function, such as `output:0`.
+pub(crate) const OUTPUT_NAMES: Key = "_output_names";
+/// On a function, the function that computes its gradient.
+pub(crate) const GRADIENT: Key = "tf.gradient";
+/// On an op with several lists of operands, the length of each.
+pub(crate) const OPERAND_SEGMENTS: Key = "operandSegmentSizes";
+/// On an op with several lists of results, the length of each.
+pub(crate) const RESULT_SEGMENTS: Key = "resultSegmentSizes";
+/// In `tf.entry_function`, the names of the arguments, with commas between.
+pub(crate) const INPUTS: Key = "inputs";
+/// In `tf.entry_function`, the names of the results.
+pub(crate) const OUTPUTS: Key = "outputs";
+/// In `tf.entry_function`, the names of the nodes that must run.
+pub(crate) const CONTROL_OUTPUTS: Key = "control_outputs";

@@ -1,0 +1,164 @@
+//! `SavedModel`, `MetaGraphDef` and `SignatureDef`.
+
+use super::{Decoded, Graph, OpDef, Text, entry, text, write_all};
+use crate::Format;
+use atoll_dialect_tf::wire::{Field, Writer, fields};
+
+#[derive(Clone, Default)]
+pub(crate) struct SavedModel<'a> {
+    pub meta_graphs: Vec<MetaGraph<'a>>,
+    pub rest: Vec<Field<'a>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct MetaGraph<'a> {
+    pub graph: Graph<'a>,
+    /// Every other field, as it was read.
+    pub rest: Vec<Field<'a>>,
+}
+
+pub(crate) struct SignatureDef<'a> {
+    pub name: Text<'a>,
+    /// In order of key.
+    pub inputs: Vec<TensorInfo<'a>>,
+    /// In order of key.
+    pub outputs: Vec<TensorInfo<'a>>,
+}
+
+/// A tensor of a signature. A sparse or composite one counts as its parts.
+pub(crate) struct TensorInfo<'a> {
+    pub key: Text<'a>,
+    /// Such as `node:0`.
+    pub name: Text<'a>,
+    /// An encoded `TensorShapeProto`.
+    pub shape: Option<&'a [u8]>,
+}
+
+impl<'a> SavedModel<'a> {
+    /// Reads any of the formats as a SavedModel; the smaller ones are its only MetaGraph.
+    pub fn decode(bytes: &'a [u8], format: Format) -> Decoded<Self> {
+        let mut model = SavedModel::default();
+        match format {
+            Format::GraphDef => {
+                model.meta_graphs.push(MetaGraph { graph: Graph::decode(bytes)?, rest: Vec::new() })
+            }
+            Format::MetaGraph => model.meta_graphs.push(MetaGraph::decode(bytes)?),
+            Format::SavedModel => {
+                for field in fields(bytes) {
+                    match field? {
+                        field @ Field { number: 2, .. } => {
+                            model.meta_graphs.push(MetaGraph::decode(field.bytes()?)?)
+                        }
+                        field => model.rest.push(field),
+                    }
+                }
+            }
+        }
+        Ok(model)
+    }
+
+    /// Writes what [`SavedModel::decode`] reads.
+    pub fn encode(&self, w: &mut Writer, format: Format) {
+        write_all(w, &self.rest);
+        for meta in &self.meta_graphs {
+            match format {
+                Format::GraphDef => meta.graph.encode(w),
+                Format::MetaGraph => meta.encode(w),
+                Format::SavedModel => w.message(2, |w| meta.encode(w)),
+            }
+        }
+    }
+}
+
+impl<'a> MetaGraph<'a> {
+    fn decode(bytes: &'a [u8]) -> Decoded<Self> {
+        let mut meta = MetaGraph::default();
+        for field in fields(bytes) {
+            match field? {
+                field @ Field { number: 2, .. } => meta.graph = Graph::decode(field.bytes()?)?,
+                field => meta.rest.push(field),
+            }
+        }
+        Ok(meta)
+    }
+
+    fn encode(&self, w: &mut Writer) {
+        let (before, after) =
+            self.rest.split_at(self.rest.iter().take_while(|field| field.number < 2).count());
+        write_all(w, before);
+        w.message(2, |w| self.graph.encode(w));
+        write_all(w, after);
+    }
+
+    pub fn tags(&self) -> Decoded<Vec<Text<'a>>> {
+        descend(self.numbered(1), &[4])?.into_iter().map(text).collect()
+    }
+
+    /// The definitions of the ops that the graph uses, custom ones included.
+    pub fn op_defs(&self) -> Decoded<Vec<OpDef<'a>>> {
+        descend(self.numbered(1), &[2, 1])?
+            .into_iter()
+            .map(|op| OpDef::decode(op.bytes()?))
+            .collect()
+    }
+
+    /// The nodes in the collection called `name`.
+    pub fn collection(&self, name: &str) -> Decoded<Vec<Text<'a>>> {
+        for field in self.numbered(4) {
+            if entry(field)?.0 == name {
+                return descend(vec![field], &[2, 1, 1])?.into_iter().map(text).collect();
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// In order of name.
+    pub fn signatures(&self) -> Decoded<Vec<SignatureDef<'a>>> {
+        let decode = |field| {
+            let side = |number| tensors(descend(vec![field], &[2, number])?);
+            Ok(SignatureDef { name: entry(field)?.0, inputs: side(1)?, outputs: side(2)? })
+        };
+        let mut all = self.numbered(5).into_iter().map(decode).collect::<Decoded<Vec<_>>>()?;
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(all)
+    }
+
+    fn numbered(&self, number: u32) -> Vec<Field<'a>> {
+        self.rest.iter().copied().filter(|field| field.number == number).collect()
+    }
+}
+
+/// The tensors in the entries of a map of `TensorInfo`s.
+fn tensors(entries: Vec<Field<'_>>) -> Decoded<Vec<TensorInfo<'_>>> {
+    let mut all = Vec::new();
+    for field in entries {
+        let (key, at) = (entry(field)?.0, |path: &[u32]| descend(vec![field], path));
+        for name in at(&[2, 1])? {
+            let shape = at(&[2, 3])?.pop().map(Field::bytes).transpose()?;
+            all.push(TensorInfo { key: key.clone(), name: text(name)?, shape });
+        }
+        let parts =
+            [at(&[2, 4, 2])?, at(&[2, 4, 1])?, at(&[2, 4, 3])?, at(&[2, 5, 2, 1])?].concat();
+        for (index, name) in parts.into_iter().enumerate() {
+            all.push(TensorInfo {
+                key: format!("{key}/{index}").into(),
+                name: text(name)?,
+                shape: None,
+            });
+        }
+    }
+    all.sort_by(|a, b| a.key.cmp(&b.key));
+    Ok(all)
+}
+
+/// The fields that are reached from the `messages` by the field numbers in `path`.
+fn descend<'a>(mut messages: Vec<Field<'a>>, path: &[u32]) -> Decoded<Vec<Field<'a>>> {
+    for &number in path {
+        for message in std::mem::take(&mut messages) {
+            for field in fields(message.bytes()?) {
+                messages.extend(Some(field?).filter(|field| field.number == number));
+            }
+        }
+    }
+    Ok(messages)
+}
