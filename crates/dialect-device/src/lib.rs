@@ -24,7 +24,7 @@ mod remote;
 mod replicate;
 
 pub use calls::{ClusterFunc, FUNC, LaunchFunc};
-pub use name::DeviceName;
+pub use name::{DeviceName, assigned_device};
 pub use regions::{Cluster, Launch, ParallelExecute, Return};
 pub use remote::{Receive, RemoteRun, Send};
 pub use replicate::Replicate;

@@ -1,6 +1,12 @@
 //! Device names, such as `/job:worker/replica:0/task:1/device:TPU:3`.
 
+use crate::prelude::*;
 use std::fmt;
+
+/// The `device` attribute of `op`, unless that is empty, which leaves the choice open.
+pub fn assigned_device(ir: &Body, op: impl Into<Op>) -> Option<&Bytes> {
+    ir.bytes_attr(op, DEVICE).filter(|device| !device.is_empty())
+}
 
 /// The parts of a device name. One that is left out, or written `*`, is `None`.
 ///

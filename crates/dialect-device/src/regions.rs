@@ -1,7 +1,10 @@
 //! `launch`, `cluster` and `parallel_execute`, and the `return` that ends their regions.
 
 use crate::prelude::*;
-use atoll_ir_core::Effects;
+use atoll_dialect_tf::ops::AssignVariable;
+use atoll_ir_core::{Effects, OpDef};
+
+type Values = smallvec::SmallVec<[Value; 4]>;
 
 op! {
     /// Runs its body on one device.
@@ -22,15 +25,7 @@ impl Launch {
 
     /// Puts `op` inside a new launch on `device`, which takes its place and all its uses.
     pub fn wrap(ir: &mut Body, device: impl Into<Bytes>, op: Op) -> Self {
-        let (results, types) = (ir.results(op).to_vec(), ir.result_types(op));
-        let launch = ir.before(op).op(Self::DEF, &[], &types, dict! { DEVICE => device.into() });
-        let outputs = ir.results(launch).to_vec();
-        ir.replace_results(op, &outputs);
-        let block = ir.add_body(launch, &[]);
-        let mut b = ir.at_end(block);
-        b.insert(op);
-        Return::build(&mut b, &results);
-        Launch(launch)
+        Launch(wrap(ir, Self::DEF, dict! { DEVICE => device.into() }, op))
     }
 
     /// The device, or an alias that an enclosing `replicate` defines.
@@ -54,6 +49,16 @@ impl Hooks for Launch {
         ir.expect_terminator::<Return>(self)?;
         ir.expect_attr(self, DEVICE, "a string", Attr::as_bytes).map(drop)
     }
+
+    /// A launch with no ops gives way to what it returns.
+    fn canonicalize(self, ir: &mut Body) -> bool {
+        let end = ir.terminator(self);
+        let is_empty = ir.prev_op(end).is_none() && returns_results(ir, self.op());
+        if is_empty {
+            ir.dissolve(self);
+        }
+        is_empty
+    }
 }
 
 op! {
@@ -72,6 +77,11 @@ impl Cluster {
         add_returning_body(b, op, body);
         Cluster(op)
     }
+
+    /// Puts `op` inside a new cluster, which takes its place and all its uses.
+    pub fn wrap(ir: &mut Body, attrs: Dict, op: Op) -> Self {
+        Cluster(wrap(ir, Self::DEF, attrs, op))
+    }
 }
 
 impl Hooks for Cluster {
@@ -82,6 +92,28 @@ impl Hooks for Cluster {
 
     fn verify(self, ir: &Body) -> Result {
         ir.expect_terminator::<Return>(self).map(drop)
+    }
+
+    /// Drops the results that are values from outside. One that is written to a variable stays,
+    /// so that the program can update the variable in place.
+    fn canonicalize(self, ir: &mut Body) -> bool {
+        if !returns_results(ir, self.op()) {
+            return false;
+        }
+        let (end, block) = (ir.terminator(self), ir.body(self));
+        let is_written = |result| ir.users(result).any(|user| ir.isa::<AssignVariable>(user));
+        let is_kept: Vec<bool> = std::iter::zip(ir.results(self), ir.operands(end))
+            .map(|(&result, &value)| ir.value_block(value) == Some(block) || is_written(result))
+            .collect();
+        if !is_kept.contains(&false) {
+            return false;
+        }
+        for index in (0..is_kept.len()).filter(|&index| !is_kept[index]) {
+            ir.replace_uses(ir.result(self, index), ir.operand(end, index));
+        }
+        ir.retain_operands(end, |index, _| is_kept[index]);
+        ir.retain_results(self, |index| is_kept[index]);
+        true
     }
 }
 
@@ -158,6 +190,22 @@ impl Hooks for Return {
         p.attr_dict(self, &[]);
         p.typed_values(ir.operands(self));
     }
+}
+
+/// Whether the body of `op` takes nothing and returns a value for each result.
+fn returns_results(ir: &Body, op: Op) -> bool {
+    ir.args(ir.body(op)).is_empty() && ir.operands(ir.terminator(op)).len() == ir.results(op).len()
+}
+
+fn wrap(ir: &mut Body, kind: &'static OpDef, attrs: Dict, op: Op) -> Op {
+    let (results, types) = (Values::from(ir.results(op)), ir.result_types(op));
+    let wrapper = ir.before(op).op(kind, &[], &types, attrs);
+    ir.replace_results(op, &Values::from(ir.results(wrapper)));
+    let block = ir.add_body(wrapper, &[]);
+    let mut b = ir.at_end(block);
+    b.insert(op);
+    Return::build(&mut b, &results);
+    wrapper
 }
 
 fn add_returning_body<R: AsRef<[Value]>>(

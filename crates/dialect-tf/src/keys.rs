@@ -78,3 +78,9 @@ pub const DEVICE_ORDINAL: Key = "device_ordinal";
 pub const ICI_WEIGHT_DISTRIBUTION: Key = "_ici_weight_distribution_mlir_bridge_marker";
 /// On a cluster, the name for the function that its body becomes.
 pub const OUTLINED_FUNCTION_NAME: Key = "_cluster_outlined_function_name";
+/// On a function's argument, the index of the result that may take its memory.
+pub const ALIASING_OUTPUT: Key = "tf.aliasing_output";
+/// On a function's argument, that all replicas pass the same value.
+pub const IS_SAME_ACROSS_REPLICAS: Key = "mhlo.is_same_data_across_replicas";
+/// On a cluster, which of its inputs have a dynamic size within a bound.
+pub const DYNAMIC_ARG_INDEX: Key = "_dynamic_arg_index";

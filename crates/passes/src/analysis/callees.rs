@@ -14,7 +14,7 @@ pub(super) fn callee_name(ir: &Body, op: Op) -> Option<&Bytes> {
 }
 
 /// The names of the functions that a call, an `If`, a `Case` or a `While` runs.
-pub(super) fn callee_names(ir: &Body, op: Op) -> SmallVec<[&Bytes; 2]> {
+pub(crate) fn callee_names(ir: &Body, op: Op) -> SmallVec<[&Bytes; 2]> {
     match callee_name(ir, op) {
         Some(name) => std::iter::once(name).collect(),
         None => ops::branch_names(ir, op).into_iter().collect(),

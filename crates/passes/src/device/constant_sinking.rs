@@ -1,9 +1,42 @@
-//! Not written yet.
+//! Copies the constants that a cluster uses into it, where XLA can see their values.
+//!
+//! ```text
+//! %c = "tf.Const"()                   cluster {
+//! cluster { "tf.Mul"(%x, %c) }   =>     %c = "tf.Const"()
+//!                                       "tf.Mul"(%x, %c)
+//!                                     }
+//! ```
 
 use crate::prelude::*;
+use atoll_dialect_device::Cluster;
+use atoll_dialect_tf::ops::Const;
 
 /// `--tf-device-constant-sinking`.
-pub static CONSTANT_SINKING: Pass =
-    Pass::per_module("tf-device-constant-sinking", "Not written yet.", |module, _| {
-        Err(module.error("`--tf-device-constant-sinking` is not written yet"))
-    });
+pub static CONSTANT_SINKING: Pass = Pass::per_function(
+    "tf-device-constant-sinking",
+    "Copies the constants that each cluster uses into the cluster.",
+    run,
+);
+
+fn run(ir: &mut Body, _: &Context<'_>) -> Result {
+    for cluster in ir.snapshot::<Cluster>() {
+        let (block, mut copies) = (ir.body(cluster), ValueMap::new());
+        for op in ir.nested_post(cluster).collect::<Vec<_>>() {
+            for index in 0..ir.operands(op).len() {
+                let value = ir.operand(op, index);
+                let Some(constant) = ir.defined_by::<Const>(value) else { continue };
+                if ir.is_inside(constant, cluster) {
+                    continue;
+                }
+                if copies.get(value).is_none() {
+                    ir.at_start(block).copy(constant, &mut copies);
+                }
+                ir.set_operand(op, index, copies.get_or_same(value));
+                if ir.is_unused(constant) {
+                    ir.erase(constant);
+                }
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,10 +1,71 @@
-//! Not written yet.
+//! Makes an island of each region of a `parallel_execute` that is the one op of an island.
+//!
+//! ```text
+//! %y:2, %done = island {
+//!   parallel_execute({ "tf.A"() },   =>   %a, %_ = island { "tf.A"() {.. = "p0:0"} }
+//!                    { "tf.B"() })        %b, %_ = island { "tf.B"() {.. = "p0:1"} }
+//! }
+//! ```
 
+use super::islands::{self, LEGACY_GRAPH_EXPORT};
 use crate::prelude::*;
+use atoll_dialect_device::ParallelExecute;
+use atoll_dialect_executor::{Island, Yield, control_type};
 
 /// `--tf-parallel-execute-to-islands`.
-pub static PARALLEL_EXECUTE_TO_ISLANDS: Pass =
-    Pass::per_module("tf-parallel-execute-to-islands", "Not written yet.", |module, _| {
-        Err(module.error("`--tf-parallel-execute-to-islands` is not written yet"))
-    })
-    .with_options(&[PassOption::flag("legacy-graph-export", true, "")]);
+pub static PARALLEL_EXECUTE_TO_ISLANDS: Pass = Pass::per_function(
+    "tf-parallel-execute-to-islands",
+    "Replaces each parallel_execute with an island for every region.",
+    run,
+)
+.with_options(&[LEGACY_GRAPH_EXPORT]);
+
+fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
+    let is_legacy = cx.flag(&LEGACY_GRAPH_EXPORT);
+    let found = islands::islands_wrapping::<ParallelExecute>(ir);
+    for (index, (island, parallel)) in found.into_iter().enumerate() {
+        let branches: Vec<Island> = (0..ir.regions(parallel).len())
+            .map(|region| region_to_island(ir, island, ir.regions(parallel)[region]))
+            .collect();
+        let outputs: Vec<Value> = branches.iter().flat_map(|it| it.outputs(ir)).copied().collect();
+        ir.replace_results(island, &outputs);
+
+        let (name, mut done) = (format!("p{index}"), Vec::new());
+        for (place, branch) in branches.into_iter().enumerate() {
+            if !is_legacy {
+                mark_ops(ir, branch, islands::branch_ids(ir, parallel.op(), &name, place));
+            }
+            if !is_legacy && islands::needs_splitting(ir, ir.body(branch)) {
+                done.extend(islands::split(ir, branch));
+            } else {
+                done.push(branch.control(ir));
+            }
+        }
+        islands::erase_after(ir, island, &done);
+        if is_legacy {
+            islands::fetch_unused(ir, &done);
+        }
+    }
+    Ok(())
+}
+
+/// Moves the block of `region` into a new island, which waits for what `original` does.
+fn region_to_island(ir: &mut Body, original: Island, region: Region) -> Island {
+    let end = ir.block_terminator(ir.blocks(region)[0]);
+    ir.set_kind(end, Yield::DEF);
+    ir.set_attrs(end, Dict::EMPTY);
+    let (controls, mut types) = (ir.operands(original).to_vec(), ir.operand_types(end));
+    types.push(control_type());
+    let island = ir.before(original).op(Island::DEF, &controls, &types, Dict::EMPTY);
+    let body = ir.add_region(island);
+    ir.move_blocks(region, body);
+    Island::assume(island)
+}
+
+fn mark_ops(ir: &mut Body, island: Island, ids: Attr) {
+    let mut next = ir.first_op(ir.body(island));
+    while let Some(op) = next {
+        ir.set_attr(op, keys::PARALLEL_EXECUTION_IDS, ids.clone());
+        next = ir.next_op(op);
+    }
+}

@@ -1,9 +1,135 @@
-//! Not written yet.
+//! Follows resources into callees, and writes down the device that holds each.
+//!
+//! ```text
+//! func @main(%v {tf.device = "/TPU:0"}) { call @f(%v) }
+//! func @f(%v) {                            =>   func @f(%v {tf.device = "/TPU:0"}) {
+//!   "tf.Identity"(%v)                             "tf.Identity"(%v) {device = "/TPU:0"}
+//! ```
 
+use crate::analysis::{FunctionAliases, ResourceAliases, ResourceId, callee_names};
 use crate::prelude::*;
+use atoll_dialect_device::assigned_device;
+use atoll_dialect_tf::ops::call_args;
+use std::collections::VecDeque;
 
 /// `--tf-resource-device-inference`.
-pub static RESOURCE_DEVICE_INFERENCE: Pass =
-    Pass::per_module("tf-resource-device-inference", "Not written yet.", |module, _| {
-        Err(module.error("`--tf-resource-device-inference` is not written yet"))
-    });
+pub static RESOURCE_DEVICE_INFERENCE: Pass = Pass::per_module(
+    "tf-resource-device-inference",
+    "Gives resource arguments and identities the device of the resource they refer to.",
+    run,
+);
+
+fn run(module: &mut Module, cx: &Context<'_>) -> Result {
+    let aliases = ResourceAliases::of(module, cx);
+    let mut funcs = module.funcs();
+    funcs.retain(|&func| !module[func].is_declaration());
+    let mut homes: HashMap<Func, Homes<'_>> =
+        funcs.iter().map(|&func| (func, Homes::new(&aliases[func]))).collect();
+    let mut queued: HashSet<Func> = funcs.iter().copied().collect();
+    let mut queue = VecDeque::from(funcs);
+    while let Some(func) = queue.pop_front() {
+        queued.remove(&func);
+        let known = homes.get_mut(&func).expect("only functions with bodies are queued");
+        infer_args(&mut module[func], known)?;
+        infer_ops(&mut module[func], known)?;
+        if known.devices.is_empty() {
+            continue;
+        }
+        for Passed { call, callee, arg, device } in passed_on(module, func, known) {
+            let Some(known) = homes.get_mut(&callee) else { continue };
+            if known.record(arg, &device, &module[func], call)? && queued.insert(callee) {
+                queue.push_back(callee);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn infer_args(ir: &mut Body, homes: &mut Homes<'_>) -> Result {
+    let mut inferred = Vec::new();
+    for (index, &arg) in ir.func_args().iter().enumerate() {
+        let declared = ir.arg_attr(index, keys::ARG_DEVICE).and_then(Attr::as_bytes);
+        match declared.filter(|device| !device.is_empty()) {
+            Some(device) => drop(homes.record(arg, device, ir, ir.root())?),
+            None => inferred.extend(homes.get(arg).map(|device| (index, Attr::from(device)))),
+        }
+    }
+    super::shared::set_arg_attrs(ir, keys::ARG_DEVICE, inferred);
+    Ok(())
+}
+
+fn infer_ops(ir: &mut Body, homes: &mut Homes<'_>) -> Result {
+    for op in ir.snapshot_of(&[Tf::VarHandleOp, Tf::Identity]) {
+        let &[handle] = ir.results(op) else { continue };
+        match assigned_device(ir, op) {
+            Some(device) if ir.is(op, Tf::VarHandleOp) => {
+                homes.record(handle, device, ir, op)?;
+            }
+            None if ir.is(op, Tf::Identity) => {
+                if let Some(device) = homes.get(handle) {
+                    ir.set_attr(op, keys::DEVICE, device);
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// A resource on `device` that `call` passes to `callee` as `arg`.
+struct Passed {
+    call: Op,
+    callee: Func,
+    arg: Value,
+    device: Bytes,
+}
+
+fn passed_on(module: &Module, func: Func, homes: &Homes<'_>) -> Vec<Passed> {
+    let (ir, mut passed) = (&module[func], Vec::new());
+    for call in ir.nested_post(ir.root()) {
+        for callee in callee_names(ir, call).into_iter().filter_map(|name| module.lookup(name)) {
+            let operands = match Tf::of(ir, call) {
+                Some(Tf::If | Tf::Case) => ir.operands(call).get(1..).unwrap_or_default(),
+                _ => call_args(ir, call),
+            };
+            for (&operand, &arg) in operands.iter().zip(module[callee].func_args()) {
+                let device = homes.get(operand).cloned();
+                passed.extend(device.map(|device| Passed { call, callee, arg, device }));
+            }
+        }
+    }
+    passed
+}
+
+/// The device of each resource of one function, where it is known.
+struct Homes<'a> {
+    aliases: &'a FunctionAliases,
+    devices: HashMap<ResourceId, Bytes>,
+}
+
+impl<'a> Homes<'a> {
+    fn new(aliases: &'a FunctionAliases) -> Self {
+        Homes { aliases, devices: HashMap::new() }
+    }
+
+    /// The device of `handle`, unless the resources it may refer to disagree.
+    fn get(&self, handle: Value) -> Option<&Bytes> {
+        let mut devices = self.aliases.ids(handle)?.iter().filter_map(|id| self.devices.get(id));
+        let first = devices.next()?;
+        devices.all(|other| other == first).then_some(first)
+    }
+
+    /// Notes that `op` of `ir` puts `handle` on `device`, and says whether that is news.
+    fn record(&mut self, handle: Value, device: &Bytes, ir: &Body, op: Op) -> Result<bool> {
+        let before = self.devices.len();
+        for &id in self.aliases.ids(handle).unwrap_or_default() {
+            let known = self.devices.entry(id).or_insert_with(|| device.clone());
+            if known != device {
+                return Err(ir
+                    .error(op, format_args!("puts a resource of \"{known}\" on \"{device}\""))
+                    .help("a resource has one device, also in a function that is called twice"));
+            }
+        }
+        Ok(self.devices.len() > before)
+    }
+}

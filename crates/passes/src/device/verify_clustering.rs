@@ -1,9 +1,30 @@
-//! Not written yet.
+//! Checks that clustering has left nothing that the later stages cannot lower.
+//!
+//! ```text
+//! "tf.AsString"(%x) {_xla_outside_compilation = "0"}    // error: it was not moved to the host
+//! ```
 
 use crate::prelude::*;
 
 /// `--verify-clustering-pass`.
-pub static VERIFY_CLUSTERING: Pass =
-    Pass::per_module("verify-clustering-pass", "Not written yet.", |module, _| {
-        Err(module.error("`--verify-clustering-pass` is not written yet"))
-    });
+pub static VERIFY_CLUSTERING: Pass = Pass::per_function(
+    "verify-clustering-pass",
+    "Checks that only TensorFlow ops remain, and that none is still marked for the host.",
+    run,
+);
+
+fn run(ir: &mut Body, _: &Context<'_>) -> Result {
+    for op in ir.walk_post(ir.root()) {
+        if !matches!(ir.def(op).dialect(), "tf" | "tf_device" | "func" | "builtin") {
+            return Err(ir
+                .error(op, "cannot remain after clustering")
+                .help("the bridge lowers only ops of the `tf`, `tf_device` and `func` dialects"));
+        }
+        if ir.has_attr(op, keys::OUTSIDE_COMPILATION) {
+            return Err(ir
+                .error(op, "is still marked for outside compilation after clustering")
+                .help("only ops inside a TPU cluster can have `_xla_outside_compilation`"));
+        }
+    }
+    Ok(())
+}

@@ -40,8 +40,6 @@ const FUNCTIONS: PassOption =
 
 /// On an argument or a result, the variable that it stands for.
 const RESOURCE_NAME: Key = "tf.resource_name";
-/// On an argument, the result that holds its new value.
-const ALIASING_OUTPUT: Key = "tf.aliasing_output";
 /// On a handle, whether its variable has a value before the function runs.
 const IS_INITIALIZED: Key = "_is_initialized";
 
@@ -107,7 +105,7 @@ fn promote_values(ir: &mut Body) -> Result {
         let Some(value) = history.last_written else { continue };
         if stays(index) {
             let output = Attr::int(result_attrs.len() as i64, Type::I64);
-            arg_attrs[index] = arg_attrs[index].with(ALIASING_OUTPUT, output);
+            arg_attrs[index] = arg_attrs[index].with(keys::ALIASING_OUTPUT, output);
             result_attrs.push(Dict::EMPTY);
         } else {
             result_attrs.push(arg_attrs[index].clone());

@@ -1,9 +1,55 @@
-//! Not written yet.
+//! Reads and writes a packed variable on the replica's own TPU, which picks its part of it.
+//!
+//! ```text
+//! replicate(%v as %r) {                replicate(%v as %r) {
+//!   "tf.ReadVariableOp"(%r)       =>     launch {device = "TPU_REPLICATED_CORE_0"} {
+//!   launch { "tf.TPUExecute"() }           "tf.ReadVariableOp"(%r)
+//! ```
 
 use crate::prelude::*;
+use atoll_dialect_device::{Launch, Replicate};
+use atoll_dialect_tpu::core_alias;
 
 /// `--tf-tpu-colocate-composite-resource-ops`.
-pub static COLOCATE_COMPOSITE_RESOURCES: Pass =
-    Pass::per_module("tf-tpu-colocate-composite-resource-ops", "Not written yet.", |module, _| {
-        Err(module.error("`--tf-tpu-colocate-composite-resource-ops` is not written yet"))
-    });
+pub static COLOCATE_COMPOSITE_RESOURCES: Pass = Pass::per_function(
+    "tf-tpu-colocate-composite-resource-ops",
+    "Places the reads and writes of packed variables on each replica's first core.",
+    run,
+);
+
+fn run(ir: &mut Body, _: &Context<'_>) -> Result {
+    let executes = ir.snapshot_of(&[Tf::TPUExecute, Tf::TPUExecuteAndUpdateVariables]);
+    let replicate_of = |execute| {
+        let launch = ir.cast::<Launch>(ir.parent_op(execute)?)?;
+        launch.wrapped_op(ir).and(ir.enclosing::<Replicate>(launch))
+    };
+    let replicates: IndexSet<Replicate> = executes.into_iter().filter_map(replicate_of).collect();
+    let core = core_alias(0);
+    for replicate in replicates {
+        if replicate.devices(ir).is_some_and(|devices| devices.contains(&core)) {
+            for op in packed_accesses(ir, replicate) {
+                Launch::wrap(ir, core.as_str(), op);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The reads and writes of the packed inputs of `replicate` that are in no launch yet.
+fn packed_accesses(ir: &Body, replicate: Replicate) -> IndexSet<Op> {
+    let (mut handles, mut accesses) = (replicate.args(ir).1.to_vec(), IndexSet::default());
+    while let Some(handle) = handles.pop() {
+        for Use { op, index } in ir.uses(handle) {
+            match Tf::of(ir, op) {
+                Some(Tf::Identity | Tf::IdentityN) => handles.extend(ir.results(op).get(index)),
+                Some(Tf::ReadVariableOp | Tf::AssignVariableOp)
+                    if ir.enclosing::<Launch>(op).is_none() =>
+                {
+                    accesses.insert(op);
+                }
+                _ => {}
+            }
+        }
+    }
+    accesses
+}

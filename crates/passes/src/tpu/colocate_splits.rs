@@ -1,9 +1,34 @@
-//! Not written yet.
+//! Splits a tensor where it is made, so that each core is sent only its own part.
+//!
+//! ```text
+//! %x = island wraps "tf.A"() {_class = ["loc:@a"]}
+//! island wraps "tf.Split"(%axis, %x)       =>      "tf.Split"(%axis, %x) {_class = ["loc:@a"]}
+//! ```
 
 use crate::prelude::*;
+use atoll_dialect_device::assigned_device;
+use atoll_dialect_executor::Island;
 
 /// `--tf-tpu-colocate-splits`.
-pub static COLOCATE_SPLITS: Pass =
-    Pass::per_module("tf-tpu-colocate-splits", "Not written yet.", |module, _| {
-        Err(module.error("`--tf-tpu-colocate-splits` is not written yet"))
-    });
+pub static COLOCATE_SPLITS: Pass = Pass::per_function(
+    "tf-tpu-colocate-splits",
+    "Colocates each split that has no place of its own with the op that makes its input.",
+    run,
+);
+
+fn run(ir: &mut Body, _: &Context<'_>) -> Result {
+    for split in ir.snapshot_of(&[Tf::Split]) {
+        if assigned_device(ir, split).is_none()
+            && !ir.has_attr(split, keys::CLASS)
+            && let Some(class) = class_of_input(ir, split)
+        {
+            ir.set_attr(split, keys::CLASS, class.clone());
+        }
+    }
+    Ok(())
+}
+
+fn class_of_input(ir: &Body, split: Op) -> Option<&Attr> {
+    let island = ir.defined_by::<Island>(*ir.operands(split).get(1)?)?;
+    ir.attr(island.wrapped_op(ir)?, keys::CLASS)
+}
