@@ -24,36 +24,47 @@ pub static MERGE_CONTROL_FLOW: Pass = Pass::per_module(
 );
 
 fn run(module: &mut Module, context: &Context<'_>) -> Result {
-    let mut work: Vec<_> = module.bodies().map(|(func, ir)| (func, candidates(ir))).collect();
-    work.retain(|(_, groups)| !groups.is_empty());
+    let mut work: Vec<_> = module.bodies().map(|(func, ir)| (func, blocks(ir))).collect();
+    work.retain(|(_, blocks)| !blocks.is_empty());
     if work.is_empty() {
         return Ok(());
     }
     let effects = SideEffects::of(module, context);
-    for (func, groups) in work {
-        let mut order = Order::new(&effects[func]);
-        groups.into_iter().for_each(|group| merge_group(&mut module[func], &mut order, group));
+    for (func, blocks) in work {
+        let (ir, mut order) = (&mut module[func], Order::new(&effects[func]));
+        for block in blocks {
+            for group in groups(ir, block) {
+                let stretches = group.chunk_by(|&a, &b| ir.parent_block(a) == ir.parent_block(b));
+                for stretch in stretches.map(<[Op]>::to_vec).collect::<Vec<_>>() {
+                    merge_group(ir, &mut order, stretch);
+                }
+            }
+        }
     }
     Ok(())
 }
 
-/// The groups of ops that share a block and a condition, those of inner blocks first.
-fn candidates(ir: &Body) -> Vec<Vec<Op>> {
-    if ir.count(Tf::IfRegion) < 2 {
+/// The blocks in clusters, inner ones first; none if no two ops share a condition.
+fn blocks(ir: &Body) -> Vec<Block> {
+    let mut conditions = HashSet::new();
+    if ir.snapshot::<IfRegion>().into_iter().all(|op| conditions.insert(op.condition(ir))) {
         return Vec::new();
     }
-    let mut groups = Vec::new();
     let clusters = ir.snapshot::<Cluster>().into_iter();
     let outermost = clusters.filter(|&cluster| ir.enclosing::<Cluster>(cluster).is_none());
     let regions = outermost.flat_map(|cluster| ir.walk_post(cluster)).flat_map(|op| ir.regions(op));
-    for &block in regions.flat_map(|&region| ir.blocks(region)) {
-        let mut by_condition: IndexMap<Value, Vec<Op>> = IndexMap::default();
-        for op in ir.ops(block).filter_map(|op| ir.cast::<IfRegion>(op)) {
-            by_condition.entry(op.condition(ir)).or_default().push(op.into());
-        }
-        groups.extend(by_condition.into_values().filter(|group| group.len() > 1));
+    regions.flat_map(|&region| ir.blocks(region)).copied().collect()
+}
+
+/// The ops at any depth in `block` that share a condition, inner ones first. Only neighbours in
+/// such a list merge.
+fn groups(ir: &Body, block: Block) -> impl Iterator<Item = Vec<Op>> + use<> {
+    let mut by_condition: IndexMap<Value, Vec<Op>> = IndexMap::default();
+    let ops = ir.ops(block).flat_map(|op| ir.walk_post(op));
+    for op in ops.filter_map(|op| ir.cast::<IfRegion>(op)) {
+        by_condition.entry(op.condition(ir)).or_default().push(op.into());
     }
-    groups
+    by_condition.into_values().filter(|group| group.len() > 1)
 }
 
 fn merge_group(ir: &mut Body, order: &mut Order<'_>, mut group: Vec<Op>) {
@@ -65,35 +76,48 @@ fn merge_group(ir: &mut Body, order: &mut Order<'_>, mut group: Vec<Op>) {
         if length > 1 {
             let merged = merge(ir, run);
             followers.into_iter().rev().for_each(|op| ir.move_after(op, merged));
-            order.record(merged, run);
+            order.record(ir, merged, run);
         }
         rest = later;
     }
 }
 
+/// How a later op depends on a run, from the loosest tie to the tightest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Tie {
+    /// It, or an op of its own blocks, follows a member.
+    Direct,
+    /// An op deeper in it uses a member's result. It may join, but what depends on it may not.
+    Deep,
+    /// It may not join.
+    Indirect,
+}
+
 /// How many leading ops of `group` can merge, and the ops between them that must follow one.
 fn longest_run(ir: &Body, order: &Order<'_>, group: &[Op]) -> (usize, Vec<Op>) {
-    // The ops ahead that depend on the run, each with whether that keeps it from joining.
-    let mut ahead: BTreeMap<u64, (Op, bool)> = BTreeMap::new();
+    let mut ahead: BTreeMap<u64, (Op, Tie)> = BTreeMap::new();
     let mut followers = Vec::new();
-    let note = |ahead: &mut BTreeMap<u64, (Op, bool)>, op: Op, is_member: bool| {
-        order.for_each_dependent(ir, op, |dependent, is_deep| {
-            let entry = ahead.entry(ir.order_key(dependent)).or_insert((dependent, false));
-            entry.1 |= is_deep || !is_member;
-        });
+    let note = |ahead: &mut BTreeMap<u64, (Op, Tie)>, op: Op, least: Tie| {
+        for (dependent, tie) in order.dependents(ir, op) {
+            let entry = ahead.entry(ir.order_key(dependent)).or_insert((dependent, least));
+            entry.1 = entry.1.max(tie).max(least);
+        }
     };
     for (length, &next) in group.iter().enumerate() {
         let (key, settled) = (ir.order_key(next), followers.len());
         while let Some(entry) = ahead.first_entry().filter(|entry| *entry.key() < key) {
             let (follower, _) = entry.remove();
             followers.push(follower);
-            note(&mut ahead, follower, false);
+            note(&mut ahead, follower, Tie::Indirect);
         }
-        if ahead.remove(&key).is_some_and(|(_, is_barred)| is_barred) {
-            followers.truncate(settled);
-            return (length, followers);
+        match ahead.remove(&key) {
+            None | Some((_, Tie::Direct)) => note(&mut ahead, next, Tie::Direct),
+            Some((_, Tie::Deep)) => note(&mut ahead, next, Tie::Indirect),
+            Some((_, Tie::Indirect)) => {
+                followers.truncate(settled);
+                return (length, followers);
+            }
         }
-        note(&mut ahead, next, true);
     }
     (group.len(), followers)
 }
@@ -122,8 +146,8 @@ fn merge(ir: &mut Body, run: &[Op]) -> Op {
     for (&op, old) in run.iter().zip(moved_ends) {
         for index in 0..ir.results(op).len() {
             let (result, yielded) = (ir.result(op, index), old.map(|end| ir.operand(end, index)));
-            for (block, value) in blocks.into_iter().zip(yielded) {
-                ir.replace_uses_if(result, value, |ir, at| ir.parent_block(at.op) == Some(block));
+            for (index, value) in yielded.into_iter().enumerate() {
+                ir.replace_uses_in(ir.regions(merged)[index], result, value);
             }
             if ir.has_uses(result) {
                 let new = ir.push_result(merged, ir.ty(result));
@@ -141,33 +165,51 @@ struct Order<'a> {
     effects: &'a FunctionEffects,
     merged_into: HashMap<Op, Op>,
     parts: HashMap<Op, Vec<Op>>,
+    /// In the blocks of merged ops, the next op with side effects.
+    chain: HashMap<Op, Op>,
 }
 
 impl<'a> Order<'a> {
     fn new(effects: &'a FunctionEffects) -> Self {
-        Order { effects, merged_into: HashMap::new(), parts: HashMap::new() }
+        Order { effects, merged_into: HashMap::new(), parts: HashMap::new(), chain: HashMap::new() }
     }
 
-    fn record(&mut self, merged: Op, run: &[Op]) {
-        self.merged_into.extend(run.iter().map(|&op| (op, merged)));
-        self.parts.insert(merged, run.to_vec());
+    fn record(&mut self, ir: &Body, merged: Op, run: &[Op]) {
+        let parts: Vec<Op> = run.iter().flat_map(|op| self.parts(op)).copied().collect();
+        self.merged_into.extend(parts.iter().map(|&op| (op, merged)));
+        self.parts.insert(merged, parts);
+        // The analysis knows no order between ops that were in different blocks, so keep all of it.
+        for block in [0, 1].map(|index| ir.region_block(merged, index)) {
+            let with_effects =
+                |op| self.parts(&op).iter().copied().find(|&it| self.effects.has_effects(it));
+            let ops: Vec<Op> = ir.ops(block).filter_map(with_effects).collect();
+            self.chain.extend(ops.windows(2).map(|pair| (pair[0], pair[1])));
+        }
     }
 
-    /// Visits the later ops of the same block that must follow `op`. The flag tells that one uses
-    /// a result of `op` more than one region down.
-    fn for_each_dependent(&self, ir: &Body, op: Op, mut visit: impl FnMut(Op, bool)) {
-        let Some(block) = ir.parent_block(op) else { return };
-        for user in ir.result_users(op) {
-            if let Some(outer) = ir.ancestor_in(block, user).filter(|&it| ir.is_before(op, it)) {
-                visit(outer, outer != user && ir.parent_op(user) != Some(outer));
-            }
-        }
-        let parts = self.parts.get(&op).map_or(std::slice::from_ref(&op), Vec::as_slice);
-        for next in parts.iter().flat_map(|&part| self.effects.successors(part)) {
-            let next = *self.merged_into.get(next).unwrap_or(next);
-            if next != op {
-                visit(next, false);
-            }
-        }
+    /// The ops that the analysis saw in the place of `op`.
+    fn parts<'s>(&'s self, op: &'s Op) -> &'s [Op] {
+        self.parts.get(op).map_or(std::slice::from_ref(op), Vec::as_slice)
+    }
+
+    /// The later ops of the same block that must follow `op`, with repeats.
+    fn dependents(&self, ir: &Body, op: Op) -> Vec<(Op, Tie)> {
+        let by_value = ir.result_users(op).filter_map(|user| {
+            let outer = ir.ancestor_in(ir.parent_block(op)?, user)?;
+            let holder = ir.ancestors(user).find(|&it| ir.parent_op(it) == Some(outer));
+            let tie = match holder {
+                None => Tie::Direct,
+                Some(it) if ir.is_unused(it) && self.successors(&it).next().is_none() => Tie::Deep,
+                Some(_) => Tie::Indirect,
+            };
+            ir.is_before(op, outer).then_some((outer, tie))
+        });
+        by_value.chain(self.successors(&op).map(|next| (next, Tie::Direct))).collect()
+    }
+
+    fn successors<'s>(&'s self, op: &'s Op) -> impl Iterator<Item = Op> {
+        let after = |part: &Op| self.effects.successors(*part).iter().chain(self.chain.get(part));
+        let seen = self.parts(op).iter().flat_map(after);
+        seen.map(|next| *self.merged_into.get(next).unwrap_or(next)).filter(move |next| next != op)
     }
 }

@@ -1,12 +1,18 @@
 //! Gives each variable one name, by looking through identities, control flow and calls.
 
-use super::is_handle;
+use super::functions::Functions;
+use super::{is_handle, pruning};
 use crate::prelude::*;
 use crate::tf::callees::{self, returned_arg, unanimous};
 use atoll_dialect_device::Cluster;
 
 /// Makes the ops inside `scope` use each variable's own handle. Callees must be done already.
-pub(super) fn resolve(module: &Module, ir: &mut Body, scope: Op) -> Result {
+pub(super) fn resolve(
+    module: &mut Module,
+    functions: &mut Functions,
+    ir: &mut Body,
+    scope: Op,
+) -> Result {
     for op in ir.nested_post(scope).collect::<Vec<_>>() {
         let Some(kind) = Tf::of(ir, op) else { continue };
         let returns_handle = |ir: &Body| ir.results(op).iter().any(|&value| is_handle(ir, value));
@@ -15,7 +21,10 @@ pub(super) fn resolve(module: &Module, ir: &mut Body, scope: Op) -> Result {
             Tf::Cast if returns_handle(ir) => bypass(ir, op),
             Tf::IfRegion | Tf::CaseRegion if returns_handle(ir) => region_branches(ir, op)?,
             Tf::WhileRegion if returns_handle(ir) => region_loop(ir, op)?,
-            Tf::If | Tf::Case if returns_handle(ir) => branches(module, ir, op)?,
+            Tf::If | Tf::Case if returns_handle(ir) => {
+                branches(module, ir, op)?;
+                pruning::prune(module, functions, ir, op);
+            }
             Tf::While if returns_handle(ir) => function_loop(module, ir, op)?,
             Tf::PartitionedCall | Tf::StatefulPartitionedCall if returns_handle(ir) => {
                 call(module, ir, op)?;
@@ -55,7 +64,10 @@ fn region_branches(ir: &mut Body, op: Op) -> Result {
         unanimous(yielded).filter(|&value| !ir.is_defined_inside(value, op))
     })
     .map_err(|index| branches_differ(ir, op, index))?;
-    drop_results(ir, op, &sources, 0);
+    redirect_results(ir, op, &sources);
+    let is_used: Vec<bool> = ir.results(op).iter().map(|&result| ir.has_uses(result)).collect();
+    ir.retain_results(op, |index| is_used[index]);
+    ends.into_iter().for_each(|end| ir.retain_operands(end, |i, _| is_used.get(i) != Some(&false)));
     Ok(())
 }
 

@@ -105,7 +105,7 @@ impl Functions {
         Ok(())
     }
 
-    fn unshare(&mut self, module: &mut Module, ir: &mut Body, op: Op, funcs: &mut [Func]) {
+    pub fn unshare(&mut self, module: &mut Module, ir: &mut Body, op: Op, funcs: &mut [Func]) {
         let users = self.users.get_or_insert_with(|| {
             let mut users = Users::count(module);
             users.note(module, ir);
@@ -227,6 +227,6 @@ fn surround(ir: &mut Body, op: Op, first_arg: usize, fates: &[Fate], writes: &[(
     });
     let mut b = ir.after(op);
     for &(variable, value) in writes {
-        AssignVariable::build(&mut b, variable, value);
+        b.op(Tf::AssignVariableOp, &[variable, value], &[], Dict::EMPTY);
     }
 }

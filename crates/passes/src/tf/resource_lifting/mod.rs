@@ -17,6 +17,7 @@
 mod accesses;
 mod aliases;
 mod functions;
+mod pruning;
 mod regions;
 
 use super::callees;
@@ -59,7 +60,7 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     for func in holders {
         module.with_body(func, |ir, module| {
             ir.snapshot::<Cluster>().into_iter().try_for_each(|cluster| {
-                aliases::resolve(module, ir, cluster.into())?;
+                aliases::resolve(module, &mut functions, ir, cluster.into())?;
                 aliases::resolve_cluster_results(ir, cluster);
                 lift_out_of(module, &mut functions, ir, cluster.into())
             })
@@ -86,7 +87,7 @@ fn lift_in_functions(
     let lifted: HashSet<Func> = reachable(passes_variables).into_iter().collect();
     reached.into_iter().try_for_each(|func| {
         module.with_body(func, |ir, module| {
-            aliases::resolve(module, ir, ir.root())?;
+            aliases::resolve(module, functions, ir, ir.root())?;
             match ir.single_block() {
                 Some(block) if lifted.contains(&func) => lift_within(module, functions, ir, block),
                 _ => Ok(()),
