@@ -17,6 +17,7 @@ struct Data {
     len: usize,
     /// Holds exactly one element if all are equal, so that equal tensors have equal storage.
     storage: Storage,
+    filler: Option<Dense>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -54,7 +55,12 @@ impl Dense {
         } else if bytes[width..] == bytes[..bytes.len() - width] {
             bytes.truncate(width);
         }
-        Dense(Arc::new(Data { ty, len, storage: Storage::Numbers { width, bytes: bytes.into() } }))
+        Dense(Arc::new(Data {
+            ty,
+            len,
+            storage: Storage::Numbers { width, bytes: bytes.into() },
+            filler: None,
+        }))
     }
 
     /// A tensor of strings.
@@ -65,7 +71,7 @@ impl Dense {
         if strings.iter().all(|string| *string == strings[0]) {
             strings.truncate(len.min(1));
         }
-        Dense(Arc::new(Data { ty, len, storage: Storage::Strings(strings.into()) }))
+        Dense(Arc::new(Data { ty, len, storage: Storage::Strings(strings.into()), filler: None }))
     }
 
     /// A tensor of numbers of any type, each converted from an integer.
@@ -100,6 +106,19 @@ impl Dense {
     /// A tensor of rank 1 that holds `values` as `element`s.
     pub fn vector(element: Type, values: &[i64]) -> Dense {
         Dense::from_ints(Type::tensor(&[values.len() as i64], element), values.iter().copied())
+    }
+
+    /// A tensor of type `ty` that is filled with `scalar`. As in MLIR, one with no elements
+    /// remembers that value, prints it, and differs from one that was given none.
+    pub fn filled(ty: Type, scalar: &Dense) -> Dense {
+        let plain = scalar.reshaped(ty.shape().unwrap_or_default());
+        let (len, storage) = (plain.len(), plain.0.storage.clone());
+        Dense(Arc::new(Data { ty, len, storage, filler: (len == 0).then(|| scalar.clone()) }))
+    }
+
+    /// The value that [`Dense::filled`] was given for a tensor with no elements.
+    pub fn filler(&self) -> Option<&Dense> {
+        self.0.filler.as_ref()
     }
 
     /// Packs real parts; any imaginary parts are zero.

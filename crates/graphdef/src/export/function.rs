@@ -33,7 +33,6 @@ pub(super) fn export<'m>(ir: &'m Body, exporter: &mut Exporter<'m>) -> Result<Fu
     function.control_returns =
         controls.iter().map(|name| (name.clone().into(), name.clone().into())).collect();
     function.signature.control_outputs = controls.into_iter().map(Into::into).collect();
-    function.signature.is_stateful |= nodes.is_stateful;
     function.nodes = nodes.nodes;
 
     let own = [keys::IS_STATEFUL, keys::ENTRY_FUNCTION, crate::GRADIENT];

@@ -25,7 +25,6 @@ pub(super) struct Exporter<'m> {
 /// The nodes of one graph, and how others refer to their outputs.
 pub(super) struct Nodes<'m> {
     pub nodes: Vec<Node<'m>>,
-    pub is_stateful: bool,
     /// The name of each value in a list of inputs, such as `node:1` or `^node`.
     tensors: HandleMap<Value, String>,
 }
@@ -61,7 +60,7 @@ impl<'m> Exporter<'m> {
         names: &mut Names,
         is_function: bool,
     ) -> Result<Nodes<'m>> {
-        let mut all = Nodes { nodes: Vec::new(), is_stateful: false, tensors: HandleMap::new() };
+        let mut all = Nodes { nodes: Vec::new(), tensors: HandleMap::new() };
         ir.func_args()
             .iter()
             .zip(args)
@@ -105,7 +104,6 @@ impl<'m> Exporter<'m> {
         let (input_types, output_types) = (ir.types(source.data), ir.types(outputs));
         let kind = op_name(ir, op, &output_types)?;
         let ty = self.op_type(&kind, ir.is(op, Tf::LegacyCall));
-        all.is_stateful |= ty.as_ref().is_none_or(|ty| ty.is_stateful);
 
         let (mut entries, mut output_counts) = (Vec::new(), Counts::new());
         if let Some(ty) = &ty {

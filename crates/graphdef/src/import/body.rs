@@ -193,16 +193,12 @@ impl Nodes<'_, '_, '_> {
         }
     }
 
-    /// The control inputs of a vertex, in the order of their ops and without repeats.
+    /// The control inputs of a vertex, in the order of the file and without repeats.
     fn controls(&self, ir: &Body, index: usize) -> Values {
-        let mut controls: Values = self.wiring.vertices[index]
-            .controls
-            .iter()
-            .filter_map(|&source| self.control(ir, source))
-            .collect();
-        controls.sort_by_key(|&control| ir.defining_op(control).map(|op| ir.order_key(op)));
-        controls.dedup();
-        controls
+        let mut sources = self.wiring.vertices[index].controls.clone();
+        sources.sort_unstable();
+        sources.dedup();
+        sources.into_iter().filter_map(|source| self.control(ir, source)).collect()
     }
 
     /// An argument has no control output, as it is there from the start.

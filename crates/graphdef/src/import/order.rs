@@ -3,6 +3,8 @@
 use super::error_at;
 use super::wiring::Wiring;
 use atoll_ir_core::prelude::*;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 /// The vertices for which `is_kept` holds, each after those it reads, and those of one device
 /// together where the edges allow.
@@ -93,14 +95,15 @@ fn check_acyclic(wiring: &Wiring<'_>, order: &[usize]) -> Result {
 }
 
 fn grouped_by_device(wiring: &Wiring<'_>, order: &[usize]) -> Vec<usize> {
-    let (mut devices, mut group_of) = (IndexSet::default(), vec![0; wiring.vertices.len()]);
-    order.iter().for_each(|&index| {
-        group_of[index] = devices.insert_full(&*wiring.vertices[index].node.device).0
-    });
+    let mut devices: IndexSet<&str> = IndexSet::from_iter([""]);
+    let mut group_of = vec![0; wiring.vertices.len()];
+    for &index in order.iter().rev() {
+        group_of[index] = devices.insert_full(&*wiring.vertices[index].node.device).0;
+    }
     let users = Users::new(wiring, order);
     let mut waiting = vec![0; wiring.vertices.len()];
     let mut ready =
-        Ready { stacks: vec![Vec::new(); devices.len()], groups: Vec::new(), current: 0 };
+        Ready { stacks: vec![Vec::new(); devices.len()], groups: BinaryHeap::new(), current: 0 };
     for &index in order.iter().rev() {
         waiting[index] = forward_sources(wiring, index).count();
         if waiting[index] == 0 {
@@ -123,20 +126,22 @@ fn grouped_by_device(wiring: &Wiring<'_>, order: &[usize]) -> Vec<usize> {
 /// The vertices that wait for nothing more, by device.
 struct Ready {
     stacks: Vec<Vec<usize>>,
-    /// The groups that were given a vertex, the latest last.
-    groups: Vec<usize>,
+    /// The groups that may have a vertex, the lowest first.
+    groups: BinaryHeap<Reverse<usize>>,
     current: usize,
 }
 
 impl Ready {
     fn push(&mut self, group: usize, index: usize) {
+        if self.stacks[group].is_empty() {
+            self.groups.push(Reverse(group));
+        }
         self.stacks[group].push(index);
-        self.groups.push(group);
     }
 
     fn pop(&mut self) -> Option<usize> {
         while self.stacks.get(self.current)?.is_empty() {
-            self.current = self.groups.pop()?;
+            self.current = self.groups.pop()?.0;
         }
         self.stacks[self.current].pop()
     }

@@ -143,9 +143,13 @@ pub(super) fn write(w: &mut Writer, dense: &Dense) -> Converted {
     w.int(1, data_type(element)?.into());
     w.message(2, |w| write_shape(w, Some(dense.shape())));
     let Some(bytes) = dense.bytes() else {
-        let strings = dense.strings().unwrap_or_default();
-        let count = if dense.is_splat() && dense.len() > MAX_SPELLED_OUT { 1 } else { dense.len() };
-        strings.iter().cycle().take(count).for_each(|string| w.bytes(STRINGS, string));
+        dense
+            .filler()
+            .unwrap_or(dense)
+            .strings()
+            .unwrap_or_default()
+            .iter()
+            .for_each(|string| w.bytes(STRINGS, string));
         return Ok(());
     };
     let list = List::of(element);
@@ -181,7 +185,7 @@ pub(super) fn write(w: &mut Writer, dense: &Dense) -> Converted {
     Ok(())
 }
 
-/// TensorFlow writes every element of a splat of strings or complex numbers. Past this many, one
+/// TensorFlow writes every element of a splat of complex numbers. Past this many, one
 /// value says the same.
 const MAX_SPELLED_OUT: usize = 1 << 16;
 

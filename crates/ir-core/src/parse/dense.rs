@@ -50,15 +50,24 @@ impl<'a> Parser<'a> {
             return Err(error(format!("a `{ty}` needs elements")));
         }
         let element = ty.element();
+        let is_one_value = literal.shape.is_empty()
+            && (!literal.numbers.is_empty()
+                || (literal.strings.len() == 1 && Dense::element_width(element).is_none()));
+        let (declared, ty) =
+            (ty, if len == 0 && is_one_value { Type::scalar(element) } else { ty });
+        let finish = |dense: Dense| {
+            if ty == declared { dense } else { Dense::filled(declared, &dense) }.into()
+        };
         let Some(width) = Dense::element_width(element) else {
             if !literal.numbers.is_empty() || element.bit_width().is_some() {
                 return Err(error(format!(
                     "numbers of type `{element}` are not supported in a constant"
                 )));
             }
-            return Ok(
-                Dense::from_strings(ty, literal.strings.iter().map(|s| Bytes::from(&**s))).into()
-            );
+            return Ok(finish(Dense::from_strings(
+                ty,
+                literal.strings.iter().map(|s| Bytes::from(&**s)),
+            )));
         };
         let bytes = match &literal.strings[..] {
             [] if literal.complex_count * 2
@@ -71,7 +80,7 @@ impl<'a> Parser<'a> {
             }
             _ => return Err(error(format!("these elements are not of type `{element}`"))),
         };
-        Ok(Dense::from_bytes(ty, bytes).into())
+        Ok(finish(Dense::from_bytes(ty, bytes)))
     }
 
     /// Reads an element or a list of items, and returns its shape.

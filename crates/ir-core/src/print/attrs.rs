@@ -166,6 +166,7 @@ impl AttrWriter<'_> {
     }
 
     fn dense(&mut self, dense: &Dense) {
+        let dense = dense.filler().unwrap_or(dense);
         if !dense.is_splat() && self.elide_above.is_some_and(|limit| dense.len() > limit) {
             return self.text("dense_resource<__elided__>");
         }
