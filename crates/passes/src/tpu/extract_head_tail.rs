@@ -9,13 +9,16 @@
 //! }
 //! ```
 //!
-//! Afterwards a cluster returns only values that it makes itself.
+//! A cluster that has lost any op then returns only values that it makes itself.
 
-use super::host::{all_operands, devices, is_marked, producer_in};
+use super::embedding_enqueue_inputs::ENQUEUE_KINDS;
+use super::host::{all_operands, check_returns, devices, is_marked, producer_in, substitute};
 use crate::analysis::{FunctionEffects, SideEffects};
 use crate::prelude::*;
 use crate::remarks;
 use atoll_dialect_device::{Cluster, Launch};
+
+use atoll_dialect_tpu::Devices;
 
 /// `--tf-extract-head-tail-outside-compilation`.
 pub static EXTRACT_HEAD_TAIL: Pass = Pass::per_module(
@@ -28,31 +31,41 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     let devices = devices(module, cx.module_attrs())?;
     let mut clusters = Vec::new();
     for (func, ir) in module.bodies() {
-        let has_marks = |cluster| ir.ops(ir.body(cluster)).any(|op| is_marked(ir, op));
-        clusters.extend(ir.snapshot::<Cluster>().into_iter().map(|it| (func, it, has_marks(it))));
+        let has_marks = |&cluster: &Cluster| ir.ops(ir.body(cluster)).any(|op| is_marked(ir, op));
+        clusters.extend(ir.snapshot().into_iter().filter(has_marks).map(|cluster| (func, cluster)));
     }
-    let effects =
-        clusters.iter().any(|&(.., has_marks)| has_marks).then(|| SideEffects::of(module, cx));
+    if clusters.is_empty() {
+        return Ok(());
+    }
+    let effects = SideEffects::of(module, cx);
+    clusters.into_iter().try_for_each(|(func, cluster)| {
+        extract(&mut module[func], cluster, &effects[func], &devices)
+    })
+}
 
-    for (func, cluster, has_marks) in clusters {
-        let ir = &mut module[func];
-        if let Some(effects) = effects.as_ref().filter(|_| has_marks) {
-            let head = head(ir, ir.body(cluster), &effects[func]);
-            if !head.is_empty() {
-                let host = devices.host_of(ir, cluster.into())?;
-                for &op in &head {
-                    ir.remark(op, || {
-                        Remark::new(remarks::RUNS_AT_HEAD, "it needs nothing from the device")
-                    });
-                }
-                launch(ir, &head, host, Position::Before(cluster.into()));
-            }
-            let tail = tail(ir, ir.body(cluster), &effects[func]);
-            if !tail.is_empty() {
-                let host = devices.host_of(ir, cluster.into())?;
-                extract_tail(ir, cluster, &tail, host);
-            }
+fn extract(
+    ir: &mut Body,
+    cluster: Cluster,
+    effects: &FunctionEffects,
+    devices: &Devices<'_>,
+) -> Result {
+    check_returns(ir, cluster)?;
+    let head = head(ir, ir.body(cluster), effects);
+    if !head.is_empty() {
+        let host = devices.host_of(ir, cluster.into())?;
+        for &op in &head {
+            ir.remark(op, || {
+                Remark::new(remarks::RUNS_AT_HEAD, "it needs nothing from the device")
+            });
         }
+        launch(ir, &head, host, Position::Before(cluster.into()));
+    }
+    let tail = tail(ir, ir.body(cluster), effects);
+    if !tail.is_empty() {
+        let host = devices.host_of(ir, cluster.into())?;
+        extract_tail(ir, cluster, &tail, host);
+    }
+    if !head.is_empty() || !tail.is_empty() {
         forward_foreign_results(ir, cluster);
     }
     Ok(())
@@ -62,7 +75,7 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
 fn head(ir: &Body, block: Block, effects: &FunctionEffects) -> IndexSet<Op> {
     let mut head = IndexSet::default();
     for op in ir.ops_without_terminator(block).filter(|&op| is_marked(ir, op)) {
-        let is_in_order = is_enqueue(ir, op)
+        let is_in_order = is_embedding(ir, op)
             || effects
                 .predecessors(op)
                 .iter()
@@ -92,33 +105,40 @@ fn tail(ir: &Body, block: Block, effects: &FunctionEffects) -> IndexSet<Op> {
     tail
 }
 
-/// An enqueue feeds the embedding engine for the step that follows, whatever else that step does.
-fn is_enqueue(ir: &Body, op: Op) -> bool {
-    Tf::of(ir, op)
-        .is_some_and(|kind| super::embedding_enqueue_inputs::ENQUEUE_KINDS.contains(&kind))
-}
-
-/// The embedding engine's state is no concern of the host's ops.
+/// Whether `op` is part of a step of the embedding engine, which runs apart from both device and host.
 fn is_embedding(ir: &Body, op: Op) -> bool {
-    matches!(Tf::of(ir, op), Some(Tf::RecvTPUEmbeddingActivations | Tf::SendTPUEmbeddingGradients))
+    Tf::of(ir, op).is_some_and(|kind| {
+        ENQUEUE_KINDS.contains(&kind)
+            || matches!(kind, Tf::RecvTPUEmbeddingActivations | Tf::SendTPUEmbeddingGradients)
+    })
 }
 
 fn extract_tail(ir: &mut Body, cluster: Cluster, tail: &IndexSet<Op>, host: String) {
     let (block, end) = (ir.body(cluster), ir.terminator(cluster));
-    let is_from_tail =
-        |ir: &Body, value| ir.defining_op(value).is_some_and(|op| tail.contains(&op));
-    let mut needed: IndexSet<Value> = (tail.iter().rev())
+    let mut outside = ValueMap::new();
+    let mut is_first = Vec::new();
+    for index in 0..ir.results(cluster).len() {
+        let (value, result) = (ir.operand(end, index), ir.result(cluster, index));
+        is_first.push(outside.get(value).is_none());
+        match outside.get(value) {
+            Some(first) => ir.replace_uses(result, first),
+            None => outside.insert(value, result),
+        }
+    }
+    ir.retain_results(cluster, |index| is_first[index]);
+    ir.retain_operands(end, |index, _| is_first[index]);
+
+    let needed: IndexSet<Value> = (tail.iter().rev())
         .flat_map(|&op| all_operands(ir, op))
         .filter(|&value| producer_in(ir, block, value).is_some_and(|op| !tail.contains(&op)))
         .collect();
-    let mut outside = ValueMap::new();
-    for (&value, &result) in ir.operands(end).iter().zip(ir.results(cluster)) {
-        outside.insert(value, result);
-    }
-    needed.retain(|&value| outside.get(value).is_none());
+    let mut map = ValueMap::new();
     for value in needed {
-        ir.push_operand(end, value);
-        outside.insert(value, ir.push_result(cluster, ir.ty(value)));
+        let result = outside.get(value).unwrap_or_else(|| {
+            ir.push_operand(end, value);
+            ir.push_result(cluster, ir.ty(value))
+        });
+        map.insert(value, result);
     }
 
     for &op in tail {
@@ -126,14 +146,7 @@ fn extract_tail(ir: &mut Body, cluster: Cluster, tail: &IndexSet<Op>, host: Stri
     }
     let after = ir.after(cluster).position();
     let launch = launch(ir, tail, host, after);
-    for op in ir.nested(launch).collect::<Vec<_>>() {
-        for index in 0..ir.operands(op).len() {
-            let value = ir.operand(op, index);
-            if let Some(result) = outside.get(value).filter(|_| !is_from_tail(ir, value)) {
-                ir.set_operand(op, index, result);
-            }
-        }
-    }
+    substitute(ir, &[launch.into()], &map);
 }
 
 /// Moves `ops` to a new launch at `position`, which returns the values that other ops use.
@@ -142,7 +155,6 @@ fn launch(ir: &mut Body, ops: &IndexSet<Op>, host: String, position: Position) -
         for &op in ops {
             b.insert(op);
             b.remove_attr(op, keys::OUTSIDE_COMPILATION);
-            b.remove_attr(op, keys::DEVICE);
         }
         []
     });
@@ -164,7 +176,7 @@ fn forward_foreign_results(ir: &mut Body, cluster: Cluster) {
     let end = ir.terminator(cluster);
     let is_own: Vec<bool> =
         ir.operands(end).iter().map(|&value| ir.is_defined_inside(value, cluster)).collect();
-    if is_own.contains(&false) && is_own.len() == ir.results(cluster).len() {
+    if is_own.contains(&false) {
         for index in (0..is_own.len()).filter(|&index| !is_own[index]) {
             ir.replace_uses(ir.result(cluster, index), ir.operand(end, index));
         }

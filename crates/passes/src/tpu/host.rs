@@ -1,6 +1,7 @@
 //! What the passes that move a cluster's ops to the host have in common.
 
 use crate::prelude::*;
+use atoll_dialect_device::Cluster;
 use atoll_dialect_tpu::Devices;
 
 /// Whether `op` itself bears the mark that sends it to the host.
@@ -41,4 +42,25 @@ pub(super) fn value_types(ir: &Body, op: Op) -> impl Iterator<Item = Type> {
 /// The devices that the module lists.
 pub(super) fn devices<'a>(module: &Module, attrs: &'a Dict) -> Result<Devices<'a>> {
     Devices::of(attrs).map_err(|error| module.error(error.to_string()))
+}
+
+/// Checks that `cluster` returns a value for each of its results, which its verifier does not.
+pub(super) fn check_returns(ir: &Body, cluster: Cluster) -> Result {
+    let (got, want) = (ir.operands(ir.terminator(cluster)).len(), ir.results(cluster).len());
+    if got != want {
+        return Err(ir.error(cluster, format!("has {want} result(s), but returns {got} value(s)")));
+    }
+    Ok(())
+}
+
+/// Replaces the operands of `ops`, and of the ops inside them, that `map` knows.
+pub(super) fn substitute(ir: &mut Body, ops: &[Op], map: &ValueMap) {
+    let users: Vec<Op> = ops.iter().flat_map(|&op| ir.walk(op)).collect();
+    for user in users {
+        for index in 0..ir.operands(user).len() {
+            if let Some(value) = map.get(ir.operand(user, index)) {
+                ir.set_operand(user, index, value);
+            }
+        }
+    }
 }

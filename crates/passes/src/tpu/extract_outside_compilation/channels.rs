@@ -71,8 +71,12 @@ impl Host {
         b.set_attr(op, HAS_HOST_TRANSFER, true);
     }
 
-    /// Erases the placeholders if there turned out to be no transfer.
-    pub fn drop_unused(&self, ir: &mut Body) {
+    pub fn has_transfers(&self, ir: &Body) -> bool {
+        ir.has_uses(self.program)
+    }
+
+    /// Erases the placeholders that no transfer uses.
+    pub fn drop_placeholders(&self, ir: &mut Body) {
         let ordinal = match self.ordinal {
             Ordinal::Fixed(_) => None,
             Ordinal::Replicated(ordinal) => Some(ordinal),

@@ -63,7 +63,7 @@ impl Extraction<'_> {
             let ends = self.end_regions(&copies, region);
             self.move_block(self.ir.region_block(branch, region), &ends)?;
         }
-        self.branches.insert(copies[0]);
+
         self.adopt(branch.into(), &copies);
         Ok(())
     }

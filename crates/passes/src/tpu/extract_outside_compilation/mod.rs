@@ -26,7 +26,7 @@ mod control_flow;
 mod shards;
 mod steps;
 
-use super::host::{devices, is_marked, is_transferable, marked_ancestor};
+use super::host::{check_returns, devices, is_marked, is_transferable, marked_ancestor};
 use crate::prelude::*;
 use crate::remarks;
 use atoll_dialect_device::{Cluster, Launch, ParallelExecute, Replicate, Return};
@@ -48,10 +48,9 @@ struct Extraction<'a> {
     cluster: Cluster,
     /// One for each logical core. Only mapped ops run on any but the first.
     hosts: Vec<Host>,
-    /// The number of the next channel. Those of a module all differ.
-    next_channel: &'a mut usize,
-    /// The host's copies of branches, whose predicates have channels with a name of their own.
-    branches: HashSet<Op>,
+    /// The number of the next channel.
+    next_channel: usize,
+
     /// The host's copies of branches and loops, each with its twins for the other cores.
     twins: HashMap<Op, Vec<Op>>,
     /// The indices of the cluster's results that the host returns instead, in that order.
@@ -60,7 +59,6 @@ struct Extraction<'a> {
 
 fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     let devices = devices(module, cx.module_attrs())?;
-    let mut next_channel = 0;
     for ir in module.bodies_mut() {
         let marked: Vec<Op> = ir.nested_post(ir.root()).filter(|&op| is_marked(ir, op)).collect();
         check_not_nested(ir, &marked)?;
@@ -68,7 +66,7 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
             marked.iter().filter_map(|&op| ir.enclosing(op)).collect();
         for cluster in ir.snapshot::<Cluster>() {
             if with_marks.contains(&cluster) {
-                extract(ir, cluster, &devices, cx.registry(), &mut next_channel)?;
+                extract(ir, cluster, &devices, cx.registry())?;
             }
             check_results(ir, cluster)?;
         }
@@ -105,25 +103,20 @@ fn check_results(ir: &Body, cluster: Cluster) -> Result {
     Err(error.help("make the value outside the cluster, or in `tf.tpu.outside_compilation`"))
 }
 
-fn extract(
-    ir: &mut Body,
-    cluster: Cluster,
-    devices: &Devices<'_>,
-    registry: &Registry,
-    next_channel: &mut usize,
-) -> Result {
+fn extract(ir: &mut Body, cluster: Cluster, devices: &Devices<'_>, registry: &Registry) -> Result {
     let is_replicated = ir.enclosing::<Replicate>(cluster).is_some();
     let names = if devices.has_tpu() {
         devices.hosts_of(ir, cluster.into())?
     } else {
         vec![devices.host_of(ir, cluster.into())?]
     };
-    if names.is_empty() || ir.operands(ir.terminator(cluster)).len() != ir.results(cluster).len() {
-        return Err(
-            ir.error(cluster, "needs at least one core, and a returned value for each result")
-        );
+    if names.is_empty() {
+        return Err(ir.error(cluster, "needs at least one core"));
     }
-    for op in ir.nested(cluster).filter(|&op| is_marked(ir, op)) {
+    check_returns(ir, cluster)?;
+    let marked: Vec<Op> = ir.nested(cluster).filter(|&op| is_marked(ir, op)).collect();
+    shards::check_all_or_none(ir, &marked)?;
+    for op in marked {
         ir.remark(op, || {
             Remark::new(remarks::RUNS_IN_MIDDLE, "it must run between ops of the device")
         });
@@ -139,9 +132,9 @@ fn extract(
         hosts.push(Host::new(ir, launch, cluster.into(), core, is_replicated));
     }
 
-    let (branches, twins, host_results) = Default::default();
+    let (next_channel, twins, host_results) = Default::default();
     let mut extraction =
-        Extraction { ir, registry, cluster, hosts, next_channel, branches, twins, host_results };
+        Extraction { ir, registry, cluster, hosts, next_channel, twins, host_results };
     extraction.split_control_flow()?;
     let ends: Vec<Op> =
         extraction.hosts.iter().map(|host| extraction.ir.terminator(host.launch)).collect();
@@ -177,11 +170,13 @@ impl Extraction<'_> {
         let mut b = ir.at_end(block).located_as(cluster);
         b.insert(cluster);
         Return::build(&mut b, &results);
-        hosts.iter().for_each(|host| host.drop_unused(ir));
+        if !hosts[0].has_transfers(ir) {
+            hosts.iter().for_each(|host| host.drop_placeholders(ir));
+        }
     }
 
     fn new_channel(&mut self) -> usize {
-        *self.next_channel += 1;
-        *self.next_channel - 1
+        self.next_channel += 1;
+        self.next_channel - 1
     }
 }

@@ -12,6 +12,22 @@ pub(super) fn is_mapped(ir: &Body, op: Op) -> bool {
     ir.has_attr(op, MAP)
 }
 
+/// The hosts of a cluster either all do the same, or leave everything to the first.
+pub(super) fn check_all_or_none(ir: &Body, marked: &[Op]) -> Result {
+    let Some(&[first, other]) =
+        marked.windows(2).find(|pair| is_mapped(ir, pair[0]) != is_mapped(ir, pair[1]))
+    else {
+        return Ok(());
+    };
+    let error = ir.error(
+        other,
+        "and another op of its cluster both run on the host, but only one is mapped over shards",
+    );
+    Err(error
+        .note(ir.loc(first), "this is the other op")
+        .help("map all of a cluster's host ops, or none"))
+}
+
 /// How the inputs and outputs of a mapped op are divided: evenly, along their first dimension.
 pub(super) struct Shards {
     op: Op,

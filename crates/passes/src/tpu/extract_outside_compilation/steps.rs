@@ -8,15 +8,15 @@ use super::Extraction;
 use super::shards::{self, Shards, is_mapped};
 use crate::prelude::*;
 use crate::remarks;
-use crate::tpu::host::{all_operands, is_marked, is_transferable};
+use crate::tpu::host::{all_operands, is_bound_for_host, is_marked, is_transferable, substitute};
+use atoll_dialect_tf::ops::IfRegion;
 use atoll_dialect_tpu::ops::HostCompute;
-use atoll_ir_core::PrintOptions;
 use atoll_ir_core::ops::func::Return;
+use atoll_ir_core::{PrintOptions, Registry};
 
 /// Ops that move together.
 struct Step<'a> {
     ops: &'a [Op],
-    is_dynamic: bool,
     /// What the device sends, and what it gets back.
     inputs: Vec<Value>,
     outputs: Vec<Value>,
@@ -28,24 +28,58 @@ impl Extraction<'_> {
         let ir = &*self.ir;
         let marked: Vec<Op> =
             ir.ops_without_terminator(block).filter(|&op| is_marked(ir, op)).collect();
-        let are_one_step =
-            |&a: &Op, &b: &Op| ir.next_op(a) == Some(b) && is_dynamic(ir, a) && is_dynamic(ir, b);
-        let steps: Vec<&[Op]> = marked.chunk_by(are_one_step).collect();
         // For each host, its versions of the values that it has seen in this block.
         let mut known = vec![ValueMap::new(); anchors.len()];
-        steps.into_iter().try_for_each(|ops| self.move_step(ops, anchors, &mut known))
+        let mut rest = &marked[..];
+        while !rest.is_empty() {
+            let (ops, later) = rest.split_at(self.step_length(rest));
+            self.move_step(ops, anchors, &mut known)?;
+            rest = later;
+        }
+        Ok(())
+    }
+
+    /// How many of `marked` move as one step. Ops that hand on values of unknown shape stay
+    /// together, which spares those values a trip to the device and back.
+    fn step_length(&self, marked: &[Op]) -> usize {
+        let (ir, end) = (&*self.ir, self.ir.terminator(self.cluster));
+        // The step's results of unknown shape, and how many of their uses are outside it.
+        let (mut values, mut open_uses) = (HashSet::new(), 0);
+        for (index, pair) in marked.windows(2).enumerate() {
+            open_uses -= all_operands(ir, pair[0]).filter(|value| values.contains(value)).count();
+            for &value in ir.results(pair[0]).iter().filter(|&&value| has_dynamic_shape(ir, value))
+            {
+                values.insert(value);
+                open_uses += ir.users(value).filter(|&user| user != end).count();
+            }
+            let feeds_device =
+                ir.result_users(pair[0]).any(|user| user != end && !is_bound_for_host(ir, user));
+            let joins = open_uses > 0
+                && !feeds_device
+                && all_operands(ir, pair[1]).any(|value| has_dynamic_shape(ir, value));
+            if !joins {
+                return index + 1;
+            }
+        }
+        marked.len()
     }
 
     fn move_step(&mut self, ops: &[Op], anchors: &[Op], known: &mut [ValueMap]) -> Result {
         let (first, last) = (ops[0], ops[ops.len() - 1]);
-        let is_dynamic = is_dynamic(self.ir, first);
+        let (outputs, returned) = self.outputs(ops);
+        let end = self.ir.terminator(self.cluster);
+        let mut leaving = outputs
+            .iter()
+            .copied()
+            .chain(returned.iter().map(|&index| self.ir.operand(end, index)));
+        let is_dynamic = leaving.any(|value| has_dynamic_shape(self.ir, value));
+        self.host_results.extend(returned);
         let maps = is_mapped(self.ir, last);
-        if !is_dynamic && !maps {
-            substitute(self.ir, ops, &known[0]);
+        if !maps {
+            reuse_received(self.ir, ops, &known[0]);
         }
         let inputs = self.inputs(ops, is_dynamic);
-        let outputs = self.outputs(ops);
-        let step = Step { ops, is_dynamic, inputs, outputs };
+        let step = Step { ops, inputs, outputs };
         let twins = self.twins.remove(&first).unwrap_or_default();
         let shards =
             maps.then(|| Shards::of(self.ir, last, &step.inputs, self.hosts.len())).transpose()?;
@@ -54,7 +88,7 @@ impl Extraction<'_> {
         if !step.inputs.is_empty() || !step.outputs.is_empty() {
             let channel = self.new_channel();
             recv_key = format!("host_compute_channel_{channel}_retvals");
-            send_key = if self.branches.contains(&first) {
+            send_key = if is_predicate(self.ir, &step) {
                 format!("if_predicate_channel_{channel}")
             } else {
                 format!("host_compute_channel_{channel}_args")
@@ -102,37 +136,35 @@ impl Extraction<'_> {
     /// The values that the device must send for `ops`.
     fn inputs(&self, ops: &[Op], is_dynamic: bool) -> Vec<Value> {
         let ir = &*self.ir;
-        let own: HashSet<Op> = ops.iter().flat_map(|&op| ir.walk(op)).collect();
-        let is_needed = |&value: &Value| {
-            let maker = ir.defining_op(value).or_else(|| ir.block_owner(ir.value_block(value)?));
-            let is_foreign = maker.is_none_or(|maker| !own.contains(&maker));
-            is_foreign
-                && is_transferable(ir.ty(value))
-                && (is_dynamic || maker.is_some_and(|maker| self.is_on_device(maker)))
+        let is_on_device = |value| match ir.defining_op(value) {
+            Some(maker) => self.is_on_device(maker),
+            // The arguments of an outer loop are sent when the host's copy of this region moves.
+            None => ir.value_block(value) == ir.parent_block(ops[0]),
         };
-        let inputs: IndexSet<Value> =
-            ops.iter().flat_map(|&op| all_operands(ir, op)).filter(is_needed).collect();
-        inputs.into_iter().collect()
+        let mut inputs = foreign_operands(ir, ops);
+        inputs
+            .retain(|&value| is_transferable(ir.ty(value)) && (is_dynamic || is_on_device(value)));
+        inputs
     }
 
-    /// The results of `ops` that the device needs. Notes those that the cluster merely returns.
-    fn outputs(&mut self, ops: &[Op]) -> Vec<Value> {
+    /// The results of `ops` that the device needs. Then the indices of the cluster's results
+    /// that are other results of `ops`.
+    fn outputs(&self, ops: &[Op]) -> (Vec<Value>, Vec<usize>) {
         let ir = &*self.ir;
         let end = ir.terminator(self.cluster);
-        let mut outputs = Vec::new();
-        for &value in ops.iter().flat_map(|&op| ir.results(op)) {
-            let is_needed =
-                ir.users(value).any(|user| user != end && takes_from_device(ir, user, ops));
-            if is_needed && is_transferable(ir.ty(value)) {
-                outputs.push(value);
-            } else {
-                let start = self.host_results.len();
-                self.host_results
-                    .extend(ir.uses(value).filter(|it| it.op == end).map(|it| it.index));
-                self.host_results[start..].sort_unstable();
+        let (mut outputs, mut returned) = (IndexSet::default(), Vec::new());
+        for &op in ops {
+            for it in uses_by_user(ir, op) {
+                let value = ir.operand(it.op, it.index);
+                if it.op == end {
+                    returned.push(it.index);
+                } else if is_transferable(ir.ty(value)) && takes_from_device(ir, it, ops) {
+                    outputs.insert(value);
+                }
             }
         }
-        outputs
+        returned.retain(|&index| !outputs.contains(&ir.operand(end, index)));
+        (outputs.into_iter().collect(), returned)
     }
 
     fn is_on_device(&self, op: Op) -> bool {
@@ -160,8 +192,12 @@ impl Extraction<'_> {
             }
         }
         let types = ir.types(&step.outputs);
-        let needs_shapes = step.is_dynamic && types.iter().any(|ty| ty.static_shape().is_none());
-        let module = needs_shapes.then(|| shape_module(ir, self.registry, step));
+
+        let module = step
+            .outputs
+            .iter()
+            .any(|&value| has_dynamic_shape(ir, value))
+            .then(|| shape_module(ir, self.registry, step));
 
         let mut b = ir.before(last);
         let (call, answers) = match shards {
@@ -175,49 +211,82 @@ impl Extraction<'_> {
             ir.set_attr(call, HostCompute::HOST_MLIR_MODULE, module);
         }
         for (&output, answer) in step.outputs.iter().zip(answers) {
-            ir.replace_uses_if(output, answer, |ir, it| takes_from_device(ir, it.op, step.ops));
+            ir.replace_uses_if(output, answer, |ir, it| takes_from_device(ir, it, step.ops));
         }
         Ok(())
     }
 }
 
-/// Whether `user`, unless it is part of `step`, gets its operands from the device.
-fn takes_from_device(ir: &Body, user: Op, step: &[Op]) -> bool {
-    let (first, last) = (step[0], step[step.len() - 1]);
-    let is_in_step = |op| ir.parent_block(op) == ir.parent_block(first) && !ir.is_before(last, op);
-    let marked = std::iter::once(user).chain(ir.ancestors(user)).find(|&op| is_marked(ir, op));
-    marked.is_none_or(|op| is_dynamic(ir, op) && !is_in_step(op))
+/// Whether a use of a result of `step` gets its value from the device.
+fn takes_from_device(ir: &Body, it: Use, step: &[Op]) -> bool {
+    let last = step[step.len() - 1];
+    let is_in_step = |op| ir.parent_block(op) == ir.parent_block(last) && !ir.is_before(last, op);
+    let marked = std::iter::once(it.op).chain(ir.ancestors(it.op)).find(|&op| is_marked(ir, op));
+    marked.is_none_or(|op| !is_in_step(op) && bears_on_shapes(ir, it))
 }
 
-fn is_dynamic(ir: &Body, op: Op) -> bool {
-    ir.results(op).iter().any(|&result| ir.ty(result).static_shape().is_none())
+/// Whether XLA must see this use to work out shapes, even if the host already has the value.
+fn bears_on_shapes(ir: &Body, it: Use) -> bool {
+    let mut values = ir.results(it.op).iter().copied().chain([ir.operand(it.op, it.index)]);
+    values.any(|value| has_dynamic_shape(ir, value))
 }
 
-/// Replaces the operands of `ops`, and of the ops inside them, that `map` knows.
-fn substitute(ir: &mut Body, ops: &[Op], map: &ValueMap) {
-    let users: Vec<Op> = ops.iter().flat_map(|&op| ir.walk(op)).collect();
-    for user in users {
-        for index in 0..ir.operands(user).len() {
-            if let Some(value) = map.get(ir.operand(user, index)) {
-                ir.set_operand(user, index, value);
+/// Has `ops` use what the host has already `received`, wherever they can.
+fn reuse_received(ir: &mut Body, ops: &[Op], received: &ValueMap) {
+    for op in ops.iter().flat_map(|&op| ir.walk(op)).collect::<Vec<_>>() {
+        for index in 0..ir.operands(op).len() {
+            let value = received.get(ir.operand(op, index));
+            if let Some(value) = value.filter(|_| !bears_on_shapes(ir, Use { op, index })) {
+                ir.set_operand(op, index, value);
             }
         }
     }
 }
 
+/// The uses of the results of `op`, with those of each user together and in order.
+fn uses_by_user(ir: &Body, op: Op) -> Vec<Use> {
+    let mut uses: Vec<Use> = ir.results(op).iter().flat_map(|&result| ir.uses(result)).collect();
+    let users: IndexSet<Op> = uses.iter().map(|it| it.op).collect();
+    uses.sort_by_key(|it| (users.get_index_of(&it.op), it.index));
+    uses
+}
+
+/// The values that `ops`, and the ops inside them, use but do not make.
+fn foreign_operands(ir: &Body, ops: &[Op]) -> Vec<Value> {
+    let own: HashSet<Op> = ops.iter().flat_map(|&op| ir.walk(op)).collect();
+    let is_foreign = |&value: &Value| {
+        let maker = ir.defining_op(value).or_else(|| ir.block_owner(ir.value_block(value)?));
+        maker.is_none_or(|maker| !own.contains(&maker))
+    };
+    let operands = ops.iter().flat_map(|&op| all_operands(ir, op));
+    operands.filter(is_foreign).collect::<IndexSet<_>>().into_iter().collect()
+}
+
+/// Whether all that `step` needs from the device is which way to branch.
+fn is_predicate(ir: &Body, step: &Step<'_>) -> bool {
+    ir.cast::<IfRegion>(step.ops[0]).is_some_and(|branch| step.inputs == [branch.condition(ir)])
+}
+
+fn has_dynamic_shape(ir: &Body, value: Value) -> bool {
+    is_open(ir.ty(value))
+}
+
+/// Whether shape inference could tell more about `ty`, or about what it holds.
+fn is_open(ty: Type) -> bool {
+    let contents = types::subtypes(ty);
+    ty.static_shape().is_none()
+        || (types::is_variant(ty) || types::is_resource(ty))
+            && (contents.is_empty() || contents.iter().any(|&inner| is_open(inner)))
+}
+
 /// The text of a module that does what `step` does, from which XLA infers the shapes of its outputs.
-fn shape_module(ir: &Body, registry: &atoll_ir_core::Registry, step: &Step<'_>) -> Bytes {
+fn shape_module(ir: &Body, registry: &Registry, step: &Step<'_>) -> Bytes {
     let loc = ir.loc(step.ops[0]);
     let mut function = Body::function("host_func", &[], &[], loc.clone());
     let mut map = ValueMap::new();
-    let own: HashSet<Op> = step.ops.iter().flat_map(|&op| ir.walk(op)).collect();
-    let operands = step.ops.iter().flat_map(|&op| all_operands(ir, op));
     let entry = function.body(function.root());
-    for value in step.inputs.iter().copied().chain(operands) {
-        let maker = ir.defining_op(value).or_else(|| ir.block_owner(ir.value_block(value)?));
-        if map.get(value).is_none() && maker.is_none_or(|maker| !own.contains(&maker)) {
-            map.insert(value, function.add_arg(entry, ir.ty(value), loc.clone()));
-        }
+    for value in foreign_operands(ir, step.ops) {
+        map.insert(value, function.add_arg(entry, ir.ty(value), loc.clone()));
     }
     let mut b = function.at_end(entry).located(loc.clone());
     step.ops.iter().for_each(|&op| _ = b.import(ir, op, &mut map));
