@@ -13,7 +13,7 @@
 use super::islands::{fill_if_empty, only_graph};
 use crate::analysis::{FunctionEffects, SideEffects};
 use crate::prelude::*;
-use atoll_dialect_executor::{Graph, Island};
+use atoll_dialect_executor::{Graph, Island, control_inputs};
 use atoll_dialect_tf::ops::NoOp;
 
 /// `--tf-executor-break-up-islands`.
@@ -27,21 +27,20 @@ pub static BREAK_UP_ISLANDS: Pass = Pass::per_module(
 type Waits = IndexMap<Op, Vec<Value>>;
 
 fn run(module: &mut Module, cx: &Context<'_>) -> Result {
-    let mut graphs = Vec::new();
-    for (func, ir) in module.bodies().filter(|(_, ir)| !ir.is_declaration()) {
-        let graph = only_graph(ir)?;
+    let defined = module.bodies().filter(|(_, ir)| !ir.is_declaration());
+    let graphs =
+        defined.map(|(func, ir)| Ok((func, only_graph(ir)?))).collect::<Result<Vec<_>>>()?;
+    let mut effects = None;
+    for (func, graph) in graphs {
+        let ir = &module[func];
         let mut islands = graph.nodes(ir).filter_map(|node| ir.cast::<Island>(node));
         if islands.any(|island| island.wrapped_op(ir).is_none()) {
-            graphs.push((func, graph));
+            let effects = effects.get_or_insert_with(|| SideEffects::of(module, cx));
+            break_up_all(&mut module[func], graph, &effects[func])?;
         }
+        fetch_stateful_control_flow(&mut module[func], graph);
     }
-    if graphs.is_empty() {
-        return Ok(());
-    }
-    let effects = SideEffects::of(module, cx);
-    graphs
-        .into_iter()
-        .try_for_each(|(func, graph)| break_up_all(&mut module[func], graph, &effects[func]))
+    Ok(())
 }
 
 fn break_up_all(ir: &mut Body, graph: Graph, effects: &FunctionEffects) -> Result {
@@ -66,7 +65,7 @@ fn break_up_all(ir: &mut Body, graph: Graph, effects: &FunctionEffects) -> Resul
 }
 
 fn break_up(ir: &mut Body, island: Island, effects: &FunctionEffects, waits: &mut Waits) -> Result {
-    let inputs = control_inputs(ir, island)?;
+    let inputs = awaited(ir, island)?;
     let start = gather(ir, island, &inputs);
     let ops: Vec<Op> = ir.ops_without_terminator(ir.body(island)).collect();
     let (sources, followed) = classify(ir, island, &ops, effects);
@@ -77,11 +76,7 @@ fn break_up(ir: &mut Body, island: Island, effects: &FunctionEffects, waits: &mu
         inputs.extend(start.filter(|_| sources.contains(&op)));
         let control = Island::wrap(&mut ir.before(island), &inputs, op).control(ir);
         controls.insert(op, control);
-        if let Some(graph) =
-            ir.enclosing::<Graph>(island).filter(|_| is_stateful_control_flow(ir, op))
-        {
-            waits.entry(graph.fetch(ir).op()).or_default().push(control);
-        }
+
         if !followed.contains(&op) {
             sinks.push(control);
         }
@@ -99,7 +94,7 @@ fn break_up(ir: &mut Body, island: Island, effects: &FunctionEffects, waits: &mu
 }
 
 /// What `island` waits for: its control inputs, and the islands whose outputs it only passes on.
-fn control_inputs(ir: &Body, island: Island) -> Result<Vec<Value>> {
+fn awaited(ir: &Body, island: Island) -> Result<Vec<Value>> {
     let mut inputs = ir.operands(island).to_vec();
     for source in ir.operands(island.yield_op(ir)).iter().filter_map(|&v| ir.defining_op(v)) {
         match ir.cast::<Island>(source) {
@@ -135,6 +130,19 @@ fn classify(
         followed.extend(producers.filter(|&op| !is_stateful_control_flow(ir, op)));
     }
     (sources, followed)
+}
+
+/// Makes `graph` wait for its stateful control flow, even if nothing needs the results.
+fn fetch_stateful_control_flow(ir: &mut Body, graph: Graph) {
+    let fetch = graph.fetch(ir);
+    let known: HashSet<Value> = control_inputs(ir, fetch).iter().copied().collect();
+    let islands = graph.nodes(ir).filter_map(|node| ir.cast::<Island>(node));
+    let stateful =
+        islands.filter(|i| i.wrapped_op(ir).is_some_and(|op| is_stateful_control_flow(ir, op)));
+    let controls: Vec<Value> = stateful.map(|island| island.control(ir)).collect();
+    for control in controls.into_iter().filter(|control| !known.contains(control)) {
+        ir.push_operand(fetch, control);
+    }
 }
 
 fn is_stateful_control_flow(ir: &Body, op: Op) -> bool {

@@ -8,12 +8,13 @@
 //!                                                       }
 //! ```
 //!
-//! An island first joins the last node that it depends on, and each group then joins the first node
-//! that depends on it. Neither move passes a node that matters, so the graph stays in order.
+//! In turn, each group of islands joins the first node that depends on it, and the last that it
+//! depends on. Neither move passes a node that matters, so the graph stays in order.
 
 use super::islands::{consumers, merge, producers};
 use crate::prelude::*;
 use atoll_dialect_executor::{Graph, Island, control_inputs, data_inputs};
+use std::collections::VecDeque;
 
 /// `--tf-executor-island-coarsening`.
 pub static ISLAND_COARSENING: Pass = Pass::per_function(
@@ -25,12 +26,17 @@ pub static ISLAND_COARSENING: Pass = Pass::per_function(
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     for graph in ir.snapshot::<Graph>() {
         add_fetched_island(ir, graph);
-        let mut groups = Groups::default();
-        groups.join_producers(ir, graph);
-        for (anchor, islands) in groups.join_consumers(ir) {
-            if let [_, .., last] = islands[..] {
+        let (mut groups, mut count) = (Groups::new(ir, graph), 0);
+        while groups.members.len() != count {
+            count = groups.members.len();
+            groups.join_consumers(ir);
+            groups.join_producers(ir);
+        }
+        for (anchor, islands) in groups.members {
+            let islands = Vec::from(islands);
+            if islands.len() > 1 {
                 let controls = outside_controls(ir, &islands);
-                merge(ir, &islands, anchor, ir.loc(last).clone(), &controls);
+                merge(ir, &islands, Island::assume(anchor), &controls);
             }
         }
     }
@@ -47,47 +53,59 @@ fn add_fetched_island(ir: &mut Body, graph: Graph) {
 }
 
 /// Sets of islands. Each is known by its anchor, the member whose place the merged island takes.
-#[derive(Default)]
 struct Groups {
-    members: IndexMap<Op, Vec<Island>>,
+    /// Both the groups and their members are in order.
+    members: IndexMap<Op, VecDeque<Island>>,
     anchors: HashMap<Op, Op>,
 }
 
 impl Groups {
-    /// Where `node` will be.
-    fn place(&self, node: Op) -> Op {
-        self.anchors.get(&node).copied().unwrap_or(node)
+    fn new(ir: &Body, graph: Graph) -> Self {
+        let alone = |node| Some((node, VecDeque::from([ir.cast(node)?])));
+        Groups { members: graph.nodes(ir).filter_map(alone).collect(), anchors: HashMap::new() }
     }
 
-    fn join_producers(&mut self, ir: &Body, graph: Graph) {
-        for island in graph.nodes(ir).filter_map(|node| ir.cast::<Island>(node)) {
-            let places = producers(ir, island.op()).map(|node| self.place(node));
-            let last = places.max_by_key(|&node| ir.order_key(node));
-            let anchor = last.filter(|&node| ir.isa::<Island>(node)).unwrap_or(island.op());
-            self.anchors.insert(island.op(), anchor);
-            self.members.entry(anchor).or_default().push(island);
-        }
-    }
-
-    /// The final groups, each with its anchor.
-    fn join_consumers(mut self, ir: &Body) -> Vec<(Island, Vec<Island>)> {
-        // Groups are taken last first, so these lists grow backwards.
-        let mut joined = IndexMap::<Op, Vec<Island>>::default();
-        while let Some((anchor, islands)) = self.members.pop() {
+    fn join_consumers(&mut self, ir: &Body) {
+        for (anchor, islands) in std::mem::take(&mut self.members).into_iter().rev() {
             let users =
                 islands.iter().flat_map(|&island| consumers(ir, anchor, ir.results(island)));
-            let places = users.map(|node| self.place(node)).filter(|&node| node != anchor);
-            let first = places.min_by_key(|&node| ir.order_key(node));
-            let anchor = first.filter(|&node| ir.isa::<Island>(node)).unwrap_or(anchor);
-            self.anchors.extend(islands.iter().map(|island| (island.op(), anchor)));
-            joined.entry(anchor).or_default().extend(islands.into_iter().rev());
+            let first = self.places(users, anchor).min_by_key(|&node| ir.order_key(node));
+            match self.target(first, &islands) {
+                Some(group) => {
+                    islands.into_iter().rev().for_each(|island| group.push_front(island))
+                }
+                None => drop(self.members.insert(anchor, islands)),
+            }
         }
-        joined.values_mut().for_each(|islands| islands.reverse());
-        joined
-            .into_iter()
-            .rev()
-            .map(|(anchor, islands)| (Island::assume(anchor), islands))
-            .collect()
+        self.members.reverse();
+    }
+
+    fn join_producers(&mut self, ir: &Body) {
+        for (anchor, islands) in std::mem::take(&mut self.members) {
+            let sources = islands.iter().flat_map(|island| producers(ir, island.op()));
+            let last = self.places(sources, anchor).max_by_key(|&node| ir.order_key(node));
+            match self.target(last, &islands) {
+                Some(group) => group.extend(islands),
+                None => drop(self.members.insert(anchor, islands)),
+            }
+        }
+    }
+
+    /// Where `nodes` will be, but for those of the group at `own`.
+    fn places(&self, nodes: impl Iterator<Item = Op>, own: Op) -> impl Iterator<Item = Op> {
+        let places = nodes.map(|node| self.anchors.get(&node).copied().unwrap_or(node));
+        places.filter(move |&place| place != own)
+    }
+
+    /// The group at `place`, if there is one, which `islands` count as part of from now on.
+    fn target(
+        &mut self,
+        place: Option<Op>,
+        islands: &VecDeque<Island>,
+    ) -> Option<&mut VecDeque<Island>> {
+        let (_, &anchor, group) = self.members.get_full_mut(&place?)?;
+        self.anchors.extend(islands.iter().map(|island| (island.op(), anchor)));
+        Some(group)
     }
 }
 

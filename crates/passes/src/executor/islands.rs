@@ -52,16 +52,16 @@ pub(super) fn consumers(ir: &Body, node: Op, values: &[Value]) -> impl Iterator<
     users.filter_map(move |user| ir.ancestor_in(block?, user))
 }
 
-/// Replaces `islands` with one that has the place of `anchor` and `loc`, waits for `controls`,
+/// Replaces `islands` with one that has the place and location of `anchor`, waits for `controls`,
 /// runs their ops in the order given, and has as outputs those of theirs that other nodes use.
 pub(super) fn merge(
     ir: &mut Body,
     islands: &[Island],
     anchor: Island,
-    loc: Loc,
+
     controls: &[Value],
 ) -> Island {
-    let merged = Island::build(&mut ir.before(anchor).located(loc), controls, |_| []);
+    let merged = Island::build(&mut ir.before(anchor), controls, |_| []);
     let (end, control) = (merged.yield_op(ir), merged.control(ir));
     // The old yields come along for a moment, so that what they use counts as used inside.
     let yields: Vec<_> = islands.iter().map(|island| island.yield_op(ir)).collect();

@@ -161,9 +161,7 @@ fn instance(ir: &Body, op: Op) -> Instance<'_> {
             Tf::_XlaRecvAtHost
             | Tf::_XlaRecvAtHostV2
             | Tf::_XlaSendFromHost
-            | Tf::_XlaSendFromHostV2
-            | Tf::XlaRecvFromHost
-            | Tf::XlaSendToHost,
+            | Tf::_XlaSendFromHostV2,
         ) => &["key"],
         Some(
             Tf::EnqueueTPUEmbeddingArbitraryTensorBatch

@@ -4,13 +4,8 @@ use crate::analysis::{Resource, SideEffects};
 use crate::prelude::*;
 use atoll_dialect_executor::{Graph, Island};
 
-/// What ties ops into one chain.
-#[derive(PartialEq, Eq, Hash)]
-enum Link<'a> {
-    Resource(Resource),
-    /// The copies that one device has of the variables on composite devices.
-    Device(&'a Bytes),
-}
+/// What ties ops into one chain: a resource, and the device if each has its own copy of it.
+type Link<'a> = (Resource, Option<&'a Bytes>);
 
 /// The islands of each chain, in order; `None` if some op may touch any resource.
 pub(super) fn find(
@@ -32,14 +27,19 @@ pub(super) fn find(
 
     let (mut sets, mut members) = (Sets::default(), Vec::new());
     for island in graph.nodes(ir).filter_map(|node| ir.cast::<Island>(node)) {
-        let device = island.wrapped_op(ir).and_then(|op| ir.bytes_attr(op, keys::DEVICE));
+        let op = island.wrapped_op(ir);
+        let device = op.and_then(|op| ir.bytes_attr(op, keys::DEVICE));
+        let updates_in_place = op.is_some_and(|op| ir.is(op, Tf::TPUExecuteAndUpdateVariables));
         let mut set = None;
-        for access in effects[func].accesses(island) {
-            let link = match (access.resource, device) {
-                (Resource::Unknown, _) => return None,
-                (resource, _) if fresh.contains(&resource) => continue,
-                (resource, Some(device)) if composite.contains(&resource) => Link::Device(device),
-                (resource, _) => Link::Resource(resource),
+        let accesses = effects[func].accesses(island);
+        let device = device.filter(|_| accesses.iter().any(|a| composite.contains(&a.resource)));
+        for access in accesses {
+            let link = match access.resource {
+                Resource::Unknown => return None,
+                resource if fresh.contains(&resource) => continue,
+                resource if composite.contains(&resource) => (resource, device),
+                resource @ Resource::State(_) if updates_in_place => (resource, device),
+                resource => (resource, None),
             };
             set = Some(sets.add(link, set));
         }

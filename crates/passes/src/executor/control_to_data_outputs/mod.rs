@@ -157,8 +157,9 @@ fn thread_chains(ir: &mut Body, graph: Graph, chains: &[Vec<Island>]) {
         let start =
             Island::build(&mut ir.before(first).located_as(graph), &[], pass_on).control(ir);
         chain.iter().for_each(|&island| ir.push_operand(island, start));
-        let last = chain.iter().map(|island| island.control(ir)).filter(|c| fetched.contains(c));
-        let last: Vec<Value> = last.collect();
+        let mut last: Vec<Value> = chain.iter().map(|island| island.control(ir)).collect();
+        last.retain(|control| fetched.contains(control));
+
         let next = Island::build(&mut ir.before(fetch).located_as(graph), &last, pass_on);
         ir.push_operand(fetch, ir.result(next, 0));
         let result = ir.push_result(graph, ir.ty(turn));
@@ -170,7 +171,7 @@ fn thread_chains(ir: &mut Body, graph: Graph, chains: &[Vec<Island>]) {
 }
 
 /// Removes the control outputs of `graph` and the `tf.NoOp`s that only gather them, and returns
-/// the control edges that those stood for.
+/// all the control edges met on the way.
 fn take_fetched_controls(ir: &mut Body, graph: Graph) -> HashSet<Value> {
     let (fetch, data) = (graph.fetch(ir), ir.results(graph).len());
     let mut fetched: HashSet<Value> = control_inputs(ir, fetch).iter().copied().collect();
@@ -178,7 +179,7 @@ fn take_fetched_controls(ir: &mut Body, graph: Graph) -> HashSet<Value> {
     for node in graph.snapshot_nodes(ir).into_iter().rev() {
         let Some(island) = ir.cast::<Island>(node) else { continue };
         let is_barrier = island.wrapped_op(ir).is_some_and(|op| ir.is(op, Tf::NoOp));
-        if is_barrier && ir.is_unused(island) && fetched.remove(&island.control(ir)) {
+        if is_barrier && ir.is_unused(island) && fetched.contains(&island.control(ir)) {
             fetched.extend(ir.operands(island));
             ir.erase(island);
         }

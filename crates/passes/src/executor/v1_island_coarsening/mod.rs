@@ -57,7 +57,7 @@ fn coarsen(ir: &mut Body, graph: Graph, holders: &Holders) -> Result {
     let mut merged = Vec::new();
     for Cluster { first, islands } in clusters.into_iter().filter(|c| c.islands.len() > 1) {
         let (controls, count) = controls(ir, first, &islands);
-        let island = merge(ir, &islands, first, ir.loc(first).clone(), &controls);
+        let island = merge(ir, &islands, first, &controls);
         erase_unmarked_identities(ir, island);
         merged.push((island, count));
     }
