@@ -1,0 +1,146 @@
+//! Ops on handles: variables, tensor lists, tensor arrays and tables.
+
+use super::dims::{self, join};
+use super::{Node, refine};
+use crate::types::{self, Dims};
+use atoll_ir_core::{DYNAMIC, Type};
+use smallvec::smallvec;
+
+pub(super) fn read(node: &Node<'_>) -> Option<Type> {
+    node.held(0)
+}
+
+pub(super) fn read_each(node: &Node<'_>, index: usize) -> Option<Dims> {
+    Some(node.held(index)?.shape()?.into())
+}
+
+/// The shape of the shape of what a handle holds.
+pub(super) fn held_rank(node: &Node<'_>) -> Option<Dims> {
+    Some(smallvec![node.held(0)?.rank()? as i64])
+}
+
+pub(super) fn variable_shape(node: &Node<'_>) -> Option<Dims> {
+    held_rank(node).or(Some(smallvec![DYNAMIC]))
+}
+
+/// The type of operands that stand for one value: for handles, what they hold as well.
+pub(super) fn common_type(node: &Node<'_>) -> Option<Type> {
+    let first = node.ty(0)?;
+    let mut rest = (1..node.operand_count()).filter_map(|operand| node.ty(operand));
+    rest.try_fold(first, |all, ty| types::shapes_compatible(all, ty).then(|| refine(all, ty)))
+}
+
+fn list_of(shape: Option<&[i64]>, element: Type) -> Type {
+    Type::scalar(types::variant(&[Type::shaped(shape, element)]))
+}
+
+/// An empty list of elements whose shape an operand holds.
+pub(super) fn new_list<const SHAPE: usize>(node: &Node<'_>) -> Option<Type> {
+    let declared = types::subtypes(node.result(0)?).first().map(|held| held.element());
+    match declared.or_else(|| node.attr("element_dtype")?.as_type()) {
+        Some(element) => Some(list_of(node.shape_in(SHAPE).as_deref(), element)),
+        None => Some(Type::scalar(types::variant(&[]))),
+    }
+}
+
+/// A list of parts of operand 0, whose shape an operand holds.
+pub(super) fn list_of_parts<const SHAPE: usize>(node: &Node<'_>) -> Option<Type> {
+    Some(list_of(node.shape_in(SHAPE).as_deref(), node.ty(0)?.element()))
+}
+
+/// The list in operand 0, after the elements in operand `ITEM` are written to it.
+pub(super) fn written_list<const ITEM: usize>(node: &Node<'_>) -> Option<Type> {
+    let unknown = Type::unranked(node.ty(ITEM)?.element());
+    Some(Type::scalar(types::variant(&[node.held(0).unwrap_or(unknown)])))
+}
+
+pub(super) fn same_list(node: &Node<'_>) -> Option<Type> {
+    Some(Type::scalar(node.ty(0)?.element()))
+}
+
+/// The shape of the elements of the list in operand 0, which operand `SHAPE` also holds.
+pub(super) fn element<const SHAPE: usize>(node: &Node<'_>) -> Option<Dims> {
+    match (node.held(0).and_then(Type::shape), node.shape_in(SHAPE)) {
+        (Some(held), Some(given)) => types::merge_dims(held, &given),
+        (held, given) => held.map(Dims::from_slice).or(given),
+    }
+}
+
+pub(super) fn stack(node: &Node<'_>) -> Option<Dims> {
+    Some(join(&[&[node.int("num_elements")?], &element::<1>(node)?]))
+}
+
+pub(super) fn gather_list(node: &Node<'_>) -> Option<Dims> {
+    Some(join(&[node.shape(1)?, &element::<2>(node)?]))
+}
+
+pub(super) fn concat_list(node: &Node<'_>) -> Option<Dims> {
+    Some(join(&[&[DYNAMIC], element::<1>(node)?.get(1..)?]))
+}
+
+pub(super) fn new_array(node: &Node<'_>) -> Option<Type> {
+    let (shape, element) = (node.shape_attr("element_shape"), node.attr("dtype")?.as_type()?);
+    let is_fixed = shape.as_ref().is_some_and(|shape| !shape.contains(&DYNAMIC));
+    let held = [Type::shaped(shape.as_deref(), element)];
+    let is_known = node.flag("identical_element_shapes")? || is_fixed;
+    Some(Type::tensor(&[2], types::resource(if is_known { &held } else { &[] })))
+}
+
+pub(super) fn array_gradient(node: &Node<'_>) -> Option<Type> {
+    Some(Type::tensor(&[2], node.ty(0)?.element()))
+}
+
+pub(super) fn gather_array(node: &Node<'_>) -> Option<Dims> {
+    let held = node.held(0).map(|held| held.shape().map(Dims::from_slice));
+    let element = held.unwrap_or_else(|| node.shape_attr("element_shape"))?;
+    Some(join(&[&node.ranked(1, 1)?, &element]))
+}
+
+/// A table whose handle holds the type of a key and the type of a value.
+pub(super) fn new_table(node: &Node<'_>) -> Option<Type> {
+    let element = |key| node.attr(key)?.as_type();
+    let value_shape =
+        node.attr("value_shape").map_or(Some(Dims::new()), |_| node.shape_attr("value_shape"));
+    let key_shape = if node.operand_count() > 0 { node.shape(0) } else { Some(&[][..]) };
+    let key = Type::shaped(key_shape, element("key_dtype")?);
+    let value = Type::shaped(value_shape.as_deref(), element("value_dtype")?);
+    Some(Type::scalar(types::resource(&[key, value])))
+}
+
+pub(super) fn look_up(node: &Node<'_>) -> Option<Dims> {
+    let &[key, value] = types::subtypes(node.ty(0)?) else { return None };
+    let keys = node.shape(1)?;
+    Some(join(&[&keys[..keys.len().checked_sub(key.rank()?)?], value.shape()?]))
+}
+
+pub(super) fn decode_raw(node: &Node<'_>) -> Option<Dims> {
+    let width = i64::from(node.result(0)?.element().bit_width()?.div_ceil(8));
+    let length = if node.operand_count() > 1 { node.size_in(1) } else { DYNAMIC };
+    Some(join(&[node.shape(0)?, &[dims::divide(length, width)?]]))
+}
+
+/// Parsed examples: sparse features, dense ones, then ragged ones.
+pub(super) fn parse_example(node: &Node<'_>, result: usize) -> Option<Dims> {
+    let groups = node.ints("resultSegmentSizes")?;
+    let is_batched = groups.len() == 4;
+    let batch = if is_batched { node.ranked(0, 1) } else { node.dims(0) };
+    let mut index = result;
+    for (group, &count) in groups.iter().enumerate() {
+        if let Some(later) = index.checked_sub(usize::try_from(count).ok()?) {
+            index = later;
+            continue;
+        }
+        let rank = batch.as_ref().map_or(DYNAMIC, |batch| batch.len() as i64 + 1);
+        return match group {
+            0 => Some(smallvec![DYNAMIC, rank]),
+            1 | 4 => Some(smallvec![DYNAMIC]),
+            2 => Some(smallvec![rank]),
+            3 => {
+                let feature = node.attr("dense_shapes")?.as_array()?.get(index)?;
+                Some(join(&[&batch?, &crate::attrs::as_shape(feature)??]))
+            }
+            _ => Some(smallvec![dims::add(dims::product(&batch?), 1)]),
+        };
+    }
+    None
+}

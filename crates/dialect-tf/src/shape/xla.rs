@@ -1,0 +1,188 @@
+//! Ops that stand for one XLA operation each.
+
+use super::dims::{self, join};
+use super::{Node, math};
+use crate::types::Dims;
+use crate::wire;
+use atoll_ir_core::DYNAMIC;
+use smallvec::smallvec;
+
+/// One integer field of the serialized message in `dimension_numbers`, which may be repeated.
+fn numbers(node: &Node<'_>, number: u32) -> Option<Vec<i64>> {
+    let mut all = Vec::new();
+    for field in wire::fields(node.attr("dimension_numbers")?.as_bytes()?) {
+        let field = field.ok()?;
+        if field.number == number {
+            all.extend(field.ints().collect::<Result<Vec<_>, _>>().ok()?);
+        }
+    }
+    Some(all)
+}
+
+/// [`numbers`] for a field that names dimensions of a tensor of this rank.
+fn axes(node: &Node<'_>, number: u32, rank: usize) -> Option<Vec<usize>> {
+    let axis = |axis| usize::try_from(axis).ok().filter(|&axis| axis < rank);
+    numbers(node, number)?.into_iter().map(axis).collect()
+}
+
+/// [`axes`] for a field that is not repeated, and so is left out when zero.
+fn axis(node: &Node<'_>, number: u32, rank: usize) -> Option<usize> {
+    Some(axes(node, number, rank)?.pop().unwrap_or(0)).filter(|_| rank > 0)
+}
+
+fn without(shape: &[i64], dropped: &[&[usize]]) -> Dims {
+    let is_kept = |axis: &usize| !dropped.iter().any(|axes| axes.contains(axis));
+    (0..shape.len()).filter(is_kept).map(|axis| shape[axis]).collect()
+}
+
+pub(super) fn dot(node: &Node<'_>) -> Option<Dims> {
+    let (a, b) = (node.shape(0)?, node.shape(1)?);
+    let (a_summed, b_summed) = (axes(node, 1, a.len())?, axes(node, 2, b.len())?);
+    let (a_batch, b_batch) = (axes(node, 3, a.len())?, axes(node, 4, b.len())?);
+    let batch = a_batch.iter().zip(&b_batch).map(|(&left, &right)| dims::merge(a[left], b[right]));
+    let (rows, columns) = (without(a, &[&a_summed, &a_batch]), without(b, &[&b_summed, &b_batch]));
+    Some(join(&[&batch.collect::<Option<Dims>>()?, &rows, &columns]))
+}
+
+pub(super) fn gather(node: &Node<'_>) -> Option<Dims> {
+    let (input, indices, slice) = (node.shape(0)?, node.shape(1)?, node.values(2)?);
+    if slice.len() != input.len() {
+        return None;
+    }
+    let mut batch = without(indices, &[&[axis(node, 4, indices.len() + 1)?]]).into_iter();
+    let dropped = [axes(node, 2, slice.len())?, axes(node, 5, slice.len())?];
+    let mut offsets = without(&slice, &[&dropped[0], &dropped[1]]).into_iter();
+    let rank = batch.len() + offsets.len();
+    let places = axes(node, 1, rank)?;
+    (0..rank)
+        .map(|axis| if places.contains(&axis) { offsets.next() } else { batch.next() })
+        .collect()
+}
+
+/// The operands that say how a window moves, each with an entry for every dimension it moves in.
+struct Window {
+    strides: Vec<i64>,
+    /// The amounts before and after each dimension.
+    padding: Vec<i64>,
+    input_dilations: Vec<i64>,
+    dilations: Vec<i64>,
+}
+
+impl Window {
+    fn of(node: &Node<'_>, operands: [usize; 4]) -> Option<Window> {
+        let [strides, padding, input_dilations, dilations] = operands.map(|at| node.values(at));
+        let (strides, padding) = (strides?, padding?);
+        Some(Window { strides, padding, input_dilations: input_dilations?, dilations: dilations? })
+    }
+
+    fn places(&self, index: usize, size: i64, extent: i64) -> Option<i64> {
+        if size == DYNAMIC || extent == DYNAMIC {
+            return Some(DYNAMIC);
+        }
+        let at = |values: &[i64], index: usize| values.get(index).map(|&value| i128::from(value));
+        let spread =
+            |size: i64, by: i128| if size == 0 { 0 } else { (i128::from(size) - 1) * by + 1 };
+        let stride = at(&self.strides, index).filter(|&stride| stride > 0)?;
+        let padding = at(&self.padding, 2 * index)? + at(&self.padding, 2 * index + 1)?;
+        let room = (spread(size, at(&self.input_dilations, index)?) + padding)
+            .checked_sub(spread(extent, at(&self.dilations, index)?))?;
+        i64::try_from(if room < 0 { 0 } else { room / stride + 1 }).ok()
+    }
+}
+
+pub(super) fn reduce_window(node: &Node<'_>) -> Option<Dims> {
+    let (input, extents) = (node.shape(0)?, node.values(2)?);
+    let window = Window::of(node, [3, 6, 4, 5]).filter(|_| extents.len() == input.len())?;
+    (0..input.len()).map(|axis| window.places(axis, input[axis], extents[axis])).collect()
+}
+
+pub(super) fn conv(node: &Node<'_>) -> Option<Dims> {
+    let (input, kernel) = (node.ty(0)?.static_shape()?, node.ty(1)?.static_shape()?);
+    let rank = Some(input.len()).filter(|&rank| rank == kernel.len() && rank >= 2)?;
+    let (window, groups) = (Window::of(node, [2, 3, 4, 5])?, node.value(6)?);
+    let features = kernel[axis(node, 4, rank)?];
+    dims::divide(features, groups)?;
+    dims::merge(dims::divide(input[axis(node, 8, rank)?], groups)?, kernel[axis(node, 3, rank)?])?;
+
+    let mut shape = dims::unknown(rank as i64)?;
+    let batch_groups = node.int("batch_group_count").unwrap_or(1);
+    shape[axis(node, 9, rank)?] = dims::divide(input[axis(node, 7, rank)?], batch_groups)?;
+    shape[axis(node, 10, rank)?] = features;
+    let spatial = axes(node, 11, rank)?.into_iter().zip(axes(node, 6, rank)?);
+    for (index, ((from, extent), to)) in spatial.zip(axes(node, 12, rank)?).enumerate() {
+        shape[to] = window.places(index, input[from], kernel[extent])?;
+    }
+    Some(shape)
+}
+
+pub(super) fn pad(node: &Node<'_>) -> Option<Dims> {
+    let input = node.shape(0)?;
+    let (Some(low), Some(high), Some(between)) = (node.values(2), node.values(3), node.values(4))
+    else {
+        return dims::unknown(input.len() as i64);
+    };
+    let size = |axis: usize| {
+        let gaps = dims::mul((input[axis] - 1).max(0), *between.get(axis)?);
+        dims::grow(input[axis], low.get(axis)?.checked_add(*high.get(axis)?)?.checked_add(gaps)?)
+    };
+    (0..input.len()).map(size).collect()
+}
+
+pub(super) fn dynamic_slice(node: &Node<'_>) -> Option<Dims> {
+    node.shape_in(2).or_else(|| dims::unknown(node.shape(0)?.len() as i64))
+}
+
+pub(super) fn reduce(node: &Node<'_>) -> Option<Dims> {
+    let input = node.merged(0..node.operand_count() / 2)?;
+    math::reduced(&input, &node.ints("dimensions_to_reduce")?, false)
+}
+
+pub(super) fn broadcast_helper(node: &Node<'_>) -> Option<Vec<Dims>> {
+    let (a, b, axes) = (node.dims(0)?, node.dims(1)?, node.values(2)?);
+    if axes.is_empty() {
+        return (a.len() == b.len() || a.is_empty() || b.is_empty()).then(|| vec![a, b]);
+    }
+    let widen = |narrow: &[i64], rank: usize| {
+        let mut shape: Dims = smallvec![1; rank];
+        for (&axis, &size) in axes.iter().zip(narrow) {
+            *shape.get_mut(usize::try_from(axis).ok()?)? = size;
+        }
+        (axes.len() == narrow.len()).then_some(shape)
+    };
+    if a.len() < b.len() {
+        Some(vec![widen(&a, b.len())?, b])
+    } else {
+        widen(&b, a.len()).map(|b| vec![a, b])
+    }
+}
+
+pub(super) fn set_dynamic_size(node: &Node<'_>) -> Option<Dims> {
+    let mut shape = node.dims(0)?;
+    let Some(axis) = node.value(1) else { return dims::unknown(shape.len() as i64) };
+    *shape.get_mut(usize::try_from(axis).ok()?)? = DYNAMIC;
+    Some(shape)
+}
+
+/// The part of a tensor that one core holds.
+pub(super) fn shard(node: &Node<'_>) -> Option<Dims> {
+    const TYPE: u32 = 1;
+    const TILES: u32 = 3;
+    const TILED: i64 = 3;
+    let (mut shape, only) = (node.dims(0)?, node.int("dim")?);
+    let (mut is_tiled, mut tiles) = (false, Vec::new());
+    for field in wire::fields(node.attr("manual_sharding")?.as_bytes()?) {
+        let field = field.ok()?;
+        match field.number {
+            TYPE => is_tiled = field.int().ok()? == TILED,
+            TILES => tiles.extend(field.ints().collect::<Result<Vec<_>, _>>().ok()?),
+            _ => {}
+        }
+    }
+    for (axis, size) in shape.iter_mut().enumerate().filter(|_| is_tiled) {
+        if *size != DYNAMIC && (only < 0 || only == axis as i64) {
+            let count = *tiles.get(axis).filter(|&&count| count > 0)?;
+            *size = size.checked_add(count - 1)? / count;
+        }
+    }
+    Some(shape)
+}
