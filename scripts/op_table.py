@@ -51,8 +51,8 @@ def row(fact: Fact, reference: Reference) -> str:
     tf_traits += ["COMPILED_BY_XLA"] if fact.get("xla") else []
     known = "NONE" if effects == [] else "UNKNOWN" if effects == "unknown" else "LISTED"
     listed = ", ".join(map(effect, effects)) if known == "LISTED" and op not in COMPUTED else ""
-    properties = [key for key in fact["attributes"] if key.endswith("SegmentSizes") or reference.attr_rule(op, key)]
-    return f"    {op[3:]} [{traits}] [{' '.join(tf_traits)}] {known} [{listed}] {json.dumps(sorted(properties))};\n"
+    properties = json.dumps(reference.properties(fact))
+    return f"    {op[3:]} [{traits}] [{' '.join(tf_traits)}] {known} [{listed}] {properties};\n"
 
 
 def effect(text: str) -> str:

@@ -36,6 +36,11 @@ class Reference:
         facts = [fact for line in lines.splitlines() if (fact := json.loads(line))["op"].startswith("tf.")]
         return sorted(facts, key=lambda fact: fact["op"])
 
+    def properties(self, fact: Fact) -> list[str]:
+        """The attributes that the op stores, in order of name. The others follow from its types."""
+        keys = fact["attributes"]
+        return sorted(key for key in keys if key.endswith("SegmentSizes") or self.attr_rule(fact["op"], key))
+
     def attr_rule(self, op: str, key: str) -> str | None:
         """What the attribute must be, or `None` if the op does not store it."""
         refusal = self.refusal(f'"{op}"() {{{key} = affine_map<() -> ()>}} : () -> ()')

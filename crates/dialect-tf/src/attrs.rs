@@ -21,6 +21,11 @@ pub fn as_shape(attr: &Attr) -> Option<Option<Vec<i64>>> {
     Some(attr.as_dialect(&SHAPE)?.first().and_then(Attr::to_ints))
 }
 
+/// Whether `attr` is a shape attribute.
+pub(crate) fn is_shape(attr: &Attr) -> bool {
+    attr.as_dialect(&SHAPE).is_some()
+}
+
 /// `#tf_type.func<@name, {attrs}>`. The name may be empty.
 pub fn func(name: &Bytes, attrs: Dict) -> Attr {
     Attr::dialect(

@@ -1,4 +1,4 @@
-//! TensorFlow's `tf` and `tf_type` dialects.
+//! TensorFlow's `tf`, `tf_type` and `tf_saved_model` dialects.
 //!
 //! The ops are rows of a table, named by [`Tf`]. Those that passes often handle also have a typed
 //! view in [`ops`]. An op that is not in the table is carried through, with unknown effects.
@@ -25,6 +25,7 @@ mod fold;
 pub mod keys;
 pub mod ops;
 mod packed;
+pub mod saved_model;
 pub mod shape;
 pub mod signature;
 mod table;
@@ -44,5 +45,5 @@ pub static DIALECT: Dialect = Dialect::new("tf", &[])
 
 /// The dialects of this crate and of those it builds on.
 pub fn registry() -> Registry {
-    Registry::new().with(&[&types::DIALECT, &DIALECT])
+    Registry::new().with(&[&types::DIALECT, &DIALECT, &saved_model::DIALECT])
 }

@@ -56,7 +56,9 @@ const fn define(
     effects: Effects,
     properties: &'static [Key],
 ) -> OpDef {
+    let [operands, results, regions] = verify::counts(kind);
     let def = OpDef::new(name)
+        .with_counts(operands, results, regions)
         .with_id(kind as u16)
         .with_traits(traits)
         .with_effects(effects)

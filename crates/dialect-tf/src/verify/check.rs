@@ -1,0 +1,175 @@
+//! The op under verification, and the tests that many rules share.
+
+use crate::ops::constant_tensor;
+use crate::{Tf, types};
+use atoll_ir_core::{Attr, Body, DYNAMIC, Dense, Diagnostic, Op, Result, Type, Value};
+use std::fmt::{Arguments, Display};
+use std::ops::{Bound, RangeBounds};
+
+/// Refuses the op, with a message that continues its name, unless the condition holds.
+macro_rules! ensure {
+    ($c:expr, $condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($c.error(format_args!($($message)+)));
+        }
+    };
+}
+pub(super) use ensure;
+
+/// An op whose numbers of operands, results and regions are right.
+#[derive(Clone, Copy)]
+pub(super) struct Check<'a> {
+    pub ir: &'a Body,
+    pub op: Op,
+    pub kind: Tf,
+    pub inputs: &'a [Value],
+    pub outputs: &'a [Value],
+}
+
+impl<'a> Check<'a> {
+    #[inline]
+    pub fn new(ir: &'a Body, op: Op) -> Option<Self> {
+        let kind = Tf::of(ir, op)?;
+        Some(Check { ir, op, kind, inputs: ir.operands(op), outputs: ir.results(op) })
+    }
+
+    #[cold]
+    pub fn error(self, message: Arguments<'_>) -> Diagnostic {
+        self.ir.error(self.op, message)
+    }
+
+    #[inline]
+    pub fn input(self, index: usize) -> Type {
+        self.ir.ty(self.inputs[index])
+    }
+
+    #[inline]
+    pub fn output(self, index: usize) -> Type {
+        self.ir.ty(self.outputs[index])
+    }
+
+    pub fn types(self, values: &'a [Value]) -> impl ExactSizeIterator<Item = Type> + Clone {
+        values.iter().map(move |&value| self.ir.ty(value))
+    }
+
+    /// The types of the operands, and then of the results.
+    pub fn all_types(self) -> impl Iterator<Item = Type> + Clone {
+        self.types(self.inputs).chain(self.types(self.outputs))
+    }
+
+    /// The elements of an operand that is a constant.
+    pub fn constant(self, index: usize) -> Option<&'a Dense> {
+        constant_tensor(self.ir, self.inputs[index])
+    }
+
+    /// The elements of an operand that is a constant of integers.
+    pub fn ints(self, index: usize) -> Option<Vec<i64>> {
+        self.constant(index)?.to_ints()
+    }
+
+    /// The first of [`Check::ints`].
+    pub fn first_int(self, index: usize) -> Option<i64> {
+        self.constant(index)?.int(0)
+    }
+
+    pub fn attr(self, key: &str) -> Option<&'a Attr> {
+        self.ir.attr(self.op, key)
+    }
+
+    pub fn int_attr(self, key: &str, default: i64) -> i64 {
+        self.ir.int_attr(self.op, key).unwrap_or(default)
+    }
+
+    pub fn is_set(self, key: &str) -> bool {
+        self.ir.bool_attr(self.op, key) == Some(true)
+    }
+
+    /// The items of an array attribute; none if it is absent.
+    pub fn list(self, key: &str) -> &'a [Attr] {
+        self.ir.array_attr(self.op, key).unwrap_or_default()
+    }
+
+    /// [`Check::list`] for integers.
+    pub fn int_list(self, key: &str) -> impl Iterator<Item = i64> + Clone + use<'a> {
+        self.list(key).iter().filter_map(Attr::as_int)
+    }
+
+    pub fn input_rank(self, index: usize, ranks: impl RangeBounds<usize>) -> Result {
+        self.rank("operand", index, self.input(index), ranks)
+    }
+
+    pub fn output_rank(self, index: usize, ranks: impl RangeBounds<usize>) -> Result {
+        self.rank("result", index, self.output(index), ranks)
+    }
+
+    fn rank(self, what: &str, index: usize, ty: Type, ranks: impl RangeBounds<usize>) -> Result {
+        if ty.rank().is_none_or(|rank| ranks.contains(&rank)) {
+            return Ok(());
+        }
+        let wanted = match (ranks.start_bound(), ranks.end_bound()) {
+            (Bound::Included(low), Bound::Included(high)) if low == high => low.to_string(),
+            (Bound::Included(low), Bound::Included(high)) => format!("{low} to {high}"),
+            (Bound::Included(low), _) => format!("{low} or more"),
+            _ => "in range".to_owned(),
+        };
+        Err(self
+            .error(format_args!("needs {what} {index} to have rank {wanted}, but it is `{ty}`")))
+    }
+
+    /// Checks an axis of a tensor of rank `rank`, and counts it from the front.
+    pub fn axis(self, axis: i64, rank: usize) -> Result<usize> {
+        let rank = rank as i64;
+        ensure!(self, (-rank..rank).contains(&axis), "has axis {axis}, which rank {rank} lacks");
+        Ok(axis.rem_euclid(rank) as usize)
+    }
+
+    /// Checks that a result could have the shape `dims`.
+    pub fn output_shape(self, index: usize, dims: &[i64]) -> Result {
+        let ty = self.output(index);
+        let fits = ty.shape().is_none_or(|shape| dims_agree(shape, dims));
+        ensure!(
+            self,
+            fits,
+            "has result {index} of type `{ty}`, but computes `{}`",
+            ty.with_shape(dims)
+        );
+        Ok(())
+    }
+
+    /// Checks that two lists are as long as each other, and that each value could pass from its
+    /// place in one to the same place in the other.
+    pub fn flows(
+        self,
+        (from, sources): (impl Display, impl ExactSizeIterator<Item = Type>),
+        (to, targets): (impl Display, impl ExactSizeIterator<Item = Type>),
+    ) -> Result {
+        let (have, want) = (sources.len(), targets.len());
+        ensure!(self, have == want, "has {have} value(s) in {from}, but {want} in {to}");
+        for (i, (a, b)) in sources.zip(targets).enumerate() {
+            ensure!(self, compatible(a, b), "has `{a}` at index {i} of {from}, but `{b}` in {to}");
+        }
+        Ok(())
+    }
+}
+
+/// Whether one value could have both types.
+#[inline]
+pub(super) fn compatible(a: Type, b: Type) -> bool {
+    a == b || types::cast_compatible(&[a, b])
+}
+
+/// Whether two sizes could be the same.
+#[inline]
+pub(super) fn agree(a: i64, b: i64) -> bool {
+    a == b || a == DYNAMIC || b == DYNAMIC
+}
+
+/// Whether two shapes could be the same.
+pub(super) fn dims_agree(a: &[i64], b: &[i64]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| agree(a, b))
+}
+
+/// The size of one dimension, which is unknown if `ty` has no such dimension.
+pub(super) fn dim(ty: Type, index: usize) -> i64 {
+    ty.shape().and_then(|shape| shape.get(index).copied()).unwrap_or(DYNAMIC)
+}

@@ -1,0 +1,107 @@
+//! The rules of comparisons, reductions and linear algebra.
+
+use super::check::{Check, agree, compatible, dim, dims_agree, ensure};
+use super::traits::broadcasts;
+use crate::{Tf, types};
+use atoll_ir_core::{DYNAMIC, Result};
+
+pub(super) fn equality(c: Check<'_>) -> Result {
+    let allows_any_shapes = c.ir.bool_attr(c.op, "incompatible_shape_error") == Some(false);
+    if allows_any_shapes { Ok(()) } else { broadcasts(c) }
+}
+
+pub(super) fn select(c: Check<'_>) -> Result {
+    let (condition, a, b) = (c.input(0), c.input(1), c.input(2));
+    ensure!(c, compatible(a, b), "chooses between `{a}` and `{b}`, which are incompatible");
+    let Some((flags, rank)) = condition.shape().zip(a.rank().or(b.rank())) else { return Ok(()) };
+    let fits = match *flags {
+        [] => true,
+        _ if flags.len() == rank => true,
+        [rows] => rank > 0 && agree(rows, dim(a, 0).max(dim(b, 0))),
+        _ => false,
+    };
+    ensure!(
+        c,
+        fits,
+        "needs one flag for all of `{a}`, for each row or for each element, but has `{condition}`"
+    );
+    Ok(())
+}
+
+pub(super) fn reduction(c: Check<'_>) -> Result {
+    c.input_rank(1, 0..=1)?;
+    let Some((rank, axes)) = c.input(0).rank().zip(c.ints(1)) else { return Ok(()) };
+    axes.into_iter().try_for_each(|axis| c.axis(axis, rank).map(drop))
+}
+
+pub(super) fn scan(c: Check<'_>) -> Result {
+    c.input_rank(1, 0..=0)?;
+    let Some((rank, axis)) = c.input(0).rank().zip(c.first_int(1)) else { return Ok(()) };
+    c.axis(axis, rank).map(drop)
+}
+
+pub(super) fn unsorted_segments(c: Check<'_>) -> Result {
+    c.input_rank(2, 0..=0)?;
+    let (data, ids) = (c.input(0), c.input(1));
+    if let Some((dims, prefix)) = data.shape().zip(ids.shape()) {
+        let starts = dims.get(..prefix.len()).is_some_and(|start| dims_agree(start, prefix));
+        ensure!(c, starts, "needs the shape of `{data}` to start with that of `{ids}`");
+    }
+    ensure!(c, c.first_int(2).is_none_or(|count| count >= 0), "has a negative number of segments");
+    Ok(())
+}
+
+pub(super) fn broadcast_gradient_args(c: Check<'_>) -> Result {
+    (0..2).try_for_each(|index| c.input_rank(index, 1..=1).and(c.output_rank(index, 1..=1)))?;
+    let Some((a, b)) = c.ints(0).zip(c.ints(1)) else { return Ok(()) };
+    let Some(dims) = types::broadcast_dims(&a, &b) else {
+        return Err(c.error(format_args!("cannot broadcast {a:?} with {b:?}")));
+    };
+    for (index, own) in [&a, &b].into_iter().enumerate() {
+        let ones = own.iter().filter(|&&size| size == 1).count();
+        let reduced = if a == b { 0 } else { dims.len() - own.len() + ones };
+        c.output_shape(index, &[reduced as i64])?;
+    }
+    Ok(())
+}
+
+pub(super) fn batch_matmul(c: Check<'_>) -> Result {
+    (0..2).try_for_each(|index| c.input_rank(index, 2..))?;
+    let (left, right) = (c.input(0), c.input(1));
+    let Some((a, b)) = left.shape().zip(right.shape()) else { return Ok(()) };
+    let ((a_batch, a_matrix), (b_batch, b_matrix)) =
+        (a.split_at(a.len() - 2), b.split_at(b.len() - 2));
+    let batch = match c.kind {
+        Tf::BatchMatMul => types::merge_dims(a_batch, b_batch),
+        _ => types::broadcast_dims(a_batch, b_batch),
+    };
+    let Some(mut dims) = batch else {
+        return Err(
+            c.error(format_args!("cannot match the batch dimensions of `{left}` and `{right}`"))
+        );
+    };
+    dims.push(a_matrix[usize::from(c.is_set("adj_x"))]);
+    dims.push(b_matrix[usize::from(!c.is_set("adj_y"))]);
+    c.output_shape(0, &dims)
+}
+
+pub(super) fn einsum(c: Check<'_>) -> Result {
+    let count = c.inputs.len();
+    ensure!(c, (1..=2).contains(&count), "has {count} operands, but needs 1 or 2");
+    Ok(())
+}
+
+pub(super) fn band_part(c: Check<'_>) -> Result {
+    let (input, output) = (c.input(0), c.output(0));
+    ensure!(c, compatible(input, output), "turns `{input}` into `{output}`, but keeps the type");
+    c.input_rank(0, 2..)?;
+    (1..3).try_for_each(|index| c.input_rank(index, 0..=0))
+}
+
+pub(super) fn qr(c: Check<'_>) -> Result {
+    c.input_rank(0, 2..)?;
+    let Some([.., rows, columns]) = c.input(0).shape() else { return Ok(()) };
+    let fits = [rows, columns].iter().all(|&&size| size == DYNAMIC || i32::try_from(size).is_ok());
+    ensure!(c, fits, "needs matrices whose sizes fit in 32 bits, but has `{}`", c.input(0));
+    Ok(())
+}

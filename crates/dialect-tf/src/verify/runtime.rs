@@ -1,0 +1,94 @@
+//! The rules of ops on resources, lists and examples, and of ops that run compiled programs.
+
+use super::check::{Check, ensure};
+use crate::types;
+use atoll_ir_core::ops::RESULT_SEGMENT_SIZES;
+use atoll_ir_core::{Attr, Result};
+
+pub(super) fn one_subtype(c: Check<'_>) -> Result {
+    let ty = c.output(0);
+    ensure!(
+        c,
+        types::subtypes(ty).len() == 1,
+        "needs its result to say the one type that it holds, but has `{ty}`"
+    );
+    Ok(())
+}
+
+pub(super) fn new_tensor_list(c: Check<'_>) -> Result {
+    one_subtype(c)?;
+    c.input_rank(0, 0..=1)?;
+    c.input_rank(1, 0..=0)
+}
+
+/// Checks that the array in the attribute `key` has an item for each of `count` things.
+fn one_for_each(c: Check<'_>, key: &str, count: usize, things: &str) -> Result {
+    let length = c.list(key).len();
+    ensure!(c, length == count, "has {length} item(s) in `{key}` for {count} {things}");
+    Ok(())
+}
+
+pub(super) fn parse_example(c: Check<'_>) -> Result {
+    let sizes = c.attr(RESULT_SEGMENT_SIZES).and_then(Attr::to_ints).unwrap_or(vec![0; 6]);
+    let [indices, sparse, shapes, dense, ragged, splits] = sizes[..] else { return Ok(()) };
+    let (declared, defaults) = (c.int_attr("num_sparse", 0), c.inputs.len() - 5);
+    let is_complete = [indices, sparse, shapes] == [declared; 3];
+    ensure!(
+        c,
+        is_complete,
+        "needs indices, values and a shape for each of {declared} sparse feature(s)"
+    );
+    ensure!(c, dense == defaults as i64, "has {dense} dense result(s), but {defaults} default(s)");
+    ensure!(c, ragged == splits, "has {ragged} ragged result(s), but row splits for {splits}");
+    one_for_each(c, "dense_shapes", defaults, "dense feature(s)")
+}
+
+pub(super) fn execute_and_update(c: Check<'_>) -> Result {
+    let args = &c.inputs[..c.inputs.len() - 1];
+    let variables = c.types(args).filter(|&ty| types::is_resource(ty)).count();
+    for (key, least) in [("device_var_reads_indices", 0), ("device_var_updates_indices", -1)] {
+        one_for_each(c, key, variables, "variable(s)")?;
+        ensure!(
+            c,
+            c.int_list(key).all(|index| index >= least),
+            "has an index below {least} in `{key}`"
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn partitioned_input(c: Check<'_>) -> Result {
+    let parts = c.int_list("partition_dims").fold(1i64, i64::saturating_mul);
+    let (wanted, count) = (if c.is_set("is_packed") { 1 } else { parts }, c.inputs.len());
+    let is_replicated = c.list("partition_dims").is_empty() && !c.is_set("is_packed");
+    ensure!(
+        c,
+        is_replicated || count as i64 == wanted,
+        "has {count} operand(s), but needs {wanted}"
+    );
+    Ok(())
+}
+
+pub(super) fn ifrt_call(c: Check<'_>) -> Result {
+    const KEY: &str = "variable_arg_indices";
+    ensure!(c, !c.all_types().any(types::is_resource), "cannot take or return resources");
+    ensure!(c, c.int_list(KEY).is_sorted_by(|a, b| a < b), "needs `{KEY}` in ascending order");
+    let operands = 0..c.inputs.len() as i64;
+    ensure!(
+        c,
+        c.int_list(KEY).all(|index| operands.contains(&index)),
+        "has an index in `{KEY}` that is no operand's"
+    );
+    Ok(())
+}
+
+pub(super) fn stream_results(c: Check<'_>) -> Result {
+    one_for_each(c, "names", c.inputs.len(), "operand(s)")
+}
+
+pub(super) fn get_resource(c: Check<'_>) -> Result {
+    let count = c.list("indices").len();
+    ["shared_name", "container"]
+        .into_iter()
+        .try_for_each(|key| one_for_each(c, key, count, "indices"))
+}
