@@ -21,7 +21,7 @@ pub mod attrs;
 mod canonicalize;
 mod data_type;
 pub mod effects;
-mod fold;
+pub mod fold;
 pub mod keys;
 pub mod ops;
 mod packed;
