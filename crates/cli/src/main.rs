@@ -1,56 +1,5 @@
-//! The `atoll` command: flags, files and exit status. The libraries do the work.
+//! The `atoll` binary.
 
-mod compile;
-mod failure;
-mod input;
-mod model;
-mod opt;
-mod output;
-mod render;
-mod translate;
-mod watch;
-mod words;
-
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use failure::Outcome;
-use std::process::ExitCode;
-
-/// TensorFlow's TPU bridge, as one small binary.
-#[derive(Parser)]
-#[command(
-    name = "atoll",
-    version,
-    after_help = "Exit status: 0 success, 1 rejected input, 2 a wrong call."
-)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Run the bridge that a model needs, from traced graph to runnable graph
-    Compile(compile::Args),
-    /// Run chosen passes, as tf-opt does
-    Opt(opt::Args),
-    /// Convert between MLIR and TensorFlow's own files, as tf-mlir-translate does
-    Translate(translate::Args),
-}
-
-fn main() -> ExitCode {
-    run().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
-}
-
-fn run() -> Outcome {
-    let mut words: Vec<_> = std::env::args_os().collect();
-    let command =
-        Cli::command().mut_subcommands(|command| command.mut_args(model::with_optional_value));
-    let pass_flags = words::take_pass_flags(&mut words, &command);
-    let cli = Cli::from_arg_matches(&command.get_matches_from(words))
-        .unwrap_or_else(|error| error.exit());
-    match cli.command {
-        Command::Compile(args) => compile::run(&args),
-        Command::Opt(args) => opt::run(&args, &pass_flags),
-        Command::Translate(args) => translate::run(&args),
-    }
+fn main() -> std::process::ExitCode {
+    atoll_cli::main()
 }

@@ -1,0 +1,5 @@
+//! End-to-end tests: each runs the binary as a user would. One module for each subject.
+
+mod harness;
+
+mod opt;
