@@ -22,6 +22,8 @@ view! {
 pub const IS_PACKED: Key = "is_packed";
 /// On a partitioned input or output, the number of parts along each dimension.
 pub const PARTITION_DIMS: Key = "partition_dims";
+/// Beside [`keys::XLA_SHARDING`], the same sharding in a shorter form.
+pub const XLA_SHARDING_V2: Key = "_XlaShardingV2";
 
 impl ReplicateMetadata {
     /// The number of replicas.
@@ -105,6 +107,11 @@ impl PartitionedInput {
     /// Whether one operand serves every core.
     pub fn is_packed(self, ir: &Body) -> bool {
         ir.bool_attr(self, IS_PACKED) == Some(true)
+    }
+
+    /// The operand for the part at `index`. If the op is packed, that is always its first.
+    pub fn part(self, ir: &Body, index: usize) -> Option<Value> {
+        ir.operands(self).get(if self.is_packed(ir) { 0 } else { index }).copied()
     }
 
     /// The number of parts along each dimension. Empty if each core has the whole tensor.

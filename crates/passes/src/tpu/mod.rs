@@ -23,6 +23,7 @@ mod identity_pruning;
 mod mark_outside_compilation;
 mod merge_variables;
 mod move_compile_to_front;
+mod partitioned;
 mod partitioned_op_conversion;
 mod prepare_for_export;
 mod read_for_write;

@@ -1,9 +1,126 @@
-//! Not written yet.
+//! Has an SPMD cluster read and write each part of a partitioned variable, rather than the whole.
+//!
+//! ```text
+//! %v = TPUPartitionedInputV2(%v0, %v1)        %x0 = ReadVariableOp(%v0)
+//! %x = ReadVariableOp(%v)                     %x1 = ReadVariableOp(%v1)
+//! %y = cluster_func(%x)                  =>   %y = cluster_func(TPUPartitionedInputV2(%x0, %x1))
+//! AssignVariableOp(%v, %y)                    %y0, %y1 = TPUPartitionedOutputV2(%y)
+//!                                             AssignVariableOp(%v0, %y0)
+//!                                             AssignVariableOp(%v1, %y1)
+//! ```
 
+use super::partitioned::{count_parts, sharding_attrs};
 use crate::prelude::*;
+use atoll_dialect_device::{ClusterFunc, ParallelExecute};
+use atoll_dialect_tf::ops::{AssignVariable, ReadVariable};
+use atoll_dialect_tpu::ops::{IS_PACKED, PARTITION_DIMS, PartitionedInput};
+use atoll_dialect_tpu::{Sharding, ShardingKind};
 
 /// `--tf-tpu-resource-partition`.
-pub static RESOURCE_PARTITIONING: Pass =
-    Pass::per_module("tf-tpu-resource-partition", "Not written yet.", |module, _| {
-        Err(module.error("`--tf-tpu-resource-partition` is not written yet"))
-    });
+pub static RESOURCE_PARTITIONING: Pass = Pass::per_function(
+    "tf-tpu-resource-partition",
+    "Has each SPMD cluster read and write its partitioned variables part by part.",
+    run,
+);
+
+fn run(ir: &mut Body, _: &Context<'_>) -> Result {
+    if !ir.contains(PartitionedInput::DEF) {
+        return Ok(());
+    }
+    for cluster in ir.snapshot::<ClusterFunc>() {
+        if ir.bool_attr(cluster, keys::USE_SPMD) != Some(true) {
+            continue;
+        }
+        let cores = ir.int_attr(cluster, keys::NUM_CORES_PER_REPLICA);
+        let outer = ir.enclosing::<ParallelExecute>(cluster).map_or(cluster.op(), View::op);
+        for result in ir.results(outer).to_vec() {
+            partition_write(ir, result, cores)?;
+        }
+        let outer_loc = ir.loc(outer).clone();
+        for index in 0..ir.operands(cluster).len() {
+            partition_read(ir, ir.operand(cluster, index), &outer_loc, cores)?;
+        }
+    }
+    Ok(())
+}
+
+fn partition_write(ir: &mut Body, result: Value, cores: Option<i64>) -> Result {
+    let write = ir.only_use(result).and_then(|only| ir.cast::<AssignVariable>(only.op));
+    let Some(write) = write.filter(|write| write.value(ir) == result) else { return Ok(()) };
+    let Some(variable) = partitioned_variable(ir, write.resource(ir)) else { return Ok(()) };
+    let count = count_parts(ir, variable, cores)?;
+    let handles: Vec<Value> = (0..count).filter_map(|index| variable.part(ir, index)).collect();
+    let types: Vec<Type> = handles.iter().map(|&handle| stored_type(ir, handle)).collect();
+
+    let attrs = partition_attrs(ir, variable).without(IS_PACKED);
+    let mut b = ir.before(write);
+    let parts = b.op(Tf::TPUPartitionedOutputV2, &[result], &types, attrs);
+    for (index, handle) in handles.into_iter().enumerate() {
+        let part = b.result(parts, index);
+        AssignVariable::build(&mut b, handle, part);
+    }
+    if let Some(maker) = ir.defining_op(result) {
+        ir.set_loc(parts, ir.loc(maker).clone());
+    }
+    ir.erase(write);
+    erase_if_unused(ir, variable);
+    Ok(())
+}
+
+fn partition_read(ir: &mut Body, value: Value, loc: &Loc, cores: Option<i64>) -> Result {
+    let Some(read) = ir.defined_by::<ReadVariable>(value) else { return Ok(()) };
+    let Some(variable) = partitioned_variable(ir, read.resource(ir)) else { return Ok(()) };
+    count_parts(ir, variable, cores)?;
+
+    let (ty, attrs) = (ir.ty(value), partition_attrs(ir, variable));
+    let mut parts = Vec::new();
+    for handle in ir.operands(variable).to_vec() {
+        let stored = stored_type(ir, handle);
+        parts.push(ReadVariable::build(&mut ir.before(read), handle, stored).value(ir));
+    }
+    let whole =
+        ir.before(read).located(loc.clone()).value(Tf::TPUPartitionedInputV2, &parts, ty, attrs);
+    ir.replace_uses_if(value, whole, |ir, at| ir.isa::<ClusterFunc>(at.op));
+    if let Some(user) = ir.users(value).next() {
+        check_is_replicated(ir, variable, user)?;
+    }
+    ir.replace_op(read, &parts[..1]);
+    erase_if_unused(ir, variable);
+    Ok(())
+}
+
+/// The op that joins the parts of `resource`, if the type of each part's contents is known.
+fn partitioned_variable(ir: &Body, resource: Value) -> Option<PartitionedInput> {
+    let is_typed =
+        |&part: &Value| types::is_resource(ir.ty(part)) && types::subtypes(ir.ty(part)).len() == 1;
+    let variable = ir.defined_by::<PartitionedInput>(resource)?;
+    let parts = ir.operands(variable);
+    (!parts.is_empty() && parts.iter().all(is_typed)).then_some(variable)
+}
+
+fn stored_type(ir: &Body, handle: Value) -> Type {
+    types::subtypes(ir.ty(handle))[0]
+}
+
+fn partition_attrs(ir: &Body, variable: PartitionedInput) -> Dict {
+    let layout = ir.attrs(variable).filtered(|key, _| key == PARTITION_DIMS || key == IS_PACKED);
+    layout.merged(&sharding_attrs(ir, variable))
+}
+
+/// The host can take one part for the whole only if the parts are copies.
+fn check_is_replicated(ir: &Body, variable: PartitionedInput, user: Op) -> Result {
+    let sharding = ir.bytes_attr(variable, keys::XLA_SHARDING).map(|text| Sharding::parse(text));
+    if sharding.flatten().is_none_or(|sharding| sharding.kind() == ShardingKind::Replicated) {
+        return Ok(());
+    }
+    Err(ir
+        .error(variable, "is divided among cores, so the host cannot read it whole")
+        .note(ir.loc(user), "the host uses its value here")
+        .help("replicate the variable, or use it only on the TPU"))
+}
+
+fn erase_if_unused(ir: &mut Body, variable: PartitionedInput) {
+    if ir.is_unused(variable) {
+        ir.erase(variable);
+    }
+}

@@ -1,0 +1,137 @@
+//! Finds the annotation nearest to each argument and result of a cluster's function.
+
+use super::search::nearest;
+use super::{Shardings, declared};
+use crate::prelude::*;
+use atoll_dialect_tf::TfTraits;
+use atoll_dialect_tf::ops::{self, WhileRegion, Yield};
+use atoll_dialect_tpu::Sharding;
+use atoll_dialect_tpu::ops::{XLA_SHARDING_V2, XlaSharding};
+
+/// A value, and the function that it is in.
+type Node = (Func, Value);
+
+/// What says how a tensor is sharded.
+#[derive(Clone, Copy)]
+enum Mark {
+    /// The attributes of this op.
+    Declared(Func, Op),
+    /// An op that is pinned to this logical core.
+    Core(i64),
+}
+
+pub(super) struct Annotations<'a> {
+    module: &'a Module,
+    cores: i64,
+}
+
+impl<'a> Annotations<'a> {
+    pub fn new(module: &'a Module, cores: i64) -> Self {
+        Annotations { module, cores }
+    }
+
+    /// Fills the gaps in `shardings` from the body of `func`.
+    pub fn complete(&self, func: Func, shardings: &mut Shardings) -> Result {
+        let ir = &self.module[func];
+        let in_func =
+            |values: &[Value]| -> Vec<Node> { values.iter().map(|&v| (func, v)).collect() };
+        let args = nearest(&in_func(ir.func_args()), |node, next| self.among_users(node, next));
+        let results = nearest(&in_func(returned(ir)), |node, next| self.at_source(node, next));
+        let slots =
+            shardings.args.iter_mut().zip(args).chain(shardings.results.iter_mut().zip(results));
+        for (slot, mark) in slots {
+            if let (None, Some(mark)) = (&slot, mark) {
+                *slot = self.read(mark)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// One step forward from a value.
+    fn among_users(&self, (func, value): Node, next: &mut Vec<Node>) -> Option<Mark> {
+        let ir = &self.module[func];
+        for Use { op, index, .. } in ir.uses(value) {
+            let index = index as usize;
+            if ir.isa::<XlaSharding>(op) {
+                return Some(Mark::Declared(func, op));
+            }
+            if let Some(core) = self.pinned_core(ir, op) {
+                return Some(Mark::Core(core));
+            }
+            if let Some(repeat) = ir.cast::<WhileRegion>(op) {
+                let blocks = [repeat.cond_block(ir), repeat.body_block(ir)];
+                next.extend(blocks.iter().filter_map(|&b| Some((func, *ir.args(b).get(index)?))));
+            } else if keeps_shape(ir, op) || combines_elements(ir, op) {
+                next.extend(ir.results(op).iter().map(|&result| (func, result)));
+            } else if let Some(callee) = self.callee(ir, op) {
+                next.extend(self.module[callee].func_args().get(index).map(|&arg| (callee, arg)));
+            }
+        }
+        None
+    }
+
+    /// One step back from a value.
+    fn at_source(&self, (func, value): Node, next: &mut Vec<Node>) -> Option<Mark> {
+        let ir = &self.module[func];
+        let (op, index) = (ir.defining_op(value)?, ir.index_of(value));
+        if ir.isa::<XlaSharding>(op) || ir.bytes_attr(op, keys::XLA_SHARDING).is_some() {
+            return Some(Mark::Declared(func, op));
+        }
+        if let Some(core) = self.pinned_core(ir, op) {
+            return Some(Mark::Core(core));
+        }
+        if keeps_shape(ir, op) || combines_elements(ir, op) {
+            next.extend(ir.operands(op).iter().map(|&operand| (func, operand)));
+        } else if let Some(callee) = self.callee(ir, op) {
+            next.extend(returned(&self.module[callee]).get(index).map(|&value| (callee, value)));
+        } else if let Some(repeat) = ir.cast::<WhileRegion>(op) {
+            let end = ir.cast::<Yield>(ir.block_terminator(repeat.body_block(ir)))?;
+            next.extend(ir.operands(end).get(index).map(|&value| (func, value)));
+        }
+        None
+    }
+
+    fn callee(&self, ir: &Body, op: Op) -> Option<Func> {
+        let callee = self.module.lookup(ops::callee(ir, op)?.root())?;
+        (!self.module[callee].is_declaration()).then_some(callee)
+    }
+
+    /// The logical core that the `device` of `op` names.
+    fn pinned_core(&self, ir: &Body, op: Op) -> Option<i64> {
+        let device = ir.str_attr(op, keys::DEVICE)?;
+        let core = device.split_once("TPU_REPLICATED_CORE:")?.1.parse().ok()?;
+        (0..self.cores).contains(&core).then_some(core)
+    }
+
+    fn read(&self, mark: Mark) -> Result<Option<Bytes>> {
+        let (ir, op) = match mark {
+            Mark::Core(core) => return Ok(Some(Sharding::maximal(core).encode().into())),
+            Mark::Declared(func, op) => (&self.module[func], op),
+        };
+        let parsed = |key| ir.bytes_attr(op, key).map(|text| Sharding::parse(text));
+        if let (Some(first), Some(second)) = (parsed(keys::XLA_SHARDING), parsed(XLA_SHARDING_V2))
+            && !first.zip(second).is_some_and(|(first, second)| first.is_equivalent(&second))
+        {
+            return Err(ir.error(op, "has an `_XlaSharding` and an `_XlaShardingV2` that disagree"));
+        }
+        Ok(declared(ir, op))
+    }
+}
+
+fn returned(ir: &Body) -> &[Value] {
+    ir.entry_block().map_or(&[], |block| ir.operands(ir.block_terminator(block)))
+}
+
+/// Whether the result of `op` is its one operand, changed at most element by element.
+fn keeps_shape(ir: &Body, op: Op) -> bool {
+    match Tf::of(ir, op) {
+        Some(Tf::Identity | Tf::Cast | Tf::ReadVariableOp) => true,
+        Some(kind) => kind.traits().contains(TfTraits::SAME_TYPE) && ir.operands(op).len() == 1,
+        None => false,
+    }
+}
+
+/// Whether `op` works on pairs of elements.
+fn combines_elements(ir: &Body, op: Op) -> bool {
+    Tf::of(ir, op).is_some_and(|kind| kind.traits().contains(TfTraits::CWISE_BINARY))
+}

@@ -1,0 +1,160 @@
+//! Works out how each input and output of a cluster is divided among the cores of a replica.
+//!
+//! ```text
+//! cluster_func(%x) {func = @f}              cluster_func(%x) {func = @f,
+//!                                             input_sharding_configuration = [S],
+//! func @f(%x) {                        =>     output_sharding_configuration = [DEFAULT]}
+//!   %0 = XlaSharding(%x) {S}
+//!   return Sum(%0)                          func @f(%x {mhlo.sharding = S}) -> ({mhlo.sharding = DEFAULT})
+//! }
+//! ```
+//!
+//! A partitioned input or output around the cluster decides first, then the nearest annotation
+//! inside it, then the argument or result that shares the tensor's memory. The default is
+//! replicated under SPMD, and otherwise the first core.
+
+mod annotations;
+mod search;
+
+use crate::prelude::*;
+use annotations::Annotations;
+use atoll_dialect_device::ClusterFunc;
+use atoll_dialect_tf::ops::{AssignVariable, ReadVariable};
+use atoll_dialect_tpu::ops::{PartitionedInput, PartitionedOutput, XLA_SHARDING_V2};
+use atoll_dialect_tpu::{Sharding, ShardingKind};
+use atoll_ir_core::Key;
+use std::iter::zip;
+
+/// `--tf-tpu-sharding-identification`.
+pub static SHARDING_IDENTIFICATION: Pass = Pass::per_module(
+    "tf-tpu-sharding-identification",
+    "Records on each cluster how its inputs and outputs are divided among cores.",
+    run,
+);
+
+/// On a function's argument or result, how it is divided among cores.
+const SHARDING: Key = "mhlo.sharding";
+
+/// What is known of the sharding of each argument and result, encoded.
+#[derive(Clone)]
+struct Shardings {
+    args: Vec<Option<Bytes>>,
+    results: Vec<Option<Bytes>>,
+}
+
+fn run(module: &mut Module, _: &Context<'_>) -> Result {
+    for func in module.funcs() {
+        for cluster in module[func].snapshot::<ClusterFunc>() {
+            identify(module, func, cluster)?;
+        }
+    }
+    Ok(())
+}
+
+fn identify(module: &mut Module, func: Func, cluster: ClusterFunc) -> Result {
+    let ir = &module[func];
+    let callee = defined_callee(module, ir, cluster)?;
+    let Some(cores) = ir.int_attr(cluster, keys::NUM_CORES_PER_REPLICA) else {
+        return Err(ir.error(cluster, "needs the integer attribute `num_cores_per_replica`"));
+    };
+    let outside = Shardings {
+        args: ir.operands(cluster).iter().map(|&value| of_partitioned_input(ir, value)).collect(),
+        results: ir
+            .results(cluster)
+            .iter()
+            .map(|&value| of_partitioned_output(ir, value))
+            .collect(),
+    };
+    let mut found = outside.clone();
+    Annotations::new(module, cores).complete(callee, &mut found).map_err(|error| {
+        ir.error(cluster, "has a tensor whose sharding is unclear")
+            .note(error.loc(), error.message())
+    })?;
+    found.follow_aliases(&module[callee]);
+
+    let mut uses_spmd = ir.bool_attr(cluster, keys::USE_SPMD) == Some(true);
+    if !found.can_be_compiled(&module[callee], uses_spmd) {
+        (found, uses_spmd) = (outside, false);
+        found.follow_aliases(&module[callee]);
+        module[func].set_attr(cluster, keys::USE_SPMD, false);
+    }
+
+    let default = if uses_spmd { Sharding::replicated() } else { Sharding::maximal(0) };
+    let default = Bytes::from(default.encode());
+    let or_default = |list: Vec<Option<Bytes>>| -> Vec<Bytes> {
+        list.into_iter().map(|known| known.unwrap_or_else(|| default.clone())).collect()
+    };
+    let (args, results) = (or_default(found.args), or_default(found.results));
+    let function = &mut module[callee];
+    function.set_all_arg_attrs(annotated(function.all_arg_attrs(), &args));
+    function.set_all_result_attrs(annotated(function.all_result_attrs(), &results));
+    module[func].set_attr(cluster, keys::INPUT_SHARDING, Attr::array(args));
+    module[func].set_attr(cluster, keys::OUTPUT_SHARDING, Attr::array(results));
+    Ok(())
+}
+
+fn defined_callee(module: &Module, ir: &Body, cluster: ClusterFunc) -> Result<Func> {
+    let name = cluster.callee(ir);
+    let fits = |callee: &Body| {
+        !callee.is_declaration()
+            && callee.func_inputs().len() == ir.operands(cluster).len()
+            && callee.func_results().len() == ir.results(cluster).len()
+    };
+    module.lookup(name).filter(|&callee| fits(&module[callee])).ok_or_else(|| {
+        ir.error(cluster, format!("needs a body for `@{name}`, with as many arguments and results"))
+    })
+}
+
+fn annotated(attrs: Vec<Dict>, shardings: &[Bytes]) -> Vec<Dict> {
+    zip(attrs, shardings).map(|(attrs, sharding)| attrs.with(SHARDING, sharding)).collect()
+}
+
+/// The sharding of the partitioned input that `value` is, or is read from.
+fn of_partitioned_input(ir: &Body, value: Value) -> Option<Bytes> {
+    let value = ir.defined_by::<ReadVariable>(value).map_or(value, |read| read.resource(ir));
+    declared(ir, ir.defined_by::<PartitionedInput>(value)?.op())
+}
+
+/// The sharding of the partitioned output or variable that alone takes `value`.
+fn of_partitioned_output(ir: &Body, value: Value) -> Option<Bytes> {
+    let user = ir.only_use(value)?.op;
+    match ir.cast::<AssignVariable>(user) {
+        Some(write) => declared(ir, ir.defined_by::<PartitionedInput>(write.resource(ir))?.op()),
+        None => declared(ir, ir.cast::<PartitionedOutput>(user)?.op()),
+    }
+}
+
+fn declared(ir: &Body, op: Op) -> Option<Bytes> {
+    ir.bytes_attr(op, XLA_SHARDING_V2).or(ir.bytes_attr(op, keys::XLA_SHARDING)).cloned()
+}
+
+impl Shardings {
+    /// An argument and the result that takes its memory are sharded alike.
+    fn follow_aliases(&mut self, function: &Body) {
+        for (index, arg) in self.args.iter_mut().enumerate() {
+            let output = function.arg_attr(index, keys::ALIASING_OUTPUT).and_then(Attr::as_int);
+            let output = output.and_then(|output| usize::try_from(output).ok());
+            match (&*arg, output.and_then(|output| self.results.get_mut(output))) {
+                (None, Some(result)) => arg.clone_from(result),
+                (Some(_), Some(result @ None)) => result.clone_from(arg),
+                _ => {}
+            }
+        }
+    }
+
+    /// SPMD cannot keep a tensor on one core, and nothing can tile dimensions that a tensor lacks.
+    fn can_be_compiled(&self, function: &Body, uses_spmd: bool) -> bool {
+        let fits = |(encoded, ty): (&Option<Bytes>, &Type)| {
+            let Some(sharding) = encoded.as_ref().and_then(|text| Sharding::parse(text)) else {
+                return true;
+            };
+            match sharding.kind() {
+                ShardingKind::Maximal => !uses_spmd,
+                ShardingKind::Tiled => ty.rank().is_none_or(|rank| sharding.splits().len() <= rank),
+                _ => true,
+            }
+        };
+        zip(&self.args, function.func_inputs()).all(fits)
+            && zip(&self.results, function.func_results()).all(fits)
+    }
+}
