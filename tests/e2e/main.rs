@@ -2,4 +2,7 @@
 
 mod harness;
 
+mod failures;
+mod files;
+mod limits;
 mod opt;

@@ -38,6 +38,7 @@ pub fn run(args: &Args) -> Outcome {
     let mut watcher = watch::Watcher::new(&args.watch);
     let source = watcher.timed("Reading", || Source::read(&args.input))?;
     let mut model = watcher.timed("Parsing and verifying", || loader.load(&source))?;
+    model.expect_one_module().map_err(|error| source.reject(&error))?;
     model.assume_devices();
     let module = &mut model.module;
     let last = match args.stop_after {

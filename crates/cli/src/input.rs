@@ -1,10 +1,21 @@
 //! Reads the input file.
 
+mod dumps;
+mod foreign;
+
+pub use dumps::{Dump, dumps};
+
 use crate::failure::{Failure, Outcome};
 use crate::render;
 use atoll_ir_core::{Diagnostic, Module};
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+
+/// The size of the largest file that is read, in GiB.
+const MAX_FILE: u64 = 4;
+/// The same for a pipe, which has to be read to learn that it is too long.
+const MAX_STREAM: u64 = 1;
 
 /// The bytes of the input, and the name that locations give it.
 pub struct Source {
@@ -16,14 +27,18 @@ impl Source {
     /// Reads `path`, the graph of a SavedModel for its folder, or standard input for `-`.
     pub fn read(path: &Path) -> Outcome<Source> {
         let (name, bytes) = if path == Path::new("-") {
-            let mut bytes = Vec::new();
-            ("<stdin>".to_owned(), std::io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+            ("<stdin>".to_owned(), read_stream(io::stdin()))
         } else {
             let path = if path.is_dir() { saved_model_file(path)? } else { path.to_owned() };
-            (path.display().to_string(), std::fs::read(path))
+            refuse(path.display(), foreign::by_path(&path))?;
+            (path.display().to_string(), read_file(&path))
         };
         let bytes =
             bytes.map_err(|error| Failure::Failed(format!("cannot read {name}: {error}")))?;
+        refuse(&name, foreign::by_content(&bytes))?;
+        let bytes = to_utf8(bytes).ok_or_else(|| {
+            Failure::Failed(format!("{name} starts as UTF-16 text, but is damaged or cut short"))
+        })?;
         Ok(Source { name, bytes })
     }
 
@@ -39,14 +54,58 @@ impl Source {
     }
 }
 
+fn refuse(name: impl std::fmt::Display, foreign: Option<String>) -> Outcome {
+    foreign.map_or(Ok(()), |what| Err(Failure::Failed(format!("{name} is {what}"))))
+}
+
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let mut file = File::open(path)?;
+    let facts = file.metadata()?;
+    if !facts.is_file() {
+        return read_stream(file);
+    }
+    if facts.len() >= MAX_FILE << 30 {
+        return Err(io::Error::other(format!("it reaches the limit of {MAX_FILE} GiB")));
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn read_stream(stream: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if stream.take(MAX_STREAM << 30).read_to_end(&mut bytes)? as u64 == MAX_STREAM << 30 {
+        return Err(io::Error::other(format!(
+            "it reaches the limit of {MAX_STREAM} GiB for a pipe; a file may have up to {MAX_FILE} GiB"
+        )));
+    }
+    Ok(bytes)
+}
+
+/// Text without its byte-order mark. No protocol buffer can start with one.
+fn to_utf8(mut bytes: Vec<u8>) -> Option<Vec<u8>> {
+    let unit = match bytes[..] {
+        [0xFF, 0xFE, ..] => u16::from_le_bytes,
+        [0xFE, 0xFF, ..] => u16::from_be_bytes,
+        [0xEF, 0xBB, 0xBF, ..] => {
+            bytes.drain(..3);
+            return Some(bytes);
+        }
+        _ => return Some(bytes),
+    };
+    let (pairs, []) = bytes[2..].as_chunks() else { return None };
+    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
+    text.ok().map(String::into_bytes)
+}
+
 /// The file in a SavedModel's folder that holds its graphs.
 fn saved_model_file(folder: &Path) -> Outcome<PathBuf> {
     let mut files =
         ["saved_model.pb", "saved_model.pbtxt"].into_iter().map(|name| folder.join(name));
-    files.find(|file| file.exists()).ok_or_else(|| {
-        Failure::Failed(format!(
-            "{} is a folder with no saved_model.pb in it, so it is no SavedModel",
-            folder.display()
-        ))
+    files.find(|file| file.try_exists().unwrap_or(true)).ok_or_else(|| {
+        let what = foreign::by_path(folder);
+        let what = what
+            .as_deref()
+            .unwrap_or("a folder with no saved_model.pb in it, so it is no SavedModel");
+        Failure::Failed(format!("{} is {what}", folder.display()))
     })
 }

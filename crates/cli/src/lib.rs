@@ -7,6 +7,7 @@
 //! ```
 
 mod compile;
+mod crash;
 mod failure;
 mod input;
 mod model;
@@ -46,6 +47,7 @@ enum Command {
 
 /// Does what the process's arguments ask, and returns its exit status.
 pub fn main() -> ExitCode {
+    crash::report_panics();
     run().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }
 

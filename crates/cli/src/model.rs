@@ -1,12 +1,12 @@
 //! Loads a model in any format, and saves it in the one that the output's name asks for.
 
 use crate::failure::{Failure, Outcome, say};
-use crate::input::Source;
+use crate::input::{Dump, Source, dumps};
 use crate::output;
 use atoll_dialect_device::DeviceName;
 use atoll_dialect_tf::keys;
 use atoll_graphdef::{Boundary, Encoding, ExportOptions, Feed, Format, ImportOptions};
-use atoll_ir_core::{Attr, Module, PrintOptions, Registry, Result};
+use atoll_ir_core::{Attr, Item, Module, PrintOptions, Registry, Result};
 use atoll_passes::{Pipeline, Runner, pipelines, tf};
 use clap::builder::{ArgAction, BoolishValueParser};
 use std::path::Path;
@@ -24,6 +24,9 @@ pub struct Flags {
     /// The signature to read from a SavedModel or a MetaGraph
     #[arg(long, value_name = "NAME")]
     signature: Option<String>,
+    /// The module to read from a file of several dumps, counted from 1
+    #[arg(long, value_name = "N")]
+    dump: Option<std::num::NonZeroUsize>,
     /// The tensors that become arguments
     #[arg(long, value_name = "A,B:1", default_value = "", hide_default_value = true)]
     tf_input_arrays: String,
@@ -125,9 +128,34 @@ impl Flags {
 }
 
 impl Loader<'_> {
-    /// Reads and verifies the whole input.
+    /// Reads and verifies the input. Of several dumps it takes the first, and says so.
     pub fn load(&self, source: &Source) -> Outcome<Model> {
-        self.load_part(source, &source.bytes, 1).map_err(|error| source.reject(&error))
+        let dumps = self.dumps(source)?;
+        if let [first, _, ..] = &dumps[..] {
+            say(format_args!(
+                "note: {} holds {} dumps; reading the first, {}\n      give --dump N to choose another",
+                source.name,
+                dumps.len(),
+                first.title.escape_ascii()
+            ));
+        }
+        let (text, line) =
+            dumps.first().map_or((&source.bytes[..], 1), |dump| (dump.text, dump.first_line));
+        self.load_part(source, text, line).map_err(|error| source.reject(&error))
+    }
+
+    /// The dumps in the input, or the one that `--dump` chooses. None if it has no headers.
+    pub fn dumps<'s>(&self, source: &'s Source) -> Outcome<Vec<Dump<'s>>> {
+        let is_graph = self.is_graph || atoll_graphdef::detect(&source.bytes).is_some();
+        let mut dumps = if is_graph { Vec::new() } else { dumps(&source.bytes) };
+        let count = dumps.len().max(1);
+        match self.flags.dump.map(usize::from) {
+            Some(n) if n > count => {
+                Err(Failure::Usage(format!("there is no dump {n}: {} holds {count}", source.name)))
+            }
+            Some(n) if count > 1 => Ok(vec![dumps.swap_remove(n - 1)]),
+            _ => Ok(dumps),
+        }
     }
 
     /// Reads and verifies `bytes`, a part of the input that starts at `first_line`.
@@ -157,6 +185,19 @@ impl Loader<'_> {
 }
 
 impl Model {
+    /// Refuses modules that were joined into one file, on which the passes would do nothing.
+    pub fn expect_one_module(&self) -> Result {
+        let items: Vec<_> = self.module.items().collect();
+        match &items[..] {
+            [Item::Module(..), Item::Module(_, second), ..] if self.module.funcs().is_empty() => {
+                Err(second.error("a second module starts here, and only one can be compiled").help(
+                    "put the line `// -----// IR Dump NAME` above each, and choose one with `--dump N`",
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Gives a model for TPUs that lists no devices those that it seems to need, and says so.
     pub fn assume_devices(&mut self) {
         if self.module.attrs().contains(keys::DEVICES) || !pipelines::is_for_tpu(&self.module) {

@@ -69,7 +69,14 @@ pub fn run(args: &Args, pass_flags: &[String]) -> Outcome {
     let source = Source::read(&args.input)?;
     let mut watcher = watch::Watcher::new(&args.watch);
     let (mut modules, mut outcome) = (Vec::new(), Ok(()));
-    for (text, first_line) in parts(&source.bytes, args.split_input_file) {
+    let parts = match &loader.dumps(&source)?[..] {
+        [] => parts(&source.bytes, 1, args.split_input_file),
+        dumps => dumps
+            .iter()
+            .flat_map(|dump| parts(dump.text, dump.first_line, args.split_input_file))
+            .collect(),
+    };
+    for (text, first_line) in parts {
         let (module, mut diagnostics) =
             transform(args, &pipeline, (&loader, &source), (text, first_line), &mut watcher);
         if args.verify_diagnostics {
@@ -148,14 +155,14 @@ fn write(args: &Args, modules: &[Option<Model>], source: &Source) -> Outcome {
 }
 
 /// The independent parts of `text`, each with the number of its first line.
-fn parts(text: &[u8], is_split: bool) -> Vec<(&[u8], u32)> {
-    let (mut parts, mut start, mut first_line, mut end) = (Vec::new(), 0, 1, 0);
+fn parts(text: &[u8], top_line: u32, is_split: bool) -> Vec<(&[u8], u32)> {
+    let (mut parts, mut start, mut first_line, mut end) = (Vec::new(), 0, top_line, 0);
     for (index, line) in
         text.split_inclusive(|&byte| byte == b'\n').enumerate().take_while(|_| is_split)
     {
         if line.trim_ascii().starts_with(DIVIDER) {
             parts.push((&text[start..end], first_line));
-            (start, first_line) = (end + line.len(), index as u32 + 2);
+            (start, first_line) = (end + line.len(), top_line + index as u32 + 1);
         }
         end += line.len();
     }

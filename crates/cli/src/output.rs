@@ -25,6 +25,9 @@ fn replace_file(
         // A device or a pipe cannot be replaced.
         return write(&mut std::fs::OpenOptions::new().write(true).open(path)?);
     }
+    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+        return Err(io::Error::other("it is read-only"));
+    }
     // Replace what a link points to, and not the link.
     let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder =

@@ -16,6 +16,8 @@ op! {
 }
 
 impl Replicate {
+    /// The greatest number of replicas.
+    pub const MAX_REPLICAS: usize = 1 << 20;
     /// The number of replicas.
     pub const N: Key = "n";
     /// For each device alias, the device that it stands for in each replica.
@@ -165,6 +167,9 @@ impl Hooks for Replicate {
 
     fn verify(self, ir: &Body) -> Result {
         let n = ir.expect_attr(self, Self::N, "an `i32` of at least 2", replica_count)?;
+        if n > Self::MAX_REPLICAS {
+            return Err(ir.error(self, too_many_replicas(n)));
+        }
         let returned = ir.operands(ir.expect_terminator::<Return>(self)?);
         self.verify_devices(ir, n)?;
         self.verify_inputs(ir, n)?;
@@ -207,6 +212,9 @@ impl Hooks for Replicate {
         let n = attrs.get(Self::N).and_then(replica_count);
         let n =
             n.ok_or_else(|| error("needs an `i32` of at least 2 as its attribute `n`".into()))?;
+        if n > Self::MAX_REPLICAS {
+            return Err(error(too_many_replicas(n)));
+        }
         if let Some(index) = replicated.iter().position(|(operands, _)| operands.len() != n) {
             return Err(error(format!(
                 "has {n} replicas, but {} values for input {index}",
@@ -261,6 +269,10 @@ impl Hooks for Replicate {
 
 fn replica_count(attr: &Attr) -> Option<usize> {
     attr.as_int().filter(|&n| n >= 2 && attr.ty() == Some(Type::I32)).map(|n| n as usize)
+}
+
+fn too_many_replicas(n: usize) -> String {
+    format!("has {n} replicas, more than the limit of {}", Replicate::MAX_REPLICAS)
 }
 
 fn segments(replicated: usize, packed: usize) -> Attr {

@@ -23,6 +23,7 @@ mod data_type;
 pub mod effects;
 pub mod fold;
 pub mod keys;
+mod older;
 pub mod ops;
 mod packed;
 pub mod saved_model;

@@ -16,7 +16,8 @@ const VARIANT: &str = "tf_type.variant";
 macro_rules! tf_types {
     (plain: $($plain:literal)*; refs: $($reference:literal $target:expr,)*) => {
         /// The `tf_type` dialect.
-        pub static DIALECT: Dialect = Dialect::new("tf_type", &[]).with_attrs(&crate::attrs::ALL).with_types(&[
+        pub static DIALECT: Dialect = Dialect::new("tf_type", &[])
+            .with_older_spellings(crate::older::respell).with_attrs(&crate::attrs::ALL).with_types(&[
             TypeDef::with_params(RESOURCE, is_tf_tensor),
             TypeDef::with_params(VARIANT, is_tf_tensor),
             $(TypeDef::plain(concat!("tf_type.", $plain)),)*

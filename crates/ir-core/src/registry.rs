@@ -12,6 +12,7 @@ pub struct Dialect {
     pub(crate) types: &'static [TypeDef],
     pub(crate) attrs: &'static [&'static AttrDef],
     pub(crate) constant: fn(&mut Builder<'_>, Attr, Type) -> Option<Value>,
+    pub(crate) respell: fn(&str) -> Option<String>,
     pub(crate) verify_op: Option<fn(&Body, Op) -> Result>,
     pub(crate) verify_module: Option<fn(&Module) -> Result>,
 }
@@ -45,6 +46,7 @@ impl Dialect {
             types: &[],
             attrs: &[],
             constant: |_, _, _| None,
+            respell: |_| None,
             verify_op: None,
             verify_module: None,
         }
@@ -80,6 +82,14 @@ impl Dialect {
         build: fn(&mut Builder<'_>, Attr, Type) -> Option<Value>,
     ) -> Self {
         self.constant = build;
+        self
+    }
+
+    /// Sets what gives today's spelling of something that older versions wrote otherwise. It is
+    /// asked about the names of unknown types and attributes (`!old.name`, `#old.name`), and about
+    /// `opaque<"old", "0x...">`.
+    pub const fn with_older_spellings(mut self, respell: fn(&str) -> Option<String>) -> Self {
+        self.respell = respell;
         self
     }
 

@@ -125,8 +125,9 @@ impl Hooks for Function {
             }
         }
         let extra = if p.eat_keyword("attributes") { p.dict()? } else { Dict::EMPTY };
-        if let Some(key) =
-            [SYM_NAME, SYM_VISIBILITY, FUNCTION_TYPE].into_iter().find(|key| extra.contains(key))
+        let is_misplaced =
+            |key: &Key| extra.contains(key) && !(*key == SYM_VISIBILITY && p.is_older());
+        if let Some(key) = [SYM_NAME, SYM_VISIBILITY, FUNCTION_TYPE].into_iter().find(is_misplaced)
         {
             return Err(Diagnostic::error(
                 op.loc.clone(),

@@ -32,6 +32,7 @@ impl Parser<'_> {
             b"unit" => |_, _| Ok(Attr::Unit),
             b"dense" => Self::dense,
             b"array" => Self::dense_array,
+            b"opaque" => Self::older_opaque,
             b"loc" => |p, _| p.enclosed_loc().map(Attr::Loc),
             b"dense_resource" | b"sparse" | b"affine_map" | b"affine_set" | b"strided" => {
                 Self::opaque_attr
@@ -82,11 +83,15 @@ impl Parser<'_> {
                 self.read_loc_aliases_ahead();
             }
             let alias = self.attr_aliases.get(name).ok_or_else(|| self.undefined_alias(start))?;
-            self.deepest = self.deepest.max(self.depth + alias.depth);
-            return Ok(alias.target.clone());
+            let target = alias.target.clone();
+            self.count_alias(start, (alias.depth, alias.len), matches!(target, Attr::Loc(_)))?;
+            return Ok(target);
         }
-        let defs = self.dialect_of(name).map_or(&[][..], |dialect| dialect.attrs);
-        match defs.iter().find(|def| def.name.as_bytes() == name) {
+        let find = |name: &[u8]| {
+            self.dialect_of(name)?.attrs.iter().copied().find(|def| def.name.as_bytes() == name)
+        };
+        let older = || find(self.respelled(&self.text_since(start))?.strip_prefix('#')?.as_bytes());
+        match find(name).or_else(older) {
             Some(def) => Ok(Attr::dialect(def, (def.parse)(self)?)),
             None => self.opaque_attr(start),
         }
@@ -137,6 +142,7 @@ impl Parser<'_> {
         let key = intern(text.ok_or_else(|| {
             self.error_at(start, "an attribute's name must be UTF-8, and not empty")
         })?);
+        self.note_key(key);
         self.keys.insert(key.as_bytes(), key);
         Ok(key)
     }

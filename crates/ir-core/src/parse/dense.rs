@@ -33,7 +33,11 @@ impl<'a> Parser<'a> {
             literal.shape = self.dense_item(&mut literal)?;
         }
         self.expect(">")?;
+        let end = self.cursor.token_end;
         let ty = self.colon_type()?;
+        if ty.text().starts_with("vector<") {
+            return Ok(Attr::opaque(String::from_utf8_lossy(&self.src[start..end]), Some(ty)));
+        }
         let error = |message: String| self.error_at(start, message);
         let Some(len) = ty.element_count() else {
             return Err(error(format!(

@@ -21,11 +21,11 @@ pub(super) enum Number {
     Float(f64),
 }
 
-/// A table of the bytes that are letters, digits or one of `extra`.
+/// A table of the bytes that are letters, digits, beyond ASCII or one of `extra`.
 const fn byte_class(extra: &[u8]) -> [bool; 256] {
     let (mut table, mut i) = ([false; 256], 0);
     while i < 256 {
-        table[i] = (i as u8).is_ascii_alphanumeric();
+        table[i] = (i as u8).is_ascii_alphanumeric() || i >= 128;
         i += 1;
     }
     i = 0;
@@ -46,6 +46,10 @@ fn run_length(bytes: &[u8], class: &[bool; 256]) -> usize {
 
 fn digits(bytes: &[u8]) -> usize {
     bytes.iter().take_while(|byte| byte.is_ascii_digit()).count()
+}
+
+fn first_char(bytes: &[u8]) -> Option<char> {
+    bytes[..bytes.len().min(4)].utf8_chunks().next()?.valid().chars().next()
 }
 
 impl<'a> Parser<'a> {
@@ -361,6 +365,9 @@ impl<'a> Parser<'a> {
         let token = if word.is_empty() { &self.rest()[..self.rest().len().min(1)] } else { word };
         let message = match token {
             [] => format!("expected {what}, but the text ends"),
+            [128..=255, ..] if let Some(c) = first_char(self.rest()) => {
+                format!("expected {what}, found `{}` (U+{:04X})", c.escape_debug(), u32::from(c))
+            }
             _ => {
                 format!("expected {what}, found `{}`", token[..token.len().min(40)].escape_ascii())
             }

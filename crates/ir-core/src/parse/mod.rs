@@ -5,16 +5,18 @@ mod dense;
 mod lexer;
 mod locs;
 mod names;
+mod older;
 mod ops;
 mod types;
 
 pub use names::{Operand, RegionArg};
 
 use crate::collections::HashMap;
-use crate::limits::MAX_NESTING;
+use crate::limits::{MAX_ALIAS_EXPANSION, MAX_NESTING};
 use crate::ops::builtin::ModuleOp;
 use crate::{
-    Attr, Body, Dict, FileName, Key, Loc, Module, Op, OpDef, Registry, Result, Type, View,
+    Attr, Body, Diagnostic, Dict, FileName, Key, Loc, Module, Op, OpDef, Registry, Result, Type,
+    View,
 };
 
 /// Reads a module. Ops outside any `module { ... }` are put in one. The result is not verified.
@@ -60,6 +62,10 @@ pub struct Parser<'a> {
     depth: usize,
     /// The greatest depth reached, counting what aliases stand for.
     deepest: usize,
+    /// How many bytes the aliases used so far stand for.
+    expanded: Expansion,
+    /// Whether an older version's spelling has been met.
+    is_older: bool,
     type_aliases: HashMap<&'a [u8], Alias<Type>>,
     attr_aliases: HashMap<&'a [u8], Alias<Attr>>,
     /// Location aliases that were read ahead of their place: where each starts, and where it ends.
@@ -77,6 +83,15 @@ enum Child {
 struct Alias<T> {
     target: T,
     depth: usize,
+    /// The length of its text, with the aliases in that written out.
+    len: usize,
+}
+
+/// Locations stay shared, and real ones repeat long call stacks, so they are counted apart.
+#[derive(Clone, Copy, Default)]
+struct Expansion {
+    locs: usize,
+    others: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -93,6 +108,8 @@ impl<'a> Parser<'a> {
             opens_module: false,
             depth: 0,
             deepest: 0,
+            expanded: Expansion::default(),
+            is_older: false,
             type_aliases: HashMap::new(),
             attr_aliases: HashMap::new(),
             read_ahead: None,
@@ -112,6 +129,7 @@ impl<'a> Parser<'a> {
                 b'#' => self.attr_alias_definition()?,
                 b'!' => self.type_alias_definition()?,
                 b'{' if self.rest().starts_with(b"{-#") => self.skip_file_metadata()?,
+                b'*' if self.rest().starts_with(b"*** IR Dump ") => self.skip_line(),
                 _ => self.op(block, true)?,
             }
         }
@@ -151,14 +169,52 @@ impl<'a> Parser<'a> {
     fn alias_target<T>(&mut self, read: fn(&mut Self) -> Result<T>) -> Result<Alias<T>> {
         self.expect("=")?;
         self.deepest = self.depth;
+        let (start, before) = (self.cursor.pos, self.expanded);
         let target = read(self)?;
+        let inside =
+            self.expanded.locs.wrapping_sub(before.locs) + self.expanded.others - before.others;
+        let len = self.cursor.token_end - start + inside;
+        if len > self.expansion_limit() {
+            return Err(self.expansion_error(start));
+        }
         // Call stacks make long chains of location aliases, so these get more room.
         if self.deepest - self.depth > 4 * MAX_NESTING {
             return Err(
                 self.error(format!("aliases nest deeper than the limit of {}", 4 * MAX_NESTING))
             );
         }
-        Ok(Alias { target, depth: self.deepest - self.depth })
+        Ok(Alias { target, depth: self.deepest - self.depth, len })
+    }
+
+    /// Counts a use, at `start`, of an alias with this depth and length.
+    fn count_alias(&mut self, start: usize, (depth, len): (usize, usize), is_loc: bool) -> Result {
+        self.deepest = self.deepest.max(self.depth + depth);
+        if is_loc {
+            self.expanded.locs = self.expanded.locs.wrapping_add(len);
+            return Ok(());
+        }
+        if self.depth + depth > MAX_NESTING + 1 {
+            let message = format!("nesting is deeper than the limit of {MAX_NESTING}");
+            return Err(self.error_at(start, message));
+        }
+        self.expanded.others += len;
+        if self.expanded.others > self.expansion_limit() {
+            return Err(self.expansion_error(start));
+        }
+        Ok(())
+    }
+
+    fn expansion_limit(&self) -> usize {
+        self.src.len().saturating_mul(64).saturating_add(MAX_ALIAS_EXPANSION)
+    }
+
+    fn expansion_error(&self, start: usize) -> Diagnostic {
+        let limit = self.expansion_limit() >> 20;
+        self.error_at(start, format!("aliases stand for more text than the limit of {limit} MiB"))
+    }
+
+    fn skip_line(&mut self) {
+        self.advance(memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len()));
     }
 
     fn skip_file_metadata(&mut self) -> Result {

@@ -159,7 +159,10 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn value_error(&self, operand: Operand, fault: &str) -> Diagnostic {
-        self.error_at(operand.start, format!("`%{}` {fault}", self.name_of(operand).escape_ascii()))
+        self.error_at(
+            operand.start,
+            format!("`%{}` {fault}", String::from_utf8_lossy(self.name_of(operand))),
+        )
     }
 
     pub(super) fn define(&mut self, operand: Operand, definition: Definition) -> Result {

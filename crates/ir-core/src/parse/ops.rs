@@ -1,6 +1,7 @@
 //! Reads ops, regions and blocks.
 
 use super::names::{Definition, Operand, RegionArg};
+use super::older::MODULE_TERMINATOR;
 use super::{Child, Parser, assemble};
 use crate::collections::HashMap;
 use crate::limits::MAX_RESULTS;
@@ -39,6 +40,10 @@ impl<'a> Parser<'a> {
             self.op_after_name(NewOp::new(def, loc), is_generic)?
         };
         self.ir.move_to(op, Position::End(block));
+        if def == &MODULE_TERMINATOR && self.ir.results(op).is_empty() && names.is_empty() {
+            self.ir.erase(op);
+            return Ok(());
+        }
 
         let (named, count) =
             (names.iter().map(|(_, count)| count).sum::<usize>(), self.ir.results(op).len());
@@ -99,6 +104,14 @@ impl<'a> Parser<'a> {
             name.ok_or_else(|| self.error_at(start, "an op's name must be UTF-8, and not empty"))?;
         let def = match (self.registry.op(name), self.dialect_of(name.as_bytes())) {
             (Some(def), _) => def,
+            (None, dialect)
+                if (matches!(name, "func" | "builtin.func")
+                    || name.starts_with("std.")
+                    || dialect.is_none() && !self.registry.allows_unregistered())
+                    && let Some(def) = self.older_op(name) =>
+            {
+                def
+            }
             (None, Some(dialect)) if dialect.is_open => OpDef::unregistered(name),
             (None, Some(dialect)) => {
                 return Err(self.error_at(
@@ -124,7 +137,9 @@ impl<'a> Parser<'a> {
             None => {
                 let name = String::from_utf8_lossy(word);
                 let find = |prefix: &str| self.registry.op(&format!("{prefix}{name}"));
-                let def = ["", "func.", "builtin."].into_iter().find_map(find).ok_or_else(|| {
+                let today = ["", "func.", "builtin."].into_iter().find_map(find);
+                let today = today.filter(|_| !matches!(word, b"func" | b"constant"));
+                let def = today.or_else(|| self.older_op(&name)).ok_or_else(|| {
                     let error = self.error(format!("no known op is written as `{name}`"));
                     error.help("any op can be written in generic form: `\"name\"(operands) : (types) -> types`")
                 })?;
@@ -178,6 +193,9 @@ impl<'a> Parser<'a> {
         } else {
             (op.def.parse)(self, &mut op)?
         }
+        if self.is_older {
+            self.modernize(&mut op);
+        }
         if let Some(loc) = self.optional_loc()? {
             op.loc = loc;
         }
@@ -200,8 +218,10 @@ impl<'a> Parser<'a> {
                 tail
             }
             None => {
+                let expanded = self.expanded.others;
                 let tail = Rc::new(self.tail(op)?);
                 if self.cursor.token_end == start + text.len()
+                    && self.expanded.others - expanded <= MAX_TAIL
                     && op.regions.is_empty()
                     && op.successors.is_empty()
                 {

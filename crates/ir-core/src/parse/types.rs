@@ -117,15 +117,22 @@ impl Parser<'_> {
         let has_params = self.is_adjacent() && self.peek() == Some(b'<');
         if !has_params && !name.contains(&b'.') {
             let alias = self.type_aliases.get(name).ok_or_else(|| self.undefined_alias(start))?;
-            self.deepest = self.deepest.max(self.depth + alias.depth);
-            return Ok(alias.target);
+            let target = alias.target;
+            return self.count_alias(start, (alias.depth, alias.len), false).map(|()| target);
         }
+        self.named_type(start, name, has_params)
+    }
+
+    fn named_type(&mut self, start: usize, name: &[u8], has_params: bool) -> Result<Type> {
         let Some(dialect) = self.dialect_of(name).filter(|dialect| !dialect.types.is_empty())
         else {
-            return if has_params {
-                self.opaque_type(start)
-            } else {
-                Ok(self.type_as_written(start))
+            return match self.respelled(&format!("!{}", name.escape_ascii())) {
+                Some(today) => match today.strip_prefix('!') {
+                    Some(name) => self.nested(|p| p.named_type(start, name.as_bytes(), has_params)),
+                    None => super::parse_type(&today, self.registry),
+                },
+                None if has_params => self.opaque_type(start),
+                None => Ok(self.type_as_written(start)),
             };
         };
         let Some(def) = dialect.types.iter().find(|def| def.name.as_bytes() == name) else {

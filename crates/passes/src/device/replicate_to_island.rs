@@ -27,6 +27,9 @@ pub static REPLICATE_TO_ISLAND: Pass = Pass::per_function(
 )
 .with_options(&[LEGACY_GRAPH_EXPORT]);
 
+/// How large a function may grow when its replicas are written out.
+const MAX_OPS: usize = 1 << 25;
+
 fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     let is_legacy = cx.flag(&LEGACY_GRAPH_EXPORT);
     for (index, (island, replicate)) in islands::islands_wrapping(ir).into_iter().enumerate() {
@@ -67,6 +70,12 @@ enum Edit {
 
 impl Expansion {
     fn new(ir: &Body, island: Island, replicate: Replicate, name: Option<String>) -> Result<Self> {
+        let copies = replicate.n(ir) * ir.nested(replicate).count();
+        if ir.op_count() + copies > MAX_OPS {
+            let message =
+                format!("would become {copies} ops, past the limit of {MAX_OPS} for a function");
+            return Err(ir.error(replicate, message));
+        }
         let template = |op| {
             let mut edits = Vec::new();
             for (place, inner) in ir.walk(op).enumerate() {

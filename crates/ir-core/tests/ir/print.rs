@@ -1,0 +1,86 @@
+//! The printer writes what the parser reads.
+
+use crate::{read, registry};
+use atoll_ir_core::{Attr, Dense, PrintOptions, Type, parse_attr};
+
+const MODULE: &str = r#"module @m attributes {t.a = 1 : i32} {
+  func.func private @"declared f"(i1 {t.b})
+  func.func @f(%arg0: i1, %arg1: f32) -> (f32 {t.c = "\00"}) {
+    %cst = arith.constant 1.000000e-01 : f32
+    %0:2 = "t.pair"(%arg1) <{p = 1 : i64}> ({
+    ^bb0(%arg2: i1):
+      "t.end"(%arg2, %cst) : (i1, f32) -> ()
+    }) {q} : (f32) -> (f32, f32)
+    cf.cond_br %arg0, ^bb1(%0#0 : f32), ^bb1(%0#1 : f32)
+  ^bb1(%1: f32):  // 2 preds: ^bb0, ^bb0
+    call @"declared f"(%arg0) : (i1) -> ()
+    return %1 : f32
+  }
+}
+"#;
+
+#[test]
+fn a_module_survives_every_way_of_printing() {
+    for bits in 0..8 {
+        let mut options = PrintOptions::default();
+        (options.generic, options.debug_info, options.local_scope) =
+            (bits & 1 > 0, bits & 2 > 0, bits & 4 > 0);
+        let text = String::from_utf8(read(MODULE).to_text(&options)).unwrap();
+        assert_eq!(read(&text).to_string(), MODULE, "{text}");
+        assert_eq!(read(&text).to_text(&options), text.as_bytes());
+    }
+}
+
+#[test]
+fn attributes_print_as_they_are_written() {
+    for text in [
+        "[1, 2 : i32, 1.000000e+00, 0x7FC00000 : f32, unit, true]",
+        "{\"a b\" = @x::@\"y z\", c}",
+        "0.123456791 : f32",
+        "-0.000000e+00 : bf16",
+        "18446744073709551615 : ui64",
+        "array<i64>",
+        "array<i1: true, false>",
+        "dense<[[1, 2], [3, 4]]> : tensor<2x2xi4>",
+        "dense<(1.000000e+00,2.000000e+00)> : tensor<9xcomplex<f32>>",
+        "dense<[\"a\", \"\"]> : tensor<2x!t.string>",
+        "dense<> : tensor<0x3xf32>",
+        "dense<[1, 2]> : vector<2xi32>",
+        "dense_resource<__elided__> : tensor<9xf32>",
+        "loc(fused<\"m\">[callsite(\"a\"(\"f\":1:2) at \"g\":3:4 to :9), \"b\"])",
+        "() -> (() -> i1)",
+    ] {
+        assert_eq!(parse_attr(text, &registry()).unwrap().to_string(), text);
+    }
+}
+
+#[test]
+fn half_precision_floats_are_read_back_bit_for_bit() {
+    for (ty, bits) in [Type::F16, Type::BF16]
+        .into_iter()
+        .flat_map(|ty| (0..1 << 16).step_by(7).map(move |bits| (ty, bits)))
+    {
+        let attr = Attr::Float(bits, ty);
+        assert_eq!(parse_attr(&attr.to_string(), &registry()).unwrap(), attr);
+    }
+}
+
+#[test]
+fn a_long_tensor_is_written_in_hex_or_elided() {
+    let long = Attr::from(Dense::vector(Type::I8, &Vec::from_iter(0..101)));
+    assert!(long.to_string().starts_with("dense<\"0x000102"));
+    assert_eq!(parse_attr(&long.to_string(), &registry()).unwrap(), long);
+
+    let mut options = PrintOptions::default();
+    options.elide_elements_above = Some(100);
+    let text = read(&format!("module attributes {{t.a = {long}}} {{}}")).to_text(&options);
+    assert!(
+        String::from_utf8(text).unwrap().contains("dense_resource<__elided__> : tensor<101xi8>")
+    );
+}
+
+#[test]
+fn an_error_of_the_sink_is_returned() {
+    let error = read(MODULE).write_to(&mut &mut [0; 8][..], &PrintOptions::default()).unwrap_err();
+    assert_eq!(error.kind(), std::io::ErrorKind::WriteZero);
+}

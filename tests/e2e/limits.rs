@@ -1,0 +1,125 @@
+//! Past each limit of `docs/limits.md` comes a clear refusal; below them, large inputs are fine.
+
+use crate::harness::{Folder, atoll};
+
+#[track_caller]
+fn refused(flags: &[&str], text: &str, reason: &str) {
+    let errors = atoll(&[&["opt"], flags].concat(), text).errors(1);
+    assert!(errors.contains(reason) && errors.contains("<stdin>"), "{errors}");
+    assert!(errors.len() < 4000, "the message is {} bytes long", errors.len());
+}
+
+fn with_attr(attr: &str) -> String {
+    format!("module attributes {{a.b = {attr}}} {{}}")
+}
+
+#[test]
+fn nesting_of_every_kind_is_bounded() {
+    let deep = |open: &str| open.repeat(200_000);
+    for attr in ["[", "{a = ", "tuple<", "(", "tensor<!tf_type.variant<", "#tf_type.func<@f, {a = "]
+    {
+        refused(&[], &with_attr(&deep(attr)), "deeper than the limit of 256");
+    }
+    for text in [
+        with_attr(&format!("dense<{}", deep("["))),
+        with_attr(&format!("loc({}", deep("callsite("))),
+        deep("module {"),
+        deep("\"tf.A\"() ({"),
+        deep("tf_executor.graph { tf_executor.island {"),
+    ] {
+        refused(&[], &text, "deeper than the limit of 256");
+    }
+    let messages = deep(r#"attr { key: "f" value { func { "#);
+    refused(&[], &format!("node {{ {messages}"), "deeper than the limit of 100");
+}
+
+#[test]
+fn nesting_up_to_the_limit_is_read_and_written() {
+    let text = "\"tf.A\"() ({".repeat(250) + &"}) : () -> ()\n".repeat(250);
+    let output = atoll(&["opt", "--canonicalize", "--cse"], &text).output();
+    assert_eq!(output.matches("tf.A").count(), 250);
+}
+
+#[test]
+fn aliases_that_double_are_refused() {
+    let doubling = |first: &str, next: &str| {
+        let line = |i: usize| next.replace('N', &(i + 1).to_string()).replace('P', &i.to_string());
+        format!("{first}\n{}", Vec::from_iter((0..100).map(line)).join("\n"))
+    };
+    for text in [
+        doubling("#a0 = 1", "#aN = [#aP, #aP]"),
+        doubling("!t0 = i1", "!tN = tuple<!tP, !tP>"),
+        doubling("#l0 = loc(\"a\")", "#lN = loc(callsite(#lP at #lP))"),
+    ] {
+        refused(&[], &text, "more text than the limit of 64 MiB");
+    }
+}
+
+fn replicate(n: u64, body: &str) -> String {
+    format!(
+        "func.func @main() {{ tf_executor.graph {{
+           %done = tf_executor.island {{
+             tf_device.replicate {{n = {n} : i32}} {{ {body} tf_device.return }}
+             tf_executor.yield
+           }}
+           tf_executor.fetch %done : !tf_executor.control
+         }}
+         return }}"
+    )
+}
+
+#[test]
+fn replicas_are_bounded_above_65536() {
+    let op = "\"tf.A\"() : () -> ()\n";
+    let flags = ["--tf-replicate-to-island"];
+    let output = atoll(&["opt", flags[0]], &replicate(65_536, op)).output();
+    assert_eq!(output.matches("tf.A").count(), 65_536);
+    refused(&flags, &replicate(2_000_000_000, op), "more than the limit of 1048576");
+    refused(&flags, &replicate(1_000_000, &op.repeat(100)), "past the limit of 33554432");
+}
+
+#[test]
+fn results_are_bounded() {
+    refused(&[], "%0:2000000000 = \"tf.A\"() : () -> ()", "between 1 and 16777216 results");
+    let graph = r#"node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+        node { name: "y" op: "Unpack" input: "x" attr { key: "T" value { type: DT_FLOAT } }
+               attr { key: "num" value { i: 2000000000 } } }"#;
+    refused(&[], graph, "1048576");
+}
+
+#[test]
+fn a_splat_of_a_trillion_elements_is_never_spelled_out() {
+    let text = r#"func.func @main() -> (T, tensor<f32>, tensor<2x1000000x1000000xf32>) {
+      %one = "tf.Const"() {value = dense<1.0> : T} : () -> T
+      %two = "tf.Const"() {value = dense<2.0> : T} : () -> T
+      %axes = "tf.Const"() {value = dense<[0, 1]> : tensor<2xi32>} : () -> tensor<2xi32>
+      %add = "tf.AddV2"(%one, %two) : (T, T) -> T
+      %sum = "tf.Sum"(%one, %axes) : (T, tensor<2xi32>) -> tensor<f32>
+      %pack = "tf.Pack"(%one, %two) : (T, T) -> tensor<2x1000000x1000000xf32>
+      return %add, %sum, %pack : T, tensor<f32>, tensor<2x1000000x1000000xf32>
+    }"#;
+    let text = text.replace('T', "tensor<1000000x1000000xf32>");
+    let output = atoll(&["opt", "--canonicalize"], &text).output();
+    assert!(output.contains("tf.Pack") && output.len() < 2000, "{output}");
+}
+
+#[test]
+fn a_cycle_in_a_graph_is_refused() {
+    let graph =
+        r#"node { name: "a" op: "NoOp" input: "^b" } node { name: "b" op: "NoOp" input: "^a" }"#;
+    refused(&[], graph, "cycle");
+    let text = r#"func.func @f() { tf_executor.graph {
+      %a = tf_executor.island(%b) wraps "tf.NoOp"() : () -> ()
+      %b = tf_executor.island(%a) wraps "tf.NoOp"() : () -> ()
+      tf_executor.fetch }
+      return }"#;
+    refused(&[], text, "not yet defined");
+}
+
+#[test]
+fn a_huge_file_is_refused_unread() {
+    let folder = Folder::new();
+    // The file has no content, so it takes no room.
+    std::fs::File::create(folder.path("huge")).unwrap().set_len(4 << 30).unwrap();
+    assert!(folder.run(&["opt", "huge"]).errors(1).contains("the limit of 4 GiB"));
+}
