@@ -157,7 +157,13 @@ impl Hooks for SessionInitializer {
     fn verify(self, ir: &Body) -> Result {
         ir.expect_attr(self, INITIALIZERS, "an array of symbols", |attr| {
             attr.as_array()?.iter().all(|item| item.as_symbol().is_some()).then_some(())
-        })
+        })?;
+        match ir.snapshot::<Self>().first() {
+            Some(&first) if first != self => {
+                Err(ir.error(self, "may appear only once").note(ir.loc(first), "the first is here"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn verify_symbols(self, ir: &Body, module: &Module) -> Result {

@@ -128,11 +128,6 @@ fn visibility(ir: &Body) -> Result {
 
 fn initializers(module: &Module) -> Result {
     let top = module.top();
-    if let [first, second, ..] = top.snapshot::<SessionInitializer>()[..] {
-        return Err(top
-            .error(second, "may appear only once")
-            .note(top.loc(first), "the first is here"));
-    }
     let mut kinds = HashSet::new();
     let names = SessionInitializer::of(module).into_iter().flat_map(|op| op.functions(top));
     for ir in names.filter_map(|name| module.lookup(name)).map(|func| &module[func]) {

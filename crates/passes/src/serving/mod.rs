@@ -2,6 +2,7 @@
 
 mod bf16_to_f32;
 mod freeze_global_tensors;
+mod handles;
 mod initializer_to_function;
 mod localize_var_handles;
 mod optimize_global_tensors;
