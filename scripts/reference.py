@@ -38,7 +38,7 @@ class Reference:
 
     def properties(self, fact: Fact) -> list[str]:
         """The attributes that the op stores, in order of name. The others follow from its types."""
-        keys = fact["attributes"]
+        keys = fact["attributes"] + ["resultSegmentSizes"] * ("AttrSizedResultSegments" in fact["traits"])
         return sorted(key for key in keys if key.endswith("SegmentSizes") or self.attr_rule(fact["op"], key))
 
     def attr_rule(self, op: str, key: str) -> str | None:

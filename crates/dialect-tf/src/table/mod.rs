@@ -1,5 +1,6 @@
 //! The table of `tf` ops. Its rows are generated; all of it is static data.
 
+mod result_names;
 mod traits;
 
 pub use traits::TfTraits;
@@ -69,7 +70,7 @@ const fn define(
         .with_canonicalize(canonicalize::canonicalize);
     match kind {
         Tf::Const => def.with_result_name(|_, _, _| Some("cst".into())),
-        _ => def,
+        _ => def.with_result_name(result_names::result_name),
     }
 }
 

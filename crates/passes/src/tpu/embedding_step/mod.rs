@@ -1,0 +1,117 @@
+//! Divides a training step that uses SparseCores into its stages: the embedding lookups (forward),
+//! the dense computation (core), the embedding updates (backward), and what needs no TPU.
+
+mod pipelining;
+mod sequencing;
+mod stages;
+
+pub use pipelining::EMBEDDING_PIPELINING;
+pub use sequencing::EMBEDDING_SEQUENCING;
+
+use crate::prelude::*;
+use atoll_dialect_tf::ops::While;
+use atoll_ir_core::Key;
+
+/// Marks the ops of the `forward` and `backward` stages.
+const STAGE: Key = "_embedding_pipelining";
+
+/// The body of a training loop that has ops marked with a stage.
+struct Step {
+    func: Func,
+    block: Block,
+    metadata: Op,
+    status: Op,
+}
+
+impl Step {
+    /// The module's step, if any op is marked.
+    fn find(module: &Module) -> Result<Option<Step>> {
+        let (mut forward, mut marked) = (None, Vec::new());
+        for (func, ir) in module.bodies() {
+            for op in ir.all_ops() {
+                match ir.attr(op, STAGE).map(Attr::as_str) {
+                    None => continue,
+                    Some(Some("forward")) => forward = forward.or(Some((func, op))),
+                    Some(Some("backward")) => {}
+                    Some(_) => {
+                        let message = format!("needs a `{STAGE}` of \"forward\" or \"backward\"");
+                        return Err(ir.error(op, message));
+                    }
+                }
+                marked.push((func, op));
+            }
+        }
+        let Some((func, first)) = forward else {
+            let message = "updates embeddings, but no op is marked as looking them up";
+            return marked.first().map_or(Ok(None), |&(func, op)| Err(module[func].error(op, message)));
+        };
+        let ir = &module[func];
+        let block = ir.single_block().filter(|&block| ir.parent_block(first) == Some(block));
+        let Some(block) = block else {
+            return Err(ir.error(first, "must lie directly in a function of one block"));
+        };
+        let is_elsewhere = |&&(other, op): &&(Func, Op)| other != func || ir.parent_block(op) != Some(block);
+        if let Some(&(other, op)) = marked.iter().find(is_elsewhere) {
+            let error = module[other].error(op, "lies outside the step that looks up embeddings");
+            return Err(error.note(ir.loc(first), "the step's first lookup is here"));
+        }
+        let metadata = only_op(ir, block, Tf::TPUReplicateMetadata)?;
+        let status = only_op(ir, block, Tf::TPUCompilationResult)?;
+        let cluster = ir.attr(metadata, keys::REPLICATION_INFO);
+        if cluster.is_none() || ir.attr(status, keys::TPU_COMPILATION_STATUS) != cluster {
+            let error = ir.error(status, "names a cluster other than the step's");
+            return Err(error.note(ir.loc(metadata), "the step's cluster is declared here"));
+        }
+        Ok(Some(Step { func, block, metadata, status }))
+    }
+
+    /// The one loop whose body is the step, and every other op that names the step.
+    fn find_loop(&self, module: &Module) -> Result<((Func, Op), Vec<(Func, Op)>)> {
+        let body = &module[self.func];
+        let (mut found, mut others) = (None::<(Func, Op)>, Vec::new());
+        for (func, ir) in module.bodies() {
+            for op in ir.all_ops() {
+                let mut names_step = false;
+                ir.attrs(op).for_each_symbol(&mut |name| names_step |= name.root() == body.func_name());
+                if !names_step {
+                    continue;
+                }
+                if !ir.isa::<While>(op) || ir.symbol_attr(op, keys::BODY) != Some(body.func_name()) {
+                    others.push((func, op));
+                } else if let Some((func, first)) = found.replace((func, op)) {
+                    let error = ir.error(op, "is a second loop over the step with embeddings");
+                    return Err(error.note(module[func].loc(first), "the first is here"));
+                }
+            }
+        }
+        let no_loop = || body.error(body.root(), "looks up embeddings, but is the body of no `tf.While`");
+        Ok((found.ok_or_else(no_loop)?, others))
+    }
+}
+
+fn only_op(ir: &Body, block: Block, kind: Tf) -> Result<Op> {
+    let mut ops = ir.ops(block).filter(|&op| ir.is(op, kind));
+    match (ops.next(), ops.next()) {
+        (Some(op), None) => Ok(op),
+        _ => {
+            let message = format!("looks up embeddings, so it needs exactly one `{}`", kind.name());
+            Err(ir.error(ir.root(), message))
+        }
+    }
+}
+
+/// A private function that has its arguments and no ops yet.
+fn new_function(name: &str, inputs: &[Type], loc: &Loc) -> Body {
+    let mut function = Body::function(name, inputs, &[], loc.clone());
+    function.set_visibility(Visibility::Private);
+    function
+}
+
+/// Ends `function` with a return of `values`, adds it to the module, and gives its symbol.
+fn finish_function(module: &mut Module, mut function: Body, values: &[Value]) -> Attr {
+    let block = function.body(function.root());
+    atoll_ir_core::ops::func::Return::build(&mut function.at_end(block), values);
+    function.sync_func_type();
+    let func = module.add(function);
+    Attr::symbol(module[func].func_name().clone())
+}

@@ -1,0 +1,215 @@
+//! Assigns each op of a step to a stage, and copies stages into other functions.
+
+use super::{STAGE, Step};
+use crate::prelude::*;
+use atoll_dialect_tpu::ops::{ReplicatedInput, ReplicatedOutput};
+
+/// The stages, in the order in which they run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Kind {
+    Host,
+    Forward,
+    Core,
+    Backward,
+}
+
+/// Some ops of the step, with the values that they take from it and give to it.
+#[derive(Default)]
+pub(super) struct Stage {
+    pub ops: Vec<Op>,
+    pub inputs: IndexSet<Value>,
+    pub outputs: Vec<Value>,
+}
+
+/// The step's stages, indexed by [`Kind`]. Each is a cluster of its own, so a value that one gives
+/// to another leaves through a `TPUReplicatedOutput` and enters through a `TPUReplicatedInput`.
+pub(super) fn divide(ir: &mut Body, step: &Step) -> Result<[Stage; 4]> {
+    let mut kinds = assign(ir, step);
+    add_boundaries(ir, step, &mut kinds)?;
+    let mut stages: [Stage; 4] = Default::default();
+    for op in ir.ops(step.block) {
+        let Some(&kind) = kinds.get(op) else { continue };
+        let stage = &mut stages[kind as usize];
+        stage.ops.push(op);
+        for value in taken_values(ir, op) {
+            match ir.defining_op(value).map(|source| kinds.get(source)) {
+                Some(Some(&source)) if source == kind => {}
+                Some(Some(&source)) if source > kind => {
+                    let error = ir.error(op, "takes a value from a later stage of the step");
+                    return Err(error.note(ir.value_loc(value), "the value is made here"));
+                }
+                _ => drop(stage.inputs.insert(value)),
+            }
+        }
+        let leaves = |value: &&Value| {
+            ir.users(**value).any(|user| kind_of(ir, step, &kinds, user) != Some(kind))
+        };
+        stage.outputs.extend(ir.results(op).iter().filter(leaves));
+    }
+    Ok(stages)
+}
+
+fn kind_of(ir: &Body, step: &Step, kinds: &HandleMap<Op, Kind>, op: Op) -> Option<Kind> {
+    kinds.get(ir.ancestor_in(step.block, op)?).copied()
+}
+
+/// The operands of `op`, and what its regions capture.
+fn taken_values(ir: &Body, op: Op) -> impl Iterator<Item = Value> {
+    ir.operands(op).iter().copied().chain(ir.captured_values(ir.regions(op)))
+}
+
+/// The forward stage takes all that leads to it, the backward stage all that follows from it, and
+/// the core stage all the rest that is connected to the TPU.
+fn assign(ir: &Body, step: &Step) -> HandleMap<Op, Kind> {
+    let mut kinds = HandleMap::new();
+    let ops: Vec<Op> = ir
+        .ops_without_terminator(step.block)
+        .filter(|&op| op != step.metadata && op != step.status)
+        .collect();
+    let mut free: HashSet<Op> = ops.iter().copied().collect();
+    let seeds = |free: &mut HashSet<Op>, is_seed: &dyn Fn(Op) -> bool| -> Vec<Op> {
+        ops.iter().copied().filter(|&op| is_seed(op) && free.remove(&op)).collect()
+    };
+    let forward = seeds(&mut free, &|op| ir.str_attr(op, STAGE) == Some("forward"));
+    let backward = seeds(&mut free, &|op| ir.has_attr(op, STAGE));
+    let mut grow = |free: &mut HashSet<Op>, mut work: Vec<Op>, kind| {
+        while let Some(op) = work.pop() {
+            kinds.insert(op, kind);
+            if kind != Kind::Backward {
+                let sources = taken_values(ir, op).filter_map(|value| ir.defining_op(value));
+                work.extend(sources.filter(|source| free.remove(source)));
+            }
+            if kind != Kind::Forward {
+                let users = ir.result_users(op).filter_map(|user| ir.ancestor_in(step.block, user));
+                work.extend(users.filter(|user| free.remove(user)));
+            }
+        }
+    };
+    grow(&mut free, forward, Kind::Forward);
+    grow(&mut free, backward, Kind::Backward);
+    let is_on_tpu = |op| ir.has_attr(op, keys::REPLICATION_INFO) || ir.isa::<ReplicatedOutput>(op);
+    let core = seeds(&mut free, &is_on_tpu);
+    grow(&mut free, core, Kind::Core);
+    for op in ops.into_iter().filter(|op| free.contains(op)) {
+        kinds.insert(op, Kind::Host);
+    }
+    kinds
+}
+
+fn add_boundaries(ir: &mut Body, step: &Step, kinds: &mut HandleMap<Op, Kind>) -> Result {
+    let replicas = ir.int_attr(step.metadata, "num_replicas").and_then(|n| usize::try_from(n).ok());
+    let Some(replicas) = replicas.filter(|n| (1..=atoll_dialect_device::Replicate::MAX_REPLICAS).contains(n)) else {
+        return Err(ir.error(step.metadata, "has a number of replicas that is out of range"));
+    };
+    if let Some(user) = ir.result_users(step.status).next() {
+        return Err(ir.error(user, "uses the status of a cluster that is to be divided"));
+    }
+    for op in ir.ops(step.block).collect::<Vec<_>>() {
+        let Some(&kind) = kinds.get(op) else { continue };
+        let is_input = ir.isa::<ReplicatedInput>(op);
+        if !is_input && !ir.has_attr(op, keys::REPLICATION_INFO) {
+            continue;
+        }
+        for value in ir.results(op).to_vec() {
+            let crosses_to = |ir: &Body, kinds: &HandleMap<Op, Kind>, user: Op| {
+                let other = kind_of(ir, step, kinds, user).filter(|&other| other != kind);
+                other.filter(|_| is_input || !ir.isa::<ReplicatedOutput>(user))
+            };
+            let mut others: Vec<Kind> =
+                ir.users(value).filter_map(|user| crosses_to(ir, kinds, user)).collect();
+            others.sort_unstable();
+            others.dedup();
+            let (mut last, was_used) = (op, !others.is_empty());
+            if !is_input && was_used {
+                last = ReplicatedOutput::build(&mut ir.after(op), value, replicas).into();
+                ir.set_attr(last, keys::DEVICE, "");
+                kinds.insert(last, kind);
+            }
+            for other in others {
+                let entry = if is_input {
+                    ir.after(op).copy(op, &mut ValueMap::new())
+                } else {
+                    let (parts, ty) = (ir.results(last).to_vec(), ir.ty(value));
+                    let entry = ReplicatedInput::build(&mut ir.after(last), &parts, ty).into();
+                    ir.set_attr(entry, keys::DEVICE, "");
+                    entry
+                };
+                kinds.insert(entry, other);
+                ir.replace_uses_if(value, ir.result(entry, 0), |ir, at| {
+                    crosses_to(ir, kinds, at.op) == Some(other)
+                });
+            }
+            if is_input && !ir.has_uses(value) && kind == Kind::Host && was_used {
+                kinds.remove(op);
+                ir.erase(op);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Copies stages of a step into one function, as one cluster.
+pub(super) struct Copier<'a> {
+    from: &'a Body,
+    step: &'a Step,
+    cluster: Bytes,
+    is_declared: bool,
+    /// What the packed inputs so far have made of each variable.
+    variables: HashMap<Value, Value>,
+}
+
+impl<'a> Copier<'a> {
+    pub fn new(from: &'a Body, step: &'a Step, cluster: impl Into<Bytes>) -> Self {
+        let cluster = cluster.into();
+        Copier { from, step, cluster, is_declared: false, variables: HashMap::default() }
+    }
+
+    /// Appends `stage` to `function`. `map` holds its inputs, and receives its outputs.
+    pub fn copy(&mut self, stage: &Stage, function: &mut Body, map: &mut ValueMap) {
+        let (from, block) = (self.from, function.body(function.root()));
+        let is_on_tpu = stage.ops.iter().any(|&op| {
+            from.has_attr(op, keys::REPLICATION_INFO) || from.isa::<ReplicatedOutput>(op)
+        });
+        if is_on_tpu && !std::mem::replace(&mut self.is_declared, true) {
+            let status = function.at_start(block).import(from, self.step.status, map);
+            function.set_attr(status, keys::TPU_COMPILATION_STATUS, &self.cluster);
+            let metadata = function.at_start(block).import(from, self.step.metadata, map);
+            function.set_attr(metadata, keys::REPLICATION_INFO, &self.cluster);
+        }
+        for &op in &stage.ops {
+            if let Some(value) = self.shortcut(op, function, map) {
+                map.insert(from.result(op, 0), value);
+                continue;
+            }
+            let copy = function.at_end(block).import(from, op, map);
+            if let Some(variable) = packed_variable(function, copy) {
+                self.variables.insert(variable, function.result(copy, 0));
+            }
+            for op in function.walk(copy).collect::<Vec<_>>() {
+                function.remove_attr(op, STAGE);
+                if function.has_attr(op, keys::REPLICATION_INFO) {
+                    function.set_attr(op, keys::REPLICATION_INFO, &self.cluster);
+                }
+            }
+        }
+    }
+
+    /// The value that the replicated input `op` stands for, if the cluster has it already.
+    fn shortcut(&self, op: Op, function: &Body, map: &ValueMap) -> Option<Value> {
+        self.from.cast::<ReplicatedInput>(op)?;
+        if let Some(variable) = packed_variable(self.from, op) {
+            return self.variables.get(&map.get(variable)?).copied();
+        }
+        let parts = self.from.operands(op).iter().map(|&part| map.get(part));
+        let output = function.defined_by::<ReplicatedOutput>(parts.clone().next()??)?;
+        let is_whole = parts.eq(function.results(output).iter().copied().map(Some));
+        is_whole.then(|| output.input(function))
+    }
+}
+
+/// The variable that `op` hands to every replica, if it is such an input.
+pub(super) fn packed_variable(ir: &Body, op: Op) -> Option<Value> {
+    let &[variable] = ir.operands(op) else { return None };
+    (ir.cast::<ReplicatedInput>(op)?.is_packed(ir) && types::is_resource(ir.ty(variable)))
+        .then_some(variable)
+}
