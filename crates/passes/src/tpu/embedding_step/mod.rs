@@ -43,14 +43,17 @@ impl Step {
         }
         let Some((func, first)) = forward else {
             let message = "updates embeddings, but no op is marked as looking them up";
-            return marked.first().map_or(Ok(None), |&(func, op)| Err(module[func].error(op, message)));
+            return marked
+                .first()
+                .map_or(Ok(None), |&(func, op)| Err(module[func].error(op, message)));
         };
         let ir = &module[func];
         let block = ir.single_block().filter(|&block| ir.parent_block(first) == Some(block));
         let Some(block) = block else {
             return Err(ir.error(first, "must lie directly in a function of one block"));
         };
-        let is_elsewhere = |&&(other, op): &&(Func, Op)| other != func || ir.parent_block(op) != Some(block);
+        let is_elsewhere =
+            |&&(other, op): &&(Func, Op)| other != func || ir.parent_block(op) != Some(block);
         if let Some(&(other, op)) = marked.iter().find(is_elsewhere) {
             let error = module[other].error(op, "lies outside the step that looks up embeddings");
             return Err(error.note(ir.loc(first), "the step's first lookup is here"));
@@ -65,27 +68,33 @@ impl Step {
         Ok(Some(Step { func, block, metadata, status }))
     }
 
-    /// The one loop whose body is the step, and every other op that names the step.
-    fn find_loop(&self, module: &Module) -> Result<((Func, Op), Vec<(Func, Op)>)> {
+    /// The one loop whose body is the step. Nothing else may name the step.
+    fn find_loop(&self, module: &Module) -> Result<(Func, Op)> {
         let body = &module[self.func];
-        let (mut found, mut others) = (None::<(Func, Op)>, Vec::new());
+        let mut found = None::<(Func, Op)>;
         for (func, ir) in module.bodies() {
             for op in ir.all_ops() {
                 let mut names_step = false;
-                ir.attrs(op).for_each_symbol(&mut |name| names_step |= name.root() == body.func_name());
+                ir.attrs(op)
+                    .for_each_symbol(&mut |name| names_step |= name.root() == body.func_name());
                 if !names_step {
                     continue;
                 }
-                if !ir.isa::<While>(op) || ir.symbol_attr(op, keys::BODY) != Some(body.func_name()) {
-                    others.push((func, op));
-                } else if let Some((func, first)) = found.replace((func, op)) {
+                if !ir.isa::<While>(op) || ir.symbol_attr(op, keys::BODY) != Some(body.func_name())
+                {
+                    return Err(
+                        ir.error(op, "uses a step with embeddings, which only its loop may do")
+                    );
+                }
+                if let Some((func, first)) = found.replace((func, op)) {
                     let error = ir.error(op, "is a second loop over the step with embeddings");
                     return Err(error.note(module[func].loc(first), "the first is here"));
                 }
             }
         }
-        let no_loop = || body.error(body.root(), "looks up embeddings, but is the body of no `tf.While`");
-        Ok((found.ok_or_else(no_loop)?, others))
+        let no_loop =
+            || body.error(body.root(), "looks up embeddings, but is the body of no `tf.While`");
+        found.ok_or_else(no_loop)
     }
 }
 

@@ -9,11 +9,10 @@
 //! The loop must run at least twice, which the result asserts. A module that writes summaries is
 //! left for sequencing, as they would be written for the wrong step.
 
-use super::stages::{Copier, Kind, Stage, divide, packed_variable};
+use super::stages::{Copier, Kind, Stage, divide};
 use super::{Step, finish_function, new_function};
 use crate::prelude::*;
 use atoll_dialect_tf::ops::{Const, StatefulPartitionedCall};
-use atoll_dialect_tpu::ops::ReplicatedInput;
 
 /// `--tf-embedding-pipelining`.
 pub static EMBEDDING_PIPELINING: Pass = Pass::per_module(
@@ -30,14 +29,10 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         return Ok(());
     }
     let Some(step) = Step::find(module)? else { return Ok(()) };
-    let ((caller, while_op), others) = step.find_loop(module)?;
-    if let Some(&(func, op)) = others.first() {
-        return Err(module[func].error(op, "uses a step with embeddings, which only its loop may do"));
-    }
+    let (caller, while_op) = step.find_loop(module)?;
     if caller == step.func {
         return Err(module[caller].error(while_op, "is a loop over the function that holds it"));
     }
-    check_variables(&module[step.func])?;
     let stages = divide(&mut module[step.func], &step)?;
     let carriers = carriers(&module[step.func], &step, &stages)?;
     let body = module.remove(step.func);
@@ -50,38 +45,26 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     Ok(())
 }
 
-/// Stages in one cluster must share the input of a variable, which takes its being packed.
-fn check_variables(ir: &Body) -> Result {
-    for &variable in ir.func_args().iter().filter(|&&arg| types::is_resource(ir.ty(arg))) {
-        let inputs = ir.users(variable).filter(|&user| ir.isa::<ReplicatedInput>(user));
-        for (index, input) in inputs.enumerate() {
-            if packed_variable(ir, input).is_none() {
-                return Err(ir.error(input, "must be packed for its step to be pipelined"));
-            }
-            if index > 0 {
-                return Err(ir.error(input, "is one of several inputs for one variable, but a pipelined step can have only one"));
-            }
-        }
-    }
-    Ok(())
-}
-
 /// For each loop variable, the stage that computes its next value, or `None` if it never changes.
 fn carriers(ir: &Body, step: &Step, stages: &[Stage; 4]) -> Result<Vec<Option<Kind>>> {
-    let outputs = |kind: Kind| stages[kind as usize].outputs.iter().map(move |&value| (value, kind));
+    let outputs =
+        |kind: Kind| stages[kind as usize].outputs.iter().map(move |&value| (value, kind));
     let makers: HashMap<Value, Kind> = outputs(Kind::Host).chain(outputs(Kind::Core)).collect();
     let mut taken = stages[1..].iter().flat_map(|stage| &stage.inputs);
     if let Some(&value) = taken.find(|&value| makers.get(value) == Some(&Kind::Host)) {
-        let message = "this host value feeds only the embedding updates, so the step cannot be pipelined";
+        let message =
+            "this host value feeds only the embedding updates, so the step cannot be pipelined";
         return Err(Diagnostic::error(ir.value_loc(value).clone(), message));
     }
     let end = ir.block_terminator(step.block);
-    let carrier = |(index, value): (usize, &Value)| match makers.get(value) {
+    let carrier = |(index, value): (usize, &Value)| {
+        match makers.get(value) {
         None if ir.func_arg_index(*value) != Some(index) => Err(ir.error(
             end,
             format!("returns value {index} from neither the host nor the dense computation, so the step cannot be pipelined"),
         )),
         maker => Ok(maker.copied()),
+    }
     };
     ir.operands(end).iter().enumerate().map(carrier).collect()
 }
@@ -145,7 +128,10 @@ impl Pipeline<'_> {
         let cond = finish_function(module, cond, &[more]);
         let mut body = new_function("new_while_body", &types, b.location());
         let (state, mut next) = (read(body.func_args()), body.func_args().to_vec());
-        self.turn(&mut body, state).values().zip(&slots).for_each(|(value, &slot)| next[slot] = *value);
+        self.turn(&mut body, state)
+            .values()
+            .zip(&slots)
+            .for_each(|(value, &slot)| next[slot] = *value);
         let attrs = dict! {
             keys::COND => cond,
             keys::BODY => finish_function(module, body, &next),
@@ -171,7 +157,8 @@ impl Pipeline<'_> {
         let is_first = self.condition(b, &first);
         let mut second = self.count_on(b, &first);
         assert_enough_steps(b, is_first, "[StartStep0] ");
-        let mut forward = self.call(b, module, "start_step_0", &[Kind::Forward, Kind::Core], &first);
+        let mut forward =
+            self.call(b, module, "start_step_0", &[Kind::Forward, Kind::Core], &first);
         let core = forward.split_off(self.stage(Kind::Forward).outputs.len());
         self.update(&mut second, Kind::Core, &core);
         let is_second = self.condition(b, &second);
@@ -188,12 +175,14 @@ impl Pipeline<'_> {
         let mut copier = Copier::new(self.body, self.step, "new_while_body_repl_info");
         let known = [&first[..], &forward[0], &core].concat();
         self.copy(&mut copier, function, &[Kind::Backward], &known);
-        let core = self.copy(&mut copier, function, &[Kind::Core], &[&second[..], &forward[1]].concat());
+        let core =
+            self.copy(&mut copier, function, &[Kind::Core], &[&second[..], &forward[1]].concat());
         self.update(&mut third, Kind::Core, &core);
         let block = function.body(function.root());
         let fourth = self.count_on(&mut function.at_end(block), &third);
         let newest = self.copy(&mut copier, function, &[Kind::Forward], &third);
-        let conditions = [conditions[1], conditions[2], self.condition(&mut function.at_end(block), &fourth)];
+        let conditions =
+            [conditions[1], conditions[2], self.condition(&mut function.at_end(block), &fourth)];
         let [_, older] = forward;
         State { variables: [second, third, fourth], forward: [older, newest], core, conditions }
     }
@@ -237,9 +226,16 @@ impl Pipeline<'_> {
 
     /// Copies stages of one step, given its loop variables and then the outputs of its earlier
     /// stages. Returns the outputs of those copied.
-    fn copy(&self, copier: &mut Copier<'_>, function: &mut Body, kinds: &[Kind], known: &[Value]) -> Vec<Value> {
+    fn copy(
+        &self,
+        copier: &mut Copier<'_>,
+        function: &mut Body,
+        kinds: &[Kind],
+        known: &[Value],
+    ) -> Vec<Value> {
         let outputs = |kind| &self.stage(kind).outputs;
-        let originals = self.body.func_args().iter().chain(outputs(Kind::Forward)).chain(outputs(Kind::Core));
+        let originals =
+            self.body.func_args().iter().chain(outputs(Kind::Forward)).chain(outputs(Kind::Core));
         let mut map = ValueMap::new();
         originals.zip(known).for_each(|(&original, &value)| map.insert(original, value));
         kinds.iter().for_each(|&kind| copier.copy(self.stage(kind), function, &mut map));
@@ -247,7 +243,14 @@ impl Pipeline<'_> {
     }
 
     /// Like [`Self::copy`], but through a new function.
-    fn call(&self, b: &mut Builder<'_>, module: &mut Module, name: &str, kinds: &[Kind], known: &[Value]) -> Vec<Value> {
+    fn call(
+        &self,
+        b: &mut Builder<'_>,
+        module: &mut Module,
+        name: &str,
+        kinds: &[Kind],
+        known: &[Value],
+    ) -> Vec<Value> {
         let mut function = new_function(name, &b.types(known), b.location());
         let mut copier = Copier::new(self.body, self.step, format!("{name}_repl_info"));
         let args = function.func_args().to_vec();

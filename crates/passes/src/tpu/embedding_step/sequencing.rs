@@ -19,11 +19,11 @@ pub static EMBEDDING_SEQUENCING: Pass = Pass::per_module(
     run,
 );
 
-const NAMES: [&str; 4] = ["_func_non_tpu", "_func_sc_forward", "_func_core_tpu", "_func_sc_backward"];
+const NAMES: [&str; 4] =
+    ["_func_non_tpu", "_func_sc_forward", "_func_core_tpu", "_func_sc_backward"];
 
 fn run(module: &mut Module, _: &Context<'_>) -> Result {
     let Some(step) = Step::find(module)? else { return Ok(()) };
-    step.find_loop(module)?;
     module.with_body(step.func, |ir, module| {
         let stages = divide(ir, &step)?;
         let old: Vec<Op> = ir.ops_without_terminator(step.block).collect();
@@ -45,7 +45,8 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
             let call = StatefulPartitionedCall::build(&mut ir.before(end), callee, &args, &types);
             results.insert_all(&stage.outputs, ir.results(call));
         }
-        let returned: Vec<Value> = ir.operands(end).iter().map(|&v| results.get_or_same(v)).collect();
+        let returned: Vec<Value> =
+            ir.operands(end).iter().map(|&v| results.get_or_same(v)).collect();
         ir.set_operands(end, &returned);
         ir.erase_all(&old);
         Ok(())

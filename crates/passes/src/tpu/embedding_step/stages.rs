@@ -24,6 +24,7 @@ pub(super) struct Stage {
 /// The step's stages, indexed by [`Kind`]. Each is a cluster of its own, so a value that one gives
 /// to another leaves through a `TPUReplicatedOutput` and enters through a `TPUReplicatedInput`.
 pub(super) fn divide(ir: &mut Body, step: &Step) -> Result<[Stage; 4]> {
+    check_variables(ir)?;
     let mut kinds = assign(ir, step);
     add_boundaries(ir, step, &mut kinds)?;
     let mut stages: [Stage; 4] = Default::default();
@@ -47,6 +48,22 @@ pub(super) fn divide(ir: &mut Body, step: &Step) -> Result<[Stage; 4]> {
         stage.outputs.extend(ir.results(op).iter().filter(leaves));
     }
     Ok(stages)
+}
+
+/// Each stage gets a copy of a variable's input, and stages in one cluster share it.
+fn check_variables(ir: &Body) -> Result {
+    for &variable in ir.func_args().iter().filter(|&&arg| types::is_resource(ir.ty(arg))) {
+        let inputs = ir.users(variable).filter(|&user| ir.isa::<ReplicatedInput>(user));
+        for (index, input) in inputs.enumerate() {
+            if packed_variable(ir, input).is_none() {
+                return Err(ir.error(input, "must be packed for its step to be divided"));
+            }
+            if index > 0 {
+                return Err(ir.error(input, "is one of several inputs for one variable, but a step with embeddings can have only one"));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn kind_of(ir: &Body, step: &Step, kinds: &HandleMap<Op, Kind>, op: Op) -> Option<Kind> {
@@ -98,7 +115,9 @@ fn assign(ir: &Body, step: &Step) -> HandleMap<Op, Kind> {
 
 fn add_boundaries(ir: &mut Body, step: &Step, kinds: &mut HandleMap<Op, Kind>) -> Result {
     let replicas = ir.int_attr(step.metadata, "num_replicas").and_then(|n| usize::try_from(n).ok());
-    let Some(replicas) = replicas.filter(|n| (1..=atoll_dialect_device::Replicate::MAX_REPLICAS).contains(n)) else {
+    let Some(replicas) =
+        replicas.filter(|n| (1..=atoll_dialect_device::Replicate::MAX_REPLICAS).contains(n))
+    else {
         return Err(ir.error(step.metadata, "has a number of replicas that is out of range"));
     };
     if let Some(user) = ir.result_users(step.status).next() {
@@ -208,7 +227,7 @@ impl<'a> Copier<'a> {
 }
 
 /// The variable that `op` hands to every replica, if it is such an input.
-pub(super) fn packed_variable(ir: &Body, op: Op) -> Option<Value> {
+fn packed_variable(ir: &Body, op: Op) -> Option<Value> {
     let &[variable] = ir.operands(op) else { return None };
     (ir.cast::<ReplicatedInput>(op)?.is_packed(ir) && types::is_resource(ir.ty(variable)))
         .then_some(variable)
