@@ -1,12 +1,16 @@
 //! Finds the annotation nearest to each argument and result of a cluster's function.
 
-use super::search::nearest;
+use super::search::{first_in_depth, nearest};
 use super::{Shardings, declared};
 use crate::prelude::*;
+use atoll_dialect_device::DeviceName;
 use atoll_dialect_tf::TfTraits;
 use atoll_dialect_tf::ops::{self, WhileRegion, Yield};
 use atoll_dialect_tpu::Sharding;
 use atoll_dialect_tpu::ops::{XLA_SHARDING_V2, XlaSharding};
+
+/// The kind of device that stands for one of a replica's cores.
+const LOGICAL_CORE: &str = "TPU_REPLICATED_CORE";
 
 /// A value, and the function that it is in.
 type Node = (Func, Value);
@@ -36,7 +40,8 @@ impl<'a> Annotations<'a> {
         let in_func =
             |values: &[Value]| -> Vec<Node> { values.iter().map(|&v| (func, v)).collect() };
         let args = nearest(&in_func(ir.func_args()), |node, next| self.among_users(node, next));
-        let results = nearest(&in_func(returned(ir)), |node, next| self.at_source(node, next));
+        let results =
+            first_in_depth(&in_func(returned(ir)), |node, next| self.at_source(node, next));
         let slots =
             shardings.args.iter_mut().zip(args).chain(shardings.results.iter_mut().zip(results));
         for (slot, mark) in slots {
@@ -61,7 +66,7 @@ impl<'a> Annotations<'a> {
             if let Some(repeat) = ir.cast::<WhileRegion>(op) {
                 let blocks = [repeat.cond_block(ir), repeat.body_block(ir)];
                 next.extend(blocks.iter().filter_map(|&b| Some((func, *ir.args(b).get(index)?))));
-            } else if keeps_shape(ir, op) || combines_elements(ir, op) {
+            } else if passes_forward(ir, op, value) {
                 next.extend(ir.results(op).iter().map(|&result| (func, result)));
             } else if let Some(callee) = self.callee(ir, op) {
                 next.extend(self.module[callee].func_args().get(index).map(|&arg| (callee, arg)));
@@ -74,13 +79,13 @@ impl<'a> Annotations<'a> {
     fn at_source(&self, (func, value): Node, next: &mut Vec<Node>) -> Option<Mark> {
         let ir = &self.module[func];
         let (op, index) = (ir.defining_op(value)?, ir.index_of(value));
-        if ir.isa::<XlaSharding>(op) || ir.bytes_attr(op, keys::XLA_SHARDING).is_some() {
+        if ir.isa::<XlaSharding>(op) || declared(ir, op).is_some() {
             return Some(Mark::Declared(func, op));
         }
         if let Some(core) = self.pinned_core(ir, op) {
             return Some(Mark::Core(core));
         }
-        if keeps_shape(ir, op) || combines_elements(ir, op) {
+        if keeps_type(ir, op) || is_arithmetic(ir, op) {
             next.extend(ir.operands(op).iter().map(|&operand| (func, operand)));
         } else if let Some(callee) = self.callee(ir, op) {
             next.extend(returned(&self.module[callee]).get(index).map(|&value| (callee, value)));
@@ -98,9 +103,9 @@ impl<'a> Annotations<'a> {
 
     /// The logical core that the `device` of `op` names.
     fn pinned_core(&self, ir: &Body, op: Op) -> Option<i64> {
-        let device = ir.str_attr(op, keys::DEVICE)?;
-        let core = device.split_once("TPU_REPLICATED_CORE:")?.1.parse().ok()?;
-        (0..self.cores).contains(&core).then_some(core)
+        let device = ir.str_attr(op, keys::DEVICE).filter(|name| name.contains(LOGICAL_CORE))?;
+        let device = DeviceName::parse(device).filter(|name| name.kind == Some(LOGICAL_CORE))?;
+        Some(i64::from(device.index.unwrap_or(0))).filter(|&core| core < self.cores)
     }
 
     fn read(&self, mark: Mark) -> Result<Option<Bytes>> {
@@ -110,6 +115,7 @@ impl<'a> Annotations<'a> {
         };
         let parsed = |key| ir.bytes_attr(op, key).map(|text| Sharding::parse(text));
         if let (Some(first), Some(second)) = (parsed(keys::XLA_SHARDING), parsed(XLA_SHARDING_V2))
+            && ir.isa::<XlaSharding>(op)
             && !first.zip(second).is_some_and(|(first, second)| first.is_equivalent(&second))
         {
             return Err(ir.error(op, "has an `_XlaSharding` and an `_XlaShardingV2` that disagree"));
@@ -122,16 +128,20 @@ fn returned(ir: &Body) -> &[Value] {
     ir.entry_block().map_or(&[], |block| ir.operands(ir.block_terminator(block)))
 }
 
-/// Whether the result of `op` is its one operand, changed at most element by element.
-fn keeps_shape(ir: &Body, op: Op) -> bool {
-    match Tf::of(ir, op) {
-        Some(Tf::Identity | Tf::Cast | Tf::ReadVariableOp) => true,
-        Some(kind) => kind.traits().contains(TfTraits::SAME_TYPE) && ir.operands(op).len() == 1,
-        None => false,
+/// Whether a sharding of the result of `op` also suits its operand `value`.
+fn passes_forward(ir: &Body, op: Op, value: Value) -> bool {
+    if is_arithmetic(ir, op) {
+        let sizes = |value| Some(ir.ty(value).shape()?.iter().filter(|&&size| size != DYNAMIC));
+        return sizes(value).zip(sizes(ir.result(op, 0))).is_some_and(|(own, all)| own.eq(all));
     }
+    keeps_type(ir, op) || matches!(Tf::of(ir, op), Some(Tf::Cast | Tf::ReadVariableOp))
 }
 
-/// Whether `op` works on pairs of elements.
-fn combines_elements(ir: &Body, op: Op) -> bool {
-    Tf::of(ir, op).is_some_and(|kind| kind.traits().contains(TfTraits::CWISE_BINARY))
+fn keeps_type(ir: &Body, op: Op) -> bool {
+    Tf::of(ir, op)
+        .is_some_and(|kind| kind == Tf::Identity || kind.traits().contains(TfTraits::SAME_TYPE))
+}
+
+fn is_arithmetic(ir: &Body, op: Op) -> bool {
+    matches!(Tf::of(ir, op), Some(Tf::AddV2 | Tf::Sub | Tf::Mul))
 }

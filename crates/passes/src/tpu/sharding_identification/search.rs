@@ -1,4 +1,4 @@
-//! A breadth-first search from many starting points at once, in time linear in what they reach.
+//! Searches from many starting points at once, in time linear in what they reach.
 
 use crate::prelude::*;
 use std::hash::Hash;
@@ -46,4 +46,31 @@ pub(super) fn nearest<N: Copy + Eq + Hash, T: Copy>(
         }
     }
     starts.iter().map(|start| found[nodes.get_index_of(start)?]).collect()
+}
+
+/// Like [`nearest`], but follows the last node that `look` lists to its end before any other.
+pub(super) fn first_in_depth<N: Copy + Eq + Hash, T: Copy>(
+    starts: &[N],
+    mut look: impl FnMut(N, &mut Vec<N>) -> Option<T>,
+) -> Vec<Option<T>> {
+    let mut known: HashMap<N, Option<T>> = HashMap::new();
+    let search = |&start: &N| {
+        // Each node of the path has the length of `pending` from before it added to it.
+        let (mut pending, mut path) = (vec![start], Vec::<(N, usize)>::new());
+        while let Some(node) = pending.pop() {
+            while path.last().is_some_and(|&(_, base)| base > pending.len()) {
+                path.pop();
+            }
+            let found = *known.entry(node).or_insert_with(|| {
+                path.push((node, pending.len()));
+                look(node, &mut pending)
+            });
+            if found.is_some() {
+                known.extend(path.iter().map(|&(node, _)| (node, found)));
+                return found;
+            }
+        }
+        None
+    };
+    starts.iter().map(search).collect()
 }
