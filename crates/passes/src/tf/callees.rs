@@ -13,6 +13,17 @@ pub(super) fn named_by(module: &Module, ir: &Body, ops: impl Iterator<Item = Op>
     funcs
 }
 
+/// Each op of `ir` that names a function, with that function. No pair is repeated.
+pub(super) fn references(module: &Module, ir: &Body) -> IndexSet<(Op, Func)> {
+    let mut pairs = IndexSet::default();
+    for op in ir.all_ops() {
+        ir.attrs(op).for_each_symbol(&mut |symbol| {
+            pairs.extend(module.lookup(symbol.root()).map(|func| (op, func)));
+        });
+    }
+    pairs
+}
+
 /// `roots` and all that `callees` leads to from them, each once, callees before their callers.
 pub(super) fn post_order(roots: Vec<Func>, callees: impl Fn(Func) -> Vec<Func>) -> Vec<Func> {
     let (mut order, mut seen) = (Vec::new(), HashSet::new());

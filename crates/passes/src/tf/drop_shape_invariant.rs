@@ -1,18 +1,28 @@
-//! Not written yet.
+//! Declares that loops keep the shapes of their values, as XLA requires, so that shape inference
+//! can carry shapes through them: `tf.While(%x) {shape_invariant}` becomes `tf.While(%x)`.
 
 use crate::prelude::*;
+use atoll_dialect_device::Cluster;
 
 /// `--tf-drop-while-shape-invariant`.
-pub static DROP_SHAPE_INVARIANT: Pass =
-    Pass::per_module("tf-drop-while-shape-invariant", "Not written yet.", |module, _| {
-        Err(module.error("`--tf-drop-while-shape-invariant` is not written yet"))
-    });
+pub static DROP_SHAPE_INVARIANT: Pass = Pass::per_function(
+    "tf-drop-while-shape-invariant",
+    "Removes `shape_invariant` from loops, so that their values keep the shapes they start with.",
+    |ir, _| drop_where(ir, |_, _| true),
+);
 
 /// `--tf-drop-while-shape-invariant-in-device-cluster`.
-pub static DROP_SHAPE_INVARIANT_IN_CLUSTER: Pass = Pass::per_module(
+pub static DROP_SHAPE_INVARIANT_IN_CLUSTER: Pass = Pass::per_function(
     "tf-drop-while-shape-invariant-in-device-cluster",
-    "Not written yet.",
-    |module, _| {
-        Err(module.error("`--tf-drop-while-shape-invariant-in-device-cluster` is not written yet"))
-    },
+    "Removes `shape_invariant` from the loops inside clusters.",
+    |ir, _| drop_where(ir, |ir, op| ir.enclosing::<Cluster>(op).is_some()),
 );
+
+fn drop_where(ir: &mut Body, select: fn(&Body, Op) -> bool) -> Result {
+    for op in ir.snapshot_of(&[Tf::While, Tf::WhileRegion]) {
+        if ir.has_attr(op, keys::SHAPE_INVARIANT) && select(ir, op) {
+            ir.remove_attr(op, keys::SHAPE_INVARIANT);
+        }
+    }
+    Ok(())
+}

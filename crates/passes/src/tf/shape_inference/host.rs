@@ -1,0 +1,67 @@
+//! Computations on the host, which come with a function that only serves to give their shapes.
+
+use super::Inference;
+use super::calls::Binding;
+use crate::prelude::*;
+use atoll_dialect_tf::ops::Const;
+use atoll_ir_core::parse_module;
+
+const GRAPH: &str = "shape_inference_graph";
+const MODULE: &str = "host_mlir_module";
+
+impl Inference<'_> {
+    /// Copies the constant operands of a `tf.XlaHostCompute` to where its function receives them.
+    pub fn bind_host_graph(&mut self, func: Func, op: Op) -> Option<Binding> {
+        let (callee, receive) = self.host_graph(func, op)?;
+        let [ir, host] = self.module.pair_mut(func, callee)?;
+        let first = host.first_op(host.entry_block()?)?;
+        let mut copies = Vec::new();
+        for (&operand, received) in ir.operands(op).iter().zip(host.results(receive).to_vec()) {
+            if let Some(constant) = ir.defined_by::<Const>(operand)
+                && host.has_uses(received)
+            {
+                let copy = host.before(first).import(ir, constant, &mut ValueMap::new());
+                copies.push((received, host.result(copy, 0)));
+            }
+        }
+        let inputs = ir.operand_types(op).into_vec();
+        for (received, copy) in copies {
+            self.scope(callee).replace(received, copy);
+        }
+        Some(Binding { callee, inputs })
+    }
+
+    pub fn take_host_graph_results(&mut self, func: Func, op: Op) {
+        if let Some((callee, _)) = self.host_graph(func, op) {
+            let results = self.module[callee].func_results();
+            self.scope(func).refine_results(op, results);
+        }
+        self.scope(func).apply_shape_function(op);
+    }
+
+    /// The function of a `tf.XlaHostCompute`, and the op in it that receives the operands.
+    fn host_graph(&self, func: Func, op: Op) -> Option<(Func, Op)> {
+        let callee = self.module.callee(&self.module[func], op, GRAPH)?;
+        let host = &self.module[callee];
+        Some((callee, host.all_ops().find(|&op| host.is(op, Tf::_XlaRecvAtHost))?))
+    }
+
+    /// Refines the results of a `tf._XlaHostComputeMlir` from a scratch copy of its module.
+    pub fn take_host_module_results(&mut self, func: Func, op: Op) {
+        if self.scope(func).has_vague_results(op)
+            && let Some(results) = self.host_module_results(&self.module[func], op)
+        {
+            self.scope(func).refine_results(op, results);
+        }
+    }
+
+    fn host_module_results(&self, ir: &Body, op: Op) -> Option<&'static [Type]> {
+        let mut host = parse_module(ir.bytes_attr(op, MODULE)?, MODULE, self.module.registry()).ok()?;
+        host.verify().ok()?;
+        let entry = host.lookup("host_func").filter(|&entry| !host[entry].is_declaration())?;
+        let mut inference = Inference::new(&mut host, self.max_rounds);
+        inference.scope(entry).set_inputs(&ir.operand_types(op));
+        inference.settle(entry).ok()?;
+        Some(host[entry].func_results())
+    }
+}
