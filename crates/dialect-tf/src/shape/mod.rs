@@ -25,6 +25,7 @@ mod math;
 mod nn;
 mod node;
 mod rule;
+mod simple;
 mod slice;
 mod table;
 mod tpu;

@@ -3,14 +3,15 @@
 
 use super::rule::Rule::{self, *};
 use super::rule::Size::*;
-use super::{array, gather, handles, image, linalg, math, nn, slice, tpu, xla};
+use super::{array, gather, handles, image, linalg, math, nn, simple, slice, tpu, xla};
+use crate::signature::{Arg, Signature};
 use crate::{Tf, TfTraits};
 use atoll_ir_core::OpDef;
 use atoll_ir_core::collections::HashMap;
 use std::sync::LazyLock;
 
 /// The names of some ops, with spaces between, and the rules for their results.
-type Row = (&'static str, &'static [Rule]);
+pub(super) type Row = (&'static str, &'static [Rule]);
 
 /// The rules of a kind of op: those listed for it, or else those that its traits imply.
 pub(super) fn rules(def: &'static OpDef) -> Option<&'static [Rule]> {
@@ -29,16 +30,20 @@ pub(super) fn rules(def: &'static OpDef) -> Option<&'static [Rule]> {
 
 pub(super) fn listed(full_name: &str) -> Option<&'static [Rule]> {
     static BY_NAME: LazyLock<HashMap<&str, &[Rule]>> = LazyLock::new(|| {
-        let rows = SIMPLE.iter().chain(WRITTEN);
+        let rows = simple::ROWS.iter().chain(WRITTEN);
         rows.flat_map(|&(names, rules)| names.split(' ').map(move |name| (name, rules))).collect()
     });
-    BY_NAME.get(full_name.strip_prefix("tf.")?).copied()
+    let name = full_name.strip_prefix("tf.")?;
+    BY_NAME.get(name).copied().or_else(|| makes_dataset(name).then_some(&[SCALAR]))
 }
 
-const SCALAR: Rule = Sizes(&[]);
-const VECTOR: Rule = Sizes(&[Any]);
+fn makes_dataset(name: &str) -> bool {
+    let is_handle = |signature: &Signature| signature.outputs().map(Arg::name).eq(["handle"]);
+    name.contains("Dataset") && Signature::find(name).is_some_and(is_handle)
+}
 
-include!("simple.in");
+pub(super) const SCALAR: Rule = Sizes(&[]);
+pub(super) const VECTOR: Rule = Sizes(&[Any]);
 
 #[rustfmt::skip]
 static WRITTEN: &[Row] = &[
