@@ -57,7 +57,8 @@ impl Inference<'_> {
             _ => {
                 let scalar = |&ty: &Type| if ty.is_tensor() { ty.with_shape(&[]) } else { ty };
                 let inputs = |func: Func| module[func].func_inputs().iter().map(scalar).collect();
-                let funcs = scalar_functions(kind).iter().filter_map(|key| module.callee(ir, op, key));
+                let funcs =
+                    scalar_functions(kind).iter().filter_map(|key| module.callee(ir, op, key));
                 funcs.map(|callee| Binding { callee, inputs: inputs(callee) }).collect()
             }
         }
@@ -67,7 +68,9 @@ impl Inference<'_> {
     fn callees(&self, func: Func, op: Op) -> Vec<Func> {
         let ir = &self.module[func];
         let mut names = ops::branch_names(ir, op);
-        names.extend(ops::callee(ir, op).filter(|name| name.nested().is_empty()).map(|name| name.root()));
+        names.extend(
+            ops::callee(ir, op).filter(|name| name.nested().is_empty()).map(|name| name.root()),
+        );
         names.extend(ir.symbol_attr(op, FUNC));
         let funcs = names.into_iter().map(|name| self.module.lookup(name));
         funcs.collect::<Option<_>>().unwrap_or_default()
@@ -78,7 +81,9 @@ impl Inference<'_> {
     pub fn bind(&mut self, caller: Func, op: Op, binding: &Binding) -> bool {
         let Binding { callee, inputs } = binding;
         let declared = self.module[*callee].func_inputs();
-        if self.states.get(callee).is_none_or(|state| state.is_active) || declared.len() != inputs.len() {
+        if self.states.get(callee).is_none_or(|state| state.is_active)
+            || declared.len() != inputs.len()
+        {
             return false;
         }
         if self.is_only_call(caller, op, *callee) {
@@ -134,7 +139,10 @@ impl Inference<'_> {
             let count = self.module[callee].operands(exit).len();
             for index in 0..count.min(self.module[func].results(op).len()) {
                 let returned = self.module[callee].operand(exit, index);
-                self.share_constant((callee, returned), (func, self.module[func].result(op, index)));
+                self.share_constant(
+                    (callee, returned),
+                    (func, self.module[func].result(op, index)),
+                );
             }
         }
     }

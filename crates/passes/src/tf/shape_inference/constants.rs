@@ -46,7 +46,9 @@ impl shape::Contents for Constants {
             let operands = op.map_or(&[][..], |op| ir.operands(op));
             match (self.tensor(ir, part), op.and_then(|op| Tf::of(ir, op)), operands) {
                 (Some(tensor), ..) => sizes.extend(tensor.to_ints()?),
-                (_, Some(Tf::Shape), &[of]) => sizes.extend_from_slice(ir.ty(of).shape().unwrap_or(&[])),
+                (_, Some(Tf::Shape), &[of]) => {
+                    sizes.extend_from_slice(ir.ty(of).shape().unwrap_or(&[]))
+                }
                 (_, Some(Tf::Pack), _) => sizes.extend(operands.iter().map(|&v| self.size(ir, v))),
                 (_, Some(Tf::ConcatV2), [joined @ .., _axis])
                     if joined.iter().all(|&part| length(part).is_some()) =>
@@ -97,7 +99,8 @@ impl Scope<'_> {
 
     /// Notes that `value` holds `constant`, if there is one.
     pub fn record(&mut self, value: Value, constant: Option<Attr>) {
-        if constant.is_some_and(|constant| self.state.constants.0.insert(value, constant).is_none()) {
+        if constant.is_some_and(|constant| self.state.constants.0.insert(value, constant).is_none())
+        {
             self.mark_users(value);
         }
     }

@@ -15,7 +15,8 @@ pub(super) fn binding(module: &Module, ir: &Body, op: Op) -> Option<Binding> {
     };
     let captured = ir.types(operands.get(state.len()..)?);
     let mut inputs = module[callee].func_inputs().to_vec();
-    let (leading, trailing) = inputs.split_at_mut_checked(module[callee].func_inputs().len().checked_sub(captured.len())?)?;
+    let (leading, trailing) = inputs
+        .split_at_mut_checked(module[callee].func_inputs().len().checked_sub(captured.len())?)?;
     let pairs = leading.iter_mut().zip(state.into_iter().chain(element));
     for (input, found) in pairs.chain(trailing.iter_mut().zip(captured)) {
         *input = shape::refine(*input, found);
@@ -44,5 +45,7 @@ fn element(ir: &Body, mut dataset: Value) -> Option<Vec<Type>> {
 
 fn outputs(ir: &Body, op: Op) -> Option<Vec<Type>> {
     let pairs = ir.array_attr(op, "output_shapes")?.iter().zip(ir.array_attr(op, "output_types")?);
-    pairs.map(|(shape, ty)| Some(Type::shaped(attrs::as_shape(shape)?.as_deref(), ty.as_type()?))).collect()
+    pairs
+        .map(|(shape, ty)| Some(Type::shaped(attrs::as_shape(shape)?.as_deref(), ty.as_type()?)))
+        .collect()
 }

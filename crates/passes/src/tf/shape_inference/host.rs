@@ -56,7 +56,8 @@ impl Inference<'_> {
     }
 
     fn host_module_results(&self, ir: &Body, op: Op) -> Option<&'static [Type]> {
-        let mut host = parse_module(ir.bytes_attr(op, MODULE)?, MODULE, self.module.registry()).ok()?;
+        let mut host =
+            parse_module(ir.bytes_attr(op, MODULE)?, MODULE, self.module.registry()).ok()?;
         host.verify().ok()?;
         let entry = host.lookup("host_func").filter(|&entry| !host[entry].is_declaration())?;
         let mut inference = Inference::new(&mut host, self.max_rounds);

@@ -48,7 +48,11 @@ impl Scope<'_> {
             if self.ir.has_uses(asked) {
                 let ty = self.ir.ty(given).with_element(self.ir.ty(asked).element());
                 let is_same = ty == self.ir.ty(given);
-                let answer = if is_same { given } else { Cast::build(&mut self.ir.before(query), given, ty) };
+                let answer = if is_same {
+                    given
+                } else {
+                    Cast::build(&mut self.ir.before(query), given, ty)
+                };
                 if !is_same {
                     self.adopt(answer);
                 }

@@ -45,15 +45,16 @@ pub(super) fn carried_types(ir: &Body, op: Op, declared: &[Type]) -> Vec<Type> {
     if !ir.has_attr(op, keys::SHAPE_INVARIANT) {
         return operands.into_vec();
     }
-    let carried = |((&operand, result), &declared): ((&Type, Type), &Type)| {
-        match (operand.shape(), result.shape()) {
-            _ if operand == result => operand,
-            (Some(first), Some(last)) if first.len() == last.len() => {
-                let sizes = first.iter().zip(last).map(|(&a, &b)| if a == b { a } else { DYNAMIC });
-                Type::tensor(&sizes.collect::<Dims>(), element(operand, result))
-            }
-            _ => declared.with_element(element(operand, declared)),
+    let carried = |((&operand, result), &declared): ((&Type, Type), &Type)| match (
+        operand.shape(),
+        result.shape(),
+    ) {
+        _ if operand == result => operand,
+        (Some(first), Some(last)) if first.len() == last.len() => {
+            let sizes = first.iter().zip(last).map(|(&a, &b)| if a == b { a } else { DYNAMIC });
+            Type::tensor(&sizes.collect::<Dims>(), element(operand, result))
         }
+        _ => declared.with_element(element(operand, declared)),
     };
     operands.iter().zip(ir.result_types(op)).zip(declared).map(carried).collect()
 }
@@ -68,6 +69,7 @@ fn covers(wide: Type, narrow: Type) -> bool {
 
 /// The element type of `declared`, or that of `found` if only this says what its handles hold.
 fn element(found: Type, declared: Type) -> Type {
-    let says_more = types::subtypes(declared).is_empty() && types::drop_subtypes(found).element() == declared.element();
+    let says_more = types::subtypes(declared).is_empty()
+        && types::drop_subtypes(found).element() == declared.element();
     if says_more { found.element() } else { declared.element() }
 }

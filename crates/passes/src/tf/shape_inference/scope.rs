@@ -169,7 +169,8 @@ pub(super) fn is_strict(ir: &Body, user: Op) -> bool {
 
 /// Whether `user` would be invalid with an operand of any other type.
 fn needs_exact_type(ir: &Body, user: Op) -> bool {
-    let is_in_parallel = || ir.parent_op(user).is_some_and(|op| ir.isa::<device::ParallelExecute>(op));
+    let is_in_parallel =
+        || ir.parent_op(user).is_some_and(|op| ir.isa::<device::ParallelExecute>(op));
     ir.isa::<func::Call>(user)
         || ir.isa::<func::Return>(user)
         || !ir.successors(user).is_empty()
