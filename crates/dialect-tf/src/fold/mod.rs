@@ -1,30 +1,216 @@
-//! Folding of `tf` ops.
+//! Folding: replacing an op by a constant, or by a value that already exists.
+//!
+//! ```
+//! use atoll_dialect_tf::{Tf, fold};
+//! use atoll_ir_core::{Body, Dense, Folded, Loc, Type, dict};
+//!
+//! let ty = Type::tensor(&[2], Type::I32);
+//! let mut ir = Body::function("f", &[ty], &[], Loc::Unknown);
+//! let (entry, x) = (ir.body(ir.root()), ir.func_args()[0]);
+//! let square = ir.at_end(entry).op(Tf::Square, &[x], &[ty], dict! {});
+//!
+//! let known = [Some(Dense::vector(Type::I32, &[3, -4]).into())];
+//! let results = fold::evaluate(&ir, square, &known).unwrap();
+//! let Folded::Attr(constant) = &results[0] else { panic!("the result is a constant") };
+//! assert_eq!(constant.as_dense(), Some(&Dense::vector(Type::I32, &[9, 16])));
+//! ```
+//!
+//! Three things are tried in turn: a rule for the op that needs only some of its operands, or
+//! only their types; results that hold no element; and a kernel, once every operand is constant.
+//!
+//! # Limits
+//!
+//! As in TensorFlow, a kernel runs if the operands hold at most 2^30 bits, and the results at most
+//! 2^16 bits or twice as many as the operands. A result of unknown size escapes that rule, so there
+//! is another: no result takes more than 256 MiB, and no kernel more than 2^28 steps. A splat counts
+//! as one element, and is spelled out only if the result's elements can differ.
 
-use crate::Tf;
-use atoll_ir_core::{Attr, Body, Dense, Fold, Folded, Op};
+mod algebra;
+mod canvas;
+mod kernels;
+mod number;
+mod shapes;
+mod walk;
+
+use crate::ops::is_tf_op;
+use crate::{Tf, TfTraits, types};
+use atoll_ir_core::{Attr, Body, Dense, Fold, Folded, Op, Traits, Type, Value};
 use smallvec::{SmallVec, smallvec};
+
+const MAX_OPERAND_BITS: u64 = 1 << 30;
+/// Results up to this size are folded however small the operands are.
+const SMALL_RESULT_BITS: u64 = 1 << 16;
+
+type Results = SmallVec<[Folded; 1]>;
 
 /// What each result of `op` is, given the constant that each operand is known to hold, if any.
 ///
-/// A result is a constant, or a value that already exists, as `x` is for `x + 0`. The type of a
-/// constant is static, and so may say more than the result's. Nothing in `ir` changes.
+/// A result is a constant, or a value that already exists, as `x` is for `x + 0`. Its type may say
+/// more or less than the result's. Nothing in `ir` changes.
 pub fn evaluate(ir: &Body, op: Op, operands: &[Option<Attr>]) -> Option<SmallVec<[Folded; 1]>> {
-    let constant = match Tf::of(ir, op)? {
-        Tf::Const => ir.constant(ir.result(op, 0))?.clone(),
-        Tf::Shape if operands.len() == 1 => {
-            let shape = ir.ty(ir.operand(op, 0)).static_shape()?;
-            Dense::vector(ir.ty(ir.result(op, 0)).element(), shape).into()
-        }
-        _ => return None,
-    };
-    Some(smallvec![Folded::Attr(constant)])
+    if operands.len() != ir.operands(op).len() {
+        return None;
+    }
+    Site { ir, op, kind: Tf::of(ir, op)?, known: Some(operands) }.evaluate()
 }
 
 /// Whether ops with this full name, such as `tf.MatMul`, can be computed from constant operands.
 pub fn has_kernel(name: &str) -> bool {
-    name == "tf.Shape"
+    Tf::from_name(name).and_then(kernels::find).is_some()
 }
 
-pub(crate) fn fold(_ir: &mut Body, _op: Op) -> Fold {
-    Fold::No
+pub(crate) fn fold(ir: &mut Body, op: Op) -> Fold {
+    let Some(kind) = Tf::of(ir, op) else { return Fold::No };
+    match (Site { ir, op, kind, known: None }).evaluate() {
+        Some(results) if ir.results(op).iter().zip(&results).all(|(&r, new)| fits(ir, r, new)) => {
+            Fold::To(results)
+        }
+        _ if ir.has_trait(op, Traits::COMMUTATIVE) => move_constants_last(ir, op),
+        _ => Fold::No,
+    }
+}
+
+/// Whether `new` can stand for `result`. Only `tf` ops accept a change in what a type says.
+fn fits(ir: &Body, result: Value, new: &Folded) -> bool {
+    let Folded::Value(value) = *new else { return true };
+    ir.ty(value) == ir.ty(result)
+        || (types::cast_compatible(&[ir.ty(value), ir.ty(result)])
+            && ir.users(result).all(|user| is_tf_op(ir, user)))
+}
+
+fn move_constants_last(ir: &mut Body, op: Op) -> Fold {
+    let is_constant = |&value: &Value| ir.constant(value).is_some();
+    if ir.operands(op).is_sorted_by_key(is_constant) {
+        return Fold::No;
+    }
+    let mut operands: SmallVec<[Value; 2]> = ir.operands(op).into();
+    operands.sort_by_key(is_constant);
+    ir.set_operands(op, &operands);
+    Fold::InPlace
+}
+
+/// An op to fold, with what is known of its operands.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    ir: &'a Body,
+    op: Op,
+    kind: Tf,
+    /// `None` if only the results of constant ops are known.
+    known: Option<&'a [Option<Attr>]>,
+}
+
+impl<'a> Site<'a> {
+    fn evaluate(self) -> Option<Results> {
+        if let Some(result) = algebra::simplify(self).or_else(|| shapes::from_types(self)) {
+            return self.checked(smallvec![result]);
+        }
+        let constants = shapes::of_many_results(self).or_else(|| self.compute())?;
+        self.checked(constants.into_iter().map(constant).collect())
+    }
+
+    /// `results`, unless a constant contradicts the type that the op declares.
+    fn checked(self, results: Results) -> Option<Results> {
+        let declared = self.ir.results(self.op);
+        let agrees = |(new, &result): (&Folded, &Value)| match new {
+            Folded::Value(_) => true,
+            Folded::Attr(attr) => attr.ty().is_some_and(|ty| {
+                let declared = self.ir.ty(result);
+                ty.element() == declared.element() && types::shapes_compatible(ty, declared)
+            }),
+        };
+        (results.len() == declared.len() && results.iter().zip(declared).all(agrees))
+            .then_some(results)
+    }
+
+    fn compute(self) -> Option<Vec<Dense>> {
+        let Site { ir, op, kind, .. } = self;
+        let (operands, results) = (ir.operands(op), ir.results(op));
+        let is_empty = |&result: &Value| {
+            let ty = ir.ty(result);
+            ty.element_count() == Some(0) && bit_width(ty).is_some()
+        };
+        let are_empty = results.iter().all(is_empty);
+        if !(are_empty || (0..operands.len()).all(|index| self.constant(index).is_some()))
+            || results.is_empty()
+            || kind.traits().contains(TfTraits::NO_CONSTANT_FOLD)
+            || !ir.regions(op).is_empty()
+            || !ir.is_effect_free(op)
+        {
+            return None;
+        }
+        if are_empty {
+            return Some(
+                results.iter().map(|&r| Dense::from_bytes(ir.ty(r), Vec::new())).collect(),
+            );
+        }
+        let kernel = kernels::find(kind).filter(|_| self.is_worth_computing())?;
+        let inputs: SmallVec<[Dense; 4]> = (0..operands.len())
+            .map(|index| self.constant(index).cloned())
+            .collect::<Option<_>>()?;
+        kernels::run(kernel, self, &inputs)
+    }
+
+    fn is_worth_computing(self) -> bool {
+        let mut is_size_unknown = false;
+        let mut bits = |values: &[Value]| {
+            let sizes = values.iter().filter_map(|&value| {
+                let (ty, width) = (self.ir.ty(value), bit_width(self.ir.ty(value))?);
+                is_size_unknown |= ty.static_shape().is_none();
+                let size = |bits: u64, &size: &i64| bits.saturating_mul(size as u64);
+                Some(ty.static_shape()?.iter().fold(u64::from(width), size))
+            });
+            sizes.fold(0, u64::saturating_add)
+        };
+        let (operands, results) = (bits(self.ir.operands(self.op)), bits(self.ir.results(self.op)));
+        operands <= MAX_OPERAND_BITS
+            && (is_size_unknown || results <= SMALL_RESULT_BITS.max(2 * operands))
+    }
+
+    fn operand(self, index: usize) -> Option<Value> {
+        self.ir.operands(self.op).get(index).copied()
+    }
+
+    fn operand_type(self, index: usize) -> Option<Type> {
+        Some(self.ir.ty(self.operand(index)?))
+    }
+
+    /// The type of the first result.
+    fn ty(self) -> Option<Type> {
+        Some(self.ir.ty(*self.ir.results(self.op).first()?))
+    }
+
+    fn constant(self, index: usize) -> Option<&'a Dense> {
+        match self.known {
+            Some(known) => known.get(index)?.as_ref()?.as_dense(),
+            None => self.ir.constant(self.operand(index)?)?.as_dense(),
+        }
+    }
+
+    /// The op that defines an operand, if it is of this kind.
+    fn source(self, index: usize, kind: Tf) -> Option<Site<'a>> {
+        let op = self.ir.defined_by_kind(self.operand(index)?, kind)?;
+        Some(Site { ir: self.ir, op, kind, known: None })
+    }
+
+    fn attr(self, key: &str) -> Option<Attr> {
+        crate::signature::attr_or_default(self.ir, self.op, key)
+    }
+
+    fn int_attr(self, key: &str) -> Option<i64> {
+        self.attr(key)?.as_int()
+    }
+
+    fn flag(self, key: &str) -> bool {
+        self.attr(key).and_then(|attr| attr.as_bool()).unwrap_or(false)
+    }
+}
+
+fn constant(tensor: Dense) -> Folded {
+    Folded::Attr(tensor.into())
+}
+
+/// The width of the elements of `ty`, if they are integers, booleans or floats.
+fn bit_width(ty: Type) -> Option<u32> {
+    let element = Some(ty.element()).filter(|element| !element.is_complex())?;
+    Dense::element_width(element).and(element.bit_width())
 }

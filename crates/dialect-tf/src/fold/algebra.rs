@@ -1,0 +1,117 @@
+//! Ops that leave a value as it is, such as `x * 1`, `-(-x)` or a reshape to the same shape.
+
+use super::number::Num;
+use super::{Site, bit_width, canvas, constant};
+use crate::{Tf, TfTraits, attrs, keys, types};
+use atoll_ir_core::{DYNAMIC, Dense, Folded, Value};
+
+pub(super) fn simplify(site: Site<'_>) -> Option<Folded> {
+    let (x, ty) = (site.operand(0)?, site.ty()?);
+    let keeps_type = site.ir.ty(x) == ty;
+    let is_identity = match site.kind {
+        Tf::AddV2 => return without_neutral(site, 0, 1, 0.0).or(without_neutral(site, 1, 0, 0.0)),
+        Tf::Mul => return without_neutral(site, 0, 1, 1.0).or(without_neutral(site, 1, 0, 1.0)),
+        Tf::Sub => return without_neutral(site, 0, 1, 0.0),
+        Tf::Div | Tf::RealDiv => return without_neutral(site, 0, 1, 1.0),
+        Tf::AddN => return only_term(site),
+        Tf::LogicalAnd => return conjunction(site, 0, 1).or_else(|| conjunction(site, 1, 0)),
+        Tf::Pow => return power(site),
+        Tf::Transpose => return transposed(site).map(Folded::Value),
+        Tf::LeakyRelu => return leaky_relu(site),
+        Tf::Cast => keeps_type,
+        Tf::Reshape | Tf::BroadcastTo => keeps_type && ty.static_shape().is_some(),
+        Tf::Sum => keeps_type && ty.shape().is_some() && !site.flag("keep_dims"),
+        Tf::Tile => site.constant(1)?.splat_int() == Some(1),
+        Tf::EnsureShape => {
+            let wanted = attrs::as_shape(site.ir.attr(site.op, "shape")?)??;
+            let shape = site.ir.ty(x).shape()?;
+            shape.len() == wanted.len()
+                && shape.iter().zip(wanted).all(|(&size, want)| want == DYNAMIC || want == size)
+        }
+        kind if kind.traits().contains(TfTraits::IDEMPOTENT) => site.source(0, kind).is_some(),
+        kind if kind.traits().contains(TfTraits::INVOLUTION) => {
+            return site.source(0, kind)?.operand(0).map(Folded::Value);
+        }
+        _ => false,
+    };
+    is_identity.then_some(Folded::Value(x))
+}
+
+/// Whether every element is `value`. Negative zero is not zero: adding it differs.
+fn is_all(tensor: &Dense, value: f64) -> bool {
+    tensor.splat_float().map(f64::to_bits) == Some(value.to_bits())
+        || tensor.splat_int() == Some(value as i64)
+}
+
+/// The operand `kept`, if the operand `other` is all `neutral` and broadcasts nothing.
+fn without_neutral(site: Site<'_>, kept: usize, other: usize, neutral: f64) -> Option<Folded> {
+    site.constant(other).filter(|tensor| is_all(tensor, neutral))?;
+    let (ty, other) = (site.ty()?, site.operand_type(other)?);
+    let keeps_shape =
+        other.rank() == Some(0) || (ty.static_shape().is_some() && other.static_shape().is_some());
+    (keeps_shape && site.operand_type(kept)? == ty).then_some(Folded::Value(site.operand(kept)?))
+}
+
+/// The one term of a sum that is not zero.
+fn only_term(site: Site<'_>) -> Option<Folded> {
+    let (terms, ty) = (site.ir.operands(site.op), site.ty()?);
+    if let &[term] = terms {
+        return Some(Folded::Value(term));
+    }
+    let is_zero =
+        |index| site.constant(index).is_some_and(|term| is_all(term, 0.0) || is_all(term, -0.0));
+    let mut others = (0..terms.len()).filter(|&index| !is_zero(index));
+    ty.static_shape()?;
+    match (others.next(), others.next()) {
+        (None, _) => site.constant(terms.len() - 1).filter(|t| t.ty() == ty).cloned().map(constant),
+        (Some(index), None) if site.ir.ty(terms[index]) == ty => Some(Folded::Value(terms[index])),
+        _ => None,
+    }
+}
+
+/// `x && true` is `x`, and `x && false` is `false`, if that broadcasts nothing.
+fn conjunction(site: Site<'_>, known: usize, other: usize) -> Option<Folded> {
+    let (is_true, ty) = (site.constant(known)?.splat_int()? != 0, site.ty()?);
+    ty.static_shape()?;
+    let result = site.operand(if is_true { other } else { known })?;
+    (site.ir.ty(result) == ty).then_some(Folded::Value(result))
+}
+
+fn power(site: Site<'_>) -> Option<Folded> {
+    let (exponent, ty) = (site.constant(1)?.splat_float()?, site.ty()?);
+    if exponent == 0.0 {
+        return canvas::splat(&Dense::scalar(ty.element(), 1), ty.static_shape()?).map(constant);
+    }
+    let base = site.operand(0)?;
+    let keeps_shape = types::shapes_compatible(site.ir.ty(base), ty);
+    (exponent == 1.0 && keeps_shape).then_some(Folded::Value(base))
+}
+
+fn leaky_relu(site: Site<'_>) -> Option<Folded> {
+    let (x, ty, alpha) = (site.operand(0)?, site.ty()?, site.attr("alpha")?.as_float()?);
+    if alpha == 1.0 && site.ir.ty(x) == ty {
+        return Some(Folded::Value(x));
+    }
+    let input = site.constant(0).filter(|x| x.is_splat() && bit_width(x.ty()).is_some())?;
+    let x = Num::at(input, 0)?;
+    let y = if x.real().is_sign_negative() { x * x.like(alpha) } else { x };
+    canvas::compute(ty.element(), input.shape(), true, [Some(y)]).map(constant)
+}
+
+/// The input of a transpose that moves nothing, or of two that undo each other.
+fn transposed(site: Site<'_>) -> Option<Value> {
+    let order = permutation(site)?;
+    if order.iter().copied().eq(0..order.len() as i64) {
+        return site.operand(0);
+    }
+    let inner = site.source(0, Tf::Transpose)?;
+    let device = |site: Site<'_>| site.ir.attr(site.op, keys::DEVICE).cloned();
+    let first = permutation(inner).filter(|first| first.len() == order.len())?;
+    let restored = order.iter().map(|&axis| first.get(usize::try_from(axis).ok()?).copied());
+    let cancels = restored.eq((0..order.len() as i64).map(Some));
+    inner.operand(0).filter(|_| cancels && device(site) == device(inner))
+}
+
+fn permutation(transpose: Site<'_>) -> Option<Vec<i64>> {
+    canvas::short_ints(transpose.ir.constant(transpose.operand(1)?)?.as_dense()?)
+}
