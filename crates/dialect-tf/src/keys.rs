@@ -38,6 +38,8 @@ pub const SHAPE_INVARIANT: Key = "shape_invariant";
 pub const PARALLEL_ITERATIONS: Key = "parallel_iterations";
 /// The name of a resource within its container.
 pub const SHARED_NAME: Key = "shared_name";
+/// The value of [`SHARED_NAME`] that asks for a fresh resource each time.
+pub const ANONYMOUS: &str = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 /// The container of a resource.
 pub const CONTAINER: Key = "container";
 /// The replicated cluster that an op belongs to, as TensorFlow's Python writes it.

@@ -8,9 +8,6 @@ use atoll_dialect_tf::ops;
 use atoll_ir_core::{Access, Effects};
 use std::ops::Range;
 
-/// The shared name that asks for a fresh resource each time.
-const ANONYMOUS: &[u8] = b"cd2c89b7-88b7-44c8-ad83-06c2a9158347";
-
 pub(super) fn analyze(ir: &Body, forwarding: &Forwarding<'_>) -> FunctionAliases {
     let found = FunctionAliases { pool: vec![UNKNOWN], ..FunctionAliases::default() };
     let mut walk = Walk { ir, forwarding, found, named: HashMap::new(), last_id: UNKNOWN.0 };
@@ -76,7 +73,10 @@ impl<'a> Walk<'a> {
             Some(Tf::VarHandleOp | Tf::SummaryWriter) => {
                 let text = |key| ir.bytes_attr(op, key).map_or(&[][..], |text| text);
                 let name = [keys::CONTAINER, keys::SHARED_NAME, keys::DEVICE].map(text);
-                self.assign_named(result, (name[1] != ANONYMOUS).then_some(Name::Shared(name)));
+                self.assign_named(
+                    result,
+                    (name[1] != keys::ANONYMOUS.as_bytes()).then_some(Name::Shared(name)),
+                );
             }
             Some(kind) if makes_new_resource(kind) => self.assign_named(result, None),
             Some(Tf::TPUReplicatedInput) => self.assign_any(result, Some(ir.operands(op))),

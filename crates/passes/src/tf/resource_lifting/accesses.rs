@@ -5,9 +5,6 @@ use crate::prelude::*;
 use atoll_dialect_tf::ops::{Cast, Const};
 use atoll_ir_core::Access;
 
-/// The `shared_name` of a variable that only its handle can reach.
-const ANONYMOUS: &str = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
-
 /// What an op does, if it is a plain access.
 pub(super) enum Plain {
     Read { variable: Value },
@@ -76,5 +73,6 @@ pub(super) fn simplify(ir: &mut Body, block: Block, is_in_cluster: bool) {
 
 fn is_local_variable(ir: &Body, op: Op) -> bool {
     ir.is(op, Tf::MlirLocalVarOp)
-        || (ir.is(op, Tf::VarHandleOp) && ir.str_attr(op, keys::SHARED_NAME) == Some(ANONYMOUS))
+        || (ir.is(op, Tf::VarHandleOp)
+            && ir.str_attr(op, keys::SHARED_NAME) == Some(keys::ANONYMOUS))
 }
