@@ -2,6 +2,8 @@
 
 mod harness;
 
+mod compile;
+mod docs;
 mod failures;
 mod files;
 mod limits;
