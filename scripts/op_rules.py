@@ -90,7 +90,9 @@ class Rules:
             side = next(s for s in (self.operands, self.results) if s.is_segmented and not s.types)
             side.types = [UNFIT] * int(found[1])
             return True
-        if found := re.search(r"(?:requires|expected) (\d+|one|a single) (?:or more )?(operand|result|region)", refusal):
+        if found := re.search(
+            r"(?:requires|expected) (\d+|one|a single) (?:or more )?(operand|result|region)", refusal
+        ):
             side = getattr(self, found[2] + "s")
             count = WORDS.get(found[1]) or int(found[1])
             grew, side.types = count > len(side.types), [UNFIT] * count
