@@ -65,6 +65,7 @@ fn to_legacy(ir: &mut Body, _: &Context<'_>) -> Result {
     Ok(())
 }
 
+/// Checks the attributes that mark `op` for compilation.
 pub(super) fn expect_valid_marks(ir: &Body, op: Op) -> Result {
     let device_type = ir.bytes_attr(op, keys::COMPILE_DEVICE_TYPE);
     match (ir.bytes_attr(op, keys::REPLICATION_INFO), device_type) {

@@ -36,6 +36,7 @@ mod validate_inputs;
 mod validate_session_inputs;
 mod variable_reformatting;
 mod verify_no_outside_compilation;
+mod visible;
 
 crate::passes! {
     annotate_dynamic_shape_inputs: ANNOTATE_DYNAMIC_SHAPE_INPUTS;

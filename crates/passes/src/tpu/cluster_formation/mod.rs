@@ -1,0 +1,190 @@
+//! Gathers the ops that are marked with one cluster's name into a `tf_device.cluster`, and puts
+//! that in a `tf_device.replicate` if there are several replicas.
+//!
+//! ```text
+//! "tf.TPUReplicateMetadata"() {_replication_info = "c", num_replicas = 2}
+//! %x = "tf.TPUReplicatedInput"(%x0, %x1)             %r:2 = replicate([%x0, %x1] as %x) {
+//! %a = "tf.A"(%x) {_replication_info = "c"}     =>     cluster {
+//! %b = "tf.B"(%a) {_replication_info = "c"}              "tf.B"("tf.A"(%x))
+//! %r:2 = "tf.TPUReplicatedOutput"(%b)                  } {_replication_info = "c"}
+//!                                                    }
+//! ```
+//!
+//! The cluster takes the place of its last op. Ops before that which wait for it move after it.
+
+mod followers;
+mod replicas;
+
+use super::compile_attributes::expect_valid_marks;
+use crate::analysis::{FunctionEffects, SideEffects};
+use crate::prelude::*;
+use atoll_dialect_device::{Cluster, DeviceName, Launch};
+use atoll_dialect_tpu::ops::ReplicateMetadata;
+
+/// `--tf-tpu-cluster-formation`.
+pub static CLUSTER_FORMATION: Pass = Pass::per_module(
+    "tf-tpu-cluster-formation",
+    "Gathers the ops of each TPU computation into a cluster, and replicates it.",
+    run,
+);
+
+fn run(module: &mut Module, cx: &Context<'_>) -> Result {
+    module.bodies_mut().into_iter().for_each(unmark_constants);
+    let effects = module.contains(Tf::TPUReplicateMetadata).then(|| SideEffects::of(module, cx));
+    for func in module.funcs() {
+        let ir = &mut module[func];
+        if ir.is_declaration() {
+            continue;
+        }
+        let Some(entry) = ir.single_block() else {
+            return Err(ir.error(ir.root(), "must have one block for clusters to form in it"));
+        };
+        if let Some(effects) = effects.as_ref().filter(|_| ir.contains(Tf::TPUReplicateMetadata)) {
+            form_in_function(ir, entry, &effects[func])?;
+        }
+        replicas::erase_markers(ir)?;
+    }
+    Ok(())
+}
+
+/// Equal constants are merged whatever their marks say, so no constant belongs to a cluster.
+fn unmark_constants(ir: &mut Body) {
+    for op in ir.snapshot_of(&[Tf::Const]) {
+        let attrs = ir.attrs(op);
+        if attrs.len() > 1 {
+            ir.set_attrs(op, attrs.filtered(|key, _| key == atoll_ir_core::ops::VALUE));
+        }
+    }
+}
+
+/// Forms clusters in the outermost blocks that have metadata.
+fn form_in_function(ir: &mut Body, entry: Block, effects: &FunctionEffects) -> Result {
+    let mut pending = vec![entry];
+    while let Some(block) = pending.pop() {
+        let settings = take_settings(ir, block)?;
+        if settings.is_empty() {
+            let regions = ir.ops(block).rev().flat_map(|op| ir.regions(op));
+            pending.extend(regions.flat_map(|&region| ir.blocks(region)));
+            continue;
+        }
+        for (name, members) in members_by_cluster(ir, block)? {
+            let Some(settings) = settings.get(&name) else {
+                let text = format!("is in the cluster \"{name}\", which has no metadata op");
+                ir.warn(ir.error(members[0], text).into_warning());
+                continue;
+            };
+            let followers = followers::find(ir, &members, effects)?;
+            let cluster = gather(ir, &members, settings.attrs.clone());
+            followers.iter().rev().for_each(|&op| ir.move_after(op, cluster));
+            replicas::replicate(ir, cluster, settings.replicas, settings.cores)?;
+        }
+    }
+    Ok(())
+}
+
+/// What a metadata op says of its cluster.
+struct Settings {
+    replicas: i64,
+    cores: i64,
+    attrs: Dict,
+}
+
+/// Erases the metadata ops of `block`, and returns what they say, by the name of the cluster.
+fn take_settings(ir: &mut Body, block: Block) -> Result<HashMap<Bytes, Settings>> {
+    let ops: Vec<ReplicateMetadata> = ir.ops(block).filter_map(|op| ir.cast(op)).collect();
+    let mut all = HashMap::new();
+    for op in ops {
+        let Some(name) = op.cluster(ir).filter(|name| !name.is_empty()) else {
+            return Err(ir.error(op, "must name its cluster in `_replication_info`"));
+        };
+        let is_kept = |key| key != "name" && key != ReplicateMetadata::NUM_REPLICAS;
+        let settings = Settings {
+            replicas: op.num_replicas(ir),
+            cores: op.num_cores_per_replica(ir),
+            attrs: ir.attrs(op).filtered(|key, _| is_kept(key)),
+        };
+        if all.insert(name.clone(), settings).is_some() {
+            return Err(ir.error(op, format_args!("is the second for the cluster \"{name}\"")));
+        }
+        ir.erase(op);
+    }
+    Ok(all)
+}
+
+/// The ops of `block` that each TPU cluster has, in order.
+fn members_by_cluster(ir: &Body, block: Block) -> Result<IndexMap<Bytes, Vec<Op>>> {
+    let mut clusters = IndexMap::<Bytes, Vec<Op>>::default();
+    let mut kinds = IndexMap::default();
+    let mut unnamed = None;
+    for op in ir.ops(block) {
+        expect_valid_marks(ir, op)?;
+        let Some(kind) = ir.bytes_attr(op, keys::COMPILE_DEVICE_TYPE) else { continue };
+        if !kind.is_empty() {
+            kinds.entry(kind).or_insert(op);
+        }
+        match ir.bytes_attr(op, keys::REPLICATION_INFO) {
+            None => unnamed = unnamed.or(Some(op)),
+            Some(_) if kind != "TPU" => {}
+            Some(_) if ir.next_op(op).is_none() && ir.has_trait(op, Traits::TERMINATOR) => {
+                return Err(ir.error(op, "ends its block, so it cannot be in a cluster"));
+            }
+            Some(name) => clusters.entry(name.clone()).or_default().push(op),
+        }
+    }
+    if kinds.len() > 1 {
+        let owner = ir.block_owner(block).unwrap_or(ir.root());
+        let error = ir.error(owner, "has ops for several kinds of device in one block");
+        return Err(kinds.iter().fold(error, |error, (kind, &op)| {
+            error.note(ir.loc(op), format!("this is compiled for a {kind}"))
+        }));
+    }
+    match unnamed {
+        Some(op) => Err(ir
+            .error(op, "has `_xla_compile_device_type`, but no `_replication_info`")
+            .help("beside a TPU cluster, each compiled op must name its cluster")),
+        None => Ok(clusters),
+    }
+}
+
+/// Moves `members` to a new cluster, which returns the values that other ops use.
+fn gather(ir: &mut Body, members: &[Op], attrs: Dict) -> Cluster {
+    let cluster = Cluster::build(&mut ir.before(members[members.len() - 1]), attrs, |b| {
+        members.iter().for_each(|&op| _ = b.insert(op));
+        []
+    });
+    let is_outside = |ir: &Body, op: Op| !ir.is_inside(op, cluster);
+    let results = members.iter().flat_map(|&op| ir.results(op)).copied();
+    let outputs: Vec<Value> =
+        results.filter(|&value| ir.users(value).any(|user| is_outside(ir, user))).collect();
+    for &value in &outputs {
+        let result = ir.push_result(cluster, ir.ty(value));
+        ir.replace_uses_if(value, result, |ir, it| is_outside(ir, it.op));
+    }
+    ir.set_operands(ir.terminator(cluster), &outputs);
+    unmark_members(ir, cluster);
+    cluster
+}
+
+/// Drops the attributes that the cluster now stands for. A logical core stays: sharding reads it.
+fn unmark_members(ir: &mut Body, cluster: Cluster) {
+    let is_core = |device: &Attr| {
+        let name = device.as_str().and_then(DeviceName::parse);
+        name.is_some_and(|name| name.kind == Some("TPU_REPLICATED_CORE"))
+    };
+    let mut memo: HashMap<(usize, bool), Dict> = HashMap::new();
+    let mut edits = Vec::new();
+    for op in ir.nested(cluster) {
+        let (attrs, needs_device) = (ir.attrs(op), ir.isa::<Launch>(op));
+        let new = memo.entry((attrs.identity(), needs_device)).or_insert_with(|| {
+            attrs.filtered(|key, value| match key {
+                keys::REPLICATION_INFO | keys::COMPILE_DEVICE_TYPE => false,
+                keys::DEVICE => needs_device || is_core(value),
+                _ => true,
+            })
+        });
+        if new.len() != attrs.len() {
+            edits.push((op, new.clone()));
+        }
+    }
+    edits.into_iter().for_each(|(op, attrs)| ir.set_attrs(op, attrs));
+}

@@ -1,0 +1,212 @@
+//! Puts a cluster in a `tf_device.replicate`, in place of the ops that mark its inputs and outputs.
+
+use crate::prelude::*;
+use atoll_dialect_device::{Cluster, Replicate, Return};
+use atoll_dialect_tf::ops::Identity;
+use atoll_dialect_tpu::ops::{
+    PARTITION_DIMS, PartitionedInput, PartitionedOutput, ReplicatedInput, ReplicatedOutput,
+};
+use atoll_ir_core::limits::MAX_RESULTS;
+
+/// Makes `cluster` run on each of `replicas`. One replica needs no op for that.
+pub(super) fn replicate(ir: &mut Body, cluster: Cluster, replicas: i64, cores: i64) -> Result {
+    let most = MAX_RESULTS / ir.results(cluster).len().max(1);
+    let Some(n) = usize::try_from(replicas).ok().filter(|n| (1..=most).contains(n)) else {
+        return Err(ir.error(cluster, format_args!("needs 1 to {most} replicas, not {replicas}")));
+    };
+    let results = ir.results(cluster).to_vec();
+    let splits = results.iter().map(|&result| take_splits(ir, result, n));
+    let splits: Vec<Vec<PartitionedOutput>> = splits.collect::<Result<_>>()?;
+    if n == 1 {
+        return Ok(());
+    }
+
+    let inputs = inputs(ir, cluster, n, cores)?;
+    let mut types = Vec::new();
+    for (&result, splits) in results.iter().zip(&splits) {
+        match splits.first() {
+            Some(&split) => types.extend(ir.result_types(split)),
+            None => types.push(ir.ty(result)),
+        }
+    }
+    let replicate = build(ir, cluster, n, &inputs, &types);
+    move_inside(ir, replicate, cluster, &inputs);
+
+    let outside = ir.results(replicate).to_vec();
+    let mut returned = Vec::new();
+    for (&result, splits) in results.iter().zip(&splits) {
+        let outside = &outside[returned.len() * n..];
+        if splits.is_empty() {
+            forward_whole(ir, result, &outside[..n])?;
+            returned.push(result);
+        } else {
+            let inside = forward_parts(ir, replicate, result, splits, outside);
+            returned.extend(ir.results(inside));
+        }
+    }
+    Return::build(&mut ir.at_end(ir.body(replicate)).located_as(cluster), &returned);
+    Ok(())
+}
+
+/// The op that divides `result` among cores in each of `n` replicas, if nothing else uses it. The
+/// identities before those ops are erased.
+fn take_splits(ir: &mut Body, result: Value, n: usize) -> Result<Vec<PartitionedOutput>> {
+    let Some(output) = ir.only_use(result).filter(|it| ir.isa::<ReplicatedOutput>(it.op)) else {
+        return Ok(Vec::new());
+    };
+    let (mut splits, mut identities) = (Vec::new(), Vec::new());
+    for &value in ir.results(output.op) {
+        let (mut value, mut passed) = (value, Vec::new());
+        while let Some(Use { op, .. }) = ir.only_use(value) {
+            if ir.isa::<Identity>(op) {
+                passed.push(op);
+                value = ir.result(op, 0);
+                continue;
+            }
+            if let Some(split) = ir.cast::<PartitionedOutput>(op) {
+                splits.push(split);
+                identities.append(&mut passed);
+            }
+            break;
+        }
+    }
+    let Some(&first) = splits.first() else { return Ok(splits) };
+    if splits.len() != n || ir.results(output.op).len() != n {
+        let found = splits.len();
+        return Err(ir
+            .error(first, format_args!("divides an output in {found} of its {n} replica(s)"))
+            .help("divide it in every replica or in none, and use it for nothing else"));
+    }
+    if let Some(&other) = splits.iter().find(|&&it| ir.results(it).len() != ir.results(first).len()) {
+        return Err(ir
+            .error(other, "must divide an output into as many parts as in the first replica")
+            .note(ir.loc(first), "the first replica divides it here"));
+    }
+    identities.into_iter().for_each(|op| ir.replace_op(op, &[ir.operand(op, 0)]));
+    Ok(splits)
+}
+
+/// The replicated inputs that `cluster` uses, in order of use, with the packed ones last.
+fn inputs(ir: &Body, cluster: Cluster, n: usize, cores: i64) -> Result<Vec<ReplicatedInput>> {
+    let mut inputs = IndexSet::<ReplicatedInput>::default();
+    for value in ir.captured_values(ir.regions(cluster)) {
+        inputs.extend(ir.defined_by::<ReplicatedInput>(value));
+        if let Some(join) = ir.defined_by::<PartitionedInput>(value) {
+            let parts = ir.operands(join);
+            if parts.len() as i64 != cores {
+                let text = format!("has {} operand(s), but a replica has {cores} cores", parts.len());
+                return Err(ir.error(join, text));
+            }
+            inputs.extend(parts.iter().filter_map(|&it| ir.defined_by::<ReplicatedInput>(it)));
+        }
+    }
+    for &input in &inputs {
+        let (found, wanted) = (ir.operands(input).len(), if input.is_packed(ir) { 1 } else { n });
+        if found != wanted {
+            return Err(ir.error(input, format_args!("has {found} operand(s), but needs {wanted}")));
+        }
+    }
+    let mut inputs: Vec<_> = inputs.into_iter().collect();
+    inputs.sort_by_key(|input| input.is_packed(ir));
+    Ok(inputs)
+}
+
+fn build(
+    ir: &mut Body,
+    cluster: Cluster,
+    n: usize,
+    inputs: &[ReplicatedInput],
+    outputs: &[Type],
+) -> Replicate {
+    let operands: Vec<Value> = inputs.iter().flat_map(|&it| ir.operands(it)).copied().collect();
+    let (each, packed) = operands.split_at(n * inputs.partition_point(|it| !it.is_packed(ir)));
+    let each: Vec<_> = each.chunks(n).map(|values| (values, ir.ty(values[0]))).collect();
+    let op = Replicate::build(&mut ir.before(cluster), n, Dict::EMPTY, &each, packed, outputs);
+    let mirrored = (0..inputs.len()).filter(|&index| inputs[index].is_mirrored_variable(ir));
+    let mirrored: Vec<i64> = mirrored.map(|index| index as i64).collect();
+    if !mirrored.is_empty() {
+        ir.set_attr(op, keys::MIRRORED_VARIABLE_INDICES, Attr::array(mirrored));
+    }
+    op
+}
+
+/// Moves `cluster`, and the ops that join its inputs' parts, into `replicate`.
+fn move_inside(ir: &mut Body, replicate: Replicate, cluster: Cluster, inputs: &[ReplicatedInput]) {
+    let body = ir.body(replicate);
+    let captured = ir.captured_values(ir.regions(cluster));
+    let mut args = ValueMap::new();
+    inputs.iter().zip(ir.args(body)).for_each(|(input, &arg)| args.insert(input.output(ir), arg));
+    let first_arg = |join: PartitionedInput| {
+        let args = ir.operands(join).iter().filter_map(|&part| args.get(part));
+        Some((args.map(|arg| ir.index_of(arg)).min()?, Op::from(join)))
+    };
+    let mut joins: Vec<_> = captured.iter().filter_map(|&it| first_arg(ir.defined_by(it)?)).collect();
+    joins.sort_by_key(|&(arg, _)| arg);
+    for (_, join) in joins {
+        let whole = ir.result(join, 0);
+        if ir.users(whole).all(|user| ir.is_inside(user, cluster)) {
+            ir.move_to(join, Position::End(body));
+        } else {
+            // Another cluster needs it too.
+            let copy = ir.at_end(body).copy(join, &mut ValueMap::new());
+            args.insert(whole, ir.result(copy, 0));
+        }
+    }
+    ir.move_to(cluster, Position::End(body));
+    let ops: Vec<Op> = ir.ops(body).collect();
+    super::super::host::substitute(ir, &ops, &args);
+}
+
+/// Gives the users of `result` its value in each replica. One that asks for no replica gets the first.
+fn forward_whole(ir: &mut Body, result: Value, replicas: &[Value]) -> Result {
+    for at in ir.uses(result).collect::<Vec<_>>() {
+        if !ir.isa::<ReplicatedOutput>(at.op) {
+            ir.set_operand(at.op, at.index, replicas[0]);
+            continue;
+        }
+        let (found, n) = (ir.results(at.op).len(), replicas.len());
+        if found != n {
+            return Err(ir.error(at.op, format_args!("has {found} result(s) for {n} replicas")));
+        }
+        ir.replace_op(at.op, replicas);
+    }
+    Ok(())
+}
+
+/// Replaces `splits`, one for each replica, with one op inside `replicate`, which it returns.
+/// `outside` starts with the first part of every replica.
+fn forward_parts(
+    ir: &mut Body,
+    replicate: Replicate,
+    result: Value,
+    splits: &[PartitionedOutput],
+    outside: &[Value],
+) -> Op {
+    let output = ir.users(result).next().expect("the splits hang on a replicated output");
+    let attrs = ir.attrs(splits[0]).filtered(|key, _| [PARTITION_DIMS, keys::XLA_SHARDING].contains(&key));
+    let (types, body) = (ir.result_types(splits[0]), ir.body(replicate));
+    let inside = ir.at_end(body).located_as(splits[0]).op(Tf::TPUPartitionedOutputV2, &[result], &types, attrs);
+    for (replica, &split) in splits.iter().enumerate() {
+        let parts = outside[replica..].iter().step_by(splits.len()).take(types.len());
+        ir.replace_op(split, &parts.copied().collect::<Vec<_>>());
+    }
+    ir.erase(output);
+    inside
+}
+
+/// Erases the replicated inputs and outputs that are left. Those of one replica pass their value on.
+pub(super) fn erase_markers(ir: &mut Body) -> Result {
+    for op in ir.snapshot_of(&[Tf::TPUReplicatedInput, Tf::TPUReplicatedOutput]) {
+        if let (&[operand], &[result]) = (ir.operands(op), ir.results(op)) {
+            ir.replace_uses(result, operand);
+        }
+        if let Some(user) = ir.result_users(op).next() {
+            return Err(ir
+                .error(op, "is still in use after every cluster has been replicated")
+                .note(ir.loc(user), "this uses it")
+                .help("only a cluster can use a replicated input, or make a replicated output"));
+        }
+        ir.erase(op);
+    }
+    Ok(())
+}
