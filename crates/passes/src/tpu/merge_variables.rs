@@ -35,7 +35,11 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
         for execute in ir.snapshot::<Execute>() {
             let Some(site) = Site::of(ir, execute) else { continue };
             let handles = blocks.entry(site.block);
-            merge(ir, &site, handles.or_insert_with(|| HandleUses::new(ir, site.block, &aliases[func])))?;
+            merge(
+                ir,
+                &site,
+                handles.or_insert_with(|| HandleUses::new(ir, site.block, &aliases[func])),
+            )?;
         }
     }
     Ok(())
@@ -155,7 +159,8 @@ fn variables(
             return None;
         }
     }
-    variables.retain(|&handle, it| !handles.is_used_between(ir, handle, it.read.into(), site.outer));
+    variables
+        .retain(|&handle, it| !handles.is_used_between(ir, handle, it.read.into(), site.outer));
     for output in 0..ir.results(site.launch).len() {
         let Some(write) = site.write_of(ir, output, offset) else { continue };
         let Some(variable) = variables.get_mut(&write.resource(ir)) else { continue };
@@ -223,9 +228,12 @@ impl<'a> HandleUses<'a> {
     /// Whether an op after `first` and before `last` takes a handle that may alias `handle`.
     fn is_used_between(&self, ir: &Body, handle: Value, first: Op, last: Op) -> bool {
         let (start, end) = (ir.order_key(first) + 1, ir.order_key(last));
-        let is_used = |it| start > end || self.places.range((it, start)..(it, end)).next().is_some();
+        let is_used =
+            |it| start > end || self.places.range((it, start)..(it, end)).next().is_some();
         match self.aliases.ids(handle) {
-            Some(ids) => is_used(Subject::Unknown) || ids.iter().any(|&id| is_used(Subject::Known(id))),
+            Some(ids) => {
+                is_used(Subject::Unknown) || ids.iter().any(|&id| is_used(Subject::Known(id)))
+            }
             None => is_used(Subject::Any),
         }
     }

@@ -26,7 +26,8 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         }
         let ir = &module[func];
         let replicates = ir.snapshot::<Replicate>();
-        let replicated = replicates.iter().flat_map(|&op| variables_read_by(ir, op.into())).collect();
+        let replicated =
+            replicates.iter().flat_map(|&op| variables_read_by(ir, op.into())).collect();
         for call in calls {
             let added = add_reads(&mut module[func], call, &replicated)?;
             if added.is_empty() {
@@ -34,7 +35,8 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
             }
             let ir = &module[func];
             let callee = module.lookup(call.callee(ir)).filter(|&it| !module[it].is_declaration());
-            let callee = callee.ok_or_else(|| ir.error(call, "must call a function with a body"))?;
+            let callee =
+                callee.ok_or_else(|| ir.error(call, "must call a function with a body"))?;
             let callee = &mut module[callee];
             let (entry, loc) = (callee.body(callee.root()), callee.loc(callee.root()).clone());
             added.into_iter().for_each(|ty| _ = callee.add_arg(entry, ty, loc.clone()));

@@ -26,7 +26,9 @@ pub(super) fn find(ir: &mut Body, members: &[Op], effects: &FunctionEffects) -> 
                 return Err(ir
                     .error(graph.ops[edge.to], "needs a value from a cluster that waits for it")
                     .note(ir.loc(graph.ops[node]), "the value comes from here")
-                    .help("mark it as part of the cluster, and as outside compilation if need be"));
+                    .help(
+                        "mark it as part of the cluster, and as outside compilation if need be",
+                    ));
             } else {
                 cyclic.insert(graph.ops[edge.to]);
             }

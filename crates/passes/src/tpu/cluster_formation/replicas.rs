@@ -77,7 +77,8 @@ fn take_splits(ir: &mut Body, result: Value, n: usize) -> Result<Vec<Partitioned
             .error(first, format_args!("divides an output in {found} of its {n} replica(s)"))
             .help("divide it in every replica or in none, and use it for nothing else"));
     }
-    if let Some(&other) = splits.iter().find(|&&it| ir.results(it).len() != ir.results(first).len()) {
+    if let Some(&other) = splits.iter().find(|&&it| ir.results(it).len() != ir.results(first).len())
+    {
         return Err(ir
             .error(other, "must divide an output into as many parts as in the first replica")
             .note(ir.loc(first), "the first replica divides it here"));
@@ -94,7 +95,8 @@ fn inputs(ir: &Body, cluster: Cluster, n: usize, cores: i64) -> Result<Vec<Repli
         if let Some(join) = ir.defined_by::<PartitionedInput>(value) {
             let parts = ir.operands(join);
             if parts.len() as i64 != cores {
-                let text = format!("has {} operand(s), but a replica has {cores} cores", parts.len());
+                let text =
+                    format!("has {} operand(s), but a replica has {cores} cores", parts.len());
                 return Err(ir.error(join, text));
             }
             inputs.extend(parts.iter().filter_map(|&it| ir.defined_by::<ReplicatedInput>(it)));
@@ -140,7 +142,8 @@ fn move_inside(ir: &mut Body, replicate: Replicate, cluster: Cluster, inputs: &[
         let args = ir.operands(join).iter().filter_map(|&part| args.get(part));
         Some((args.map(|arg| ir.index_of(arg)).min()?, Op::from(join)))
     };
-    let mut joins: Vec<_> = captured.iter().filter_map(|&it| first_arg(ir.defined_by(it)?)).collect();
+    let mut joins: Vec<_> =
+        captured.iter().filter_map(|&it| first_arg(ir.defined_by(it)?)).collect();
     joins.sort_by_key(|&(arg, _)| arg);
     for (_, join) in joins {
         let whole = ir.result(join, 0);
@@ -183,9 +186,15 @@ fn forward_parts(
     outside: &[Value],
 ) -> Op {
     let output = ir.users(result).next().expect("the splits hang on a replicated output");
-    let attrs = ir.attrs(splits[0]).filtered(|key, _| [PARTITION_DIMS, keys::XLA_SHARDING].contains(&key));
+    let attrs =
+        ir.attrs(splits[0]).filtered(|key, _| [PARTITION_DIMS, keys::XLA_SHARDING].contains(&key));
     let (types, body) = (ir.result_types(splits[0]), ir.body(replicate));
-    let inside = ir.at_end(body).located_as(splits[0]).op(Tf::TPUPartitionedOutputV2, &[result], &types, attrs);
+    let inside = ir.at_end(body).located_as(splits[0]).op(
+        Tf::TPUPartitionedOutputV2,
+        &[result],
+        &types,
+        attrs,
+    );
     for (replica, &split) in splits.iter().enumerate() {
         let parts = outside[replica..].iter().step_by(splits.len()).take(types.len());
         ir.replace_op(split, &parts.copied().collect::<Vec<_>>());

@@ -43,7 +43,8 @@ impl Step {
     /// The mirrored variables that only the program uses within the loop, in its order.
     pub(super) fn variables(&self, ir: &Body) -> Vec<Variable> {
         let mirrored = ir.attr(self.replicate, keys::MIRRORED_VARIABLE_INDICES);
-        let mirrored: HashSet<i64> = mirrored.and_then(Attr::to_ints).into_iter().flatten().collect();
+        let mirrored: HashSet<i64> =
+            mirrored.and_then(Attr::to_ints).into_iter().flatten().collect();
         let variable = |(arg, &value): (usize, &Value)| {
             let source = sources(ir, value).find(|&it| !is_forwarded(ir, it))?;
             let index = ir.index_of(source);
@@ -71,8 +72,9 @@ impl Step {
         let is_harmless = |op: Op| {
             [user, repeat, self.replicate.into()].contains(&op) || !ir.is_inside(op, repeat)
         };
-        (super::super::visible::is_visible_at(ir, handle, repeat) && ir.users(handle).all(is_harmless))
-            .then_some(handle)
+        (super::super::visible::is_visible_at(ir, handle, repeat)
+            && ir.users(handle).all(is_harmless))
+        .then_some(handle)
     }
 }
 

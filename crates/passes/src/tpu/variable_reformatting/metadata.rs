@@ -23,7 +23,8 @@ pub(super) fn allow_sharding(ir: &mut Body, step: &Step, variables: &[Variable])
         metadata.args.get_mut(arg).ok_or_else(missing)?.allows_xla_sharding = true;
     }
     let list = |key| ir.attr(step.execute, key).and_then(Attr::to_ints).unwrap_or_default();
-    let is_free = |arg: i64| metadata.args.get(arg as usize).is_some_and(|it| it.allows_xla_sharding);
+    let is_free =
+        |arg: i64| metadata.args.get(arg as usize).is_some_and(|it| it.allows_xla_sharding);
     let updates = std::iter::zip(list(ExecuteAndUpdate::READS), list(ExecuteAndUpdate::UPDATES));
     let outputs = updates.filter(|&(arg, _)| is_free(arg)).collect();
     let bytes = tie_outputs(&metadata.encode(), &outputs).map_err(malformed)?;
@@ -32,7 +33,10 @@ pub(super) fn allow_sharding(ir: &mut Body, step: &Step, variables: &[Variable])
 }
 
 /// Sets, for the arguments that are keys of `outputs`, the output that shares their layout.
-fn tie_outputs(metadata: &[u8], outputs: &HashMap<i64, i64>) -> Result<Vec<u8>, Malformed> {
+fn tie_outputs(
+    metadata: &[u8],
+    outputs: &HashMap<i64, i64>,
+) -> std::result::Result<Vec<u8>, Malformed> {
     let (mut w, mut arg) = (Writer::new(), -1);
     for field in fields(metadata) {
         let field = field?;
@@ -43,7 +47,9 @@ fn tie_outputs(metadata: &[u8], outputs: &HashMap<i64, i64>) -> Result<Vec<u8>, 
         };
         let old = fields(field.bytes()?).flatten();
         w.message(ARGS, |w| {
-            old.clone().filter(|it| it.number < OUTPUT_WITH_SAME_SHARDING).for_each(|it| w.field(it));
+            old.clone()
+                .filter(|it| it.number < OUTPUT_WITH_SAME_SHARDING)
+                .for_each(|it| w.field(it));
             w.nonzero(OUTPUT_WITH_SAME_SHARDING, output);
             old.filter(|it| it.number > OUTPUT_WITH_SAME_SHARDING).for_each(|it| w.field(it));
         });
