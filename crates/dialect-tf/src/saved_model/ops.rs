@@ -3,7 +3,7 @@
 use super::exported_names;
 use crate::types;
 use atoll_ir_core::ops::{SYM_NAME, VALUE};
-use atoll_ir_core::{
+use atoll_ir_core::{Traits, 
     Attr, Body, Builder, Bytes, Count, Dense, Hooks, Key, Module, Result, Type, View, dict, op,
 };
 
@@ -112,6 +112,7 @@ impl Asset {
 impl Hooks for Asset {
     const OPERANDS: Count = Count::NONE;
     const RESULTS: Count = Count::NONE;
+    const TRAITS: Traits = Traits::SYMBOL;
     const PROPERTIES: &'static [Key] = &[FILENAME, SYM_NAME];
 
     fn verify(self, ir: &Body) -> Result {

@@ -45,6 +45,8 @@ pub struct Body {
     kinds: HashMap<&'static OpDef, u32>,
     attr_edits: attrs::EditMemo,
     revision: Revision,
+    /// The revision at which canonicalization last had nothing more to do.
+    pub(crate) canonical_at: Option<u64>,
     /// While a rewriter runs, the ops that an edit may have made simpler.
     pub(crate) journal: Option<Vec<Op>>,
     warnings: Vec<Diagnostic>,
@@ -171,6 +173,7 @@ impl Body {
             kinds: HashMap::new(),
             attr_edits: Default::default(),
             revision: Revision::fresh(),
+            canonical_at: None,
             journal: None,
             warnings: Vec::new(),
             listener: None,

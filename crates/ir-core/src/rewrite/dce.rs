@@ -1,6 +1,7 @@
 //! Dead code elimination.
 
-use crate::{Block, Body, Op};
+use super::blocks::erase_unreachable_blocks;
+use crate::{Body, Op};
 
 /// Erases blocks that cannot be reached, and ops that have no effect and whose results nothing
 /// needs. Says whether anything changed.
@@ -20,17 +21,4 @@ pub fn eliminate_dead_code(ir: &mut Body) -> bool {
         }
     }
     ir.revision() != start
-}
-
-fn erase_unreachable_blocks(ir: &mut Body, op: Op) {
-    for index in 0..ir.regions(op).len() {
-        let region = ir.regions(op)[index];
-        if ir.blocks(region).len() > 1 {
-            let mut reachable: Vec<Block> = ir.blocks_in_post_order(region);
-            if reachable.len() < ir.blocks(region).len() {
-                reachable.sort_by_key(|&block| ir.block_index(block));
-                ir.set_blocks(region, &reachable);
-            }
-        }
-    }
 }

@@ -1,7 +1,8 @@
 //! The worklist rewriter: folds ops and applies patterns until nothing changes.
 
 use super::constants::ConstantPool;
-use super::eliminate_dead_code;
+use super::blocks::simplify_blocks;
+use crate::collections::IndexSet;
 use crate::{Body, Fold, Folded, Handle, Op, Registry, Traits, Value};
 use smallvec::SmallVec;
 
@@ -10,9 +11,13 @@ const MAX_SWEEPS: usize = 10;
 const MAX_REWRITES_PER_OP: usize = 256;
 
 /// Applies every op's `fold` and `canonicalize` hooks throughout the body, and removes dead code.
-/// Says whether anything changed.
+/// Says whether anything changed. It returns at once if the body is as it last left it.
 pub fn canonicalize(ir: &mut Body, registry: &Registry) -> bool {
-    Greedy::new(registry).top_down().run(ir, &mut |ir, op| (ir.def(op).canonicalize)(ir, op))
+    let start = ir.revision();
+    if ir.canonical_at != Some(start) && Greedy::new(registry).top_down().canonicalize(ir) {
+        ir.canonical_at = Some(ir.revision());
+    }
+    ir.revision() != start
 }
 
 /// Replaces `op` with what it folds to, or folds it in place. Says whether anything changed.
@@ -57,12 +62,15 @@ pub struct Greedy<'a> {
     registry: &'a Registry,
     is_top_down: bool,
     scope: Option<Op>,
+    max_sweeps: usize,
+    max_rewrites: usize,
+    simplifies_blocks: bool,
 }
 
 impl<'a> Greedy<'a> {
     /// A run over the whole body that starts from the last op.
     pub fn new(registry: &'a Registry) -> Self {
-        Greedy { registry, is_top_down: false, scope: None }
+        Greedy { registry, is_top_down: false, scope: None, max_sweeps: MAX_SWEEPS, max_rewrites: usize::MAX, simplifies_blocks: true }
     }
 
     /// Starts from the first op instead.
@@ -77,24 +85,47 @@ impl<'a> Greedy<'a> {
         self
     }
 
+    /// Goes over the ops at most `sweeps` times, with at most `rewrites` rewrites in each.
+    pub fn at_most(mut self, sweeps: usize, rewrites: usize) -> Self {
+        (self.max_sweeps, self.max_rewrites) = (sweeps, rewrites);
+        self
+    }
+
+    /// Neither erases blocks that cannot be reached, nor joins blocks.
+    pub fn keep_blocks(mut self) -> Self {
+        self.simplifies_blocks = false;
+        self
+    }
+
     /// Runs until nothing changes, and says whether anything did. `pattern` says whether it
     /// changed anything.
     pub fn run(&self, ir: &mut Body, pattern: &mut dyn FnMut(&mut Body, Op) -> bool) -> bool {
-        let (start, mut worklist) = (ir.revision(), Worklist::default());
-        for _ in 0..MAX_SWEEPS {
-            self.seed(ir, &mut worklist);
-            let outer = ir.journal.replace(Vec::new());
-            let changed = self.drain(ir, &mut worklist, pattern);
-            ir.journal = outer;
-            if !(changed | (self.scope.is_none() && eliminate_dead_code(ir))) {
-                break;
-            }
-        }
+        let start = ir.revision();
+        self.settle(ir, pattern);
         ir.revision() != start
     }
 
-    /// Lists every op, and pools the constants on the way.
-    fn seed(&self, ir: &mut Body, worklist: &mut Worklist) {
+    /// Runs with each op's own `canonicalize` hook. Says whether it came to rest within the limits.
+    pub fn canonicalize(&self, ir: &mut Body) -> bool {
+        self.settle(ir, &mut |ir, op| (ir.def(op).canonicalize)(ir, op))
+    }
+
+    fn settle(&self, ir: &mut Body, pattern: &mut dyn FnMut(&mut Body, Op) -> bool) -> bool {
+        let mut worklist = Worklist::default();
+        (0..self.max_sweeps).any(|_| {
+            let branching = self.seed(ir, &mut worklist);
+            let outer = ir.journal.replace(Vec::new());
+            let mut changed = self.drain(ir, &mut worklist, pattern);
+            ir.journal = outer;
+            for op in branching {
+                changed |= ir.is_live(op) && simplify_blocks(ir, op);
+            }
+            !changed
+        })
+    }
+
+    /// Lists every op, and pools the constants on the way. Returns the ops with blocks to simplify.
+    fn seed(&self, ir: &mut Body, worklist: &mut Worklist) -> Vec<Op> {
         let root = self.scope.unwrap_or(ir.root());
         let mut ops: Vec<Op> =
             Vec::with_capacity(if self.scope.is_none() { ir.op_count() } else { 0 });
@@ -103,12 +134,17 @@ impl<'a> Greedy<'a> {
         } else {
             ops.extend(ir.nested_post(root))
         }
+        let is_branching = |&op: &Op| {
+            self.simplifies_blocks && ir.regions(op).iter().any(|&r| ir.blocks(r).len() > 1)
+        };
+        let branching = ops.iter().copied().chain([root]).filter(is_branching).collect();
         let mut pool = ConstantPool::default();
         ops.retain(|&op| !ir.has_trait(op, Traits::CONSTANT) || pool.add(ir, op));
         if self.is_top_down {
             ops.reverse();
         }
         ops.into_iter().for_each(|op| worklist.push(op));
+        branching
     }
 
     fn drain(
@@ -117,11 +153,11 @@ impl<'a> Greedy<'a> {
         worklist: &mut Worklist,
         pattern: &mut dyn FnMut(&mut Body, Op) -> bool,
     ) -> bool {
-        let allowance = MAX_REWRITES_PER_OP * ir.op_count();
+        let allowance = self.max_rewrites.min(MAX_REWRITES_PER_OP * ir.op_count());
         let (mut rewrites, mut touched) = (0, Vec::new());
         while let Some(op) = worklist.pop() {
             if !ir.is_live(op)
-                || rewrites > allowance
+                || rewrites >= allowance
                 || self.scope.is_some_and(|scope| !ir.is_inside(op, scope))
             {
                 continue;
@@ -136,15 +172,11 @@ impl<'a> Greedy<'a> {
             }
             rewrites += 1;
             std::mem::swap(&mut touched, ir.journal.get_or_insert_default());
-            for op in
-                touched.drain(..).chain(parent).filter(|&op| ir.is_live(op) && op != ir.root())
-            {
+            for op in touched.drain(..).filter(|&op| ir.is_live(op) && op != ir.root()) {
                 worklist.push(op);
-                // An edit inside a region may be all that the ops around it were waiting for.
-                ir.ancestors(op)
-                    .filter(|&outer| outer != ir.root())
-                    .for_each(|outer| worklist.push(outer));
+                worklist.postpone_from(ir, ir.parent_op(op));
             }
+            worklist.postpone_from(ir, parent.filter(|&parent| ir.is_live(parent)));
         }
         rewrites > 0
     }
@@ -156,6 +188,9 @@ struct Worklist {
     stack: Vec<Op>,
     /// By slot, the op that is on the stack.
     listed: Vec<Option<Op>>,
+    /// The ops around an edit, which may be all that they were waiting for. They come up when the
+    /// stack is empty: looking at a loop with many operands after each edit would be quadratic.
+    postponed: IndexSet<Op>,
 }
 
 impl Worklist {
@@ -169,8 +204,19 @@ impl Worklist {
         }
     }
 
+    /// Postpones `outer` and the ops around it.
+    #[inline]
+    fn postpone_from(&mut self, ir: &Body, mut outer: Option<Op>) {
+        while let Some(op) = outer.filter(|&op| op != ir.root() && self.postponed.insert(op)) {
+            outer = ir.parent_op(op);
+        }
+    }
+
     #[inline]
     fn pop(&mut self) -> Option<Op> {
+        if self.stack.is_empty() {
+            std::mem::take(&mut self.postponed).into_iter().rev().for_each(|op| self.push(op));
+        }
         let op = self.stack.pop()?;
         self.listed[op.slot()].take_if(|listed| *listed == op);
         Some(op)

@@ -1,5 +1,6 @@
 //! Rewrites that work on any dialect through its hooks.
 
+mod blocks;
 mod constants;
 mod cse;
 mod dce;

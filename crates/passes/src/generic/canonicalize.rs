@@ -7,13 +7,75 @@
 //! ```
 
 use crate::prelude::*;
-use atoll_ir_core::rewrite::canonicalize;
+use atoll_dialect_tf::saved_model::SessionInitializer;
+use atoll_ir_core::rewrite::{Greedy, canonicalize};
 
 /// `--canonicalize`.
 pub static CANONICALIZE: Pass =
-    Pass::per_body("canonicalize", "Folds and simplifies ops, and removes dead code.", run);
+    Pass::per_body("canonicalize", "Folds and simplifies ops, and removes dead code.", run)
+        .with_options(&OPTIONS)
+        .finished_by(erase_empty_initializers);
+
+const OPTIONS: [PassOption; 5] = [MAX_SWEEPS, MAX_REWRITES, REGIONS, MUST_SETTLE, TOP_DOWN];
+const MAX_SWEEPS: PassOption =
+    PassOption::int("max-iterations", "10", "How often to go over the ops at most; -1 for no limit.");
+const MAX_REWRITES: PassOption = PassOption::int(
+    "max-num-rewrites",
+    "-1",
+    "How many rewrites to make at most in one function each time; -1 for no limit.",
+);
+const REGIONS: PassOption = PassOption::text(
+    "region-simplify",
+    "normal",
+    "`disabled` keeps blocks as they are; `normal` and `aggressive` erase and join them.",
+);
+const MUST_SETTLE: PassOption =
+    PassOption::flag("test-convergence", false, "Fails if the limits stop the rewriting early.");
+const TOP_DOWN: PassOption =
+    PassOption::flag("top-down", true, "Starts from the first op rather than the last.");
 
 fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
-    canonicalize(ir, cx.registry());
+    if OPTIONS.iter().all(|option| cx.text(option) == option.default()) {
+        canonicalize(ir, cx.registry());
+        return Ok(());
+    }
+    let limit = |option| usize::try_from(cx.int(option)).unwrap_or(usize::MAX);
+    let greedy = Greedy::new(cx.registry()).at_most(limit(&MAX_SWEEPS), limit(&MAX_REWRITES));
+    let greedy = if cx.flag(&TOP_DOWN) { greedy.top_down() } else { greedy };
+    let greedy = match cx.text(&REGIONS) {
+        "disabled" => greedy.keep_blocks(),
+        "normal" | "aggressive" => greedy,
+        other => {
+            let error = ir.error(ir.root(), format!("`region-simplify` cannot be `{other}`"));
+            return Err(error.help("it is `disabled`, `normal` or `aggressive`"));
+        }
+    };
+    if !greedy.canonicalize(ir) && cx.flag(&MUST_SETTLE) {
+        return Err(ir.error(ir.root(), "was still changing when the limits stopped the rewriting"));
+    }
     Ok(())
+}
+
+/// Erases the initializers of a SavedModel that do nothing, and their list once it is empty.
+fn erase_empty_initializers(module: &mut Module) {
+    let Some(list) = SessionInitializer::of(module) else { return };
+    let called: HashSet<Func> =
+        module.bodies().flat_map(|(_, ir)| module.referenced_funcs(ir)).collect();
+    let mut names: Vec<Bytes> = list.functions(module.top()).cloned().collect();
+    let count = names.len();
+    names.retain(|name| {
+        let Some(func) = module.lookup(name) else { return false };
+        let ir = &module[func];
+        let is_idle = |block| ir.ops_without_terminator(block).all(|op| ir.is(op, Tf::NoOp));
+        let is_needed = called.contains(&func) || !ir.single_block().is_some_and(is_idle);
+        if !is_needed {
+            module.remove(func);
+        }
+        is_needed
+    });
+    if names.is_empty() {
+        module.top_mut().erase(list);
+    } else if names.len() < count {
+        list.set_functions(module.top_mut(), &names);
+    }
 }

@@ -10,6 +10,7 @@ pub struct Pass {
     summary: &'static str,
     options: &'static [PassOption],
     pub(super) run: Run,
+    pub(super) finish: fn(&mut Module),
 }
 
 pub(super) type BodyFn = fn(&mut Body, &Context<'_>) -> Result;
@@ -24,12 +25,12 @@ pub(super) enum Run {
 impl Pass {
     /// A pass that runs on each function that has a body, maybe on several at once.
     pub const fn per_function(name: &'static str, summary: &'static str, run: BodyFn) -> Pass {
-        Pass { name, summary, options: &[], run: Run::Function(run) }
+        Pass { name, summary, options: &[], run: Run::Function(run), finish: |_| {} }
     }
 
     /// Like [`Pass::per_function`], but also runs on loose ops and in nested modules.
     pub const fn per_body(name: &'static str, summary: &'static str, run: BodyFn) -> Pass {
-        Pass { name, summary, options: &[], run: Run::Body(run) }
+        Pass { name, summary, options: &[], run: Run::Body(run), finish: |_| {} }
     }
 
     /// A pass that sees the whole module.
@@ -38,7 +39,13 @@ impl Pass {
         summary: &'static str,
         run: fn(&mut Module, &Context<'_>) -> Result,
     ) -> Pass {
-        Pass { name, summary, options: &[], run: Run::Module(run) }
+        Pass { name, summary, options: &[], run: Run::Module(run), finish: |_| {} }
+    }
+
+    /// Adds a last step to a [`Pass::per_body`], which runs if it was given a whole module.
+    pub(crate) const fn finished_by(mut self, finish: fn(&mut Module)) -> Pass {
+        self.finish = finish;
+        self
     }
 
     /// Declares the options that the pass takes.

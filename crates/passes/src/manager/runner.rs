@@ -126,6 +126,7 @@ pub(super) fn invoke(step: &Invocation, module: &mut Module, session: &Session) 
         Run::Body(run) if !step.is_on_functions => {
             run(module.top_mut(), &cx)?;
             on_functions(run, module, &cx)?;
+            (step.pass().finish)(module);
             invoke_at(1, step, module, session)
         }
         Run::Function(run) | Run::Body(run) => on_functions(run, module, &cx),
