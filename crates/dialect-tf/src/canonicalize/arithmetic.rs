@@ -64,7 +64,8 @@ fn is_zero_at(tensor: &Dense, index: usize) -> bool {
     let element = tensor.ty().element();
     let sign = if element.is_int() { 0 } else { 0x80 };
     let is_zero = |part: &[u8]| {
-        part.split_last().is_some_and(|(top, rest)| top & !sign == 0 && rest.iter().all(|&b| b == 0))
+        part.split_last()
+            .is_some_and(|(top, rest)| top & !sign == 0 && rest.iter().all(|&b| b == 0))
     };
     bytes.chunks((bytes.len() >> u32::from(element.is_complex())).max(1)).all(is_zero)
 }
@@ -120,9 +121,9 @@ pub(super) fn invert_comparison(ir: &mut Body, op: Op) -> Rewritten {
 pub(super) fn maximum_to_relu(ir: &mut Body, op: Op) -> Rewritten {
     let [x, bound] = operands(ir, op)?;
     let device = ir.str_attr(op, keys::DEVICE).unwrap_or_default();
-    let is_on_gpu = device.split('/').any(|part| {
-        ["device:GPU", "GPU:", "gpu:"].iter().any(|start| part.starts_with(start))
-    });
+    let is_on_gpu = device
+        .split('/')
+        .any(|part| ["device:GPU", "GPU:", "gpu:"].iter().any(|start| part.starts_with(start)));
     if !is_all(ir, bound, 0) || (is_on_gpu && ir.ty(x).element() == Type::I32) {
         return None;
     }
@@ -156,7 +157,8 @@ pub(super) fn spell_out_truth(ir: &mut Body, op: Op) -> Rewritten {
     if !shape.is_empty() || element == Type::I1 {
         can_stand_for(ir, ir.result(op, 0), Type::scalar(Type::I1)).then_some(())?;
         let has_elements = Dense::scalar(Type::I1, (!shape.contains(&0)).into());
-        let truth = if shape.is_empty() { x } else { Const::build(&mut ir.before(op), has_elements) };
+        let truth =
+            if shape.is_empty() { x } else { Const::build(&mut ir.before(op), has_elements) };
         ir.replace_op(op, &[truth]);
         return Some(());
     }

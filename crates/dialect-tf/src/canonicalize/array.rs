@@ -11,7 +11,8 @@ use atoll_ir_core::{Body, Dense, Dict, Op, Type, Use, Value, dict};
 pub(super) fn shorten_bitcast(ir: &mut Body, op: Op) -> Rewritten {
     let [input] = operands(ir, op)?;
     if ir.ty(input).element() == result_type(ir, op).element() {
-        return can_stand_for(ir, ir.result(op, 0), ir.ty(input)).then(|| ir.replace_op(op, &[input]));
+        return can_stand_for(ir, ir.result(op, 0), ir.ty(input))
+            .then(|| ir.replace_op(op, &[input]));
     }
     let [source] = made_by(ir, input, Tf::Bitcast)?;
     replace(ir, op, Tf::Bitcast, &[source])
@@ -66,7 +67,9 @@ fn for_all_users(
     rewrite: impl Fn(&mut Body, Op) -> Rewritten,
 ) -> Rewritten {
     let users: Option<Vec<Op>> = ir.users(value).map(|op| ir.is(op, kind).then_some(op)).collect();
-    users?.into_iter().fold(None, |done, op| if ir.is_live(op) { rewrite(ir, op).or(done) } else { done })
+    users?
+        .into_iter()
+        .fold(None, |done, op| if ir.is_live(op) { rewrite(ir, op).or(done) } else { done })
 }
 
 /// The shapes that are known become constants, and a `ShapeN` of one tensor is a `Shape`.
@@ -108,7 +111,10 @@ pub(super) fn broadcast_instead(ir: &mut Body, op: Op) -> Rewritten {
     let (shape, multiples) = (ir.ty(input).shape()?, constant_tensor(ir, multiples)?);
     ir.ty(tiled).rank()?;
     let only_broadcasts = multiples.len() == shape.len()
-        && shape.iter().enumerate().all(|(axis, &size)| size == 1 || multiples.int(axis) == Some(1));
+        && shape
+            .iter()
+            .enumerate()
+            .all(|(axis, &size)| size == 1 || multiples.int(axis) == Some(1));
     let mut uses: Vec<Use> = ir.uses(tiled).filter(|_| only_broadcasts).collect();
     uses.sort_by_key(|at| at.index);
     let mut rewritten = None;

@@ -18,7 +18,8 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(ir: &'a mut Body, old: Op) -> Self {
-        let inherited = ir.attrs(old).filtered(|key, _| key == keys::DEVICE || key.starts_with('_'));
+        let inherited =
+            ir.attrs(old).filtered(|key, _| key == keys::DEVICE || key.starts_with('_'));
         Draft { ir, old, inherited, added: SmallVec::new() }
     }
 

@@ -35,7 +35,9 @@ pub(crate) fn canonicalize(ir: &mut Body, op: Op) -> bool {
         TensorListGetItem => array::gather_from_tensor(ir, op),
         Tile => array::broadcast_instead(ir, op),
         Unpack => array::apply_before_unpack(ir, op),
-        ConcatV2 => concat::apply_unary_after(ir, op).or_else(|| concat::apply_binary_after(ir, op)),
+        ConcatV2 => {
+            concat::apply_unary_after(ir, op).or_else(|| concat::apply_binary_after(ir, op))
+        }
 
         Assert => control_flow::erase_if_true(ir, op),
         If | Case => control_flow::call_known_branch(ir, op, kind),

@@ -3,8 +3,9 @@
 use super::exported_names;
 use crate::types;
 use atoll_ir_core::ops::{SYM_NAME, VALUE};
-use atoll_ir_core::{Traits, 
-    Attr, Body, Builder, Bytes, Count, Dense, Hooks, Key, Module, Result, Type, View, dict, op,
+use atoll_ir_core::{
+    Attr, Body, Builder, Bytes, Count, Dense, Hooks, Key, Module, Result, Traits, Type, View, dict,
+    op,
 };
 
 const TYPE: Key = "type";

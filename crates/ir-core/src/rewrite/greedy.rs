@@ -1,7 +1,7 @@
 //! The worklist rewriter: folds ops and applies patterns until nothing changes.
 
-use super::constants::ConstantPool;
 use super::blocks::simplify_blocks;
+use super::constants::ConstantPool;
 use crate::collections::IndexSet;
 use crate::{Body, Fold, Folded, Handle, Op, Registry, Traits, Value};
 use smallvec::SmallVec;
@@ -70,7 +70,14 @@ pub struct Greedy<'a> {
 impl<'a> Greedy<'a> {
     /// A run over the whole body that starts from the last op.
     pub fn new(registry: &'a Registry) -> Self {
-        Greedy { registry, is_top_down: false, scope: None, max_sweeps: MAX_SWEEPS, max_rewrites: usize::MAX, simplifies_blocks: true }
+        Greedy {
+            registry,
+            is_top_down: false,
+            scope: None,
+            max_sweeps: MAX_SWEEPS,
+            max_rewrites: usize::MAX,
+            simplifies_blocks: true,
+        }
     }
 
     /// Starts from the first op instead.

@@ -17,8 +17,11 @@ pub static CANONICALIZE: Pass =
         .finished_by(erase_empty_initializers);
 
 const OPTIONS: [PassOption; 5] = [MAX_SWEEPS, MAX_REWRITES, REGIONS, MUST_SETTLE, TOP_DOWN];
-const MAX_SWEEPS: PassOption =
-    PassOption::int("max-iterations", "10", "How often to go over the ops at most; -1 for no limit.");
+const MAX_SWEEPS: PassOption = PassOption::int(
+    "max-iterations",
+    "10",
+    "How often to go over the ops at most; -1 for no limit.",
+);
 const MAX_REWRITES: PassOption = PassOption::int(
     "max-num-rewrites",
     "-1",

@@ -26,13 +26,14 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     Ok(())
 }
 
-fn materialize(ir: &mut Body, op: Op, cx: &Context<'_>) -> Result<(), String> {
+fn materialize(ir: &mut Body, op: Op, cx: &Context<'_>) -> std::result::Result<(), String> {
     let text = ir.bytes_attr(op, "mlir_module").ok_or("it has no `mlir_module`")?;
     let module = parse_module(text, "mlir_module", cx.registry())
         .and_then(|module| module.verify().map(|()| module))
         .map_err(|error| format!("its module is not valid: {}", error.message()))?;
     let main = &module[module.lookup("main").ok_or("its module has no function @main")?];
-    let block = main.single_block().filter(|&block| main.isa::<Return>(main.block_terminator(block)));
+    let block =
+        main.single_block().filter(|&block| main.isa::<Return>(main.block_terminator(block)));
     let block = block.ok_or("its @main is not one block that returns")?;
     let counts = (main.func_inputs().len(), main.func_results().len());
     if counts != (ir.operands(op).len(), ir.results(op).len()) {
