@@ -86,5 +86,3 @@ pub const ALIASING_OUTPUT: Key = "tf.aliasing_output";
 pub const IS_SAME_ACROSS_REPLICAS: Key = "mhlo.is_same_data_across_replicas";
 /// On a cluster, which of its inputs have a dynamic size within a bound.
 pub const DYNAMIC_ARG_INDEX: Key = "_dynamic_arg_index";
-/// The `shared_name` of a variable that shares its storage with no other.
-pub const ANONYMOUS: &str = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
