@@ -2,7 +2,7 @@
 
 use crate::failure::Outcome;
 use crate::input::Source;
-use crate::{model, watch};
+use crate::{model, progress, watch};
 use atoll_passes::pipelines::{Stage, bridge};
 use std::path::PathBuf;
 
@@ -47,7 +47,9 @@ pub fn run(args: &Args) -> Outcome {
         None => Stage::Export,
     };
     let runner = args.watch.runner().verify_each(args.verify_each);
-    let result = runner.run_observed(&bridge(module, last), module, &mut watcher);
+    let pipeline = bridge(module, last);
+    progress::expect(pipeline.steps().len());
+ let result = runner.run_observed(&pipeline, module, &mut watcher);
     source.show_warnings(module);
     result
         .and_then(|()| watcher.timed("Verifying", || module.verify()))

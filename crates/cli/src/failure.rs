@@ -33,5 +33,5 @@ impl From<atoll_passes::PipelineError> for Failure {
 
 /// Writes a line to standard error. If that is closed, there is nobody left to tell.
 pub fn say(message: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "{message}");
+    let _ = crate::progress::hidden_for(|| writeln!(std::io::stderr(), "{message}"));
 }

@@ -13,6 +13,7 @@ mod input;
 mod model;
 mod opt;
 mod output;
+mod progress;
 mod render;
 mod translate;
 mod watch;
@@ -48,7 +49,9 @@ enum Command {
 /// Does what the process's arguments ask, and returns its exit status.
 pub fn main() -> ExitCode {
     crash::report_panics();
-    run().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    let outcome = run();
+    progress::finish();
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }
 
 fn run() -> Outcome {

@@ -127,6 +127,7 @@ fn transform(
         Err(error) => return (None, vec![error]),
     };
     let runner = args.watch.runner().verify_each(args.verify_each);
+    crate::progress::expect(pipeline.steps().len());
     let result = runner.run_observed(pipeline, &mut model.module, watcher);
     let mut diagnostics = model.module.take_warnings();
     let model = result.map_err(|error| diagnostics.push(error)).ok().map(|()| model);

@@ -7,6 +7,7 @@ use std::path::Path;
 /// Lets `write` fill the file at `path`, or standard output for `-`.
 pub fn write_to(path: &Path, write: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>) -> Outcome {
     let (name, result) = if path == Path::new("-") {
+        crate::progress::finish();
         let mut stdout = io::stdout().lock();
         ("standard output".to_owned(), write(&mut stdout).and_then(|()| stdout.flush()))
     } else {

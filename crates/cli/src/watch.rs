@@ -1,6 +1,7 @@
 //! The flags that control printing and watch a pipeline run: dumps and timing.
 
 use crate::failure::say;
+use crate::progress;
 use atoll_ir_core::{Module, PrintOptions};
 use atoll_passes::{Invocation, Observer, Runner};
 use std::time::Duration;
@@ -67,11 +68,13 @@ pub struct Watcher<'a> {
 
 impl<'a> Watcher<'a> {
     pub fn new(flags: &'a Flags) -> Self {
+        progress::start();
         Watcher { flags, times: Vec::new() }
     }
 
     /// Runs `work`, and counts its time under `name`.
     pub fn timed<T>(&mut self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        progress::working_on(name);
         let start = std::time::Instant::now();
         let result = work();
         self.times.push((name, start.elapsed()));
@@ -90,6 +93,7 @@ impl<'a> Watcher<'a> {
     }
 
     fn dump(&self, when: &str, step: &Invocation, module: &Module) {
+        progress::finish();
         let name = step.pass().name();
         say(format_args!("// -----// IR Dump {when} {name} ({name}) //----- //"));
         // A dump that cannot be written is no reason to stop compiling.
@@ -100,12 +104,14 @@ impl<'a> Watcher<'a> {
 
 impl Observer for Watcher<'_> {
     fn before(&mut self, step: &Invocation, module: &Module) {
+        progress::working_on(step.pass().name());
         if self.flags.mlir_print_ir_before_all || names(&self.flags.mlir_print_ir_before, step) {
             self.dump("Before", step, module);
         }
     }
 
     fn after(&mut self, step: &Invocation, module: &Module, time: Duration, changed: bool) {
+        progress::advance();
         self.times.push((step.pass().name(), time));
         let is_wanted =
             self.flags.mlir_print_ir_after_all || names(&self.flags.mlir_print_ir_after, step);
