@@ -31,7 +31,7 @@ fn after(count: usize) -> Module {
 
 #[divan::bench(sample_count = 20)]
 fn read(bencher: Bencher<'_, '_>) {
-    bencher.counter(BytesCount::of_slice(&TEXT)).bench_local(|| after(0));
+    bencher.counter(BytesCount::of_slice(&*TEXT)).bench_local(|| after(0));
 }
 
 #[divan::bench(sample_count = 20)]
