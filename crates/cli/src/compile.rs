@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> Outcome {
     let runner = args.watch.runner().verify_each(args.verify_each);
     let pipeline = bridge(module, last);
     progress::expect(pipeline.steps().len());
- let result = runner.run_observed(&pipeline, module, &mut watcher);
+    let result = runner.run_observed(&pipeline, module, &mut watcher);
     source.show_warnings(module);
     result
         .and_then(|()| watcher.timed("Verifying", || module.verify()))
