@@ -74,16 +74,6 @@ impl Hooks for ClusterFunc {
     }
 
     fn verify_symbols(self, ir: &Body, module: &Module) -> Result {
-        let (wanted, found) = (
-            expect_function(ir, self.op(), FUNC, module)?.func_inputs().len(),
-            ir.operands(self).len(),
-        );
-        if wanted != found {
-            return Err(ir.error(
-                self,
-                format_args!("has {found} operand(s), but its function takes {wanted}"),
-            ));
-        }
-        Ok(())
+        expect_function(ir, self.op(), FUNC, module).map(drop)
     }
 }

@@ -21,6 +21,8 @@ pub mod analysis;
 pub mod device;
 pub mod executor;
 pub mod generic;
+mod followers;
+mod gather;
 mod manager;
 mod outline;
 pub mod pipelines;

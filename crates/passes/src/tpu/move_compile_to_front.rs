@@ -1,9 +1,47 @@
-//! Not written yet.
+//! Starts each compilation as early as its operands allow.
+//!
+//! ```text
+//! "tf.A"()                                     launch { "tf._TPUCompileMlir"() }
+//! launch { "tf._TPUCompileMlir"() }     =>     "tf.A"()
+//! ```
+//!
+//! An op with a compile op inside moves too. Ops that move to the same place keep their order, but
+//! bare compile ops go first.
 
+use super::host::{all_operands, producer_in};
 use crate::prelude::*;
 
 /// `--tf-move-tpu-compile-to-front`.
-pub static MOVE_COMPILE_TO_FRONT: Pass =
-    Pass::per_module("tf-move-tpu-compile-to-front", "Not written yet.", |module, _| {
-        Err(module.error("`--tf-move-tpu-compile-to-front` is not written yet"))
-    });
+pub static MOVE_COMPILE_TO_FRONT: Pass = Pass::per_function(
+    "tf-move-tpu-compile-to-front",
+    "Moves each TPU compile op as far up as its operands allow.",
+    run,
+);
+
+fn run(ir: &mut Body, _: &Context<'_>) -> Result {
+    let mut movers = IndexSet::<Op>::default();
+    for compile in ir.snapshot_of(&[Tf::_TPUCompileMlir]) {
+        let mut around = std::iter::once(compile).chain(ir.ancestors(compile));
+        _ = around.all(|op| op != ir.root() && movers.insert(op));
+    }
+    let mut moved = HashSet::new();
+    // The last op that went to each place, so that a run of them is not passed again and again.
+    let mut latest = HashMap::new();
+    for op in movers {
+        let Some(block) = ir.parent_block(op).filter(|_| !ir.has_trait(op, Traits::TERMINATOR)) else {
+            continue;
+        };
+        let is_bare = ir.is(op, Tf::_TPUCompileMlir);
+        let producers = all_operands(ir, op).filter_map(|value| producer_in(ir, block, value));
+        let producer = producers.max_by_key(|&producer| ir.order_key(producer));
+        let start = latest.insert((block, producer, is_bare), op).or(producer);
+        let start = start.map_or(ir.first_op(block), |start| ir.next_op(start));
+        let goes_first = |other: Op| moved.contains(&other) && (!is_bare || ir.is(other, Tf::_TPUCompileMlir));
+        let place = std::iter::successors(start, |&it| ir.next_op(it)).find(|&it| !goes_first(it));
+        if let Some(place) = place.filter(|&place| ir.is_before(place, op)) {
+            ir.move_before(op, place);
+        }
+        moved.insert(op);
+    }
+    Ok(())
+}

@@ -12,11 +12,11 @@
 //!
 //! The cluster takes the place of its last op. Ops before that which wait for it move after it.
 
-mod followers;
 mod replicas;
 
 use super::compile_attributes::expect_valid_marks;
 use crate::analysis::{FunctionEffects, SideEffects};
+use crate::gather::gather;
 use crate::prelude::*;
 use atoll_dialect_device::{Cluster, DeviceName, Launch};
 use atoll_dialect_tpu::ops::ReplicateMetadata;
@@ -73,9 +73,9 @@ fn form_in_function(ir: &mut Body, entry: Block, effects: &FunctionEffects) -> R
                 ir.warn(ir.error(members[0], text).into_warning());
                 continue;
             };
-            let followers = followers::find(ir, &members, effects)?;
-            let cluster = gather(ir, &members, settings.attrs.clone());
-            followers.iter().rev().for_each(|&op| ir.move_after(op, cluster));
+            let attrs = settings.attrs.clone();
+            let cluster = gather(ir, &members, effects, |b| Cluster::build(b, attrs, |_| []))?;
+            unmark_members(ir, cluster);
             replicas::replicate(ir, cluster, settings.replicas, settings.cores)?;
         }
     }
@@ -144,25 +144,6 @@ fn members_by_cluster(ir: &Body, block: Block) -> Result<IndexMap<Bytes, Vec<Op>
             .help("beside a TPU cluster, each compiled op must name its cluster")),
         None => Ok(clusters),
     }
-}
-
-/// Moves `members` to a new cluster, which returns the values that other ops use.
-fn gather(ir: &mut Body, members: &[Op], attrs: Dict) -> Cluster {
-    let cluster = Cluster::build(&mut ir.before(members[members.len() - 1]), attrs, |b| {
-        members.iter().for_each(|&op| _ = b.insert(op));
-        []
-    });
-    let is_outside = |ir: &Body, op: Op| !ir.is_inside(op, cluster);
-    let results = members.iter().flat_map(|&op| ir.results(op)).copied();
-    let outputs: Vec<Value> =
-        results.filter(|&value| ir.users(value).any(|user| is_outside(ir, user))).collect();
-    for &value in &outputs {
-        let result = ir.push_result(cluster, ir.ty(value));
-        ir.replace_uses_if(value, result, |ir, it| is_outside(ir, it.op));
-    }
-    ir.set_operands(ir.terminator(cluster), &outputs);
-    unmark_members(ir, cluster);
-    cluster
 }
 
 /// Drops the attributes that the cluster now stands for. A logical core stays: sharding reads it.

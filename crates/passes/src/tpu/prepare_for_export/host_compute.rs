@@ -1,0 +1,87 @@
+//! Replaces `_XlaHostComputeMlir`, which embeds its shape function as text, with `XlaHostCompute`,
+//! which names one in the module.
+
+use crate::prelude::*;
+use atoll_dialect_tf::attrs;
+use atoll_dialect_tpu::ops::{
+    CHANNEL_KEY, Channel, HostCompute, ProgramKeyPlaceholder, RecvAtHost, SendFromHost,
+};
+use atoll_ir_core::parse_module;
+
+/// What TensorFlow assumes that the host's work takes.
+const COST_IN_NANOSECONDS: i64 = 1_000_000;
+
+pub(super) fn convert_all(module: &mut Module) -> Result {
+    // From the end, as that decides which shape function keeps its plain name.
+    for func in module.funcs().into_iter().rev() {
+        for op in module[func].snapshot::<HostCompute>().into_iter().rev() {
+            let ir = &module[func];
+            // Only the newer compiler transfers each core's own part.
+            if ir.bool_attr(op, HostCompute::MANUAL_SHARDING) == Some(true) {
+                continue;
+            }
+            let shapes = shape_function(module, ir, op)?.map(|function| {
+                let next = module.top().next_op(func.stub());
+                let place = next.map_or(Position::End(module.block()), Position::Before);
+                let added = module.insert(function, place);
+                module[added].func_name().clone()
+            });
+            convert(&mut module[func], op, shapes);
+        }
+    }
+    Ok(())
+}
+
+fn convert(ir: &mut Body, op: HostCompute, shape_function: Option<Bytes>) {
+    let key = |key| ir.bytes_attr(op, key).cloned().unwrap_or_default();
+    let shapes = ir.results(op).iter().map(|&result| attrs::shape(ir.ty(result).shape()));
+    let mut attrs = dict! {
+        "ancestors" => Attr::array::<Attr>([]),
+        "cost_estimate_ns" => COST_IN_NANOSECONDS,
+        CHANNEL_KEY => "",
+        HostCompute::RECV_KEY => key(HostCompute::RECV_KEY),
+        HostCompute::SEND_KEY => key(HostCompute::SEND_KEY),
+        "shapes" => Attr::array(shapes),
+        "tpu_core" => 0_i64,
+    };
+    if let Some(name) = shape_function {
+        attrs = attrs.with("shape_inference_graph", Attr::symbol(name));
+    }
+    ir.set_kind(op, Tf::XlaHostCompute);
+    ir.set_attrs(op, attrs);
+}
+
+/// The function that `op` embeds, made to take its inputs from the device and send back its results.
+fn shape_function(module: &Module, ir: &Body, op: HostCompute) -> Result<Option<Body>> {
+    let text = ir.bytes_attr(op, HostCompute::HOST_MLIR_MODULE).filter(|text| !text.is_empty());
+    let Some(text) = text else { return Ok(None) };
+    let mut embedded = parse_module(text, HostCompute::HOST_MLIR_MODULE, module.registry())
+        .and_then(|embedded| embedded.verify().map(|()| embedded))
+        .map_err(|error| ir.error(op, format_args!("has a bad host module: {}", error.message())))?;
+    let func = embedded.lookup("host_func").filter(|&it| embedded[it].single_block().is_some());
+    let func = func.ok_or_else(|| ir.error(op, "needs a `host_func` of one block in its host module"))?;
+    let mut function = embedded.remove(func);
+    // A line of the embedded text means nothing to the reader of an error.
+    for inner in function.walk(function.root()).collect::<Vec<_>>() {
+        if function.loc(inner).node_name().is_none() {
+            function.set_loc(inner, ir.loc(op).clone());
+        }
+    }
+
+    let (entry, args) = (function.body(function.root()), function.func_args().to_vec());
+    let (types, end) = (function.types(&args), function.block_terminator(entry));
+    let mut b = function.at_start(entry).located(ir.loc(op).clone());
+    let (program, tpu) = (ProgramKeyPlaceholder::build(&mut b), Bytes::from("TPU"));
+    let channel = |key| Channel {
+        key: ir.str_attr(op, key).unwrap_or_default(),
+        program,
+        device_type: Some(&tpu),
+    };
+    let received = RecvAtHost::build(&mut b, channel(HostCompute::SEND_KEY), 0, &types);
+    for (index, arg) in args.into_iter().enumerate() {
+        function.replace_uses(arg, function.result(received, index));
+    }
+    let results = function.operands(end).to_vec();
+    SendFromHost::build(&mut function.before(end), channel(HostCompute::RECV_KEY), 0, &results);
+    Ok(Some(function))
+}
