@@ -20,9 +20,9 @@
 pub mod analysis;
 pub mod device;
 pub mod executor;
-pub mod generic;
 mod followers;
 mod gather;
+pub mod generic;
 mod manager;
 mod outline;
 pub mod pipelines;

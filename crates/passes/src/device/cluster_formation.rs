@@ -42,7 +42,9 @@ fn form_in_block(ir: &mut Body, block: Block, effects: &FunctionEffects) -> Resu
     for op in ir.ops_without_terminator(block).collect::<Vec<_>>() {
         // An op that cannot do without its `device` is placed already.
         let is_placed = ir.def(op).properties().contains(&keys::DEVICE);
-        let Some(device) = assigned_device(ir, op).filter(|_| !is_placed).cloned() else { continue };
+        let Some(device) = assigned_device(ir, op).filter(|_| !is_placed).cloned() else {
+            continue;
+        };
         let group = open.entry(device.clone()).or_default();
         if !can_join(ir, block, op, group, effects) {
             launch(ir, device, std::mem::take(group), effects)?;

@@ -33,7 +33,14 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
 fn needs_no_copy(ir: &Body, value: Value, device: Option<&Bytes>) -> bool {
     let home = match (ir.defining_op(value), ir.func_arg_index(value)) {
         // The runtime itself moves a TPU program's outputs to where they are used.
-        (Some(op), _) if matches!(Tf::of(ir, op), Some(Tf::TPUExecute | Tf::TPUExecuteAndUpdateVariables)) => None,
+        (Some(op), _)
+            if matches!(
+                Tf::of(ir, op),
+                Some(Tf::TPUExecute | Tf::TPUExecuteAndUpdateVariables)
+            ) =>
+        {
+            None
+        }
         (Some(op), _) => ir.attr(op, keys::DEVICE),
         (None, Some(index)) => ir.arg_attr(index, keys::ARG_DEVICE),
         (None, None) => return false,

@@ -93,7 +93,8 @@ impl<'a> Flow<'a> {
         }
         let owner = ir.defining_op(value).or_else(|| ir.block_owner(ir.value_block(value)?));
         let Some(op) = owner else { return };
-        let yielded = |region| ir.operands(ir.block_terminator(ir.region_block(op, region))).get(index);
+        let yielded =
+            |region| ir.operands(ir.block_terminator(ir.region_block(op, region))).get(index);
         match (Tf::of(ir, op), callee(module, ir, op)) {
             (_, Some(callee)) => {
                 let ir = &module[callee];

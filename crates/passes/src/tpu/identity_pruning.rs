@@ -24,7 +24,8 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         for op in ir.nested(scope) {
             if matches!(Tf::of(ir, op), Some(Tf::Identity | Tf::IdentityN)) {
                 identities.push(op);
-            } else if let Some(callee) = ops::callee(ir, op).and_then(|it| module.lookup(it.root())) {
+            } else if let Some(callee) = ops::callee(ir, op).and_then(|it| module.lookup(it.root()))
+            {
                 pending.extend(seen.insert(callee).then(|| (callee, module[callee].root())));
             }
         }

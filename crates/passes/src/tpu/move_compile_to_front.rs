@@ -28,7 +28,8 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     // The last op that went to each place, so that a run of them is not passed again and again.
     let mut latest = HashMap::new();
     for op in movers {
-        let Some(block) = ir.parent_block(op).filter(|_| !ir.has_trait(op, Traits::TERMINATOR)) else {
+        let Some(block) = ir.parent_block(op).filter(|_| !ir.has_trait(op, Traits::TERMINATOR))
+        else {
             continue;
         };
         let is_bare = ir.is(op, Tf::_TPUCompileMlir);
@@ -36,7 +37,8 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
         let producer = producers.max_by_key(|&producer| ir.order_key(producer));
         let start = latest.insert((block, producer, is_bare), op).or(producer);
         let start = start.map_or(ir.first_op(block), |start| ir.next_op(start));
-        let goes_first = |other: Op| moved.contains(&other) && (!is_bare || ir.is(other, Tf::_TPUCompileMlir));
+        let goes_first =
+            |other: Op| moved.contains(&other) && (!is_bare || ir.is(other, Tf::_TPUCompileMlir));
         let place = std::iter::successors(start, |&it| ir.next_op(it)).find(|&it| !goes_first(it));
         if let Some(place) = place.filter(|&place| ir.is_before(place, op)) {
             ir.move_before(op, place);

@@ -57,9 +57,12 @@ fn shape_function(module: &Module, ir: &Body, op: HostCompute) -> Result<Option<
     let Some(text) = text else { return Ok(None) };
     let mut embedded = parse_module(text, HostCompute::HOST_MLIR_MODULE, module.registry())
         .and_then(|embedded| embedded.verify().map(|()| embedded))
-        .map_err(|error| ir.error(op, format_args!("has a bad host module: {}", error.message())))?;
+        .map_err(|error| {
+            ir.error(op, format_args!("has a bad host module: {}", error.message()))
+        })?;
     let func = embedded.lookup("host_func").filter(|&it| embedded[it].single_block().is_some());
-    let func = func.ok_or_else(|| ir.error(op, "needs a `host_func` of one block in its host module"))?;
+    let func =
+        func.ok_or_else(|| ir.error(op, "needs a `host_func` of one block in its host module"))?;
     let mut function = embedded.remove(func);
     // A line of the embedded text means nothing to the reader of an error.
     for inner in function.walk(function.root()).collect::<Vec<_>>() {

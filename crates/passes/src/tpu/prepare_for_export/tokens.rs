@@ -50,7 +50,10 @@ fn transferring_ops(module: &Module) -> Result<HashSet<(Func, Op)>> {
         for (func, runner) in runners.into_iter().filter(|&it| found.insert(it)) {
             if !can_pass_token(&module[func], runner) {
                 return Err(module[func]
-                    .error(runner, "runs a transfer to or from the host, which it cannot keep in order")
+                    .error(
+                        runner,
+                        "runs a transfer to or from the host, which it cannot keep in order",
+                    )
                     .note(ir.loc(op), "the transfer comes from here"));
             }
             pending.push((func, runner));
@@ -64,7 +67,13 @@ fn can_pass_token(ir: &Body, op: Op) -> bool {
     matches!(
         Tf::of(ir, op),
         Some(
-            IfRegion | CaseRegion | WhileRegion | PartitionedCall | StatefulPartitionedCall | LegacyCall | XlaCallModule
+            IfRegion
+                | CaseRegion
+                | WhileRegion
+                | PartitionedCall
+                | StatefulPartitionedCall
+                | LegacyCall
+                | XlaCallModule
         )
     )
 }
