@@ -94,8 +94,8 @@ impl Hooks for Cluster {
         ir.expect_terminator::<Return>(self).map(drop)
     }
 
-    /// Drops the results that are values from outside. One that is written to a variable stays,
-    /// so that the program can update the variable in place.
+    /// Drops the results that are strings from outside, which a device could not return. One that
+    /// is written to a variable stays, so that the program can update the variable in place.
     fn canonicalize(self, ir: &mut Body) -> bool {
         if !returns_results(ir, self.op()) {
             return false;
@@ -103,7 +103,7 @@ impl Hooks for Cluster {
         let (end, block) = (ir.terminator(self), ir.body(self));
         let is_written = |result| ir.users(result).any(|user| ir.isa::<AssignVariable>(user));
         let is_kept: Vec<bool> = std::iter::zip(ir.results(self), ir.operands(end))
-            .map(|(&result, &value)| ir.value_block(value) == Some(block) || is_written(result))
+            .map(|(&result, &value)| !atoll_dialect_tf::types::is_string(ir.ty(value)) || ir.value_block(value) == Some(block) || is_written(result))
             .collect();
         if !is_kept.contains(&false) {
             return false;

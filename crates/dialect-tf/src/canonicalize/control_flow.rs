@@ -5,7 +5,7 @@ use crate::ops::{Cast, constant_tensor};
 use crate::{Tf, keys};
 use atoll_ir_core::{Body, Op, Value, dict};
 
-/// The first element of the constant that is the first operand of `op`, if all its elements are equal.
+/// The first operand of `op`, if it is a constant with one number in every place.
 fn known_choice(ir: &Body, op: Op) -> Option<i64> {
     constant_tensor(ir, *ir.operands(op).first()?)?.splat_int()
 }
@@ -53,17 +53,20 @@ pub(super) fn keep_known_branch(ir: &mut Body, op: Op) -> Rewritten {
     Some(())
 }
 
-/// A result for which every branch yields the same outer value is that value.
+/// A result for which every branch yields the same outer value is that value. As in TensorFlow,
+/// nothing changes if the branches differ on any outer value that the first one yields.
 pub(super) fn drop_common_results(ir: &mut Body, op: Op) -> Rewritten {
     let ends: Vec<Op> =
         (0..ir.regions(op).len()).map(|at| ir.block_terminator(ir.region_block(op, at))).collect();
-    let common = |(index, &result): (usize, &Value)| {
+    let mut common: Vec<Option<Value>> = Vec::new();
+    for (index, &result) in ir.results(op).iter().enumerate() {
         let value = ir.operand(*ends.first()?, index);
-        let is_common = ends.iter().all(|&end| ir.operand(end, index) == value)
-            && !ir.is_defined_inside(value, op);
-        (is_common && can_stand_for(ir, result, ir.ty(value))).then_some(value)
-    };
-    let common: Vec<Option<Value>> = ir.results(op).iter().enumerate().map(common).collect();
+        let is_outer = !ir.is_defined_inside(value, op);
+        if is_outer && ends.iter().any(|&end| ir.operand(end, index) != value) {
+            return None;
+        }
+        common.push((is_outer && can_stand_for(ir, result, ir.ty(value))).then_some(value));
+    }
     common.iter().find_map(|&value| value)?;
     for (index, value) in common.iter().enumerate() {
         value.inspect(|&value| ir.replace_uses(ir.result(op, index), value));
