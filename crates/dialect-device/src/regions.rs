@@ -103,7 +103,11 @@ impl Hooks for Cluster {
         let (end, block) = (ir.terminator(self), ir.body(self));
         let is_written = |result| ir.users(result).any(|user| ir.isa::<AssignVariable>(user));
         let is_kept: Vec<bool> = std::iter::zip(ir.results(self), ir.operands(end))
-            .map(|(&result, &value)| !atoll_dialect_tf::types::is_string(ir.ty(value)) || ir.value_block(value) == Some(block) || is_written(result))
+            .map(|(&result, &value)| {
+                !atoll_dialect_tf::types::is_string(ir.ty(value))
+                    || ir.value_block(value) == Some(block)
+                    || is_written(result)
+            })
             .collect();
         if !is_kept.contains(&false) {
             return false;
