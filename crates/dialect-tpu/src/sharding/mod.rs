@@ -102,6 +102,14 @@ impl Sharding {
         self.kind
     }
 
+    /// Whether every core has the whole tensor, be it as the one tile that there is.
+    pub fn is_replicated(&self) -> bool {
+        match self.kind {
+            ShardingKind::Tiled => self.splits().iter().all(|&pieces| pieces == 1),
+            kind => kind == ShardingKind::Replicated,
+        }
+    }
+
     /// The sharding of each element of a tuple.
     pub fn elements(&self) -> &[Sharding] {
         &self.elements

@@ -7,7 +7,7 @@
 
 use super::partitioned::sharding_attrs;
 use crate::prelude::*;
-use atoll_dialect_tpu::ops::{IS_PACKED, PARTITION_DIMS};
+use atoll_dialect_tpu::ops::{IS_PACKED, PARTITION_DIMS, ReplicateMetadata};
 
 /// `--tf-tpu-partitioned-op-conversion`.
 pub static PARTITIONED_OP_CONVERSION: Pass = Pass::per_function(
@@ -17,10 +17,17 @@ pub static PARTITIONED_OP_CONVERSION: Pass = Pass::per_function(
 );
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
+    if !ir.contains(Tf::TPUPartitionedInput) && !ir.contains(Tf::TPUPartitionedOutput) {
+        return Ok(());
+    }
+    let cores = match ir.snapshot::<ReplicateMetadata>()[..] {
+        [only] => ir.int_attr(only, keys::NUM_CORES_PER_REPLICA),
+        _ => None,
+    };
     for op in ir.snapshot_of(&[Tf::TPUPartitionedInput, Tf::TPUPartitionedOutput]) {
         let is_input = ir.is(op, Tf::TPUPartitionedInput);
-        let parts = if is_input { ir.operands(op) } else { ir.results(op) };
-        let dims = partition_dims(ir, op, parts.len())?;
+
+        let dims = partition_dims(ir, op, cores)?;
         let attrs = sharding_attrs(ir, op).with(PARTITION_DIMS, Attr::array(dims));
         if is_input {
             ir.set_kind(op, Tf::TPUPartitionedInputV2);
@@ -34,7 +41,7 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
 }
 
 /// The number of parts along each dimension, or nothing if each core has the whole tensor.
-fn partition_dims(ir: &Body, op: Op, parts: usize) -> Result<Vec<i64>> {
+fn partition_dims(ir: &Body, op: Op, cores: Option<i64>) -> Result<Vec<i64>> {
     let Some(&operand) = ir.operands(op).first() else {
         return Err(ir.error(op, "has no operands"));
     };
@@ -52,5 +59,14 @@ fn partition_dims(ir: &Body, op: Op, parts: usize) -> Result<Vec<i64>> {
     if dim >= rank {
         return Err(ir.error(op, format!("divides dimension {dim} of a tensor of rank {rank}")));
     }
-    Ok((0..rank).map(|index| if index == dim { parts as i64 } else { 1 }).collect())
+    let Some(cores) = cores else {
+        return Err(ir
+            .error(op, "is partitioned, but nothing says how many cores a replica has")
+            .help("its function needs one `TPUReplicateMetadata`, with `num_cores_per_replica`"));
+    };
+    let parts = ir.operands(op).len();
+    if ir.is(op, Tf::TPUPartitionedInput) && parts as i64 != cores {
+        return Err(ir.error(op, format!("has {parts} part(s), but a replica has {cores} core(s)")));
+    }
+    Ok((0..rank).map(|index| if index == dim { cores } else { 1 }).collect())
 }

@@ -72,11 +72,11 @@ fn reorder(ir: &mut Body, input: ReplicatedInput, replicas: &[PartitionedInput],
     let mut parts = Vec::with_capacity(cores);
     for core in 0..cores {
         let mut operands: Vec<Value> = replicas.iter().filter_map(|p| p.part(&b, core)).collect();
-        let mut attrs = b.attrs(input).clone();
-        if first.is_packed(&b) && operands.iter().all(|&value| value == operands[0]) {
+        let is_packed = first.is_packed(&b) && operands.iter().all(|&value| value == operands[0]);
+        if is_packed {
             operands.truncate(1);
-            attrs = attrs.with(IS_PACKED, true);
         }
+        let attrs = b.attrs(input).with(IS_PACKED, is_packed);
         parts.push(b.value(Tf::TPUReplicatedInput, &operands, ty, attrs));
     }
     let attrs = b.attrs(first).with(IS_PACKED, false);

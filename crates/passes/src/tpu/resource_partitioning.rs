@@ -13,8 +13,8 @@ use super::partitioned::{count_parts, sharding_attrs};
 use crate::prelude::*;
 use atoll_dialect_device::{ClusterFunc, ParallelExecute};
 use atoll_dialect_tf::ops::{AssignVariable, ReadVariable};
+use atoll_dialect_tpu::Sharding;
 use atoll_dialect_tpu::ops::{IS_PACKED, PARTITION_DIMS, PartitionedInput};
-use atoll_dialect_tpu::{Sharding, ShardingKind};
 
 /// `--tf-tpu-resource-partition`.
 pub static RESOURCE_PARTITIONING: Pass = Pass::per_function(
@@ -27,6 +27,7 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     if !ir.contains(PartitionedInput::DEF) {
         return Ok(());
     }
+    let late_reads = late_reads(ir);
     for cluster in ir.snapshot::<ClusterFunc>() {
         if ir.bool_attr(cluster, keys::USE_SPMD) != Some(true) {
             continue;
@@ -34,17 +35,22 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
         let cores = ir.int_attr(cluster, keys::NUM_CORES_PER_REPLICA);
         let outer = ir.enclosing::<ParallelExecute>(cluster).map_or(cluster.op(), View::op);
         for result in ir.results(outer).to_vec() {
-            partition_write(ir, result, cores)?;
+            partition_write(ir, cluster, result, cores)?;
         }
-        let outer_loc = ir.loc(outer).clone();
+
         for index in 0..ir.operands(cluster).len() {
-            partition_read(ir, ir.operand(cluster, index), &outer_loc, cores)?;
+            partition_read(ir, ir.operand(cluster, index), cores, &late_reads)?;
         }
     }
     Ok(())
 }
 
-fn partition_write(ir: &mut Body, result: Value, cores: Option<i64>) -> Result {
+fn partition_write(
+    ir: &mut Body,
+    cluster: ClusterFunc,
+    result: Value,
+    cores: Option<i64>,
+) -> Result {
     let write = ir.only_use(result).and_then(|only| ir.cast::<AssignVariable>(only.op));
     let Some(write) = write.filter(|write| write.value(ir) == result) else { return Ok(()) };
     let Some(variable) = partitioned_variable(ir, write.resource(ir)) else { return Ok(()) };
@@ -59,34 +65,57 @@ fn partition_write(ir: &mut Body, result: Value, cores: Option<i64>) -> Result {
         let part = b.result(parts, index);
         AssignVariable::build(&mut b, handle, part);
     }
-    if let Some(maker) = ir.defining_op(result) {
-        ir.set_loc(parts, ir.loc(maker).clone());
-    }
+    ir.set_loc(parts, ir.loc(cluster).clone());
     ir.erase(write);
-    erase_if_unused(ir, variable);
     Ok(())
 }
 
-fn partition_read(ir: &mut Body, value: Value, loc: &Loc, cores: Option<i64>) -> Result {
+fn partition_read(
+    ir: &mut Body,
+    value: Value,
+    cores: Option<i64>,
+    late_reads: &HashSet<Op>,
+) -> Result {
     let Some(read) = ir.defined_by::<ReadVariable>(value) else { return Ok(()) };
     let Some(variable) = partitioned_variable(ir, read.resource(ir)) else { return Ok(()) };
-    count_parts(ir, variable, cores)?;
+    if cores.is_some() {
+        count_parts(ir, variable, cores)?;
+    }
 
     let (ty, attrs) = (ir.ty(value), partition_attrs(ir, variable));
-    let mut parts = Vec::new();
-    for handle in ir.operands(variable).to_vec() {
-        let stored = stored_type(ir, handle);
-        parts.push(ReadVariable::build(&mut ir.before(read), handle, stored).value(ir));
+    let anchor = if late_reads.contains(&read.op()) { read.op() } else { variable.op() };
+    let mut b = ir.before(anchor).located_as(read);
+    let (mut parts, mut reads) = (Vec::new(), HashMap::new());
+    for handle in b.operands(variable).to_vec() {
+        parts.push(*reads.entry(handle).or_insert_with(|| {
+            let stored = stored_type(&b, handle);
+            ReadVariable::build(&mut b, handle, stored).value(&b)
+        }));
     }
-    let whole =
-        ir.before(read).located(loc.clone()).value(Tf::TPUPartitionedInputV2, &parts, ty, attrs);
+    let whole = b.located_as(variable).value(Tf::TPUPartitionedInputV2, &parts, ty, attrs);
     ir.replace_uses_if(value, whole, |ir, at| ir.isa::<ClusterFunc>(at.op));
     if let Some(user) = ir.users(value).next() {
-        check_is_replicated(ir, variable, user)?;
+        check_host_can_read(ir, variable, user)?;
     }
     ir.replace_op(read, &parts[..1]);
-    erase_if_unused(ir, variable);
+    if ir.is_unused(variable) {
+        ir.erase(variable);
+    }
     Ok(())
+}
+
+/// The reads that follow another use of their variable, and so must stay where they are.
+fn late_reads(ir: &Body) -> HashSet<Op> {
+    let (mut touched, mut late) = (HashSet::new(), HashSet::new());
+    for op in ir.all_ops() {
+        if !ir.isa::<ReadVariable>(op) {
+            let inputs = ir.operands(op).iter().copied();
+            touched.extend(inputs.filter(|&it| ir.defined_by::<PartitionedInput>(it).is_some()));
+        } else if touched.contains(&ir.operand(op, 0)) {
+            late.insert(op);
+        }
+    }
+    late
 }
 
 /// The op that joins the parts of `resource`, if the type of each part's contents is known.
@@ -108,19 +137,16 @@ fn partition_attrs(ir: &Body, variable: PartitionedInput) -> Dict {
 }
 
 /// The host can take one part for the whole only if the parts are copies.
-fn check_is_replicated(ir: &Body, variable: PartitionedInput, user: Op) -> Result {
+fn check_host_can_read(ir: &Body, variable: PartitionedInput, user: Op) -> Result {
     let sharding = ir.bytes_attr(variable, keys::XLA_SHARDING).map(|text| Sharding::parse(text));
-    if sharding.flatten().is_none_or(|sharding| sharding.kind() == ShardingKind::Replicated) {
-        return Ok(());
-    }
+    let is_replicated = sharding.flatten().is_some_and(|sharding| sharding.is_replicated());
+    let (state, help) = match (is_replicated, variable.is_packed(ir)) {
+        (true, false) => return Ok(()),
+        (true, true) => ("is packed", "pass the value through `tf.identity`, or turn packing off"),
+        (false, _) => ("is not marked as replicated", "replicate it, or use it only on the TPU"),
+    };
     Err(ir
-        .error(variable, "is divided among cores, so the host cannot read it whole")
+        .error(variable, format!("{state}, so the host cannot read it whole"))
         .note(ir.loc(user), "the host uses its value here")
-        .help("replicate the variable, or use it only on the TPU"))
-}
-
-fn erase_if_unused(ir: &mut Body, variable: PartitionedInput) {
-    if ir.is_unused(variable) {
-        ir.erase(variable);
-    }
+        .help(help))
 }

@@ -126,16 +126,9 @@ impl Hosts {
 
 /// Erases `outer`, with the partitioned ops that served only it.
 fn erase(ir: &mut Body, cluster: ClusterFunc, outer: Op) {
-    let inputs: IndexSet<Op> = (ir.operands(cluster).iter())
-        .filter_map(|&input| ir.defined_by_kind(input, Tf::TPUPartitionedInputV2))
-        .collect();
-    for divided in ir.result_users(outer).collect::<Vec<_>>() {
-        ir.erase(divided);
-    }
-    ir.erase(outer);
-    for input in inputs {
-        if ir.is_unused(input) {
-            ir.erase(input);
-        }
-    }
+    let is_own = |&&input: &&Value| ir.only_use(input).is_some();
+    let inputs = ir.operands(cluster).iter().filter(is_own);
+    let mut ops: Vec<Op> = ir.result_users(outer).chain([outer]).collect();
+    ops.extend(inputs.filter_map(|&input| ir.defined_by_kind(input, Tf::TPUPartitionedInputV2)));
+    ops.into_iter().for_each(|op| ir.erase(op));
 }

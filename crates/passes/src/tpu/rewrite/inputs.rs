@@ -1,6 +1,6 @@
 //! Gives each core its share of a cluster's inputs.
 
-use super::tiling::{Tiling, is_replicated};
+use super::tiling::Tiling;
 use crate::prelude::*;
 use atoll_dialect_device::ClusterFunc;
 use atoll_dialect_tpu::ops::PartitionedInput;
@@ -28,7 +28,7 @@ pub(super) fn distribute(
             for (part, core) in order.into_iter().enumerate() {
                 args[core].extend(joined.part(b, part));
             }
-        } else if is_replicated(sharding) {
+        } else if sharding.is_replicated() {
             args.iter_mut().for_each(|args| args.push(input));
         } else if sharding.kind() == ShardingKind::Tiled {
             let tiling = Tiling::new(sharding, b.ty(input), cores).map_err(|why| unfit(b, why))?;
@@ -51,7 +51,7 @@ pub(super) fn order_of_parts(
     cores: usize,
 ) -> std::result::Result<Vec<usize>, String> {
     match sharding.kind() {
-        _ if is_replicated(sharding) => Ok((0..cores).collect()),
+        _ if sharding.is_replicated() => Ok((0..cores).collect()),
         ShardingKind::Tiled => Ok(Tiling::new(sharding, ty, cores)?.cores),
         _ => Err("is partitioned, but whose sharding is neither replicated nor tiled".into()),
     }

@@ -1,7 +1,7 @@
 //! Which cores compute each of a cluster's outputs, and how the output is made from their results.
 
 use super::inputs::{only_core, order_of_parts};
-use super::tiling::{Tiling, is_replicated};
+use super::tiling::Tiling;
 use crate::prelude::*;
 use atoll_dialect_device::ClusterFunc;
 use atoll_dialect_tpu::ops::PartitionedOutput;
@@ -44,7 +44,7 @@ impl Outputs {
         for (index, (&value, sharding)) in values.iter().zip(shardings).enumerate() {
             let unfit = |why| ir.error(cluster, format!("has an output {index} that {why}"));
             let mut ty = ir.ty(value);
-            let (mut holders, mut assembly) = if is_replicated(sharding) {
+            let (mut holders, mut assembly) = if sharding.is_replicated() {
                 ((0..cores).collect(), Assembly::Whole)
             } else if sharding.kind() == ShardingKind::Tiled {
                 let tiling = Tiling::new(sharding, ty, cores).map_err(unfit)?;
@@ -73,7 +73,7 @@ impl Outputs {
 
     /// Replaces the uses of each output, given the `results` of each core.
     pub fn assemble(self, b: &mut Builder<'_>, results: &[Vec<Value>]) {
-        for Output { value, parts, assembly } in self.outputs {
+        for Output { value, parts, assembly } in self.outputs.into_iter().rev() {
             let parts: Vec<Value> =
                 parts.iter().map(|&(core, index)| results[core][index]).collect();
             match assembly {

@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 use atoll_dialect_tf::ops::Const;
-use atoll_dialect_tpu::{Sharding, ShardingKind};
+use atoll_dialect_tpu::Sharding;
 
 /// A tiled sharding that fits its tensor and its replica.
 pub(super) struct Tiling {
@@ -12,14 +12,6 @@ pub(super) struct Tiling {
     pub cores: Vec<usize>,
     /// How many cores have each tile.
     pub copies: usize,
-}
-
-/// Whether `sharding` gives every core the whole tensor.
-pub(super) fn is_replicated(sharding: &Sharding) -> bool {
-    match sharding.kind() {
-        ShardingKind::Tiled => sharding.splits().iter().all(|&pieces| pieces == 1),
-        kind => kind == ShardingKind::Replicated,
-    }
 }
 
 impl Tiling {
@@ -60,9 +52,13 @@ impl Tiling {
         b: &mut Builder<'_>,
         whole: Value,
     ) -> std::result::Result<Vec<Value>, String> {
-        let marks = b.defining_op(whole).map_or(Dict::EMPTY, |op| {
-            b.attrs(op).filtered(|key, _| key == keys::ICI_WEIGHT_DISTRIBUTION)
-        });
+        let is_marked =
+            b.defining_op(whole).is_some_and(|op| b.has_attr(op, keys::ICI_WEIGHT_DISTRIBUTION));
+        let marks = if is_marked {
+            dict! { keys::ICI_WEIGHT_DISTRIBUTION => true }
+        } else {
+            Dict::EMPTY
+        };
         let mut tiles = vec![whole];
         for &(dim, pieces) in &self.cuts {
             let ty = b.ty(tiles[0]);

@@ -70,12 +70,12 @@ fn identify(module: &mut Module, func: Func, cluster: ClusterFunc) -> Result {
         ir.error(cluster, "has a tensor whose sharding is unclear")
             .note(error.loc(), error.message())
     })?;
-    found.follow_aliases(&module[callee]);
+    found.follow_aliases(&module[callee]).map_err(|why| ir.error(cluster, why))?;
 
     let mut uses_spmd = ir.bool_attr(cluster, keys::USE_SPMD) == Some(true);
     if !found.can_be_compiled(&module[callee], uses_spmd) {
         (found, uses_spmd) = (outside, false);
-        found.follow_aliases(&module[callee]);
+        found.follow_aliases(&module[callee]).map_err(|why| ir.error(cluster, why))?;
         module[func].set_attr(cluster, keys::USE_SPMD, false);
     }
 
@@ -112,16 +112,22 @@ fn annotated(attrs: Vec<Dict>, shardings: &[Bytes]) -> Vec<Dict> {
 /// The sharding of the partitioned input that `value` is, or is read from.
 fn of_partitioned_input(ir: &Body, value: Value) -> Option<Bytes> {
     let value = ir.defined_by::<ReadVariable>(value).map_or(value, |read| read.resource(ir));
-    declared(ir, ir.defined_by::<PartitionedInput>(value)?.op())
+    of_partitioned_op(ir, ir.defined_by::<PartitionedInput>(value)?.op())
 }
 
 /// The sharding of the partitioned output or variable that alone takes `value`.
 fn of_partitioned_output(ir: &Body, value: Value) -> Option<Bytes> {
     let user = ir.only_use(value)?.op;
     match ir.cast::<AssignVariable>(user) {
-        Some(write) => declared(ir, ir.defined_by::<PartitionedInput>(write.resource(ir))?.op()),
-        None => declared(ir, ir.cast::<PartitionedOutput>(user)?.op()),
+        Some(write) => {
+            of_partitioned_op(ir, ir.defined_by::<PartitionedInput>(write.resource(ir))?.op())
+        }
+        None => of_partitioned_op(ir, ir.cast::<PartitionedOutput>(user)?.op()),
     }
+}
+
+fn of_partitioned_op(ir: &Body, op: Op) -> Option<Bytes> {
+    declared(ir, op).filter(|_| ir.has_attr(op, keys::XLA_SHARDING))
 }
 
 fn declared(ir: &Body, op: Op) -> Option<Bytes> {
@@ -130,16 +136,22 @@ fn declared(ir: &Body, op: Op) -> Option<Bytes> {
 
 impl Shardings {
     /// An argument and the result that takes its memory are sharded alike.
-    fn follow_aliases(&mut self, function: &Body) {
+    fn follow_aliases(&mut self, function: &Body) -> std::result::Result<(), String> {
         for (index, arg) in self.args.iter_mut().enumerate() {
             let output = function.arg_attr(index, keys::ALIASING_OUTPUT).and_then(Attr::as_int);
             let output = output.and_then(|output| usize::try_from(output).ok());
             match (&*arg, output.and_then(|output| self.results.get_mut(output))) {
                 (None, Some(result)) => arg.clone_from(result),
                 (Some(_), Some(result @ None)) => result.clone_from(arg),
+                (Some(arg), Some(Some(result))) if arg != result => {
+                    return Err(format!(
+                        "shards input {index} unlike the output that takes its memory"
+                    ));
+                }
                 _ => {}
             }
         }
+        Ok(())
     }
 
     /// SPMD cannot keep a tensor on one core, and nothing can tile dimensions that a tensor lacks.
