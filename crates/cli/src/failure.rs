@@ -12,6 +12,8 @@ pub enum Failure {
     Failed(String),
     /// The command line is wrong.
     Usage(String),
+    /// A signal asked for an end, and what there was to keep has been kept.
+    Interrupted,
 }
 
 impl Failure {
@@ -19,7 +21,11 @@ impl Failure {
         if let Failure::Failed(message) | Failure::Usage(message) = &self {
             say(format_args!("error: {message}"));
         }
-        ExitCode::from(if matches!(self, Failure::Usage(_)) { 2 } else { 1 })
+        ExitCode::from(match self {
+            Failure::Rejected | Failure::Failed(_) => 1,
+            Failure::Usage(_) => 2,
+            Failure::Interrupted => 130,
+        })
     }
 }
 

@@ -7,6 +7,7 @@
 //! ```
 
 mod compile;
+mod completions;
 mod crash;
 mod failure;
 mod input;
@@ -14,8 +15,11 @@ mod model;
 mod opt;
 mod output;
 mod progress;
+mod passes;
+mod reduce;
 mod render;
 mod translate;
+mod view;
 mod watch;
 mod words;
 
@@ -44,6 +48,12 @@ enum Command {
     Opt(opt::Args),
     /// Convert between MLIR and TensorFlow's own files, as tf-mlir-translate does
     Translate(translate::Args),
+    /// Draw a model after each pass, as a page or a picture
+    View(view::Args),
+    /// Shrink a module while a command still succeeds, or an error remains
+    Reduce(reduce::Args),
+    /// Write a script that completes these commands in a shell
+    Completions(completions::Args),
 }
 
 /// Does what the process's arguments ask, and returns its exit status.
@@ -65,5 +75,8 @@ fn run() -> Outcome {
         Command::Compile(args) => compile::run(&args),
         Command::Opt(args) => opt::run(&args, &pass_flags),
         Command::Translate(args) => translate::run(&args),
+        Command::View(args) => view::run(&args, &pass_flags),
+        Command::Reduce(args) => reduce::run(&args, &pass_flags),
+        Command::Completions(args) => completions::run(&args, Cli::command()),
     }
 }

@@ -85,7 +85,7 @@ fn device(name: &str) -> std::result::Result<String, &'static str> {
 /// A module, and what its file said of it that the module does not.
 pub struct Model {
     pub module: Module,
-    boundary: Boundary,
+    pub boundary: Boundary,
 }
 
 /// Reads modules as the flags say.
@@ -128,6 +128,11 @@ impl Flags {
 }
 
 impl Loader<'_> {
+    /// Lets ops of unknown dialects through.
+    pub fn with_any_dialect(self) -> Self {
+        Loader { registry: self.registry.allow_unregistered(true), ..self }
+    }
+
     /// Reads and verifies the input. Of several dumps it takes the first, and says so.
     pub fn load(&self, source: &Source) -> Outcome<Model> {
         let dumps = self.dumps(source)?;

@@ -5,7 +5,7 @@ mod expectations;
 use crate::failure::{Failure, Outcome};
 use crate::input::Source;
 use crate::model::{self, Loader, Model};
-use crate::{output, watch};
+use crate::{output, passes, watch};
 use atoll_ir_core::Diagnostic;
 use atoll_passes::{Catalog, PassOption, Pipeline};
 use clap::ArgAction;
@@ -25,9 +25,8 @@ pub struct Args {
     /// Where the result goes; standard output if not given
     #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
-    /// Passes to run, as in 'builtin.module(func.func(cse),inline)'
-    #[arg(long, value_name = "PIPELINE")]
-    pass_pipeline: Option<String>,
+    #[command(flatten)]
+    passes: passes::Flags,
     /// List the passes and pipelines with their options
     #[arg(long)]
     list_passes: bool,
@@ -60,7 +59,7 @@ pub fn run(args: &Args, pass_flags: &[String]) -> Outcome {
             sink.write_all(list(&catalog).as_bytes())
         });
     }
-    let pipeline = pipeline(args, pass_flags, &catalog)?;
+    let pipeline = args.passes.pipeline(pass_flags)?.unwrap_or_default();
     if args.dump_pass_pipeline {
         pipeline.steps().iter().for_each(|step| crate::failure::say(step.pass().name()));
     }
@@ -95,21 +94,6 @@ pub fn run(args: &Args, pass_flags: &[String]) -> Outcome {
     watcher.report_times();
     std::mem::forget(modules);
     outcome
-}
-
-fn pipeline(args: &Args, pass_flags: &[String], catalog: &Catalog) -> Outcome<Pipeline> {
-    let mut pipeline = Pipeline::new();
-    for flag in pass_flags {
-        let (name, options) = flag.split_once('=').unwrap_or((flag, ""));
-        pipeline.append(catalog.lookup(name, options)?);
-    }
-    match &args.pass_pipeline {
-        Some(_) if !pass_flags.is_empty() => Err(Failure::Usage(
-            "give either --pass-pipeline or flags for single passes, not both".into(),
-        )),
-        Some(text) => Ok(catalog.parse(text)?),
-        None => Ok(pipeline),
-    }
 }
 
 /// Returns the module unless there was an error, and all the warnings and errors.

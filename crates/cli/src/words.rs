@@ -2,18 +2,26 @@
 
 use std::ffi::OsString;
 
-/// Gives the long flags of `atoll opt` and `atoll translate` two dashes. Takes out the flags that
-/// name passes, and returns them.
+/// The commands that take a flag for each pass.
+pub const TAKE_PASSES: [&str; 3] = ["opt", "reduce", "view"];
+
+/// Gives the long flags of those commands and of `atoll translate` two dashes. Takes out the flags
+/// that name passes, and returns them.
 pub fn take_pass_flags(words: &mut Vec<OsString>, cli: &clap::Command) -> Vec<String> {
-    let name = words.get(1).filter(|name| *name == "opt" || *name == "translate");
+    let name = words
+        .get(1)
+        .filter(|name| TAKE_PASSES.iter().any(|taker| *name == taker) || *name == "translate");
     let Some(command) = name.and_then(|name| cli.find_subcommand(name)) else { return Vec::new() };
     let own = |name: &str| {
         command.get_arguments().find(|arg| {
             arg.get_long_and_visible_aliases().is_some_and(|names| names.contains(&name))
         })
     };
-    let (mut passes, mut is_over) = (Vec::new(), false);
+    let (mut passes, mut is_over, mut is_value) = (Vec::new(), false, false);
     words.retain_mut(|word| {
+        if std::mem::replace(&mut is_value, word == "--error") {
+            return true;
+        }
         is_over |= word == "--";
         let Some(text) = word.to_str().filter(|text| text.starts_with('-') && !is_over) else {
             return true;
@@ -23,7 +31,7 @@ pub fn take_pass_flags(words: &mut Vec<OsString>, cli: &clap::Command) -> Vec<St
             "" | "h" => {}
             name if name.starts_with(|first: char| first.is_ascii_digit()) => {}
             "o" => *word = format!("-{flag}").into(),
-            name if name == "help" || own(name).is_some() || command.get_name() != "opt" => {
+            name if name == "help" || own(name).is_some() || command.get_name() == "translate" => {
                 *word = format!("--{flag}").into()
             }
             _ => {

@@ -1,0 +1,211 @@
+//! The page that shows a run of passes. Its scripts and its style lie beside this file.
+//!
+//! The page holds an index as JSON, and the graph and the diff of each stage deflated, so that
+//! opening it unpacks one stage however many there are.
+
+use super::scene::{Node, Role, Scene};
+use super::{colour, diff, labels};
+use crate::text::{clip, short_device, short_type};
+use atoll_ir_core::PrintOptions;
+use atoll_ir_core::prelude::*;
+use atoll_passes::{Invocation, Observer};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value as Json, json};
+use std::time::Duration;
+
+const SCRIPT: &str = concat!(
+    include_str!("stage.js"),
+    include_str!("layout.js"),
+    include_str!("canvas.js"),
+    include_str!("details.js"),
+    include_str!("diff.js"),
+    include_str!("main.js"),
+);
+const DAGRE: &str =
+    concat!("/*\n", include_str!("dagre/LICENSE"), "*/\n", include_str!("dagre/dagre.min.js"));
+
+/// One self-contained HTML page that shows a module after each pass that changed it.
+///
+/// Make it from the input, and let it observe the passes.
+pub struct Page {
+    name: String,
+    /// The input first, and then each pass.
+    steps: Vec<Json>,
+    /// The packed source, and then the packed graph and diff of each stage.
+    blobs: Vec<String>,
+    /// The pass that has begun and not ended.
+    running: Option<Json>,
+    last_text: String,
+    /// How often the last stage had each kind of op from each place.
+    last_ops: HashMap<(&'static str, Loc), usize>,
+}
+
+impl Page {
+    /// A page for `module`, which was read from `source`, the content of the file called `name`.
+    pub fn new(name: &str, source: &[u8], module: &Module) -> Page {
+        let lines = std::str::from_utf8(source).unwrap_or_default().lines();
+        let source = Vec::from_iter(lines.map(|line| clip(line.trim(), diff::MAX_LINE)));
+        let (steps, last_text, last_ops) = Default::default();
+        let mut page = Page {
+            name: name.into(),
+            steps,
+            blobs: vec![pack(&json!(source))],
+            running: None,
+            last_text,
+            last_ops,
+        };
+        page.add_step(
+            json!({ "name": "input", "summary": "The module as it was read." }),
+            Some(module),
+        );
+        page
+    }
+
+    /// Shows `error` as the outcome of the pass that was running.
+    pub fn fail(&mut self, error: &Diagnostic) {
+        let mut step =
+            self.running.take().unwrap_or_else(|| json!({ "name": "verifier", "summary": "" }));
+        step["error"] = json!(clip(&error.to_string(), 20_000));
+        step["culprit"] = json!([node_name(error.loc()), position(error.loc())]);
+        self.steps.push(step);
+    }
+
+    /// The page.
+    pub fn to_html(&self) -> String {
+        // No `<` is left in the JSON, so no name can end the element that holds it.
+        let index =
+            json!({ "name": self.name, "steps": self.steps }).to_string().replace('<', "\\u003c");
+        let (head, body) =
+            include_str!("page.html").split_once("</head>").expect("the page has a head");
+        let mut html =
+            format!("{head}<style>\n{}</style>\n</head>{body}", include_str!("page.css"));
+        html += &format!("<script type=\"application/json\" id=\"index\">{index}</script>\n");
+        for (number, blob) in self.blobs.iter().enumerate() {
+            html += &format!("<script type=\"text/plain\" id=\"blob{number}\">{blob}</script>\n");
+        }
+        html + &format!("<script>{DAGRE}</script>\n<script>\n\"use strict\";\n{SCRIPT}</script>\n")
+    }
+
+    fn add_step(&mut self, mut step: Json, module: Option<&Module>) {
+        let mut options = PrintOptions::default();
+        options.elide_elements_above = Some(64);
+        let text =
+            module.map(|module| String::from_utf8_lossy(&module.to_text(&options)).into_owned());
+        if let Some((module, text)) = module.zip(text).filter(|(_, text)| *text != self.last_text) {
+            let is_input = self.steps.is_empty();
+            let ((graph, ops), (changes, lines)) = rayon::join(
+                || {
+                    let scene = Scene::of(module);
+                    let is_new = note_ops(&scene, &mut self.last_ops);
+                    let ops = scene
+                        .nodes
+                        .iter()
+                        .filter(|node| !node.op_name.is_empty() && node.role != Role::Function);
+                    (pack(&encode(&scene, &|node| !is_input && is_new[node])), ops.count())
+                },
+                || {
+                    let changes = if is_input {
+                        diff::whole(&text)
+                    } else {
+                        diff::changes(&self.last_text, &text)
+                    };
+                    (pack(&json!(changes.lines)), [changes.added, changes.removed])
+                },
+            );
+            step["stage"] = json!({ "graph": self.blobs.len(), "diff": self.blobs.len() + 1, "ops": ops, "lines": lines });
+            self.blobs.extend([graph, changes]);
+            self.last_text = text;
+        }
+        self.steps.push(step);
+    }
+}
+
+impl Observer for Page {
+    fn before(&mut self, step: &Invocation, _: &Module) {
+        self.running =
+            Some(json!({ "name": step.pass().name(), "summary": step.pass().summary() }));
+    }
+
+    fn after(&mut self, _: &Invocation, module: &Module, time: Duration, changed: bool) {
+        if let Some(mut step) = self.running.take() {
+            step["ms"] = json!(1e3 * time.as_secs_f64());
+            self.add_step(step, changed.then_some(module));
+        }
+    }
+}
+
+/// Which nodes of `scene` are ops that `ops` does not count. Then makes `ops` count those of `scene`.
+fn note_ops(scene: &Scene, ops: &mut HashMap<(&'static str, Loc), usize>) -> Vec<bool> {
+    let earlier = std::mem::take(ops);
+    let is_new = |node: &Node| {
+        // Inlining adds the call to a location, and leaves the op as it was.
+        let mut loc = &node.loc;
+        while let Some(atoll_ir_core::LocKind::CallSite(callee, _)) = loc.kind() {
+            loc = callee;
+        }
+        let before = earlier.get(&(node.op_name, loc.clone())).copied().unwrap_or(0);
+        let count = ops.entry((node.op_name, loc.clone())).or_default();
+        *count += 1;
+        !node.op_name.is_empty() && *count > before
+    };
+    scene.nodes.iter().map(is_new).collect()
+}
+
+/// A scene as columns of numbers, which index one table of texts. `stage.js` reads it.
+fn encode(scene: &Scene, is_new: &dyn Fn(usize) -> bool) -> Json {
+    let mut texts = IndexSet::from_iter([String::new()]);
+    let mut text = |text: &str| {
+        texts.get_index_of(text).unwrap_or_else(|| texts.insert_full(text.to_owned()).0)
+    };
+    let (mut devices, mut dicts, mut types) =
+        (IndexSet::default(), IndexSet::default(), IndexSet::default());
+    let mut columns: [Vec<usize>; 11] = Default::default();
+    for (index, node) in scene.nodes.iter().enumerate() {
+        let row = [
+            node.parent,
+            node.role as usize,
+            text(&node.title),
+            text(&node.note),
+            text(node.op_name),
+            text(&node_name(&node.loc)),
+            text(&position(&node.loc)),
+            node.device.as_ref().map_or(0, |device| devices.insert_full(device).0 + 1),
+            dicts.insert_full(&node.attrs).0,
+            text(&Vec::from_iter(node.types.iter().take(32).map(|ty| ty.text())).join("\n")),
+            usize::from(is_new(index)),
+        ];
+        columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell));
+    }
+    let mut edges: [Vec<usize>; 4] = Default::default();
+    for edge in &scene.edges {
+        let row = [edge.from, edge.to, edge.kind as usize, types.insert_full(edge.ty).0];
+        edges.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell));
+    }
+    let mut entries = |dict: &Dict| {
+        Vec::from_iter(
+            dict.iter().map(|(key, value)| [text(key), text(&labels::of_attribute(value))]),
+        )
+    };
+    let dicts = Vec::from_iter(dicts.into_iter().map(&mut entries));
+    let types = Vec::from_iter(types.into_iter().map(|ty| ty.map(short_type)));
+    let devices = devices.iter().map(|name| name.to_str_lossy());
+    let devices = Vec::from_iter(devices.map(
+        |name| json!({ "name": name, "label": short_device(&name), "hue": colour::hue(&name) }),
+    ));
+    json!({ "texts": Vec::from_iter(texts), "nodes": columns, "edges": edges, "dicts": dicts, "types": types, "devices": devices })
+}
+
+fn node_name(loc: &Loc) -> String {
+    loc.node_name().map(Bytes::to_string).unwrap_or_default()
+}
+
+fn position(loc: &Loc) -> String {
+    loc.position().map(|(file, line, column)| format!("{file}:{line}:{column}")).unwrap_or_default()
+}
+
+fn pack(json: &Json) -> String {
+    BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(
+        &serde_json::to_vec(json).unwrap_or_default(),
+        3,
+    ))
+}

@@ -1,0 +1,268 @@
+//! One stage as a picture, laid out by dagre.
+
+use super::colour::hex;
+use super::scene::{EdgeKind, ROOT, Role, Scene};
+use crate::text::{clip, count, printable, short_device};
+use atoll_ir_core::Module;
+use atoll_ir_core::collections::{IndexMap, IndexSet};
+use dagre::graph::{Graph, GraphOptions};
+use dagre::{EdgeLabel, LayoutOptions, NodeLabel, Point};
+use std::collections::VecDeque;
+use std::fmt::Write;
+
+/// Boxes are unfolded, outer ones first, while the picture has at most this many nodes.
+const MAX_NODES: usize = 240;
+/// Past this many edges, those between the ops that are farthest apart do not shape the layout.
+const MAX_ROUTED: usize = 400;
+/// The width of a character in a title, of which one in a note takes less.
+const CHARACTER: f64 = 7.3;
+
+type Layout = Graph<NodeLabel, EdgeLabel>;
+
+/// A picture of `module`. In a large module, the largest boxes stay folded.
+pub fn svg(module: &Module) -> String {
+    let picture = Picture::of(Scene::of(module));
+    let layout = picture.lay_out();
+    let corner = |id: &String| {
+        layout
+            .node(id)
+            .map(|node| (centre(node).x + node.width / 2.0, centre(node).y + node.height / 2.0))
+    };
+    let bends = layout
+        .edges()
+        .into_iter()
+        .filter_map(|edge| layout.edge(&edge.v, &edge.w, None))
+        .flat_map(|edge| &edge.points);
+    let corners = Vec::from_iter(
+        layout.nodes().iter().filter_map(corner).chain(bends.map(|point| (point.x, point.y))),
+    );
+    let (right, bottom) =
+        corners.iter().fold((0.0, 0.0), |(x, y), corner| (corner.0.max(x), corner.1.max(y)));
+    let devices =
+        IndexSet::from_iter(picture.scene.nodes.iter().filter_map(|node| node.device.as_ref()));
+    let (width, height) = ((right + 16.0).max(320.0), bottom + 24.0 + 18.0 * devices.len() as f64);
+
+    let mut out = format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width:.0}\" height=\"{height:.0}\" viewBox=\"0 0 {width:.0} {height:.0}\" \
+         font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\" font-size=\"12\" fill=\"#1c2430\">\n\
+         <marker id=\"tip\" viewBox=\"0 0 8 8\" refX=\"7\" refY=\"4\" markerWidth=\"6\" markerHeight=\"6\" orient=\"auto\">\
+         <path d=\"M0 0L8 4L0 8z\" fill=\"#7b8594\"/></marker>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n"
+    );
+    let (boxes, leaves): (Vec<usize>, _) = picture.shown().partition(|&node| picture.is_open[node]);
+    boxes.iter().for_each(|&node| picture.draw_box(&layout, node, &mut out));
+    picture
+        .edges
+        .iter()
+        .for_each(|(&(from, to), &kind)| draw_edge(&layout, from, to, kind, &mut out));
+    leaves.iter().chain(&boxes).for_each(|&node| picture.draw_node(&layout, node, &mut out));
+    for (row, device) in devices.iter().enumerate() {
+        let (name, y) = (device.to_str_lossy(), bottom + 16.0 + 18.0 * row as f64);
+        let _ = write!(
+            out,
+            "<rect x=\"16\" y=\"{y:.0}\" width=\"12\" height=\"12\" rx=\"3\" fill=\"{}\"/>",
+            hex(Some(&name), 0.7)
+        );
+        let _ = writeln!(
+            out,
+            "<text x=\"34\" y=\"{:.0}\">{}</text>",
+            y + 10.0,
+            escape(&clip(&short_device(&name), 38))
+        );
+    }
+    out + "</svg>\n"
+}
+
+struct Picture {
+    scene: Scene,
+    sizes: Vec<usize>,
+    is_open: Vec<bool>,
+    /// Between the nodes that are shown, with the strongest kind of all that each stands for.
+    edges: IndexMap<(usize, usize), EdgeKind>,
+}
+
+impl Picture {
+    fn of(scene: Scene) -> Picture {
+        let (children, sizes) = (scene.children(), scene.sizes());
+        let mut is_open = vec![false; scene.nodes.len()];
+        let (mut pending, mut shown) = (VecDeque::from([ROOT]), 0);
+        while let Some(node) = pending.pop_front() {
+            let is_detail = matches!(scene.nodes[node].role, Role::Part | Role::Scope)
+                && sizes[ROOT] > MAX_NODES;
+            if !children[node].is_empty() && !is_detail && shown + children[node].len() <= MAX_NODES
+            {
+                is_open[node] = true;
+                shown += children[node].len();
+                pending.extend(&children[node]);
+            }
+        }
+        let mut stand_ins = vec![ROOT; scene.nodes.len()];
+        for (index, node) in scene.nodes.iter().enumerate().skip(1) {
+            stand_ins[index] = if is_open[node.parent] { index } else { stand_ins[node.parent] };
+        }
+        let mut edges = IndexMap::default();
+        for edge in scene.edges.iter().filter(|edge| stand_ins[edge.from] != stand_ins[edge.to]) {
+            let kind = edges.entry((stand_ins[edge.from], stand_ins[edge.to])).or_insert(edge.kind);
+            *kind = edge.kind.min(*kind);
+        }
+        Picture { scene, sizes, is_open, edges }
+    }
+
+    fn shown(&self) -> impl Iterator<Item = usize> {
+        (1..self.scene.nodes.len()).filter(|&node| self.is_open[self.scene.nodes[node].parent])
+    }
+
+    fn lines(&self, index: usize) -> (String, String) {
+        let node = &self.scene.nodes[index];
+        let is_folded = !self.is_open[index]
+            && self.scene.nodes.get(index + 1).is_some_and(|next| next.parent == index);
+        let note = if is_folded {
+            format!("{} {}", count(self.sizes[index], "node"), node.note)
+        } else {
+            node.note.clone()
+        };
+        (printable(&clip(&node.title, 36)), printable(&clip(note.trim_end(), 40)))
+    }
+
+    /// Node `n3` is drawn for node 3. If that is an open box, it is the box's heading in `b3`.
+    fn lay_out(&self) -> Layout {
+        let mut graph =
+            Layout::with_options(GraphOptions { directed: true, multigraph: true, compound: true });
+        for index in self.shown() {
+            let (title, note) = self.lines(index);
+            let width = (title.chars().count() as f64).max(0.85 * note.chars().count() as f64)
+                * CHARACTER
+                + 16.0;
+            let height = if note.is_empty() { 22.0 } else { 36.0 };
+            graph.set_node(
+                format!("n{index}"),
+                Some(NodeLabel { width, height, ..NodeLabel::default() }),
+            );
+            let mut id = format!("n{index}");
+            if self.is_open[index] {
+                graph.set_node(format!("b{index}"), Some(NodeLabel::default()));
+                graph.set_parent(&id, Some(&format!("b{index}")));
+                id = format!("b{index}");
+            }
+            if self.scene.nodes[index].parent != ROOT {
+                graph.set_parent(&id, Some(&format!("b{}", self.scene.nodes[index].parent)));
+            }
+        }
+        let mut routed = Vec::from_iter(&self.edges);
+        routed.sort_by_key(|&(&(from, to), &kind)| (kind == EdgeKind::Control, from.abs_diff(to)));
+        for (&(from, to), &kind) in routed.into_iter().take(MAX_ROUTED) {
+            let label = EdgeLabel {
+                weight: if kind == EdgeKind::Data { 3 } else { 1 },
+                ..EdgeLabel::default()
+            };
+            graph.set_edge(format!("n{from}"), format!("n{to}"), Some(label), None);
+        }
+        let options = LayoutOptions {
+            nodesep: 16.0,
+            edgesep: 8.0,
+            ranksep: 24.0,
+            marginx: 16.0,
+            marginy: 16.0,
+            ..LayoutOptions::default()
+        };
+        if self.shown().next().is_some() {
+            dagre::layout(&mut graph, Some(options));
+        }
+        graph
+    }
+
+    fn colour(&self, node: usize, lightness: f64) -> String {
+        hex(
+            self.scene.nodes[node].device.as_ref().map(|name| name.to_str_lossy()).as_deref(),
+            lightness,
+        )
+    }
+
+    fn draw_box(&self, layout: &Layout, node: usize, out: &mut String) {
+        if let Some(place) = layout.node(&format!("b{node}")) {
+            rectangle(place, 8, &self.colour(node, 0.975), &self.colour(node, 0.7), out);
+            out.push('\n');
+        }
+    }
+
+    fn draw_node(&self, layout: &Layout, node: usize, out: &mut String) {
+        let Some(place) = layout.node(&format!("n{node}")) else { return };
+        let (Point { x, y }, (title, note)) = (centre(place), self.lines(node));
+        let is_source = matches!(self.scene.nodes[node].role, Role::Constant | Role::Argument);
+        let (fill, ink) = if self.is_open[node] { (0.4, " fill=\"#fff\"") } else { (0.91, "") };
+        let _ = write!(out, "<g text-anchor=\"middle\"{ink}>");
+        if let Some(name) = self.scene.nodes[node].loc.node_name() {
+            let _ = write!(out, "<title>{}</title>", escape(&name.to_str_lossy()));
+        }
+        rectangle(
+            place,
+            if is_source { 11 } else { 4 },
+            &self.colour(node, fill),
+            &self.colour(node, 0.55),
+            out,
+        );
+        let baseline = y + if note.is_empty() { 4.0 } else { -2.0 };
+        let _ = write!(out, "<text x=\"{x:.0}\" y=\"{baseline:.0}\">{}</text>", escape(&title));
+        if !note.is_empty() {
+            let _ = write!(
+                out,
+                "<text x=\"{x:.0}\" y=\"{:.0}\" font-size=\"10\" opacity=\".75\">{}</text>",
+                y + 11.0,
+                escape(&note)
+            );
+        }
+        out.push_str("</g>\n");
+    }
+}
+
+fn rectangle(place: &NodeLabel, radius: u32, fill: &str, stroke: &str, out: &mut String) {
+    let (width, height) = (place.width, place.height);
+    let (x, y) = (centre(place).x - width / 2.0, centre(place).y - height / 2.0);
+    let _ = write!(
+        out,
+        "<rect x=\"{x:.0}\" y=\"{y:.0}\" width=\"{width:.0}\" height=\"{height:.0}\" rx=\"{radius}\" fill=\"{fill}\" stroke=\"{stroke}\"/>"
+    );
+}
+
+fn draw_edge(layout: &Layout, from: usize, to: usize, kind: EdgeKind, out: &mut String) {
+    let (from, to) = (format!("n{from}"), format!("n{to}"));
+    let side = |id: &str, sign: f64| {
+        layout
+            .node(id)
+            .map(|node| Point::new(centre(node).x, centre(node).y + sign * node.height / 2.0))
+    };
+    let points = match layout.edge(&from, &to, None) {
+        Some(routed) => routed.points.clone(),
+        None => Vec::from_iter(side(&from, 1.0).into_iter().chain(side(&to, -1.0))),
+    };
+    let [first, .., last] = &points[..] else { return };
+    let _ = write!(out, "<path d=\"M{:.0} {:.0}", first.x, first.y);
+    for pair in points[1..].windows(2) {
+        let (bend, next) = (&pair[0], &pair[1]);
+        let _ = write!(
+            out,
+            "Q{:.0} {:.0} {:.0} {:.0}",
+            bend.x,
+            bend.y,
+            bend.x.midpoint(next.x),
+            bend.y.midpoint(next.y)
+        );
+    }
+    let dashes = match kind {
+        EdgeKind::Data => "",
+        EdgeKind::Control => " stroke-dasharray=\"5 4\" opacity=\".6\"",
+        EdgeKind::Call => " stroke-dasharray=\"1 3\"",
+    };
+    let _ = writeln!(
+        out,
+        "L{:.0} {:.0}\" fill=\"none\" stroke=\"#7b8594\" marker-end=\"url(#tip)\"{dashes}/>",
+        last.x, last.y
+    );
+}
+
+fn centre(node: &NodeLabel) -> Point {
+    Point::new(node.x.unwrap_or(0.0), node.y.unwrap_or(0.0))
+}
+
+fn escape(text: &str) -> String {
+    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
