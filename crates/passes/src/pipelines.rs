@@ -181,7 +181,8 @@ pub static NON_REPLICATED_CLUSTERING: NamedPipeline = NamedPipeline::new(
         step(&tf::DECOMPOSE_RESOURCE_OPS_IN_CLUSTER),
         step(&tf::SHAPE_INFERENCE),
         step(&CANONICALIZE),
-        step(&INLINE),
+        // Canonicalizing would lift the inlined constants out of their cluster.
+        step(&INLINE).with("default-pipeline="),
         step(&tf::RESOURCE_LIFTING),
         step(&device::CLUSTER_OUTLINING),
         step(&device::VERIFY_CLUSTERING),

@@ -5,7 +5,7 @@ use super::draft::{
 };
 use crate::ops::{Const, constant_tensor};
 use crate::{Tf, TfTraits, types};
-use atoll_ir_core::{Body, Dense, Dict, Op, Type, Use, Value, dict};
+use atoll_ir_core::{Body, Dense, Dict, Op, Type, Value, dict};
 
 /// A bitcast to the same element type does nothing, and two in a row are one.
 pub(super) fn shorten_bitcast(ir: &mut Body, op: Op) -> Rewritten {
@@ -105,31 +105,23 @@ pub(super) fn split_known_shapes(ir: &mut Body, op: Op) -> Rewritten {
     Some(())
 }
 
-/// A user that broadcasts to the same shape anyway takes the tile's input.
-pub(super) fn broadcast_instead(ir: &mut Body, op: Op) -> Rewritten {
-    let ([input, multiples], tiled) = (operands(ir, op)?, ir.result(op, 0));
-    let (shape, multiples) = (ir.ty(input).shape()?, constant_tensor(ir, multiples)?);
-    ir.ty(tiled).rank()?;
-    let only_broadcasts = multiples.len() == shape.len()
-        && shape
-            .iter()
-            .enumerate()
-            .all(|(axis, &size)| size == 1 || multiples.int(axis) == Some(1));
-    let mut uses: Vec<Use> = ir.uses(tiled).filter(|_| only_broadcasts).collect();
-    uses.sort_by_key(|at| at.index);
-    let mut rewritten = None;
-    for Use { op: user, index, .. } in uses {
-        if keeps_its_shape(ir, user, index, shape).is_some() {
-            ir.set_operand(user, index, input);
-            rewritten = Some(());
-        }
-    }
-    rewritten
+/// An op that broadcasts to the same shape anyway takes the input of a tile.
+pub(super) fn broadcast_instead(ir: &mut Body, op: Op, kind: Tf) -> Rewritten {
+    kind.traits().contains(TfTraits::BROADCASTS).then_some(())?;
+    let (index, input) = ir.operands(op).iter().enumerate().find_map(|(index, &tiled)| {
+        let [input, multiples] = operands(ir, ir.defined_by_kind(tiled, Tf::Tile)?)?;
+        let (shape, multiples) = (ir.ty(input).shape()?, constant_tensor(ir, multiples)?);
+        ir.ty(tiled).rank()?;
+        let only_broadcasts = multiples.len() == shape.len()
+            && (0..shape.len()).all(|axis| shape[axis] == 1 || multiples.int(axis) == Some(1));
+        keeps_its_shape(ir, op, index, shape).filter(|()| only_broadcasts).map(|()| (index, input))
+    })?;
+    ir.set_operand(op, index, input);
+    Some(())
 }
 
 /// Whether `user` would broadcast to its declared shape if operand `index` had `shape`.
 fn keeps_its_shape(ir: &Body, user: Op, index: usize, shape: &[i64]) -> Option<()> {
-    Tf::of(ir, user)?.traits().contains(TfTraits::BROADCASTS).then_some(())?;
     let mut dims = types::Dims::from(shape);
     for (_, &other) in ir.operands(user).iter().enumerate().filter(|&(at, _)| at != index) {
         dims = types::broadcast_dims(&dims, ir.ty(other).static_shape()?)?;

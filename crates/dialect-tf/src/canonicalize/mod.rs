@@ -33,7 +33,6 @@ pub(crate) fn canonicalize(ir: &mut Body, op: Op) -> bool {
         Reshape => array::shorten_reshape(ir, op),
         ShapeN => array::split_known_shapes(ir, op),
         TensorListGetItem => array::gather_from_tensor(ir, op),
-        Tile => array::broadcast_instead(ir, op),
         Unpack => array::apply_before_unpack(ir, op),
         ConcatV2 => {
             concat::apply_unary_after(ir, op).or_else(|| concat::apply_binary_after(ir, op))
@@ -50,5 +49,5 @@ pub(crate) fn canonicalize(ir: &mut Body, op: Op) -> bool {
 
         _ => upgrade::upgrade(ir, op, kind),
     };
-    rewritten.is_some()
+    rewritten.or_else(|| array::broadcast_instead(ir, op, kind)).is_some()
 }

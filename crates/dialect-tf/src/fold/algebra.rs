@@ -2,7 +2,7 @@
 
 use super::number::Num;
 use super::{Site, bit_width, canvas, constant};
-use crate::{Tf, TfTraits, attrs, keys, types};
+use crate::{Tf, TfTraits, attrs, types};
 use atoll_ir_core::{DYNAMIC, Dense, Folded, Value};
 
 pub(super) fn simplify(site: Site<'_>) -> Option<Folded> {
@@ -14,15 +14,17 @@ pub(super) fn simplify(site: Site<'_>) -> Option<Folded> {
         Tf::Sub => return without_neutral(site, 0, 1, 0.0),
         Tf::Div | Tf::RealDiv => return without_neutral(site, 0, 1, 1.0),
         Tf::AddN => return only_term(site),
-        Tf::LogicalAnd => return conjunction(site, 0, 1).or_else(|| conjunction(site, 1, 0)),
+        Tf::LogicalAnd => return conjunction(site, 0).or_else(|| conjunction(site, 1)),
         Tf::Pow => return power(site),
-        Tf::Transpose => return transposed(site).map(Folded::Value),
+        Tf::Transpose => {
+            return transposed(site).filter(|&x| site.ir.ty(x) == ty).map(Folded::Value);
+        }
         Tf::LeakyRelu => return leaky_relu(site),
         Tf::Cast => keeps_type,
         Tf::Reshape | Tf::BroadcastTo => keeps_type && ty.static_shape().is_some(),
         Tf::Sum => keeps_type && ty.shape().is_some() && !site.flag("keep_dims"),
-        Tf::Tile => site.constant(1)?.splat_int() == Some(1),
-        Tf::EnsureShape => {
+        Tf::Tile => keeps_type && site.constant(1)?.splat_int() == Some(1),
+        Tf::EnsureShape if keeps_type => {
             let wanted = attrs::as_shape(site.ir.attr(site.op, "shape")?)??;
             let shape = site.ir.ty(x).shape()?;
             shape.len() == wanted.len()
@@ -69,12 +71,10 @@ fn only_term(site: Site<'_>) -> Option<Folded> {
     }
 }
 
-/// `x && true` is `x`, and `x && false` is `false`, if that broadcasts nothing.
-fn conjunction(site: Site<'_>, known: usize, other: usize) -> Option<Folded> {
-    let (is_true, ty) = (site.constant(known)?.splat_int()? != 0, site.ty()?);
-    ty.static_shape()?;
-    let result = site.operand(if is_true { other } else { known })?;
-    (site.ir.ty(result) == ty).then_some(Folded::Value(result))
+/// `x && false` is `false`, if that broadcasts nothing.
+fn conjunction(site: Site<'_>, known: usize) -> Option<Folded> {
+    let known = site.constant(known).filter(|known| known.splat_int() == Some(0))?;
+    (known.ty() == site.ty()?).then(|| constant(known.clone()))
 }
 
 fn power(site: Site<'_>) -> Option<Folded> {
@@ -98,18 +98,18 @@ fn leaky_relu(site: Site<'_>) -> Option<Folded> {
     canvas::compute(ty.element(), input.shape(), true, [Some(y)]).map(constant)
 }
 
-/// The input of a transpose that moves nothing, or of two that undo each other.
+/// The input of a transpose that moves nothing, or of two in one block that undo each other.
 fn transposed(site: Site<'_>) -> Option<Value> {
     let order = permutation(site)?;
     if order.iter().copied().eq(0..order.len() as i64) {
         return site.operand(0);
     }
     let inner = site.source(0, Tf::Transpose)?;
-    let device = |site: Site<'_>| site.ir.attr(site.op, keys::DEVICE).cloned();
+    let block = |site: Site<'_>| site.ir.parent_block(site.op);
     let first = permutation(inner).filter(|first| first.len() == order.len())?;
     let restored = order.iter().map(|&axis| first.get(usize::try_from(axis).ok()?).copied());
     let cancels = restored.eq((0..order.len() as i64).map(Some));
-    inner.operand(0).filter(|_| cancels && device(site) == device(inner))
+    inner.operand(0).filter(|_| cancels && block(site) == block(inner))
 }
 
 fn permutation(transpose: Site<'_>) -> Option<Vec<i64>> {

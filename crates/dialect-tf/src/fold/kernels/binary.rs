@@ -78,7 +78,7 @@ pub(super) fn find(kind: Tf) -> Option<fn(Num, Num) -> Option<Num>> {
         Tf::ReciprocalGrad => |y, dy| Some(-dy * (y * y).conj()),
         Tf::SqrtGrad => |y, dy| Some(y.like(0.5) * dy / y.conj()),
         Tf::RsqrtGrad => |y, dy| Some(y.like(-0.5) * (dy * y.conj()) * (y * y).conj()),
-        Tf::SigmoidGrad => |y, dy| Some(dy * y.conj() * (y.like(1.0) - y.conj())),
+        Tf::SigmoidGrad => |y, dy| Some(dy * y * (y.like(1.0) - y)),
         Tf::TanhGrad => |y, dy| Some(dy * (y.like(1.0) - y * y).conj()),
         Tf::ReluGrad => |dy, x| Some(dy * Num::from(x.real() > 0.0).to(x.format())),
         Tf::Relu6Grad => {

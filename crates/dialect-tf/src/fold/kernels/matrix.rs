@@ -142,7 +142,7 @@ fn which_diagonal(call: Call<'_>, operand: usize) -> Option<i64> {
 fn diagonal(shape: &[i64], k: i64) -> Option<(Dims, Walk)> {
     canvas::count(shape)?;
     let (batch, &[rows, columns]) = shape.split_last_chunk()?;
-    (-rows < k && k < columns).then_some(())?;
+    (k == 0 || (-rows < k && k < columns)).then_some(())?;
     let len = (rows + k.min(0)).min(columns - k.max(0));
     let axes = [(product(batch) as i64, rows * columns), (len, columns + 1)];
     Some((joined(&[batch, &[len]]), Walk::new(if k < 0 { -k * columns } else { k }, axes)))

@@ -11,6 +11,7 @@ mod join;
 mod layout;
 mod matrix;
 mod nn;
+mod random;
 mod reduce;
 mod scatter;
 mod search;

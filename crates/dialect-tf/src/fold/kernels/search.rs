@@ -48,7 +48,7 @@ pub(super) fn unique(call: Call<'_>) -> Option<Vec<Dense>> {
 
 /// `Where`: the indices of each element that is not zero.
 pub(super) fn nonzero(call: Call<'_>) -> Option<Dense> {
-    let [x] = call.take()?;
+    let [x] = call.take().filter(|[x]| !x.shape().is_empty())?;
     canvas::afford(&[x.len()])?;
     let (shape, strides) = (x.shape(), &strides(x.shape()));
     let found = Numbers::of(x)?.iter().enumerate().filter(|(_, x)| !x.is_zero());

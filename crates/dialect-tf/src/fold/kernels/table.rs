@@ -2,11 +2,11 @@
 
 use super::Kernel::{self, Binary, Many, One, Unary};
 use super::{
-    binary, cast, gather, generate, join, layout, matrix, nn, reduce, scatter, search, strided,
-    strings, unary,
+    binary, cast, gather, generate, join, layout, matrix, nn, random, reduce, scatter, search,
+    strided, strings, unary,
 };
-use crate::Tf;
 use crate::fold::number::Num;
+use crate::{Tf, types};
 use atoll_ir_core::Type;
 
 pub(in crate::fold) fn find(kind: Tf) -> Option<Kernel> {
@@ -88,6 +88,11 @@ fn other(kind: Tf) -> Option<Kernel> {
         Tf::LeakyReluGrad => One(nn::leaky_relu_grad),
         Tf::LogSoftmax | Tf::Softmax => One(nn::softmax),
 
+        Tf::StatelessRandomNormalV2
+        | Tf::StatelessRandomUniformFullIntV2
+        | Tf::StatelessRandomUniformIntV2
+        | Tf::StatelessRandomUniformV2 => One(random::draw),
+
         Tf::All | Tf::Any | Tf::Max | Tf::Mean | Tf::Min | Tf::Prod | Tf::Sum => {
             One(reduce::reduce)
         }
@@ -136,7 +141,25 @@ fn other(kind: Tf) -> Option<Kernel> {
 /// Whether TensorFlow has a CPU kernel for an op whose first operand has this element type. Only
 /// the types that the op's verifier allows need an answer.
 pub(super) fn accepts(kind: Tf, element: Type) -> bool {
+    use Type as T;
     let lacks: &[Type] = match kind {
+        Tf::Inv | Tf::RealDiv | Tf::Reciprocal => return !element.is_int(),
+        Tf::ApproximateEqual | Tf::LinSpace | Tf::Rint => {
+            return [T::F32, T::F64].contains(&element);
+        }
+        Tf::Einsum => &[T::I8, T::I16, T::U8, T::U16, T::U32, T::U64],
+        Tf::BatchMatMul | Tf::BatchMatMulV2 | Tf::MatMul => &[T::I8, T::U8, T::U16, T::U32, T::U64],
+        Tf::BatchMatMulV3 => &[T::F16, T::U16, T::U32, T::U64],
+        Tf::ClipByValue => &[T::U32, T::U64],
+        Tf::Diag | Tf::DiagPart | Tf::Lgamma => &[T::BF16],
+        Tf::ListDiff => &[T::I1, T::COMPLEX64, T::COMPLEX128],
+        Tf::Mod | Tf::TruncateMod => &[T::F16, T::BF16],
+        Tf::Round => &[T::I8, T::I16, T::COMPLEX64, T::COMPLEX128],
+        Tf::Snapshot => return !types::is_string(element),
+        Tf::TensorScatterAdd | Tf::TensorScatterSub => &[T::I1],
+        Tf::TensorScatterMax | Tf::TensorScatterMin => &[T::I1, T::COMPLEX64, T::COMPLEX128],
+        Tf::Tile => &[T::U16],
+        Tf::TruncateDiv | Tf::Unique => &[T::COMPLEX64, T::COMPLEX128],
         _ => &[],
     };
     !lacks.contains(&element)
