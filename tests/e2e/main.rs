@@ -8,3 +8,4 @@ mod failures;
 mod files;
 mod limits;
 mod opt;
+mod to_cpu;

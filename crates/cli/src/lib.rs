@@ -10,6 +10,7 @@ mod compile;
 mod completions;
 mod crash;
 mod failure;
+mod folder;
 mod input;
 mod model;
 mod opt;
@@ -18,6 +19,7 @@ mod passes;
 mod progress;
 mod reduce;
 mod render;
+mod to_cpu;
 mod translate;
 mod view;
 mod watch;
@@ -48,6 +50,8 @@ enum Command {
     Opt(opt::Args),
     /// Convert between MLIR and TensorFlow's own files, as tf-mlir-translate does
     Translate(translate::Args),
+    /// Rewrite a model for TPUs so that it runs on a CPU
+    ToCpu(to_cpu::Args),
     /// Draw a model after each pass, as a page or a picture
     View(view::Args),
     /// Shrink a module while a command still succeeds, or an error remains
@@ -75,6 +79,7 @@ fn run() -> Outcome {
         Command::Compile(args) => compile::run(&args),
         Command::Opt(args) => opt::run(&args, &pass_flags),
         Command::Translate(args) => translate::run(&args),
+        Command::ToCpu(args) => to_cpu::run(&args),
         Command::View(args) => view::run(&args, &pass_flags),
         Command::Reduce(args) => reduce::run(&args, &pass_flags),
         Command::Completions(args) => completions::run(&args, Cli::command()),

@@ -31,11 +31,9 @@ fn replace_file(
     }
     // Replace what a link points to, and not the link.
     let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut file = tempfile::Builder::new()
         .prefix(".atoll-")
-        .make_in(folder, |path| std::fs::File::create_new(path))?;
+        .make_in(crate::folder::parent(&path), |path| std::fs::File::create_new(path))?;
     write(file.as_file_mut())?;
     if let Some(old) = old {
         file.as_file().set_permissions(old.permissions())?;

@@ -22,3 +22,5 @@ pub(crate) const INPUTS: Key = "inputs";
 pub(crate) const OUTPUTS: Key = "outputs";
 /// In `tf.entry_function`, the names of the nodes that must run.
 pub(crate) const CONTROL_OUTPUTS: Key = "control_outputs";
+/// On a `StringFormat` op, a property that has a default. The node's attribute is `template`.
+pub(crate) const STR_TEMPLATE: Key = "strtemplate";

@@ -1,7 +1,8 @@
 //! Reads and writes TensorFlow's own files: GraphDef, MetaGraphDef and SavedModel, binary or text.
 //!
 //! [`import`] makes a module of `tf_executor` graphs, in which each node's name is its location.
-//! [`export`] writes such a module as a GraphDef.
+//! [`export`] writes such a module as a GraphDef. [`to_cpu`] rewrites a model for TPUs so
+//! that it runs on a CPU.
 //!
 //! ```
 //! use atoll_graphdef::{Encoding, ExportOptions, ImportOptions, export, import};
@@ -26,6 +27,7 @@ mod keys;
 mod op_type;
 mod proto;
 mod text;
+mod to_cpu;
 mod value;
 
 use keys::*;
@@ -33,3 +35,4 @@ use keys::*;
 pub use export::{ExportOptions, export};
 pub use format::{Encoding, Format, detect};
 pub use import::{Boundary, Feed, ImportOptions, Imported, import};
+pub use to_cpu::{CpuModel, CpuOptions, Transfer, to_cpu};

@@ -52,8 +52,10 @@ pub fn export(module: &Module, options: &ExportOptions) -> Result<Vec<u8>> {
             graph.gradients.push((ir.func_name().to_str_lossy(), gradient.to_str_lossy()));
         }
     }
-    let model =
-        SavedModel { meta_graphs: vec![MetaGraph { graph, rest: Vec::new() }], rest: Vec::new() };
+    let model = SavedModel {
+        meta_graphs: vec![MetaGraph { graph, ..MetaGraph::default() }],
+        rest: Vec::new(),
+    };
     options.format.encode(encoded(|w| model.encode(w, options.format)), options.encoding)
 }
 

@@ -240,6 +240,7 @@ fn own_attrs(ir: &Body, op: Op) -> impl Iterator<Item = (Key, Attr)> {
     let all = ir.attrs(op);
     let only_in_mlir: &[Key] = match Tf::of(ir, op) {
         Some(Tf::LegacyCall) => &[keys::F],
+        Some(Tf::StringFormat) if all.contains("template") => &[crate::STR_TEMPLATE],
         Some(Tf::If | Tf::Case | Tf::While) => &[keys::IS_STATELESS, keys::SHAPE_INVARIANT],
         _ => &[],
     };

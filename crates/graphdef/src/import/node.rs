@@ -92,6 +92,10 @@ pub(super) fn stored_attrs(
             .is_some_and(|shapes| !shapes.is_empty());
         entries
             .extend((tf == Tf::While && has_shapes).then_some((keys::SHAPE_INVARIANT, Attr::Unit)));
+    } else if tf == Tf::StringFormat {
+        entries.extend(
+            (!all.contains(crate::STR_TEMPLATE)).then(|| (crate::STR_TEMPLATE, "%s".into())),
+        );
     } else if let Some(OpType { inputs, outputs, .. }) = &kind.ty {
         let sizes = |args: &[ArgDef<'_>]| {
             Attr::dense_array(

@@ -6,12 +6,10 @@ use super::{Feed, ImportOptions, boundary, variables};
 use crate::Format;
 use crate::proto::{MetaGraph, Node, SavedModel, SignatureDef, TensorInfo, split_port};
 use crate::value::read_shape;
+use atoll_dialect_tf::saved_model::{
+    EXPORTED_NAMES, INDEX_PATH, INITIALIZER_TYPE, SEMANTICS, SessionInitializer,
+};
 use atoll_ir_core::prelude::*;
-use atoll_ir_core::{Key, OpDef};
-
-const SEMANTICS: Key = "tf_saved_model.semantics";
-const EXPORTED_NAMES: Key = "tf_saved_model.exported_names";
-const INDEX_PATH: Key = "tf_saved_model.index_path";
 
 const INIT_SIGNATURE: &str = "__saved_model_init_op";
 /// The collections in which TensorFlow 1 names the init op.
@@ -144,16 +142,9 @@ fn needed_nodes<'a>(nodes: &[Node<'a>], entries: [&ImportOptions; 2]) -> Result<
 }
 
 fn add_initializer(module: &mut Module, mut ir: Body) {
-    const OP: &str = "tf_saved_model.session_initializer";
-    let (def, block) =
-        (module.registry().op(OP).unwrap_or_else(|| OpDef::unregistered(OP)), module.block());
-    module.top_mut().at_end(block).op(
-        def,
-        &[],
-        &[],
-        dict! { "initializers" => Attr::array([Attr::symbol(INITIALIZER)]) },
-    );
+    let block = module.block();
+    SessionInitializer::build(&mut module.top_mut().at_end(block), &[INITIALIZER.into()]);
     ir.set_attr(ir.root(), EXPORTED_NAMES, Attr::array([INITIALIZER]));
-    ir.set_attr(ir.root(), "tf_saved_model.initializer_type", "init_op");
+    ir.set_attr(ir.root(), INITIALIZER_TYPE, "init_op");
     module.add(ir);
 }

@@ -46,6 +46,19 @@ impl<'a> Function<'a> {
         &self.signature.name
     }
 
+    pub fn without_nodes(&self) -> Self {
+        Function {
+            signature: self.signature.clone(),
+            nodes: Vec::new(),
+            returns: self.returns.clone(),
+            control_returns: self.control_returns.clone(),
+            attrs: self.attrs.clone(),
+            arg_attrs: self.arg_attrs.clone(),
+            resource_ids: self.resource_ids.clone(),
+            rest: self.rest.clone(),
+        }
+    }
+
     pub fn decode(bytes: &'a [u8]) -> Decoded<Self> {
         let mut function = Function::default();
         let int = |field: Option<Field<'_>>| field.map_or(Ok(0), Field::int);

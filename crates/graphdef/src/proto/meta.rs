@@ -13,6 +13,8 @@ pub(crate) struct SavedModel<'a> {
 #[derive(Clone, Default)]
 pub(crate) struct MetaGraph<'a> {
     pub graph: Graph<'a>,
+    /// The ops whose definitions are not written back.
+    pub dropped_ops: Vec<Text<'a>>,
     /// Every other field, as it was read.
     pub rest: Vec<Field<'a>>,
 }
@@ -39,9 +41,9 @@ impl<'a> SavedModel<'a> {
     pub fn decode(bytes: &'a [u8], format: Format) -> Decoded<Self> {
         let mut model = SavedModel::default();
         match format {
-            Format::GraphDef => {
-                model.meta_graphs.push(MetaGraph { graph: Graph::decode(bytes)?, rest: Vec::new() })
-            }
+            Format::GraphDef => model
+                .meta_graphs
+                .push(MetaGraph { graph: Graph::decode(bytes)?, ..MetaGraph::default() }),
             Format::MetaGraph => model.meta_graphs.push(MetaGraph::decode(bytes)?),
             Format::SavedModel => {
                 for field in fields(bytes) {
@@ -85,9 +87,41 @@ impl<'a> MetaGraph<'a> {
     fn encode(&self, w: &mut Writer) {
         let (before, after) =
             self.rest.split_at(self.rest.iter().take_while(|field| field.number < 2).count());
-        write_all(w, before);
+        before.iter().for_each(|&field| self.write_other(w, field));
         w.message(2, |w| self.graph.encode(w));
-        write_all(w, after);
+        after.iter().for_each(|&field| self.write_other(w, field));
+    }
+
+    fn write_other(&self, w: &mut Writer, field: Field<'a>) {
+        // `retain_op_defs` has read all of this, so no field is malformed.
+        let parts = |field: Field<'a>| field.bytes().into_iter().flat_map(fields).flatten();
+        let is_kept = |op: &Field<'a>| {
+            let name = parts(*op).find(|part| part.number == 1).and_then(|name| text(name).ok());
+            name.is_none_or(|name| !self.dropped_ops.contains(&name))
+        };
+        if field.number != 1 || self.dropped_ops.is_empty() {
+            return w.field(field);
+        }
+        w.message(1, |w| {
+            for part in parts(field) {
+                match part.number {
+                    2 => w.message(2, |w| parts(part).filter(is_kept).for_each(|op| w.field(op))),
+                    _ => w.field(part),
+                }
+            }
+        });
+    }
+
+    /// Keeps the definitions of the ops whose names `keep` accepts.
+    pub fn retain_op_defs(&mut self, keep: impl Fn(&str) -> bool) -> Decoded {
+        let names = self.op_defs()?.into_iter().map(|op| op.name);
+        self.dropped_ops = names.filter(|name| !keep(name)).collect();
+        Ok(())
+    }
+
+    /// The functions that the saved objects of TensorFlow 2 have as methods.
+    pub fn saved_functions(&self) -> Decoded<Vec<Text<'a>>> {
+        descend(self.numbered(7), &[2, 1])?.into_iter().map(text).collect()
     }
 
     pub fn tags(&self) -> Decoded<Vec<Text<'a>>> {

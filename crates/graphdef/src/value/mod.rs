@@ -1,9 +1,11 @@
 //! Turns `AttrValue`s into attributes and back.
 
+mod functions;
 mod read;
 mod tensor;
 mod write;
 
+pub(crate) use functions::{function_names, rename_functions};
 pub(crate) use read::{read, read_shape};
 pub(crate) use write::{write, write_shape};
 
