@@ -4,6 +4,7 @@ use super::forwarding::{Forwarding, is_wrapper};
 use super::{FunctionAliases, ResourceId, UNKNOWN, makes_new_resource};
 use crate::analysis::callees::callee_name;
 use crate::prelude::*;
+use atoll_dialect_device::Replicate;
 use atoll_dialect_tf::ops;
 use atoll_ir_core::{Access, Effects};
 use std::ops::Range;
@@ -15,6 +16,14 @@ pub(super) fn analyze(ir: &Body, forwarding: &Forwarding<'_>) -> FunctionAliases
         if walk.is_handle(arg) {
             let id = ir.arg_attr(index, keys::RESOURCE_ARG_UNIQUE_ID).and_then(Attr::as_int);
             walk.assign_named(arg, id.map(Name::Argument));
+        }
+    }
+    // Within one replica, each argument of a replicate is a resource of its own.
+    for replicate in ir.snapshot::<Replicate>() {
+        for &arg in ir.args(ir.body(replicate)) {
+            if walk.is_handle(arg) {
+                walk.assign_named(arg, None);
+            }
         }
     }
     for op in ir.nested_post(ir.root()) {
