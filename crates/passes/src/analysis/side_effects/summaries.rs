@@ -4,9 +4,9 @@ use super::{Resource, ResourceAccess};
 use crate::analysis::aliases::forwarding::is_wrapper;
 use crate::analysis::callees::{callee_name, callee_names};
 use crate::prelude::*;
-use atoll_dialect_tf::signature::Signature;
 use atoll_dialect_tf::effects::{MUST_EXECUTE, RECV, SEND};
 use atoll_dialect_tf::ops;
+use atoll_dialect_tf::signature::Signature;
 use atoll_ir_core::{Access, EffectList, Effects};
 use smallvec::SmallVec;
 
@@ -80,7 +80,8 @@ impl<'m> Summaries<'m> {
         if matches!(ir.def(op).effects(), Effects::None) {
             return false;
         }
-        if !ir.def(op).is_registered() && Signature::of(ir, op).is_some_and(|op| !op.is_stateful()) {
+        if !ir.def(op).is_registered() && Signature::of(ir, op).is_some_and(|op| !op.is_stateful())
+        {
             return false;
         }
         if ops::is_tf_op(ir, op) && ir.bool_attr(op, keys::IS_STATELESS) == Some(true) {
