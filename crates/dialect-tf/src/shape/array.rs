@@ -46,19 +46,17 @@ pub(super) fn reshape(node: &Node<'_>) -> Option<Dims> {
     let mut shape = node.shape_in(1)?;
     let Some(input) = node.shape(0) else { return Some(shape) };
     let mut gaps = (0..shape.len()).filter(|&axis| shape[axis] == DYNAMIC);
-    let known = |sizes: &[i64], skip_zero: bool| {
-        let counts = |size: &&i64| **size != DYNAMIC && !(skip_zero && **size == 0);
+    let known = |sizes: &[i64]| {
+        let counts = |size: &&i64| **size != DYNAMIC;
         sizes.iter().filter(counts).try_fold(1i64, |all, &size| all.checked_mul(size))
     };
     match (gaps.next(), gaps.next()) {
         (_, Some(_)) => {}
-        (Some(gap), None) if !input.contains(&DYNAMIC) => {
-            // Zeros on both sides cancel, which leaves the gap to the other dimensions.
-            let skip_zero = shape.contains(&0);
-            shape[gap] = dims::divide(known(input, skip_zero)?, known(&shape, skip_zero)?)?;
+        (Some(gap), None) if !input.contains(&DYNAMIC) && !shape.contains(&0) => {
+            shape[gap] = dims::divide(known(input)?, known(&shape)?)?;
         }
         (None, None) if !input.contains(&DYNAMIC) => {
-            dims::merge(known(input, false)?, known(&shape, false)?)?;
+            dims::merge(known(input)?, known(&shape)?)?;
         }
         _ => {}
     }
@@ -237,9 +235,14 @@ pub(super) fn reverse_sequence(node: &Node<'_>) -> Option<Dims> {
 
 /// Takes the distinct slices along an axis.
 pub(super) fn unique_along(node: &Node<'_>) -> Option<Vec<Dims>> {
-    let (mut shape, axes) = (node.dims(0)?, node.values(1)?);
-    let axis = dims::axis(axes.first().copied().unwrap_or(0), shape.len())?;
-    let count = std::mem::replace(&mut shape[axis], DYNAMIC);
+    let mut shape = node.dims(0)?;
+    let count = if let Some(axes) = node.values(1) {
+        let axis = dims::axis(axes.first().copied().unwrap_or(0), shape.len())?;
+        std::mem::replace(&mut shape[axis], DYNAMIC)
+    } else {
+        shape.fill(DYNAMIC);
+        DYNAMIC
+    };
     let mut all = vec![shape, smallvec![count], smallvec![DYNAMIC]];
     all.truncate(node.result_count());
     Some(all)

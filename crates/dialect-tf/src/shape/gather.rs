@@ -11,12 +11,12 @@ pub(super) fn gather(node: &Node<'_>) -> Option<Dims> {
 
 pub(super) fn gather_v2(node: &Node<'_>) -> Option<Dims> {
     let (params, indices) = (node.shape(0)?, node.shape(1)?);
-    let batch = node.int("batch_dims")?;
+    let given = node.int("batch_dims")?;
     let batch =
-        usize::try_from(if batch < 0 { batch + indices.len() as i64 } else { batch }).ok()?;
+        usize::try_from(if given < 0 { given + indices.len() as i64 } else { given }).ok()?;
     let picked = indices.get(batch..)?;
     let Some(axis) = node.value(2) else {
-        return dims::unknown((params.len() + picked.len()) as i64 - 1);
+        return dims::unknown((params.len() + indices.len()) as i64 - 1 - given);
     };
     let axis = dims::axis(axis, params.len())?;
     Some(join(&[&params[..axis], picked, &params[axis + 1..]]))
@@ -76,4 +76,18 @@ pub(super) fn ragged_gather(node: &Node<'_>, result: usize) -> Option<Dims> {
     let values = node.operand_count().checked_sub(2)?;
     let row = if result + 1 < node.result_count() { &[] } else { node.shape(values)?.get(1..)? };
     Some(join(&[&[DYNAMIC], row]))
+}
+
+pub(super) fn approximate_top_k(node: &Node<'_>) -> Option<Dims> {
+    /// Without the last step that picks `k`, a dimension that fits one tile is not reduced at all.
+    const TILE: i64 = 128;
+    let mut shape = node.dims(0)?;
+    let axis = dims::axis(node.int("reduction_dimension")?, shape.len())?;
+    node.int("reduction_input_size_override")?;
+    if node.flag("aggregate_to_topk")? {
+        shape[axis] = node.int("k")?;
+    } else if shape[axis] > TILE {
+        shape[axis] = DYNAMIC;
+    }
+    Some(shape)
 }

@@ -78,6 +78,31 @@ pub(super) fn concat_list(node: &Node<'_>) -> Option<Dims> {
     Some(join(&[&[DYNAMIC], element::<1>(node)?.get(1..)?]))
 }
 
+pub(super) fn resized_list(node: &Node<'_>) -> Option<Type> {
+    let is_ranked = node.held(0).and_then(Type::shape).is_some();
+    if is_ranked { same_list(node) } else { Some(Type::scalar(types::variant(&[]))) }
+}
+
+/// A variant that holds the operand, if there is only one.
+pub(super) fn optional(node: &Node<'_>) -> Option<Type> {
+    let held = node.ty(0).filter(|ty| node.operand_count() == 1 && ty.rank().is_some());
+    Some(Type::scalar(types::variant(held.as_slice())))
+}
+
+pub(super) fn dequeue(node: &Node<'_>, result: usize) -> Option<Dims> {
+    let held = Some(types::subtypes(node.ty(0)?)).filter(|all| all.len() == node.result_count())?;
+    Some(held[result].shape()?.into())
+}
+
+pub(super) fn assign(node: &Node<'_>) -> Option<Dims> {
+    if node.flag("validate_shape")? { node.merged([0, 1]) } else { node.dims(1) }
+}
+
+/// Whether operand 0 could be the handle of a tensor array, which has two elements.
+pub(super) fn is_array(node: &Node<'_>) -> bool {
+    matches!(node.sizes(0), Some([2 | DYNAMIC]))
+}
+
 pub(super) fn new_array(node: &Node<'_>) -> Option<Type> {
     let (shape, element) = (node.shape_attr("element_shape"), node.attr("dtype")?.as_type()?);
     let is_fixed = shape.as_ref().is_some_and(|shape| !shape.contains(&DYNAMIC));
@@ -94,17 +119,6 @@ pub(super) fn gather_array(node: &Node<'_>) -> Option<Dims> {
     let held = node.held(0).map(|held| held.shape().map(Dims::from_slice));
     let element = held.unwrap_or_else(|| node.shape_attr("element_shape"))?;
     Some(join(&[&node.ranked(1, 1)?, &element]))
-}
-
-/// A table whose handle holds the type of a key and the type of a value.
-pub(super) fn new_table(node: &Node<'_>) -> Option<Type> {
-    let element = |key| node.attr(key)?.as_type();
-    let value_shape =
-        node.attr("value_shape").map_or(Some(Dims::new()), |_| node.shape_attr("value_shape"));
-    let key_shape = if node.operand_count() > 0 { node.shape(0) } else { Some(&[][..]) };
-    let key = Type::shaped(key_shape, element("key_dtype")?);
-    let value = Type::shaped(value_shape.as_deref(), element("value_dtype")?);
-    Some(Type::scalar(types::resource(&[key, value])))
 }
 
 pub(super) fn look_up(node: &Node<'_>) -> Option<Dims> {
@@ -139,7 +153,11 @@ pub(super) fn parse_example(node: &Node<'_>, result: usize) -> Option<Dims> {
                 let feature = node.attr("dense_shapes")?.as_array()?.get(index)?;
                 Some(join(&[&batch?, &crate::attrs::as_shape(feature)??]))
             }
-            _ => Some(smallvec![dims::add(dims::product(&batch?), 1)]),
+            _ => {
+                let rows =
+                    batch.filter(|batch| !batch.is_empty()).map(|batch| dims::product(&batch));
+                Some(smallvec![dims::add(rows.unwrap_or(DYNAMIC), 1)])
+            }
         };
     }
     None

@@ -144,7 +144,8 @@ pub(super) fn band_diag_part(node: &Node<'_>) -> Option<Dims> {
 
 pub(super) fn band_set_diag(node: &Node<'_>) -> Option<Dims> {
     let (batch, matrix) = matrices(node, 0)?;
-    let dropped = if band(node, 2).is_some_and(|(low, high)| low < high) { 2 } else { 1 };
+    let Some((low, high)) = band(node, 2) else { return node.dims(0) };
+    let dropped = if low < high { 2 } else { 1 };
     let diagonals = node.shape(1).and_then(|shape| shape.get(..shape.len().checked_sub(dropped)?));
     Some(join(&[&same_batch(batch, diagonals)?, &matrix]))
 }

@@ -107,7 +107,7 @@ pub(super) fn range(node: &Node<'_>) -> Option<Dims> {
 }
 
 pub(super) fn dense_bincount(node: &Node<'_>) -> Option<Dims> {
-    let bins = node.value(1)?;
+    let Some(bins) = node.value(1) else { return dims::unknown(node.shape(0)?.len() as i64) };
     match node.shape(0)? {
         [] | [_] => Some(smallvec![bins]),
         &[rows, _] => Some(smallvec![rows, bins]),
@@ -135,9 +135,6 @@ pub(super) fn quantize(node: &Node<'_>, result: usize) -> Option<Dims> {
     match node.int("axis").unwrap_or(-1) {
         _ if result == 0 => node.dims(0),
         -1 => Some(Dims::new()),
-        axis => Some(smallvec![dims::merge(
-            node.size(0, axis),
-            node.merged([1, 2]).map_or(DYNAMIC, |s| dims::product(&s))
-        )?]),
+        _ => Some(smallvec![DYNAMIC]),
     }
 }

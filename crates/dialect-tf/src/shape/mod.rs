@@ -27,8 +27,10 @@ mod node;
 mod rule;
 mod simple;
 mod slice;
+mod sparse;
 mod table;
 mod tpu;
+mod written;
 mod xla;
 
 use crate::types::{self, Dims};
@@ -103,6 +105,7 @@ pub fn refine(declared: Type, found: Type) -> Type {
     let element = refine_element(declared.element(), found.element());
     match (declared.shape(), found.shape()) {
         (None, _) => found.with_element(element),
+        (Some(own), Some(shape)) if own.len() != shape.len() => declared,
         (Some(_), Some(shape)) => refine_shape(declared, shape).with_element(element),
         (Some(_), None) => declared.with_element(element),
     }

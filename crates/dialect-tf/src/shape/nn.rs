@@ -92,12 +92,18 @@ impl<'a> Window<'a> {
     }
 }
 
+/// A window of unknown extent gives an unknown size, even with `SAME` padding.
 pub(super) fn conv<const RANK: usize>(node: &Node<'_>) -> Option<Dims> {
+    let (mut shape, filter) = (convolved::<RANK>(node)?, node.sizes::<RANK>(1)?);
+    for (axis, extent) in Layout::or_default(node)?.spatial(RANK).zip(filter) {
+        shape[axis] = if extent == DYNAMIC { DYNAMIC } else { shape[axis] };
+    }
+    Some(shape)
+}
+
+pub(super) fn convolved<const RANK: usize>(node: &Node<'_>) -> Option<Dims> {
     let (layout, filter) = (Layout::or_default(node)?, node.sizes::<RANK>(1)?);
-    let mut shape = match node.shape(1) {
-        Some(_) => Window::of(node, RANK)?.slide(node.ranked(0, RANK)?, layout, &filter)?,
-        None => dims::unknown(RANK as i64)?,
-    };
+    let mut shape = Window::of(node, RANK)?.slide(node.ranked(0, RANK)?, layout, &filter)?;
     shape[layout.channels(RANK)] = filter[RANK - 1];
     Some(shape)
 }
@@ -160,8 +166,14 @@ pub(super) fn ranked<const OPERAND: usize, const RANK: usize>(node: &Node<'_>) -
     node.ranked(OPERAND, RANK)
 }
 
-pub(super) fn pool<const RANK: usize>(node: &Node<'_>) -> Option<Dims> {
-    pooled(node, &Window::of(node, RANK)?, &node.ints("ksize")?, RANK)
+pub(super) fn pool(node: &Node<'_>) -> Option<Dims> {
+    pooled(node, &Window::of(node, 4)?, &node.ints("ksize")?, 4)
+}
+
+/// Pooling that never crosses channels.
+pub(super) fn spatial_pool<const RANK: usize>(node: &Node<'_>) -> Option<Dims> {
+    let (layout, extents) = (Layout::or_default(node)?, node.ints("ksize")?);
+    Window::of(node, RANK)?.slide(node.ranked(0, RANK)?, layout, extents.get(layout.spatial(RANK))?)
 }
 
 /// Pooling whose window and strides are its last operands.
@@ -216,6 +228,12 @@ pub(super) fn batch_norm(node: &Node<'_>, result: usize) -> Option<Dims> {
         1..=4 => Some(smallvec![channels]),
         _ => None,
     }
+}
+
+pub(super) fn global_batch_norm(node: &Node<'_>) -> Option<Dims> {
+    let mut shape = node.ranked(0, 4)?;
+    shape[3] = (1..5).map(|operand| node.size(operand, 0)).try_fold(shape[3], dims::merge)?;
+    Some(shape)
 }
 
 pub(super) fn batch_norm_gradient(node: &Node<'_>) -> Option<Vec<Dims>> {

@@ -10,6 +10,8 @@ use atoll_ir_core::{DYNAMIC, Key, Type};
 pub(super) enum Rule {
     /// Nothing is known.
     Unknown,
+    /// Not the rule of a result, but a condition for the rules that follow.
+    Only(fn(&Node<'_>) -> bool),
     /// The shape of this operand.
     Like(usize),
     /// The shape that these operands share.
@@ -47,6 +49,11 @@ pub(super) enum Size {
 
 /// Refines `results`, the declared types of the results of `node`.
 pub(super) fn apply(rules: &[Rule], node: &Node<'_>, results: &mut [Type]) {
+    let rules = match rules {
+        [Rule::Only(holds), ..] if !holds(node) => return,
+        [Rule::Only(_), rest @ ..] => rest,
+        _ => rules,
+    };
     if let [Rule::Jointly(shapes)] = rules {
         let shapes = shapes(node).filter(|shapes| shapes.len() == results.len());
         for (result, shape) in results.iter_mut().zip(shapes.unwrap_or_default()) {
@@ -78,7 +85,7 @@ impl Rule {
             }
         };
         let shape = match self {
-            Rule::Unknown | Rule::Jointly(_) => None,
+            Rule::Unknown | Rule::Only(_) | Rule::Jointly(_) => None,
             Rule::Like(operand) => node.dims(operand),
             Rule::Merged(operands) => node.merged(operands.iter().copied()),
             Rule::Sizes(sizes) => sizes.iter().map(|size| size.of(node)).collect(),

@@ -2,8 +2,8 @@
 //! in the dialect's table.
 
 use super::rule::Rule::{self, *};
-use super::rule::Size::*;
-use super::{array, gather, handles, image, linalg, math, nn, simple, slice, tpu, xla};
+use super::rule::Size::Any;
+use super::{math, simple, tpu, written};
 use crate::signature::{Arg, Signature};
 use crate::{Tf, TfTraits};
 use atoll_ir_core::OpDef;
@@ -30,239 +30,25 @@ pub(super) fn rules(def: &'static OpDef) -> Option<&'static [Rule]> {
 
 pub(super) fn listed(full_name: &str) -> Option<&'static [Rule]> {
     static BY_NAME: LazyLock<HashMap<&str, &[Rule]>> = LazyLock::new(|| {
-        let rows = simple::ROWS.iter().chain(WRITTEN);
+        let rows = simple::ROWS.iter().chain(written::ROWS);
         rows.flat_map(|&(names, rules)| names.split(' ').map(move |name| (name, rules))).collect()
     });
     let name = full_name.strip_prefix("tf.")?;
-    BY_NAME.get(name).copied().or_else(|| makes_dataset(name).then_some(&[SCALAR]))
-}
-
-fn makes_dataset(name: &str) -> bool {
-    let is_handle = |signature: &Signature| signature.outputs().map(Arg::name).eq(["handle"]);
-    name.contains("Dataset") && Signature::find(name).is_some_and(is_handle)
+    BY_NAME.get(name).copied().or_else(|| match Signature::find(name)? {
+        op if name.contains("Dataset") && op.outputs().map(Arg::name).eq(["handle"]) => {
+            Some(&[SCALAR])
+        }
+        _ if name.starts_with("RetrieveTPUEmbedding") => Some(&[MATRIX]),
+        _ if name.starts_with("XlaSparseDenseMatmulGradWith") => {
+            Some(&[Indexed(tpu::updated_tables::<6>)])
+        }
+        _ if name.starts_with("XlaSparseDenseMatmulCustomCombinerOnTcGradWith") => {
+            Some(&[Indexed(tpu::updated_tables_and_weights::<12>)])
+        }
+        _ => None,
+    })
 }
 
 pub(super) const SCALAR: Rule = Sizes(&[]);
 pub(super) const VECTOR: Rule = Sizes(&[Any]);
-
-#[rustfmt::skip]
-static WRITTEN: &[Row] = &[
-    // Values that pass through.
-    ("Const", &[Typed(array::constant)]),
-    ("Identity StopGradient XlaSharding TPUReplicatedOutput", &[Typed(math::first_type)]),
-    ("AddN TPUReplicatedInput", &[Typed(handles::common_type)]),
-    ("IdentityN XlaOptimizationBarrier TPUAnnotateTensorsWithDynamicShape TPUCopyWithDynamicShape \
-      XlaVariadicSort", &[Indexed(array::each_operand)]),
-    ("EnsureShape", &[With(array::ensure_shape)]),
-    ("Bitcast", &[With(array::bitcast)]),
-
-    // Shapes that are given.
-    ("Fill Empty RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal \
-      ParameterizedTruncatedNormal StatelessRandomUniform StatelessRandomUniformInt \
-      StatelessRandomUniformFullInt StatelessRandomNormal StatelessTruncatedNormal \
-      StatelessRandomUniformV2 StatelessRandomUniformIntV2 StatelessRandomUniformFullIntV2 \
-      StatelessRandomNormalV2 StatelessTruncatedNormalV2 StatelessParameterizedTruncatedNormal \
-      StatelessRandomBinomial StatelessRandomGammaV2 StatelessRandomGammaV3 StatelessRandomPoisson \
-      StridedSliceGrad", &[ShapeIn(0)]),
-    ("SparseToDense StatefulStandardNormal", &[ShapeIn(1)]),
-    ("ScatterNd StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform StatefulUniformInt \
-      StatefulUniformFullInt StatefulRandomBinomial", &[ShapeIn(2)]),
-    ("Placeholder PlaceholderV2 PlaceholderWithDefault VariableV2 TemporaryVariable FakeParam \
-      InfeedDequeue OutfeedDequeue OutfeedDequeueV2 CollectiveBcastRecv CollectiveBcastSend \
-      XlaRecv XlaRecvFromHost TPUDummyInput ParallelConcat AccumulateNV2 ImmutableConst", &[ShapeAttr("shape")]),
-    ("InfeedDequeueTuple OutfeedDequeueTuple OutfeedDequeueTupleV2", &[ShapesAttr("shapes")]),
-    ("IteratorGetNext IteratorGetNextSync MultiDeviceIteratorGetNextFromShard OptionalGetValue \
-      DatasetToSingleElement UncompressElement", &[ShapesAttr("output_shapes")]),
-
-    // Arrays.
-    ("Shape ShapeN", &[Indexed(array::shape)]),
-    ("Reshape", &[With(array::reshape)]),
-    ("ExpandDims", &[With(array::expand_dims)]),
-    ("Squeeze", &[With(array::squeeze)]),
-    ("Transpose ConjugateTranspose", &[With(array::transpose)]),
-    ("Tile", &[With(array::tile)]),
-    ("BroadcastTo", &[With(array::broadcast_to)]),
-    ("BroadcastArgs", &[With(array::broadcast_args)]),
-    ("Pack", &[With(array::pack)]),
-    ("Unpack", &[With(array::unpack)]),
-    ("Concat", &[With(array::concat)]),
-    ("ConcatV2", &[With(array::concat_v2)]),
-    ("ConcatOffset", &[Indexed(|node, result| node.dims(result + 1))]),
-    ("Split", &[With(array::split)]),
-    ("SplitV", &[Jointly(array::split_v)]),
-    ("Pad PadV2 MirrorPad", &[With(array::pad)]),
-    ("MirrorPadGrad", &[With(array::unpad)]),
-    ("OneHot", &[With(array::one_hot)]),
-    ("Diag", &[With(array::diag)]),
-    ("DiagPart", &[With(array::diag_part)]),
-    ("Where", &[With(array::coordinates)]),
-    ("ReverseSequence", &[With(array::reverse_sequence)]),
-    ("UniqueV2 UniqueWithCountsV2", &[Jointly(array::unique_along)]),
-    ("Slice", &[With(slice::slice)]),
-    ("StridedSlice", &[With(slice::strided_slice)]),
-
-    // Indexing.
-    ("Gather", &[With(gather::gather)]),
-    ("GatherV2", &[With(gather::gather_v2)]),
-    ("ResourceGather", &[With(gather::resource_gather)]),
-    ("GatherNd ResourceGatherNd", &[With(gather::gather_nd)]),
-    ("RaggedGather", &[Indexed(gather::ragged_gather)]),
-    ("DynamicPartition", &[With(gather::dynamic_partition)]),
-    ("DynamicStitch ParallelDynamicStitch", &[With(gather::dynamic_stitch)]),
-    ("SegmentSum SegmentMean SegmentMax SegmentMin SegmentProd SparseSegmentSum SparseSegmentMean \
-      SparseSegmentSqrtN", &[With(gather::segments)]),
-    ("SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments \
-      SparseSegmentSqrtNWithNumSegments SparseSegmentSumGrad SparseSegmentMeanGrad \
-      SparseSegmentSqrtNGrad", &[With(gather::counted_segments)]),
-    ("UnsortedSegmentSum UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd SegmentSumV2 \
-      SegmentMaxV2 SegmentMinV2 SegmentProdV2", &[With(gather::unsorted_segments)]),
-    ("TopK TopKV2 TopKUnique TopKWithUnique ApproxTopK", &[With(gather::top_k)]),
-
-    // Arithmetic.
-    ("Xlog1py", &[Typed(math::broadcast)]),
-    ("Equal NotEqual", &[With(math::compare)]),
-    ("Select", &[With(math::select)]),
-    ("SelectV2", &[With(math::select_v2)]),
-    ("Betainc StringJoin", &[With(math::scalars_or_same)]),
-    ("Sum Mean Prod Max Min All Any EuclideanNorm ReduceJoin", &[With(math::reduce)]),
-    ("ArgMax ArgMin", &[With(math::arg_reduce)]),
-    ("Range", &[With(math::range)]),
-    ("LinSpace", &[Sizes(&[In(2)])]),
-    ("Bincount", &[Sizes(&[In(1)])]),
-    ("HistogramFixedWidth", &[Sizes(&[In(2)])]),
-    ("DenseBincount", &[With(math::dense_bincount)]),
-    ("RFFT", &[With(math::real_fft::<1, true>)]),
-    ("RFFT2D", &[With(math::real_fft::<2, true>)]),
-    ("RFFT3D", &[With(math::real_fft::<3, true>)]),
-    ("IRFFT", &[With(math::real_fft::<1, false>)]),
-    ("IRFFT2D", &[With(math::real_fft::<2, false>)]),
-    ("IRFFT3D", &[With(math::real_fft::<3, false>)]),
-    ("Multinomial StatelessMultinomial", &[Sizes(&[Of(&[(0, 0)]), In(1)])]),
-    ("RandomGamma RandomPoisson RandomPoissonV2", &[With(math::samples)]),
-    ("QuantizeV2 Dequantize", &[Indexed(math::quantize)]),
-
-    // Matrices.
-    ("MatMul SparseMatMul _FusedMatMul", &[With(linalg::matmul)]),
-    ("SparseTensorDenseMatMul", &[With(linalg::sparse_dense_matmul)]),
-    ("BatchMatMul", &[With(linalg::batch_matmul::<false>)]),
-    ("BatchMatMulV2 BatchMatMulV3", &[With(linalg::batch_matmul::<true>)]),
-    ("Einsum XlaEinsum", &[With(linalg::einsum)]),
-    ("Cholesky CholeskyGrad MatrixInverse MatrixSquareRoot MatrixLogarithm", &[With(linalg::square)]),
-    ("MatrixDeterminant LogMatrixDeterminant", &[With(linalg::determinant)]),
-    ("MatrixSolve", &[With(linalg::solve::<false>)]),
-    ("MatrixTriangularSolve", &[With(linalg::solve::<true>)]),
-    ("MatrixSolveLs", &[With(linalg::least_squares)]),
-    ("SelfAdjointEigV2 Eig", &[Jointly(linalg::eigen)]),
-    ("Lu", &[Jointly(linalg::lu)]),
-    ("Qr", &[Jointly(linalg::qr)]),
-    ("Svd", &[Jointly(linalg::svd)]),
-    ("MatrixDiag", &[With(linalg::matrix_diag)]),
-    ("MatrixDiagPart", &[With(linalg::matrix_diag_part)]),
-    ("MatrixSetDiag", &[With(linalg::matrix_set_diag)]),
-    ("MatrixDiagV2 MatrixDiagV3", &[With(linalg::band_diag)]),
-    ("MatrixDiagPartV2 MatrixDiagPartV3", &[With(linalg::band_diag_part)]),
-    ("MatrixSetDiagV2 MatrixSetDiagV3", &[With(linalg::band_set_diag)]),
-
-    // Networks.
-    ("Conv", &[With(nn::general_conv)]),
-    ("Conv2D _FusedConv2D", &[With(nn::conv::<4>)]),
-    ("Conv3D", &[With(nn::conv::<5>)]),
-    ("DepthwiseConv2dNative", &[With(nn::depthwise_conv)]),
-    ("Dilation2D", &[With(nn::dilation)]),
-    ("Conv2DBackpropInput", &[With(nn::conv2d_input_gradient)]),
-    ("DepthwiseConv2dNativeBackpropInput AvgPoolGrad", &[With(nn::given::<0, 4>)]),
-    ("Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter", &[With(nn::given::<1, 4>)]),
-    ("Conv3DBackpropInputV2 AvgPool3DGrad", &[With(nn::given::<0, 5>)]),
-    ("Conv3DBackpropFilterV2", &[With(nn::given::<1, 5>)]),
-    ("MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax Conv2DBackpropInputV2", &[With(nn::ranked::<0, 4>)]),
-    ("Conv2DBackpropFilterV2", &[With(nn::ranked::<1, 4>)]),
-    ("MaxPool3DGrad Conv3DBackpropInput", &[With(nn::ranked::<0, 5>)]),
-    ("Conv3DBackpropFilter", &[With(nn::ranked::<1, 5>)]),
-    ("MaxPool AvgPool MaxPoolGradGrad MaxPoolWithArgmax", &[With(nn::pool::<4>)]),
-    ("MaxPool3D AvgPool3D MaxPool3DGradGrad", &[With(nn::pool::<5>)]),
-    ("MaxPoolV2 MaxPoolGradGradV2", &[With(nn::pool_v2)]),
-    ("BiasAdd BiasAddV1", &[With(nn::bias_add)]),
-    ("BiasAddGrad", &[With(nn::bias_gradient)]),
-    ("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 _FusedBatchNormEx", &[Indexed(nn::batch_norm)]),
-    ("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", &[Jointly(nn::batch_norm_gradient)]),
-    ("SoftmaxCrossEntropyWithLogits", &[Jointly(nn::cross_entropy)]),
-    ("SparseSoftmaxCrossEntropyWithLogits",
-     &[Sizes(&[Of(&[(0, 0), (1, 0)])]), Sizes(&[Of(&[(0, 0), (1, 0)]), Of(&[(0, 1)])])]),
-
-    // Images.
-    ("ResizeBilinear ResizeBicubic ResizeArea ResizeNearestNeighbor ResizeNearestNeighborGrad \
-      ScaleAndTranslate", &[With(image::resize)]),
-    ("CropAndResize", &[With(image::crop_and_resize)]),
-    ("RGBToHSV HSVToRGB", &[With(image::color)]),
-    ("DecodeJpeg DecodePng DecodeBmp", &[With(image::decode)]),
-    ("DecodeAndCropJpeg", &[With(image::decode_and_crop)]),
-    ("NonMaxSuppressionV4", &[With(image::suppress), SCALAR]),
-    ("NonMaxSuppressionV5", &[With(image::suppress), With(image::suppress), SCALAR]),
-    ("ExtractImagePatches", &[With(image::patches)]),
-    ("SpaceToDepth", &[With(image::space_to_depth::<true>)]),
-    ("DepthToSpace", &[With(image::space_to_depth::<false>)]),
-    ("SpaceToBatch", &[With(image::space_to_batch::<true>)]),
-    ("BatchToSpace", &[With(image::space_to_batch::<false>)]),
-    ("SpaceToBatchND", &[With(image::space_to_batch_nd::<true>)]),
-    ("BatchToSpaceND", &[With(image::space_to_batch_nd::<false>)]),
-
-    // Handles.
-    ("ReadVariableOp TensorArrayReadV3", &[Typed(handles::read)]),
-    ("_ReadVariablesOp", &[Indexed(handles::read_each)]),
-    ("VariableShape", &[With(handles::variable_shape)]),
-    ("EmptyTensorList TensorListReserve", &[Typed(handles::new_list::<0>)]),
-    ("TensorListFromTensor TensorListSplit", &[Typed(handles::list_of_parts::<1>)]),
-    ("TensorListScatter TensorListScatterV2", &[Typed(handles::list_of_parts::<2>)]),
-    ("TensorListPushBack TensorListScatterIntoExistingList", &[Typed(handles::written_list::<1>)]),
-    ("TensorListSetItem", &[Typed(handles::written_list::<2>)]),
-    ("TensorListResize", &[Typed(handles::same_list)]),
-    ("TensorListPopBack", &[Typed(handles::same_list), Typed(handles::read)]),
-    ("TensorListGetItem", &[With(handles::element::<2>)]),
-    ("TensorListElementShape", &[With(handles::held_rank)]),
-    ("TensorListStack", &[With(handles::stack)]),
-    ("TensorListGather", &[With(handles::gather_list)]),
-    ("TensorListConcatV2", &[With(handles::concat_list), VECTOR]),
-    ("TensorArrayV3", &[Typed(handles::new_array), SCALAR]),
-    ("TensorArrayGradV3", &[Typed(handles::array_gradient), SCALAR]),
-    ("TensorArrayGatherV3", &[With(handles::gather_array)]),
-    ("MutableHashTableV2 MutableHashTableOfTensorsV2 MutableDenseHashTableV2", &[Typed(handles::new_table)]),
-    ("LookupTableFindV2", &[With(handles::look_up)]),
-
-    // Parsing.
-    ("DecodeRaw DecodePaddedRaw", &[With(handles::decode_raw)]),
-    ("ParseExample ParseExampleV2", &[Indexed(handles::parse_example)]),
-
-    // Cores and replicas.
-    ("TPUPartitionedInput TPUPartitionedInputV2", &[Typed(tpu::partitioned_input)]),
-    ("TPUPartitionedOutput TPUPartitionedOutputV2", &[With(tpu::partitioned_output)]),
-    ("XlaSplitND ReadVariableXlaSplitND", &[With(tpu::split_nd)]),
-    ("XlaConcatND", &[With(tpu::concat_nd)]),
-    ("AllToAll", &[With(tpu::all_to_all)]),
-    ("CollectiveGather CollectiveGatherV2", &[With(tpu::all_gather)]),
-    ("XlaReduceScatter", &[With(tpu::reduce_scatter)]),
-
-    // Sparse cores.
-    ("XlaSparseDenseMatmulWithCsrInput XlaSparseDenseMatmulWithStaticBufferSize",
-     &[Sizes(&[Named("input_size"), Of(&[(4, 1)])])]),
-    ("XlaSparseDenseMatmulGradWithCsrInput", &[Indexed(tpu::updated_tables::<5>)]),
-    ("XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput", &[Indexed(tpu::updated_tables_and_weights::<10>)]),
-    ("XlaSparseActivationsUnstack", &[Jointly(tpu::unstack_activations)]),
-
-    // XLA operations.
-    ("XlaDot XlaDotV2", &[With(xla::dot)]),
-    ("XlaGather", &[With(xla::gather)]),
-    ("XlaConvV2", &[With(xla::conv)]),
-    ("XlaReduceWindow", &[With(xla::reduce_window)]),
-    ("XlaPad", &[With(xla::pad)]),
-    ("XlaDynamicSlice", &[With(xla::dynamic_slice)]),
-    ("XlaReduce XlaVariadicReduce XlaVariadicReduceV2", &[With(xla::reduce)]),
-    ("XlaSelectAndScatter XlaScatter", &[Like(0)]),
-    ("XlaBroadcastHelper", &[Jointly(xla::broadcast_helper)]),
-    ("XlaSetDynamicDimensionSize", &[With(xla::set_dynamic_size)]),
-    ("XlaRngBitGenerator", &[Like(1), ShapeIn(2)]),
-    ("XlaSpmdFullToShardShape", &[With(xla::shard)]),
-    ("XlaSpmdShardToFullShape", &[ShapeAttr("full_shape")]),
-    ("XlaCustomCall", &[ShapeAttr("shape")]),
-    ("XlaCustomCallV2", &[ShapesAttr("result_shapes")]),
-    ("XlaCallModule", &[ShapesAttr("Sout")]),
-];
+pub(super) const MATRIX: Rule = Sizes(&[Any, Any]);

@@ -27,7 +27,10 @@ pub(super) fn partitioned_input(node: &Node<'_>) -> Option<Type> {
                 &shape.iter().zip(counts).map(|(&s, n)| dims::mul(s, n)).collect::<Dims>(),
             ))
         };
-    let part = handles::common_type(node)?;
+    let part = match node.flag("is_packed") {
+        Some(_) => node.ty(0)?,
+        None => handles::common_type(node).filter(|_| node.attr("partition_dim").is_some())?,
+    };
     match types::subtypes(part) {
         &[held] if types::is_resource(part) => Some(types::with_subtypes(part, &[whole(held)?])),
         _ => whole(part),
@@ -67,6 +70,9 @@ pub(super) fn all_to_all(node: &Node<'_>) -> Option<Dims> {
     let (mut shape, count) = (node.dims(0)?, node.int("split_count")?);
     let joined = dims::axis(node.int("concat_dimension")?, shape.len())?;
     let split = dims::axis(node.int("split_dimension")?, shape.len())?;
+    if shape[split] == DYNAMIC {
+        return None;
+    }
     shape[joined] = dims::mul(shape[joined], count);
     shape[split] = dims::divide(shape[split], count)?;
     Some(shape)

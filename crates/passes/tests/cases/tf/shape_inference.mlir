@@ -1,0 +1,143 @@
+// RUN: --tf-shape-inference
+
+// Sizes follow through arithmetic on shapes, even where only some are known.
+module attributes {tf.versions = {producer = 2000 : i32}} {
+  func.func @main(%x: tensor<?x4x6xf32>, %n: tensor<i32>, %any: tensor<*xf32>) -> (tensor<*xf32>, tensor<*xf32>, tensor<*xf32>) {
+    %zero = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+    %three = "tf.Const"() {value = dense<3> : tensor<i32>} : () -> tensor<i32>
+    %nine = "tf.Mul"(%three, %three) : (tensor<i32>, tensor<i32>) -> tensor<*xi32>
+    %more = "tf.AddV2"(%nine, %n) : (tensor<*xi32>, tensor<i32>) -> tensor<*xi32>
+    %pair = "tf.Pack"(%more, %nine) {axis = 0} : (tensor<*xi32>, tensor<*xi32>) -> tensor<*xi32>
+    %shape = "tf.Shape"(%x) : (tensor<?x4x6xf32>) -> tensor<*xi32>
+    %both = "tf.ConcatV2"(%shape, %pair, %zero) : (tensor<*xi32>, tensor<*xi32>, tensor<i32>) -> tensor<*xi32>
+    %0 = "tf.Reshape"(%any, %pair) : (tensor<*xf32>, tensor<*xi32>) -> tensor<*xf32>
+    %1 = "tf.Reshape"(%any, %both) : (tensor<*xf32>, tensor<*xi32>) -> tensor<*xf32>
+    %2 = "tf.Unknown"(%0) : (tensor<*xf32>) -> tensor<*xf32>
+    return %0, %1, %2 : tensor<*xf32>, tensor<*xf32>, tensor<*xf32>
+  }
+}
+
+// -----
+// Types and constants cross a call in both directions. Callers that disagree change nothing.
+module attributes {tf.versions = {producer = 2000 : i32}} {
+  func.func @main(%x: tensor<6xf32>, %y: tensor<2xf32>) -> (tensor<*xf32>, tensor<*xf32>, tensor<*xf32>) {
+    %sizes = "tf.Const"() {value = dense<[2, 3]> : tensor<2xi32>} : () -> tensor<2xi32>
+    %0:2 = "tf.PartitionedCall"(%x, %sizes) {f = @reshape} : (tensor<6xf32>, tensor<2xi32>) -> (tensor<*xf32>, tensor<*xi32>)
+    %1 = "tf.RandomUniform"(%0#1) : (tensor<*xi32>) -> tensor<*xf32>
+    %2 = "tf.PartitionedCall"(%x) {f = @shared} : (tensor<6xf32>) -> tensor<*xf32>
+    %3 = "tf.PartitionedCall"(%y) {f = @shared} : (tensor<2xf32>) -> tensor<*xf32>
+    return %0#0, %1, %3 : tensor<*xf32>, tensor<*xf32>, tensor<*xf32>
+  }
+  func.func private @reshape(%x: tensor<*xf32>, %sizes: tensor<*xi32>) -> (tensor<*xf32>, tensor<*xi32>) {
+    %0 = "tf.Reshape"(%x, %sizes) : (tensor<*xf32>, tensor<*xi32>) -> tensor<*xf32>
+    return %0, %sizes : tensor<*xf32>, tensor<*xi32>
+  }
+  func.func private @shared(%x: tensor<?xf32>) -> tensor<*xf32> {
+    %0 = "tf.Neg"(%x) : (tensor<?xf32>) -> tensor<*xf32>
+    return %0 : tensor<*xf32>
+  }
+}
+
+// -----
+// A result of a branch is refined only if every branch agrees.
+module attributes {tf.versions = {producer = 2000 : i32}} {
+  func.func @main(%p: tensor<i1>, %a: tensor<2xf32>, %b: tensor<3xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
+    %0:2 = "tf.If"(%p, %a, %b) {then_branch = @then, else_branch = @else, is_stateless = true}
+        : (tensor<i1>, tensor<2xf32>, tensor<3xf32>) -> (tensor<*xf32>, tensor<*xf32>)
+    return %0#0, %0#1 : tensor<*xf32>, tensor<*xf32>
+  }
+  func.func private @then(%a: tensor<*xf32>, %b: tensor<*xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
+    return %a, %a : tensor<*xf32>, tensor<*xf32>
+  }
+  func.func private @else(%a: tensor<*xf32>, %b: tensor<*xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
+    return %a, %b : tensor<*xf32>, tensor<*xf32>
+  }
+}
+
+// -----
+// A list learns its element shape from a write inside a loop, which needs a second round.
+module attributes {tf.versions = {producer = 2000 : i32}} {
+  func.func @main(%x: tensor<2x5xf32>, %n: tensor<i32>, %p: tensor<i1>) -> tensor<*xf32> {
+    %any = "tf.Const"() {value = dense<-1> : tensor<i32>} : () -> tensor<i32>
+    %list = "tf.TensorListReserve"(%any, %n) : (tensor<i32>, tensor<i32>) -> tensor<!tf_type.variant<tensor<*xf32>>>
+    %0:2 = "tf.WhileRegion"(%list, %x) ({
+    ^bb0(%l: tensor<!tf_type.variant>, %v: tensor<*xf32>):
+      "tf.Yield"(%p) : (tensor<i1>) -> ()
+    }, {
+    ^bb0(%l: tensor<!tf_type.variant>, %v: tensor<*xf32>):
+      %next = "tf.Tanh"(%v) : (tensor<*xf32>) -> tensor<*xf32>
+      %written = "tf.TensorListSetItem"(%l, %n, %next) : (tensor<!tf_type.variant>, tensor<i32>, tensor<*xf32>) -> tensor<!tf_type.variant>
+      "tf.Yield"(%written, %next) : (tensor<!tf_type.variant>, tensor<*xf32>) -> ()
+    }) {is_stateless = true} : (tensor<!tf_type.variant<tensor<*xf32>>>, tensor<2x5xf32>) -> (tensor<!tf_type.variant>, tensor<*xf32>)
+    %1 = "tf.TensorListStack"(%0#0, %any) {num_elements = 7} : (tensor<!tf_type.variant>, tensor<i32>) -> tensor<*xf32>
+    return %1 : tensor<*xf32>
+  }
+}
+
+// -----
+// With `shape_invariant`, the body sees only what the operand and the result have in common.
+module attributes {tf.versions = {producer = 2000 : i32}} {
+  func.func @main(%x: tensor<1x8xf32>) -> tensor<?x8xf32> {
+    %0 = "tf.While"(%x) {cond = @cond, body = @body, is_stateless = true, shape_invariant} : (tensor<1x8xf32>) -> tensor<?x8xf32>
+    return %0 : tensor<?x8xf32>
+  }
+  func.func private @cond(%x: tensor<*xf32>) -> tensor<i1> {
+    %0 = "tf.Unknown"(%x) : (tensor<*xf32>) -> tensor<i1>
+    return %0 : tensor<i1>
+  }
+  func.func private @body(%x: tensor<*xf32>) -> tensor<*xf32> {
+    %zero = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+    %0 = "tf.ConcatV2"(%x, %x, %zero) : (tensor<*xf32>, tensor<*xf32>, tensor<i32>) -> tensor<*xf32>
+    return %0 : tensor<*xf32>
+  }
+}
+
+// -----
+// Types leave clusters, islands and graphs. An op that needs the old type gets a cast.
+module attributes {tf.versions = {producer = 2000 : i32}} {
+  func.func @main(%v: tensor<!tf_type.resource<tensor<4xf32>>>) -> tensor<*xf32> {
+    %0 = tf_executor.graph {
+      %out, %done = tf_executor.island {
+        %1 = "tf_device.cluster"() ({
+          %read = "tf.ReadVariableOp"(%v) : (tensor<!tf_type.resource<tensor<4xf32>>>) -> tensor<*xf32>
+          tf_device.return %read : tensor<*xf32>
+        }) : () -> tensor<*xf32>
+        func.call @strict(%1) : (tensor<*xf32>) -> ()
+        tf_executor.yield %1 : tensor<*xf32>
+      }
+      tf_executor.fetch %out : tensor<*xf32>
+    }
+    return %0 : tensor<*xf32>
+  }
+  func.func private @strict(tensor<*xf32>)
+}
+
+// -----
+// A variable learns from what is assigned to it, and a restored tensor from its variable.
+module attributes {tf.versions = {producer = 2000 : i32}} {
+  func.func @main(%x: tensor<3xf32>, %path: tensor<!tf_type.string>, %names: tensor<1x!tf_type.string>, %w: tensor<!tf_type.resource<tensor<5xf32>>>) {
+    %v = "tf.VarHandleOp"() {container = "", shared_name = "v"} : () -> tensor<!tf_type.resource<tensor<*xf32>>>
+    %0 = "tf.Neg"(%x) : (tensor<3xf32>) -> tensor<*xf32>
+    "tf.AssignVariableOp"(%v, %0) : (tensor<!tf_type.resource<tensor<*xf32>>>, tensor<*xf32>) -> ()
+    %1 = "tf.RestoreV2"(%path, %names, %names) : (tensor<!tf_type.string>, tensor<1x!tf_type.string>, tensor<1x!tf_type.string>) -> tensor<*xf32>
+    "tf.AssignVariableOp"(%w, %1) : (tensor<!tf_type.resource<tensor<5xf32>>>, tensor<*xf32>) -> ()
+    return
+  }
+}
+
+// -----
+// Without `tf.versions`, nothing changes.
+func.func @main(%x: tensor<3xf32>) -> tensor<*xf32> {
+  %0 = "tf.Neg"(%x) : (tensor<3xf32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}
+
+// -----
+// A function that calls itself is not entered again.
+module attributes {tf.versions = {producer = 2000 : i32}} {
+  func.func @main(%x: tensor<3xf32>) -> tensor<*xf32> {
+    %0 = "tf.Neg"(%x) : (tensor<3xf32>) -> tensor<*xf32>
+    %1 = "tf.PartitionedCall"(%0) {f = @main} : (tensor<*xf32>) -> tensor<*xf32>
+    return %0 : tensor<*xf32>
+  }
+}
