@@ -5,7 +5,7 @@ use crate::intern::{intern, lock};
 use hashbrown::HashTable;
 use std::fmt::{self, Write};
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 /// The size of a dimension that is not known, written `?`.
 pub const DYNAMIC: i64 = -1;
@@ -16,7 +16,9 @@ pub struct Type(&'static TypeData);
 
 struct TypeData {
     kind: TypeKind<'static>,
+    /// Empty for a function type, whose text can run to megabytes and is seldom wanted.
     text: &'static str,
+    late_text: OnceLock<String>,
 }
 
 /// The structure of a [`Type`].
@@ -68,7 +70,7 @@ macro_rules! scalars {
         impl Type {$(
             #[doc = concat!("`", $text, "`.")]
             pub const $name: Type = {
-                static DATA: TypeData = TypeData { kind: $kind, text: $text };
+                static DATA: TypeData = TypeData { kind: $kind, text: $text, late_text: OnceLock::new() };
                 Type(&DATA)
             };
         )*}
@@ -111,7 +113,11 @@ impl Type {
         });
         let mut types = lock(&TYPES);
         let entry = types.entry(hash(&kind), |ty| ty.0.kind == kind, |ty| hash(&ty.0.kind));
-        let leak = || TypeData { kind: kind.leak(), text: kind.to_string().leak() };
+        let leak = || {
+            let is_function = matches!(kind, TypeKind::Function(..));
+            let text = if is_function { "" } else { kind.to_string().leak() };
+            TypeData { kind: kind.leak(), text, late_text: OnceLock::new() }
+        };
         *entry.or_insert_with(|| Type(Box::leak(Box::new(leak())))).get()
     }
 
@@ -154,7 +160,10 @@ impl Type {
     /// How the type is written.
     #[inline]
     pub fn text(self) -> &'static str {
-        self.0.text
+        match self.0.text {
+            "" => self.0.late_text.get_or_init(|| self.0.kind.to_string()),
+            text => text,
+        }
     }
 
     /// Whether this is a tensor, ranked or not.

@@ -13,7 +13,7 @@ use crate::ops::SYM_NAME;
 use crate::{
     Block, Body, Count, Diagnostic, Dominance, Item, Module, Op, Registry, Result, Traits,
 };
-use crate::{Type, Value, View};
+use crate::{Owner, Type, Value, View};
 
 impl Module {
     /// Checks the whole module.
@@ -46,7 +46,14 @@ impl Module {
             }
         }
         for ir in std::iter::once(self.top()).chain(self.bodies().map(|(_, ir)| ir)) {
-            ir.all_ops().try_for_each(|op| (ir.def(op).verify_symbols)(ir, op, self))?;
+            let check = |op| (ir.def(op).verify_symbols)(ir, op, self);
+            // Slots are faster to visit than links, which are needed only to find the first fault.
+            if ir
+                .ops_by_slot()
+                .any(|op| op != ir.root() && ir.parent_block(op).is_some() && check(op).is_err())
+            {
+                ir.all_ops().try_for_each(check)?;
+            }
         }
         self.registry()
             .dialects()
@@ -176,8 +183,22 @@ impl Body {
     }
 
     fn verify_operands_dominate(&self, op: Op, dominance: &mut Dominance) -> Result {
+        let (block, order) = (self.parent_block(op), self.order_key(op));
+        // A use is mostly in the block of its definition, or in an island in that block.
+        let outer =
+            self.parent_op(op).map(|outer| (self.parent_block(outer), self.order_key(outer)));
+        let is_plainly_earlier = |value| {
+            let (home, at) = match self.owner(value) {
+                Owner::Op(source) => (self.parent_block(source), Some(self.order_key(source))),
+                Owner::Block(home) => (Some(home), None),
+            };
+            let precedes = |(block, order)| home.is_some() && home == block && at < Some(order);
+            precedes((block, order)) || outer.is_some_and(precedes)
+        };
         for (index, &operand) in self.operands(op).iter().enumerate() {
-            if !dominance.value_dominates(self, operand, op) && self.has_ordered_ops(op, dominance)
+            if !is_plainly_earlier(operand)
+                && !dominance.value_dominates(self, operand, op)
+                && self.has_ordered_ops(op, dominance)
             {
                 let error = self
                     .error(op, format_args!("uses operand {index} where it is not yet defined"));

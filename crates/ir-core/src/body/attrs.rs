@@ -1,5 +1,6 @@
 //! Reading and editing the attributes of an op.
 
+use super::inventory::{dict_bits, entry_bits};
 use super::{Body, Op};
 use crate::{Attr, Bytes, Dict, Key};
 
@@ -109,6 +110,7 @@ impl Body {
     pub fn set_attrs(&mut self, op: impl Into<Op>, attrs: Dict) {
         let op = op.into();
         if self.attrs(op).identity() != attrs.identity() {
+            self.note_attrs(op, dict_bits(&attrs));
             self.ops[op].attrs = attrs;
             self.touch(op);
         }
@@ -117,7 +119,9 @@ impl Body {
     fn edit_attr(&mut self, op: Op, key: Key, value: Option<Attr>) {
         let from = &self.ops[op].attrs;
         if from.get(key) != value.as_ref() {
+            let bits = value.as_ref().map(|value| entry_bits(key, value));
             self.ops[op].attrs = self.attr_edits.apply(from, key, value, self.ops.len());
+            bits.into_iter().for_each(|bits| self.note_attrs(op, bits));
             self.touch(op);
         }
     }

@@ -20,6 +20,7 @@ impl Body {
                 "uses an erased value",
             )?;
             *kinds.entry(data.def).or_default() += 1;
+            self.ensure(op, self.is_in_stock(op), "has attributes that were not noted")?;
             operands += self.operands(op).len();
             uses += self.check_values(op, Owner::Op(op), &data.results)?;
             for (index, &region) in data.regions.iter().enumerate() {
@@ -28,6 +29,7 @@ impl Body {
                 self.ensure(op, is_linked, "has a region with the wrong parent")?;
                 for (index, &block) in self.blocks(region).iter().enumerate() {
                     let is_linked = self.block_region(block) == Some(region)
+                        && self.block_owner(block) == Some(op)
                         && self.block_index(block) == index;
                     self.ensure(op, is_linked, "has a block with the wrong parent")?;
                     self.check_links(op, block)?;

@@ -132,14 +132,14 @@ impl<H: Handle, T> Arena<H, T> {
 impl<H: Handle, T> Index<H> for Arena<H, T> {
     type Output = T;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, handle: H) -> &T {
         self.slots.get(self.key(handle)).expect("the handle was erased")
     }
 }
 
 impl<H: Handle, T> IndexMut<H> for Arena<H, T> {
-    #[inline]
+    #[inline(always)]
     fn index_mut(&mut self, handle: H) -> &mut T {
         self.slots.get_mut(self.key(handle)).expect("the handle was erased")
     }
@@ -223,14 +223,14 @@ impl<H: Handle, T> Default for HandleMap<H, T> {
 impl<H: Handle, T> Index<H> for HandleMap<H, T> {
     type Output = T;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, handle: H) -> &T {
         &self.0[handle.raw().0]
     }
 }
 
 impl<H: Handle, T> IndexMut<H> for HandleMap<H, T> {
-    #[inline]
+    #[inline(always)]
     fn index_mut(&mut self, handle: H) -> &mut T {
         &mut self.0[handle.raw().0]
     }

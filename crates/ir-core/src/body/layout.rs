@@ -133,7 +133,7 @@ impl Body {
     /// The op that holds `block`.
     #[inline]
     pub fn block_owner(&self, block: Block) -> Option<Op> {
-        self.region_owner(self.block_region(block)?)
+        self.blocks[block].owner
     }
 
     /// The place of `block` in its region.
@@ -356,6 +356,9 @@ impl Body {
         let data = &mut self.regions[region];
         (data.parent, data.index) = (Some(op), regions.len() as u32);
         regions.push(region);
+        for &block in &data.blocks {
+            self.blocks[block].owner = Some(op);
+        }
         self.revision.0 += 1;
     }
 
@@ -381,6 +384,7 @@ impl Body {
         let (args, arg_locs) = Default::default();
         self.blocks.insert(BlockData {
             parent: None,
+            owner: None,
             index: 0,
             first: None,
             last: None,
@@ -390,9 +394,9 @@ impl Body {
     }
 
     pub(crate) fn attach_block(&mut self, region: Region, block: Block) {
-        let blocks = &mut self.regions[region].blocks;
+        let super::RegionData { blocks, parent: owner, .. } = &mut self.regions[region];
         let data = &mut self.blocks[block];
-        (data.parent, data.index) = (Some(region), blocks.len() as u32);
+        (data.parent, data.owner, data.index) = (Some(region), *owner, blocks.len() as u32);
         blocks.push(block);
         self.revision.0 += 1;
     }
@@ -407,7 +411,9 @@ impl Body {
     /// Puts the blocks of `region` in the order of `blocks`, and erases those that it leaves out.
     pub fn set_blocks(&mut self, region: Region, blocks: &[Block]) {
         let old = std::mem::take(&mut self.regions[region].blocks);
-        old.iter().for_each(|&block| self.blocks[block].parent = None);
+        for &block in &old {
+            (self.blocks[block].parent, self.blocks[block].owner) = (None, None);
+        }
         blocks.iter().for_each(|&block| self.attach_block(region, block));
         let dropped: Vec<Block> =
             old.into_iter().filter(|&b| self.block_region(b).is_none()).collect();
@@ -426,7 +432,12 @@ impl Body {
 
     /// Gives `block` one more argument, at the end. For a function, see [`Body::add_func_arg`].
     pub fn add_arg(&mut self, block: Block, ty: Type, loc: Loc) -> Value {
-        self.insert_arg(block, self.args(block).len(), ty, loc)
+        let value = self.new_value(ty, Owner::Block(block), self.args(block).len());
+        let data = &mut self.blocks[block];
+        data.args.push(value);
+        data.arg_locs.push(loc);
+        self.revision.0 += 1;
+        value
     }
 
     /// Gives `block` one more argument, at `index`.

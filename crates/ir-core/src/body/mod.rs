@@ -9,6 +9,7 @@ mod copy;
 mod edit;
 mod function;
 mod handles;
+mod inventory;
 mod layout;
 mod uses;
 mod walk;
@@ -41,8 +42,7 @@ pub struct Body {
     successors: HashMap<Op, Vec<Block>>,
     /// `None` only while the root is being parsed.
     root: Option<Op>,
-    /// The number of live ops of each kind, attached or not.
-    kinds: HashMap<&'static OpDef, u32>,
+    inventory: inventory::Inventory,
     attr_edits: attrs::EditMemo,
     revision: Revision,
     /// The revision at which canonicalization last had nothing more to do.
@@ -81,6 +81,8 @@ struct ValueData {
 #[derive(Clone)]
 struct BlockData {
     parent: Option<Region>,
+    /// The op that holds `parent`.
+    owner: Option<Op>,
     /// Its place in the parent.
     index: u32,
     first: Option<Op>,
@@ -170,7 +172,7 @@ impl Body {
             operands: Default::default(),
             successors: HashMap::new(),
             root: None,
-            kinds: HashMap::new(),
+            inventory: Default::default(),
             attr_edits: Default::default(),
             revision: Revision::fresh(),
             canonical_at: None,
@@ -233,14 +235,17 @@ impl Body {
             attrs,
             loc,
         });
-        let mut results = SmallVec::with_capacity(types.len());
-        for (index, &ty) in types.iter().enumerate() {
-            results.push(self.new_value(ty, Owner::Op(op), index));
-        }
         let operands = self.allocate_operands(op, operands);
         let data = &mut self.ops[op];
-        (data.results, data.operands) = (results, operands);
-        *self.kinds.entry(def).or_default() += 1;
+        data.operands = operands;
+        if types.len() > data.results.inline_size() {
+            data.results.reserve_exact(types.len());
+        }
+        for (index, &ty) in (0..).zip(types) {
+            let value = ValueData { ty, owner: Owner::Op(op), index, first_use: uses::NO_USE };
+            data.results.push(self.values.insert(value));
+        }
+        self.add_to_stock(op);
         self.touch(op);
         op
     }
@@ -259,9 +264,10 @@ impl Body {
         self.detach(op);
         self.release_operands(op);
         if !self.ops[op].regions.is_empty() {
-            let inside: SmallVec<[Op; 8]> = self.nested_post(op).collect();
+            let mut inside = SmallVec::<[Op; 8]>::new();
+            self.nested(op).for_each(|op| inside.push(op));
             inside.iter().for_each(|&op| self.release_operands(op));
-            inside.iter().for_each(|&op| self.free_op(op));
+            inside.iter().rev().for_each(|&op| self.free_op(op));
         }
         self.free_op(op);
     }
@@ -292,7 +298,7 @@ impl Body {
         if !self.successors.is_empty() {
             self.successors.remove(&op);
         }
-        *self.kinds.entry(data.def).or_default() -= 1;
+        self.take_from_stock(data.def);
         self.revision.0 += 1;
     }
 
@@ -362,29 +368,14 @@ impl Body {
     pub fn set_kind(&mut self, op: impl Into<Op>, kind: impl Kind) {
         let op = op.into();
         let old = std::mem::replace(&mut self.ops[op].def, kind.def());
-        *self.kinds.entry(old).or_default() -= 1;
-        *self.kinds.entry(kind.def()).or_default() += 1;
+        self.take_from_stock(old);
+        self.add_to_stock(op);
         self.touch(op);
     }
 
     /// The number of ops, the root included.
     pub fn op_count(&self) -> usize {
         self.ops.len()
-    }
-
-    /// The number of ops of `kind`, in constant time.
-    pub fn count(&self, kind: impl Kind) -> usize {
-        self.kinds.get(kind.def()).map_or(0, |&count| count as usize)
-    }
-
-    /// Whether there is an op of `kind`, in constant time.
-    pub fn contains(&self, kind: impl Kind) -> bool {
-        self.count(kind) > 0
-    }
-
-    /// The kinds of op that are present, in no fixed order.
-    pub fn kinds(&self) -> impl Iterator<Item = &'static OpDef> {
-        self.kinds.iter().filter(|(_, count)| **count > 0).map(|(def, _)| *def)
     }
 
     /// Where `op` comes from.

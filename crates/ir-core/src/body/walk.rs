@@ -2,7 +2,6 @@
 
 use super::{Block, Body, Op, Region, Value};
 use crate::collections::IndexSet;
-use crate::{Kind, OpDef, View};
 
 /// A walk that gives each op before the ops inside it.
 #[derive(Clone)]
@@ -30,12 +29,18 @@ impl Walk<'_> {
         }
     }
 
+    #[inline]
     fn after(&self, mut op: Op) -> Option<Op> {
         while op != self.root {
-            if let Some(next) = self.ir.next_under_parent(op) {
+            let data = &self.ir.ops[op];
+            if data.next.is_some() {
+                return data.next;
+            }
+            let block = data.parent?;
+            op = self.ir.blocks[block].owner?;
+            if let Some(next) = self.ir.first_after_block(block, op) {
                 return Some(next);
             }
-            op = self.ir.parent_op(op)?;
         }
         None
     }
@@ -72,8 +77,15 @@ impl Iterator for WalkPost<'_> {
     fn next(&mut self) -> Option<Op> {
         let op = self.next.take()?;
         if op != self.root {
-            let sibling = self.ir.next_under_parent(op).map(|next| self.ir.innermost_first(next));
-            self.next = sibling.or_else(|| self.ir.parent_op(op));
+            let data = &self.ir.ops[op];
+            self.next = match data.next {
+                Some(next) => Some(self.ir.innermost_first(next)),
+                None => data.parent.and_then(|block| {
+                    let owner = self.ir.blocks[block].owner?;
+                    let next = self.ir.first_after_block(block, owner);
+                    Some(next.map_or(owner, |next| self.ir.innermost_first(next)))
+                }),
+            };
         }
         Some(op)
     }
@@ -113,27 +125,6 @@ impl Body {
         self.blocks(region).iter().flat_map(|&block| self.ops(block)).flat_map(|op| self.walk(op))
     }
 
-    /// Every `T`, inner ones first, as a list that stays valid during edits. Free if there is none.
-    pub fn snapshot<T: View>(&self) -> Vec<T> {
-        self.find_all(&[T::DEF]).into_iter().map(T::assume).collect()
-    }
-
-    /// [`Body::snapshot`] for the ops of any of `kinds`, which must all differ.
-    pub fn snapshot_of<K: Kind>(&self, kinds: &[K]) -> Vec<Op> {
-        let present = kinds.iter().map(|kind| kind.def()).filter(|&def| self.contains(def));
-        self.find_all(&present.collect::<Vec<_>>())
-    }
-
-    fn find_all(&self, defs: &[&'static OpDef]) -> Vec<Op> {
-        let count = defs.iter().map(|&def| self.count(def)).sum();
-        let mut found = Vec::with_capacity(count);
-        if count > 0 {
-            let all = self.walk_post(self.root());
-            found.extend(all.filter(|&op| defs.contains(&self.def(op))).take(count));
-        }
-        found
-    }
-
     /// The values that are used inside `regions` but defined outside, in order of first use by a
     /// walk that takes inner ops first.
     pub fn captured_values(&self, regions: &[Region]) -> IndexSet<Value> {
@@ -153,8 +144,11 @@ impl Body {
 
     #[inline]
     fn first_inside(&self, op: Op) -> Option<Op> {
-        let regions = self.regions(op);
-        if regions.is_empty() { None } else { self.first_in_regions(regions) }
+        match self.regions(op) {
+            [] => None,
+            &[region] if let &[block] = self.blocks(region) => self.first_op(block),
+            regions => self.first_in_regions(regions),
+        }
     }
 
     fn first_in_regions(&self, regions: &[Region]) -> Option<Op> {
@@ -173,17 +167,23 @@ impl Body {
         op
     }
 
-    /// The next op with the same parent op, which may be in a later block or region.
-    #[inline]
-    fn next_under_parent(&self, op: Op) -> Option<Op> {
-        self.next_op(op).or_else(|| self.first_after_block(self.parent_block(op)?))
+    /// Every live op, attached or not, in no fixed order.
+    pub(crate) fn ops_by_slot(&self) -> impl Iterator<Item = Op> {
+        self.ops.iter().map(|(op, _)| op)
     }
 
-    fn first_after_block(&self, block: Block) -> Option<Op> {
+    /// The first op of `owner` in a block that comes after `block`.
+    #[inline]
+    fn first_after_block(&self, block: Block, owner: Op) -> Option<Op> {
+        match self.regions(owner) {
+            &[region] if self.blocks(region).len() == 1 => None,
+            regions => self.first_in_later_blocks(block, regions),
+        }
+    }
+
+    fn first_in_later_blocks(&self, block: Block, regions: &[Region]) -> Option<Op> {
         let region = self.block_region(block)?;
-        self.first_in_blocks(&self.blocks(region)[self.block_index(block) + 1..]).or_else(|| {
-            let regions = self.regions(self.region_owner(region)?);
-            self.first_in_regions(&regions[self.region_index(region) + 1..])
-        })
+        self.first_in_blocks(&self.blocks(region)[self.block_index(block) + 1..])
+            .or_else(|| self.first_in_regions(&regions[self.region_index(region) + 1..]))
     }
 }

@@ -153,27 +153,26 @@ impl Hooks for Function {
         }
         p.attrs().symbol(ir.bytes_attr(self, SYM_NAME).map_or(&[], |name| name));
         let ((inputs, results), region) = (self.signature(ir), ir.regions(self)[0]);
-        let attrs_at = |key, index: usize| {
-            let attrs = ir.array_attr(self, key).and_then(|list| list.get(index)?.as_dict());
-            attrs.cloned().unwrap_or_default()
-        };
-        let typed = |p: &mut Printer<'_>, key, (index, ty): (usize, &Type)| {
+        let [arg_attrs, result_attrs] =
+            [ARG_ATTRS, RES_ATTRS].map(|key| ir.array_attr(self, key).unwrap_or_default());
+        let typed = |p: &mut Printer<'_>, list, (index, ty): (usize, &Type)| {
             p.text(ty.text());
-            p.prefixed_dict(" ", &attrs_at(key, index), &[]);
+            p.prefixed_dict(" ", dict_at(list, index), &[]);
         };
         p.text("(");
         match ir.blocks(region).first() {
             Some(&entry) => p.list(ir.args(entry).iter().enumerate(), |p, (i, &arg)| {
-                p.region_arg(arg, &attrs_at(ARG_ATTRS, i))
+                p.region_arg(arg, dict_at(arg_attrs, i))
             }),
-            None => p.list(inputs.iter().enumerate(), |p, input| typed(p, ARG_ATTRS, input)),
+            None => p.list(inputs.iter().enumerate(), |p, input| typed(p, arg_attrs, input)),
         }
         p.text(")");
         if let [first, rest @ ..] = results {
-            let is_bare =
-                rest.is_empty() && first.signature().is_none() && attrs_at(RES_ATTRS, 0).is_empty();
+            let is_bare = rest.is_empty()
+                && first.signature().is_none()
+                && dict_at(result_attrs, 0).is_empty();
             p.text(if is_bare { " -> " } else { " -> (" });
-            p.list(results.iter().enumerate(), |p, result| typed(p, RES_ATTRS, result));
+            p.list(results.iter().enumerate(), |p, result| typed(p, result_attrs, result));
             p.text(if is_bare { "" } else { ")" });
         }
         p.prefixed_dict(
@@ -186,6 +185,11 @@ impl Hooks for Function {
             p.region(region);
         }
     }
+}
+
+fn dict_at(list: &[Attr], index: usize) -> &Dict {
+    static EMPTY: Dict = Dict::EMPTY;
+    list.get(index).and_then(Attr::as_dict).unwrap_or(&EMPTY)
 }
 
 fn parse_results(p: &mut Parser<'_>) -> Result<(Vec<Type>, Vec<Dict>)> {

@@ -111,6 +111,10 @@ impl Parser<'_> {
 
     /// Reads `{name = value, ...}`.
     pub fn dict(&mut self) -> Result<Dict> {
+        self.remembered(|p| &mut p.dicts, b'}', Self::entries)
+    }
+
+    fn entries(&mut self) -> Result<Dict> {
         let (start, mut entries) = (self.cursor.pos, Vec::with_capacity(8));
         self.list("{", "}", |p| {
             entries.push((p.key()?, if p.eat("=") { p.attr()? } else { Attr::Unit }));

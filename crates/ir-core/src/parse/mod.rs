@@ -4,9 +4,11 @@ mod attrs;
 mod dense;
 mod lexer;
 mod locs;
+mod memo;
 mod names;
 mod older;
 mod ops;
+mod table;
 mod types;
 
 pub use names::{Operand, RegionArg};
@@ -73,6 +75,8 @@ pub struct Parser<'a> {
     keys: HashMap<&'a [u8], Key>,
     defs: HashMap<&'a [u8], &'static OpDef>,
     tails: ops::TailMemo<'a>,
+    tensor_types: memo::Memo<'a, Type>,
+    dicts: memo::Memo<'a, Dict>,
 }
 
 enum Child {
@@ -88,7 +92,7 @@ struct Alias<T> {
 }
 
 /// Locations stay shared, and real ones repeat long call stacks, so they are counted apart.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Expansion {
     locs: usize,
     others: usize,
@@ -116,6 +120,8 @@ impl<'a> Parser<'a> {
             keys: HashMap::new(),
             defs: HashMap::new(),
             tails: Default::default(),
+            tensor_types: Default::default(),
+            dicts: Default::default(),
         };
         parser.advance(0);
         parser

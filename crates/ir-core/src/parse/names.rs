@@ -1,8 +1,9 @@
 //! The names of values and blocks: their scopes, and uses that come before definitions.
 
 use super::Parser;
+use super::table::{Definition, NameTable};
 use crate::collections::{HashMap, hash_map::Entry};
-use crate::{Block, Diagnostic, Dict, Loc, NewOp, Op, OpDef, Result, Type, Value};
+use crate::{Block, Diagnostic, Dict, Loc, NewOp, OpDef, Result, Type, Value};
 use smallvec::SmallVec;
 
 /// Its one result stands in for a value until that is defined.
@@ -31,18 +32,12 @@ pub struct RegionArg {
 /// The names of one function.
 #[derive(Default)]
 pub(super) struct Scope<'a> {
-    values: HashMap<&'a [u8], Definition>,
+    values: NameTable<'a>,
     /// The keys of `values` in order, so that a region can forget its own.
     defined: Vec<&'a [u8]>,
     forward: HashMap<(&'a [u8], u32), (Value, Operand)>,
     /// The blocks of the innermost region, and where each undefined one was first named.
     blocks: HashMap<&'a [u8], (Block, Option<usize>)>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Definition {
-    One(Value),
-    Results { op: Op, first: u32, count: u32 },
 }
 
 impl<'a> Parser<'a> {
@@ -109,7 +104,7 @@ impl<'a> Parser<'a> {
     pub fn resolve(&mut self, operand: Operand, ty: Type) -> Result<Value> {
         let name = self.name_of(operand);
         let value = match self.scope.values.get(name) {
-            Some(&definition) => self.value_of(definition, operand.index).ok_or_else(|| {
+            Some(definition) => self.value_of(definition, operand.index).ok_or_else(|| {
                 self.value_error(operand, &format!("has no result #{}", operand.index))
             })?,
             None => {
@@ -140,12 +135,12 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn value_of(&self, definition: Definition, index: u32) -> Option<Value> {
-        match definition {
-            Definition::One(value) => (index == 0).then_some(value),
-            Definition::Results { op, first, count } => {
-                (index < count).then(|| self.ir.result(op, (first + index) as usize))
-            }
+        let Definition { first, count } = definition;
+        if index == 0 {
+            return Some(first);
         }
+        let op = self.ir.defining_op(first).filter(|_| index < count)?;
+        Some(self.ir.result(op, self.ir.index_of(first) + index as usize))
     }
 
     #[inline]
@@ -167,7 +162,7 @@ impl<'a> Parser<'a> {
 
     pub(super) fn define(&mut self, operand: Operand, definition: Definition) -> Result {
         let name = self.name_of(operand);
-        if self.scope.values.insert(name, definition).is_some() {
+        if !self.scope.values.insert(name, definition) {
             return Err(self.value_error(operand, "is already defined"));
         }
         self.scope.defined.push(name);
@@ -192,8 +187,8 @@ impl<'a> Parser<'a> {
         self.nested(read)?;
         self.expect_blocks_defined()?;
         self.scope.blocks = outer_blocks;
-        if mark == 0 && self.scope.defined.len() > 64 {
-            self.scope.values.clear();
+        if mark == 0 {
+            self.scope.values = NameTable::default();
             self.scope.defined.clear();
         }
         for name in self.scope.defined.drain(mark..) {

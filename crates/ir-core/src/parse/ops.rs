@@ -1,7 +1,8 @@
 //! Reads ops, regions and blocks.
 
-use super::names::{Definition, Operand, RegionArg};
+use super::names::{Operand, RegionArg};
 use super::older::MODULE_TERMINATOR;
+use super::table::Definition;
 use super::{Child, Parser, assemble};
 use crate::collections::HashMap;
 use crate::limits::MAX_RESULTS;
@@ -55,10 +56,7 @@ impl<'a> Parser<'a> {
         }
         let mut first = 0;
         for (name, count) in names {
-            let definition = match count {
-                1 => Definition::One(self.ir.result(op, first)),
-                _ => Definition::Results { op, first: first as u32, count: count as u32 },
-            };
+            let definition = Definition { first: self.ir.result(op, first), count: count as u32 };
             self.define(name, definition)?;
             first += count;
         }
@@ -316,7 +314,7 @@ impl<'a> Parser<'a> {
 
     fn define_arg(&mut self, block: Block, arg: RegionArg) -> Result {
         let value = self.ir.add_arg(block, arg.ty, arg.loc);
-        self.define(arg.name, Definition::One(value))
+        self.define(arg.name, Definition { first: value, count: 1 })
     }
 
     fn block_ops(&mut self, block: Block, is_module: bool) -> Result {

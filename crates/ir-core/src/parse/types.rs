@@ -9,6 +9,13 @@ type Types = SmallVec<[Type; 4]>;
 impl Parser<'_> {
     /// Reads a type.
     pub fn ty(&mut self) -> Result<Type> {
+        match self.rest().starts_with(b"tensor<") {
+            true => self.remembered(|p| &mut p.tensor_types, b'>', Self::any_type),
+            false => self.any_type(),
+        }
+    }
+
+    fn any_type(&mut self) -> Result<Type> {
         self.nested(|p| match p.peek() {
             Some(b'!') => p.dialect_type(),
             Some(b'(') => p.signature().map(|(inputs, results)| Type::function(&inputs, &results)),

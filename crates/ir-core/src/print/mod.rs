@@ -8,7 +8,7 @@ mod ops;
 pub use attrs::AttrWriter;
 
 use crate::collections::HashMap;
-use crate::{Attr, Body, Module, OpDef};
+use crate::{Attr, Body, Dict, Module, OpDef};
 use locs::Aliases;
 use names::{ModuleNames, Names};
 use std::{fmt, io};
@@ -43,8 +43,11 @@ pub struct Printer<'a> {
     /// Whether ops of the `func` dialect may drop their prefix here.
     is_in_function: bool,
     /// The text of each dictionary that ops share, by the kind of op and the identity.
-    dict_texts: HashMap<(&'static OpDef, usize), Box<[u8]>>,
+    /// Each holds on to its dictionary, so that no other can take the identity.
+    dict_texts: HashMap<DictUse, (Dict, Box<[u8]>)>,
 }
+
+type DictUse = (Option<&'static OpDef>, usize);
 
 /// The body that is being printed.
 #[derive(Clone, Copy)]

@@ -146,7 +146,10 @@ impl Namer<'_> {
     }
 
     fn hinted(&mut self, hint: Cow<'static, str>) -> Name {
-        let stem = self.names.top.stems.insert_full(hint).0;
+        // The few usual hints are literals, which their address tells without hashing.
+        let stems = &mut self.names.top.stems;
+        let known = stems.iter().take(8).position(|stem| std::ptr::eq::<str>(&**stem, &*hint));
+        let stem = known.unwrap_or_else(|| stems.insert_full(hint).0);
         if self.is_taken.len() <= stem {
             self.is_taken.resize(stem + 1, false);
         }

@@ -3,7 +3,10 @@
 use super::names::NONE;
 use super::{CHUNK, Printer, Scope};
 use crate::ops::{UNKNOWN_PROPERTIES, func::Function};
-use crate::{Attr, Block, Dict, Item, Key, Op, Region, Traits, Type, Value};
+use crate::{Attr, Block, Dict, Item, Key, Op, OpDef, Region, Traits, Type, Value};
+
+/// The longest text of a dictionary that is kept for its next user, in bytes.
+const MAX_SHARED_TEXT: usize = 1 << 16;
 
 impl Printer<'_> {
     pub(super) fn op(&mut self, op: Op) {
@@ -77,7 +80,10 @@ impl Printer<'_> {
             self.text("]");
         }
         if ir.regions(op).is_empty() && !attrs.is_empty() {
-            self.shared_attrs(op);
+            self.shared_text(Some(def), attrs, |p| {
+                p.properties(op);
+                p.other_attrs(op);
+            });
         } else {
             self.properties(op);
             if !ir.regions(op).is_empty() {
@@ -91,19 +97,26 @@ impl Printer<'_> {
         self.op_signature(op);
     }
 
-    /// Writes all the attributes of `op`, rendering a dictionary that ops share only once.
-    fn shared_attrs(&mut self, op: Op) {
-        let ir = self.scope.ir;
-        let key = (ir.def(op), ir.attrs(op).identity());
-        let is_shared = !ir.attrs(op).is_unique();
-        if is_shared && let Some(text) = self.dict_texts.get(&key) {
+    /// Lets `write` render `attrs` for an op of kind `def` or for an argument, but only once if
+    /// they are shared.
+    #[inline]
+    fn shared_text(
+        &mut self,
+        def: Option<&'static OpDef>,
+        attrs: &Dict,
+        write: impl FnOnce(&mut Self),
+    ) {
+        if attrs.is_unique() {
+            return write(self);
+        }
+        let key = (def, attrs.identity());
+        if let Some((_, text)) = self.dict_texts.get(&key) {
             return self.out.extend_from_slice(text);
         }
         let start = self.out.len();
-        self.properties(op);
-        self.other_attrs(op);
-        if is_shared {
-            self.dict_texts.insert(key, self.out[start..].into());
+        write(self);
+        if self.out.len() - start <= MAX_SHARED_TEXT {
+            self.dict_texts.insert(key, (attrs.clone(), self.out[start..].into()));
         }
     }
 
@@ -215,8 +228,12 @@ impl Printer<'_> {
         self.value(arg);
         self.text(": ");
         self.text(ir.ty(arg).text());
-        self.prefixed_dict(" ", attrs, &[]);
+        if !attrs.is_empty() {
+            self.shared_text(None, attrs, |p| p.prefixed_dict(" ", attrs, &[]));
+        }
         self.arg_loc(ir.value_loc(arg));
+        // The arguments of one function can be most of a module's text.
+        self.flush_above(CHUNK);
     }
 
     /// Writes the name of `block`.
