@@ -11,6 +11,7 @@ from typing import Any
 from tables import SOURCE, Pool, Rows, write
 from tensorflow.core.framework import op_def_pb2
 from tensorflow.python.client import pywrap_tf_session as session
+from tensorflow.python.framework import test_ops
 
 OUTPUT: Path = SOURCE / "signature/registry.in"
 KINDS = ["string", "int", "float", "bool", "type", "shape", "tensor", "func"]
@@ -19,6 +20,9 @@ FIELDS = ["s", "i", "f", "b", "type", "shape", "tensor", "func"]
 
 def main() -> None:
     registry = op_def_pb2.OpList.FromString(session.TF_GetBuffer(session.TF_GetAllOpList()))
+    # The Python package also registers the ops of its own tests, such as `A` and `B`.
+    fakes = {name.rstrip("_") for name, item in vars(test_ops).items() if hasattr(item, "_tf_api_names")}
+    real = [op for op in registry.op if op.name.replace(">", "_") not in fakes]
     text, lists, args, attrs = Pool(), Rows(), Rows(), Rows()
 
     def arg_row(arg: Any) -> int:
@@ -46,7 +50,7 @@ def main() -> None:
             lists.add(map(attr_row, op.attr)),
             int(op.is_stateful),
         ]
-        for op in sorted(registry.op, key=lambda op: op.name)
+        for op in sorted(real, key=lambda op: op.name)
     ]
     rows = "".join(f"    Signature({op}),\n" for op in ops)
     signatures = f"static SIGNATURES: [Signature; {len(ops)}] = [\n{rows}];\n"

@@ -36,9 +36,10 @@ enum StopAfter {
 pub fn run(args: &Args) -> Outcome {
     let loader = args.model.loader()?;
     let mut watcher = watch::Watcher::new(&args.watch);
-    let source = watcher.timed("Reading", || Source::read(&args.input))?;
+    let mut source = watcher.timed("Reading", || Source::read(&args.input))?;
     let mut model = watcher.timed("Parsing and verifying", || loader.load(&source))?;
     model.expect_one_module().map_err(|error| source.reject(&error))?;
+    source.release(&args.input);
     model.assume_devices();
     let module = &mut model.module;
     let last = match args.stop_after {
@@ -51,11 +52,18 @@ pub fn run(args: &Args) -> Outcome {
     progress::expect(pipeline.steps().len());
     let result = runner.run_observed(&pipeline, module, &mut watcher);
     source.show_warnings(module);
-    result
-        .and_then(|()| watcher.timed("Verifying", || module.verify()))
-        .map_err(|error| source.reject(&error))?;
+    result.map_err(|error| source.reject(&error))?;
     let options = args.watch.print_options();
-    watcher.timed("Writing", || model.save(&args.output, &options, &source))?;
+    if args.watch.is_parallel() && model.can_verify_while_saving(&args.output) {
+        watcher.timed("Verifying and writing", || {
+            model.verify_and_save(&args.output, &options, &source)
+        })?;
+    } else {
+        watcher
+            .timed("Verifying", || model.module.verify())
+            .map_err(|error| source.reject(&error))?;
+        watcher.timed("Writing", || model.save(&args.output, &options, &source))?;
+    }
     watcher.report_times();
     // The process is about to end, which frees the module faster than dropping it would.
     std::mem::forget(model);

@@ -17,10 +17,15 @@ const MAX_FILE: u64 = 4;
 /// The same for a pipe, which has to be read to learn that it is too long.
 const MAX_STREAM: u64 = 1;
 
+/// The largest text that stays in memory after it has been parsed, in bytes.
+const MAX_KEPT: usize = 1 << 20;
+
 /// The bytes of the input, and the name that locations give it.
 pub struct Source {
     pub name: String,
     pub bytes: Vec<u8>,
+    /// The file to read again for an error's lines, once `bytes` have been let go.
+    file: Option<PathBuf>,
 }
 
 impl Source {
@@ -39,18 +44,31 @@ impl Source {
         let bytes = to_utf8(bytes).ok_or_else(|| {
             Failure::Failed(format!("{name} starts as UTF-16 text, but is damaged or cut short"))
         })?;
-        Ok(Source { name, bytes })
+        Ok(Source { name, bytes, file: None })
+    }
+
+    /// Frees a large text, which is as big as the module made of it, if it can be read again.
+    pub fn release(&mut self, path: &Path) {
+        if self.bytes.len() > MAX_KEPT && path != Path::new("-") && path.is_file() {
+            (self.bytes, self.file) = (Vec::new(), Some(path.to_owned()));
+        }
     }
 
     /// Shows `error` with the lines that it is about.
     pub fn reject(&self, error: &Diagnostic) -> Failure {
-        render::show(error, self);
+        self.show(std::slice::from_ref(error));
         Failure::Rejected
     }
 
     /// Shows the warnings that passes left in `module`.
     pub fn show_warnings(&self, module: &mut Module) {
-        module.take_warnings().iter().for_each(|warning| render::show(warning, self));
+        self.show(&module.take_warnings());
+    }
+
+    fn show(&self, diagnostics: &[Diagnostic]) {
+        let file = self.file.as_ref().filter(|_| !diagnostics.is_empty());
+        let again = file.and_then(|file| Source::read(file).ok());
+        diagnostics.iter().for_each(|one| render::show(one, again.as_ref().unwrap_or(self)));
     }
 }
 

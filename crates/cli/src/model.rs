@@ -11,6 +11,9 @@ use atoll_passes::{Pipeline, Runner, pipelines, tf};
 use clap::builder::{ArgAction, BoolishValueParser};
 use std::path::Path;
 
+/// Below this many ops, starting a thread costs more than it saves.
+const MIN_PARALLEL_OPS: usize = 1000;
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading a model")]
 #[group(skip)]
@@ -226,6 +229,30 @@ impl Model {
             Some(format) => self.save_graph(path, format, source),
             None => output::write_to(path, &mut |sink| self.module.write_to(sink, options)),
         }
+    }
+
+    /// Whether a second thread pays, and text written to `path` can still be taken back.
+    pub fn can_verify_while_saving(&self, path: &Path) -> bool {
+        let ops: usize = self.module.bodies().map(|(_, ir)| ir.op_count()).sum();
+        ops >= MIN_PARALLEL_OPS && graph_format(path).is_none() && output::is_replaced(path)
+    }
+
+    /// Writes the module's text while another thread verifies it, and keeps the file only then.
+    pub fn verify_and_save(&self, path: &Path, options: &PrintOptions, source: &Source) -> Outcome {
+        let mut verdict = Ok(());
+        let saved = output::write_to(path, &mut |sink| {
+            let written;
+            (written, verdict) = std::thread::scope(|scope| {
+                let verifier =
+                    std::thread::Builder::new().spawn_scoped(scope, || self.module.verify());
+                let written = self.module.write_to(sink, options);
+                let verdict =
+                    verifier.map_or_else(|_| Ok(self.module.verify()), |thread| thread.join());
+                (written, verdict.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            });
+            if verdict.is_ok() { written } else { Err(std::io::ErrorKind::InvalidData.into()) }
+        });
+        verdict.map_err(|error| source.reject(&error)).and(saved)
     }
 
     pub fn save_graph(

@@ -16,6 +16,11 @@ pub fn write_to(path: &Path, write: &mut dyn FnMut(&mut dyn Write) -> io::Result
     result.map_err(|error| Failure::Failed(format!("cannot write {name}: {error}")))
 }
 
+/// Whether what is written to `path` appears only once it is complete.
+pub fn is_replaced(path: &Path) -> bool {
+    path != Path::new("-") && std::fs::metadata(path).map_or(true, |old| old.is_file())
+}
+
 /// Writes beside `path` and renames, so that a failure leaves any old file as it was.
 fn replace_file(
     path: &Path,

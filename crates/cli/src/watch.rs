@@ -54,9 +54,13 @@ impl Flags {
         options
     }
 
+    pub fn is_parallel(&self) -> bool {
+        !self.mlir_disable_threading
+    }
+
     /// Debug builds also check the IR's own bookkeeping after each pass.
     pub fn runner(&self) -> Runner {
-        Runner::new().parallel(!self.mlir_disable_threading).self_check_each(cfg!(debug_assertions))
+        Runner::new().parallel(self.is_parallel()).self_check_each(cfg!(debug_assertions))
     }
 }
 

@@ -286,7 +286,7 @@ impl Module {
     /// The functions that any attribute in `ir` names, each once, in the order of the text.
     pub fn referenced_funcs(&self, ir: &Body) -> IndexSet<Func> {
         let mut funcs = IndexSet::default();
-        for op in ir.walk(ir.root()) {
+        for op in [ir.root()].into_iter().chain(ir.symbol_users()) {
             ir.attrs(op).for_each_symbol(&mut |symbol| funcs.extend(self.lookup(symbol.root())));
         }
         funcs

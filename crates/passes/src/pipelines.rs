@@ -31,13 +31,13 @@ pub fn bridge(module: &Module, last: Stage) -> Pipeline {
 
 /// Whether any op of `module` is marked for replication or for compilation on a TPU.
 pub fn is_for_tpu(module: &Module) -> bool {
-    let is_marked = |ir: &Body, op: Op| {
-        ir.has_attr(op, keys::TPU_REPLICATE)
-            || ir.has_attr(op, keys::REPLICATION_INFO)
-            || ir.str_attr(op, keys::COMPILE_DEVICE_TYPE) == Some("TPU")
+    let is_marked = |ir: &Body| {
+        let is_tpu = |&op: &Op| ir.str_attr(op, keys::COMPILE_DEVICE_TYPE) == Some("TPU");
+        !ir.snapshot_with_attr(keys::TPU_REPLICATE).is_empty()
+            || !ir.snapshot_with_attr(keys::REPLICATION_INFO).is_empty()
+            || ir.snapshot_with_attr(keys::COMPILE_DEVICE_TYPE).iter().any(is_tpu)
     };
-    module.contains(Tf::TPUReplicateMetadata)
-        || module.bodies().any(|(_, ir)| ir.all_ops().any(|op| is_marked(ir, op)))
+    module.contains(Tf::TPUReplicateMetadata) || module.bodies().any(|(_, ir)| is_marked(ir))
 }
 
 /// Every named pipeline.

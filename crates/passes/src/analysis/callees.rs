@@ -25,7 +25,7 @@ pub(crate) fn callee_names(ir: &Body, op: Op) -> SmallVec<[&Bytes; 2]> {
 pub(super) fn callees_first(module: &Module) -> Vec<(Func, Vec<Func>)> {
     let visit = |func: Func| {
         let ir = &module[func];
-        let names = ir.all_ops().flat_map(|op| callee_names(ir, op));
+        let names = ir.symbol_users().into_iter().flat_map(|op| callee_names(ir, op));
         (func, names.filter_map(|name| module.lookup(name)).collect::<Vec<_>>(), 0)
     };
     let (mut order, mut seen, mut stack) = (Vec::new(), HashSet::new(), Vec::new());

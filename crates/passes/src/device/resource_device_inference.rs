@@ -10,6 +10,7 @@ use crate::analysis::{FunctionAliases, ResourceAliases, ResourceId, callee_names
 use crate::prelude::*;
 use atoll_dialect_device::assigned_device;
 use atoll_dialect_tf::ops::call_args;
+use atoll_ir_core::ops::func::ARG_ATTRS;
 use std::collections::VecDeque;
 
 /// `--tf-resource-device-inference`.
@@ -46,9 +47,11 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
 }
 
 fn infer_args(ir: &mut Body, homes: &mut Homes<'_>) -> Result {
-    let mut inferred = Vec::new();
+    let (mut inferred, attrs) =
+        (Vec::new(), ir.array_attr(ir.root(), ARG_ATTRS).unwrap_or_default());
     for (index, &arg) in ir.func_args().iter().enumerate() {
-        let declared = ir.arg_attr(index, keys::ARG_DEVICE).and_then(Attr::as_bytes);
+        let declared =
+            attrs.get(index).and_then(|it| it.as_dict()?.get(keys::ARG_DEVICE)?.as_bytes());
         match declared.filter(|device| !device.is_empty()) {
             Some(device) => drop(homes.record(arg, device, ir, ir.root())?),
             None => inferred.extend(homes.get(arg).map(|device| (index, Attr::from(device)))),
@@ -86,7 +89,7 @@ struct Passed {
 
 fn passed_on(module: &Module, func: Func, homes: &Homes<'_>) -> Vec<Passed> {
     let (ir, mut passed) = (&module[func], Vec::new());
-    for call in ir.nested_post(ir.root()) {
+    for call in ir.symbol_users() {
         for callee in callee_names(ir, call).into_iter().filter_map(|name| module.lookup(name)) {
             let operands = match Tf::of(ir, call) {
                 Some(Tf::If | Tf::Case) => ir.operands(call).get(1..).unwrap_or_default(),

@@ -45,12 +45,14 @@ fn sweep(module: &mut Module, mut wanted: Vec<Path>) {
             }
         }
         let Some(op) = reached.pop() else { break };
-        let (ir, op) = match module.item(op) {
-            Item::Func(func) => (&module[func], module[func].root()),
-            Item::Op(op) => (module.top(), op),
+        let (ir, users) = match module.item(op) {
+            Item::Func(func) => {
+                (&module[func], [module[func].symbol_users(), vec![module[func].root()]].concat())
+            }
+            Item::Op(op) => (module.top(), module.top().walk(op).collect()),
             Item::Module(..) => continue,
         };
-        for op in ir.walk(op) {
+        for op in users {
             ir.attrs(op).for_each_symbol(&mut |symbol| {
                 wanted.push([symbol.root()].into_iter().chain(symbol.nested()).cloned().collect());
             });

@@ -16,7 +16,7 @@ pub(super) fn named_by(module: &Module, ir: &Body, ops: impl Iterator<Item = Op>
 /// Each op of `ir` that names a function, with that function. No pair is repeated.
 pub(super) fn references(module: &Module, ir: &Body) -> IndexSet<(Op, Func)> {
     let mut pairs = IndexSet::default();
-    for op in ir.all_ops() {
+    for op in ir.symbol_users() {
         ir.attrs(op).for_each_symbol(&mut |symbol| {
             pairs.extend(module.lookup(symbol.root()).map(|func| (op, func)));
         });
@@ -124,7 +124,7 @@ impl Users {
 
     /// Counts the references in `ir`.
     pub fn note(&mut self, module: &Module, ir: &Body) {
-        for func in named_by(module, ir, ir.all_ops()) {
+        for func in named_by(module, ir, ir.symbol_users().into_iter()) {
             *self.0.entry(func).or_default() += 1;
         }
     }

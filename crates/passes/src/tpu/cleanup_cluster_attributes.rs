@@ -16,16 +16,18 @@ pub static CLEANUP_CLUSTER_ATTRIBUTES: Pass = Pass::per_body(
 );
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
+    let is_stale = |ir: &Body, op: Op, key, value: &Attr| match key {
+        keys::REPLICATION_INFO | keys::COMPILE_DEVICE_TYPE | keys::CLASS => true,
+        keys::DEVICE if !ir.isa::<Launch>(op) => {
+            value.as_bytes().is_some_and(|it| !it.to_str_lossy().contains("TPU_REPLICATED_CORE"))
+        }
+        _ => false,
+    };
     for cluster in ir.snapshot::<Cluster>() {
-        for op in ir.nested(cluster).collect::<Vec<_>>() {
-            for key in [keys::REPLICATION_INFO, keys::COMPILE_DEVICE_TYPE, keys::CLASS] {
-                ir.remove_attr(op, key);
-            }
-            // A logical core says where in the replica an op runs, which the cluster does not.
-            let device = ir.bytes_attr(op, keys::DEVICE).filter(|_| !ir.isa::<Launch>(op));
-            if device.is_some_and(|it| !it.to_str_lossy().contains("TPU_REPLICATED_CORE")) {
-                ir.remove_attr(op, keys::DEVICE);
-            }
+        let has_stale =
+            |&op: &Op| ir.attrs(op).iter().any(|(key, value)| is_stale(ir, op, key, value));
+        for op in ir.nested(cluster).filter(has_stale).collect::<Vec<_>>() {
+            ir.set_attrs(op, ir.attrs(op).filtered(|key, value| !is_stale(ir, op, key, value)));
         }
     }
     Ok(())

@@ -21,6 +21,9 @@ pub static EMBEDDING_PROGRAM_KEY: Pass = Pass::per_function(
 const NEEDS_KEY: [Key; 2] = ["mini_batch_splits", "mini_batch_in_csr"];
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
+    if !NEEDS_KEY.iter().any(|key| ir.may_have_attr(key)) {
+        return Ok(());
+    }
     let needs_key =
         |&op: &Op| !ir.operands(op).is_empty() && NEEDS_KEY.iter().any(|key| ir.has_attr(op, key));
     let consumers: Vec<Op> = ir.nested_post(ir.root()).filter(needs_key).collect();

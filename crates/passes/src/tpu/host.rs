@@ -9,6 +9,13 @@ pub(super) fn is_marked(ir: &Body, op: Op) -> bool {
     ir.bytes_attr(op, keys::OUTSIDE_COMPILATION).is_some()
 }
 
+/// The marked ops, inner ones first.
+pub(super) fn marked_ops(ir: &Body) -> Vec<Op> {
+    let mut ops = ir.snapshot_with_attr(keys::OUTSIDE_COMPILATION);
+    ops.retain(|&op| is_marked(ir, op));
+    ops
+}
+
 /// The innermost marked op around `op`.
 pub(super) fn marked_ancestor(ir: &Body, op: Op) -> Option<Op> {
     ir.ancestors(op).find(|&outer| is_marked(ir, outer))

@@ -19,6 +19,9 @@ pub static HOST_COMPUTATION_EXPANSION: Pass = Pass::per_function(
 );
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
+    if !ir.may_have_attr(keys::OUTSIDE_COMPILATION) {
+        return Ok(());
+    }
     for cluster in ir.snapshot::<Cluster>() {
         let block = ir.body(cluster);
         if !ir.ops(block).any(|op| is_marked(ir, op)) {

@@ -72,7 +72,7 @@ impl<'a> Checker<'a> {
             );
         }
         match ir.bytes_attr(op, keys::TPU_REPLICATE) {
-            _ if is_boundary(ir, op) => {}
+            _ if is_boundary(ir, op) => self.check_neighbours(op),
             Some(cluster) if cluster.is_empty() => {
                 self.reject(
                     op,
@@ -80,20 +80,13 @@ impl<'a> Checker<'a> {
                 );
             }
             Some(cluster) => self.check_member(op, cluster),
-            None => self.check_outsider(op),
+            None => {}
         }
     }
 
     fn check_member(&mut self, op: Op, cluster: &'a Bytes) {
         let ir = self.ir;
         let layout = self.layouts.get(cluster).copied();
-        for neighbour in
-            producers(ir, op).chain(consumers(ir, op)).filter(|&op| is_boundary(ir, op))
-        {
-            if let Some(layout) = layout.filter(|_| self.checked.insert((neighbour, cluster))) {
-                self.check_boundary(neighbour, cluster, layout);
-            }
-        }
         for user in consumers(ir, op).filter(|&user| !is_boundary(ir, user)) {
             match ir.bytes_attr(user, keys::TPU_REPLICATE) {
                 Some(other) if other == cluster || other.is_empty() => {}
@@ -121,16 +114,32 @@ impl<'a> Checker<'a> {
     }
 
     /// The values of single replicas exist only inside a cluster.
-    fn check_outsider(&mut self, op: Op) {
+    fn check_neighbours(&mut self, boundary: Op) {
         let ir = self.ir;
-        let inputs = producers(ir, op).filter(|&op| ir.is(op, Tf::TPUReplicatedInput));
-        let outputs = consumers(ir, op).filter(|&op| ir.is(op, Tf::TPUReplicatedOutput));
-        for boundary in inputs.chain(outputs) {
-            let error = ir.error(boundary, "is connected to an op that is in no cluster");
-            self.reject(
-                boundary,
-                error.note(ir.loc(op), format!("this op has no `{}`", keys::TPU_REPLICATE)),
-            );
+        let is_input = ir.is(boundary, Tf::TPUReplicatedInput);
+        let is_output = ir.is(boundary, Tf::TPUReplicatedOutput);
+        // Each neighbour, and whether it has to be in a cluster.
+        let users = consumers(ir, boundary).map(|op| (op, is_input));
+        let neighbours = producers(ir, boundary).map(|op| (op, is_output)).chain(users);
+        for (op, needs_cluster) in
+            neighbours.filter(|&(op, _)| !is_boundary(ir, op) && !is_plumbing(ir, op))
+        {
+            match ir.bytes_attr(op, keys::TPU_REPLICATE) {
+                Some(cluster) => {
+                    let layout = self.layouts.get(cluster).copied();
+                    if let Some(layout) =
+                        layout.filter(|_| self.checked.insert((boundary, cluster)))
+                    {
+                        self.check_boundary(boundary, cluster, layout);
+                    }
+                }
+                None if needs_cluster => {
+                    let error = ir.error(boundary, "is connected to an op that is in no cluster");
+                    let note = format!("this op has no `{}`", keys::TPU_REPLICATE);
+                    self.reject(boundary, error.note(ir.loc(op), note));
+                }
+                None => {}
+            }
         }
     }
 

@@ -4,7 +4,7 @@
 //! "tf.A"() {_xla_outside_compilation = "0"}   =>   error
 //! ```
 
-use super::host::is_marked;
+use super::host::{is_marked, marked_ops};
 use crate::prelude::*;
 
 /// `--verify-no-outside-compilation-markers`.
@@ -15,7 +15,7 @@ pub static VERIFY_NO_OUTSIDE_COMPILATION: Pass = Pass::per_function(
 );
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
-    let marked = ir.walk_post(ir.root()).filter(|&op| is_marked(ir, op));
+    let marked = marked_ops(ir).into_iter().chain(Some(ir.root()).filter(|&op| is_marked(ir, op)));
     Diagnostic::fail_with_all(marked.map(|op| {
         let error = ir.error(op, "is marked to run on the host, but has not been moved there");
         error.help("run `--tf-extract-outside-compilation` first")

@@ -32,7 +32,9 @@ impl CallGraph {
         let defined = || module.bodies().filter(|(_, ir)| !ir.is_declaration());
         let is_discardable =
             |ir: &Body| ir.visibility() != Visibility::Public && !pinned.contains(ir.func_name());
-        let callees_of = |ir| calls_in(module, ir, ir.all_ops()).map(|(_, func)| func).collect();
+        let callees_of = |ir: &Body| {
+            calls_in(module, ir, ir.symbol_users().into_iter()).map(|(_, func)| func).collect()
+        };
         let mut graph = CallGraph {
             callees: defined().map(|(func, ir)| (func, callees_of(ir))).collect(),
             in_cycles: HashSet::new(),
@@ -79,7 +81,7 @@ impl CallGraph {
     pub fn recount(&mut self, module: &Module, func: Func) {
         self.forget(func);
         let ir = &module[func];
-        for op in ir.walk(ir.root()) {
+        for op in [ir.root()].into_iter().chain(ir.symbol_users()) {
             ir.attrs(op).for_each_symbol(&mut |symbol| {
                 self.nested_names.extend(symbol.nested().iter().cloned());
                 if let Some(target) = module.lookup(symbol.root()) {

@@ -144,13 +144,15 @@ impl Inliner<'_> {
                 }
                 let path_length = self.path_lengths.get(&caller).copied().unwrap_or(0);
                 let (ir, history) = (&self.module[caller], Rc::default());
-                calls.extend(calls_in(self.module, ir, ir.all_ops()).map(|(op, callee)| Call {
-                    caller,
-                    op,
-                    callee,
-                    history: Rc::clone(&history),
-                    path_length,
-                }));
+                calls.extend(calls_in(self.module, ir, ir.symbol_users().into_iter()).map(
+                    |(op, callee)| Call {
+                        caller,
+                        op,
+                        callee,
+                        history: Rc::clone(&history),
+                        path_length,
+                    },
+                ));
             }
             let mut has_changed = false;
             while let Some(call) = calls.pop_front() {

@@ -45,7 +45,7 @@ fn run_in_clusters(module: &mut Module, context: &Context<'_>) -> Result {
         }
     }
     let reached = callees::post_order(called, |func| {
-        callees::named_by(module, &module[func], module[func].all_ops())
+        callees::named_by(module, &module[func], module[func].symbol_users().into_iter())
     });
     for func in reached {
         Greedy::new(context.registry()).run(&mut module[func], &mut decompose);

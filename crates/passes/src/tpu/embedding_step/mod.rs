@@ -28,12 +28,11 @@ impl Step {
     fn find(module: &Module) -> Result<Option<Step>> {
         let (mut forward, mut marked) = (None, Vec::new());
         for (func, ir) in module.bodies() {
-            for op in ir.all_ops() {
-                match ir.attr(op, STAGE).map(Attr::as_str) {
-                    None => continue,
-                    Some(Some("forward")) => forward = forward.or(Some((func, op))),
-                    Some(Some("backward")) => {}
-                    Some(_) => {
+            for op in ir.snapshot_with_attr(STAGE) {
+                match ir.str_attr(op, STAGE) {
+                    Some("forward") => forward = forward.or(Some((func, op))),
+                    Some("backward") => {}
+                    _ => {
                         let message = format!("needs a `{STAGE}` of \"forward\" or \"backward\"");
                         return Err(ir.error(op, message));
                     }
@@ -73,7 +72,7 @@ impl Step {
         let body = &module[self.func];
         let mut found = None::<(Func, Op)>;
         for (func, ir) in module.bodies() {
-            for op in ir.all_ops() {
+            for op in ir.symbol_users() {
                 let mut names_step = false;
                 ir.attrs(op)
                     .for_each_symbol(&mut |name| names_step |= name.root() == body.func_name());

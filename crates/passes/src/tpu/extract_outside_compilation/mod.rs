@@ -26,7 +26,9 @@ mod control_flow;
 mod shards;
 mod steps;
 
-use super::host::{check_returns, devices, is_marked, is_transferable, marked_ancestor};
+use super::host::{
+    check_returns, devices, is_marked, is_transferable, marked_ancestor, marked_ops,
+};
 use crate::prelude::*;
 use crate::remarks;
 use atoll_dialect_device::{Cluster, Launch, ParallelExecute, Replicate, Return};
@@ -60,7 +62,7 @@ struct Extraction<'a> {
 fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     let devices = devices(module, cx.module_attrs())?;
     for ir in module.bodies_mut() {
-        let marked: Vec<Op> = ir.nested_post(ir.root()).filter(|&op| is_marked(ir, op)).collect();
+        let marked = marked_ops(ir);
         check_not_nested(ir, &marked)?;
         let with_marks: HashSet<Cluster> =
             marked.iter().filter_map(|&op| ir.enclosing(op)).collect();
@@ -71,7 +73,7 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
             check_results(ir, cluster)?;
         }
         if !marked.is_empty() {
-            for op in ir.all_ops().filter(|&op| is_marked(ir, op)).collect::<Vec<_>>() {
+            for op in marked_ops(ir) {
                 ir.remove_attr(op, keys::OUTSIDE_COMPILATION);
             }
         }

@@ -93,6 +93,9 @@ fn reachable(module: &Module, entry: Func) -> (Vec<Func>, bool) {
             continue;
         }
         let ir = &module[func];
+        if module.referenced_funcs(ir).is_empty() {
+            continue;
+        }
         let mut visit = |op: Op, regions: &mut Vec<_>| {
             ir.attrs(op)
                 .for_each_symbol(&mut |symbol| pending.extend(module.lookup(symbol.root())));

@@ -40,8 +40,7 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         if !ir.contains(Tf::TPUExecuteAndUpdateVariables) || !ir.contains(Tf::WhileRegion) {
             continue;
         }
-        let loops: Vec<WhileRegion> =
-            ir.nested_post(ir.root()).filter_map(|op| ir.cast(op)).collect();
+        let loops: Vec<WhileRegion> = ir.snapshot();
         for op in loops {
             let Some(step) = Step::of(&module[func], op) else { continue };
             let variables = step.variables(&module[func]);
