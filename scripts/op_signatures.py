@@ -21,8 +21,8 @@ FIELDS = ["s", "i", "f", "b", "type", "shape", "tensor", "func"]
 def main() -> None:
     registry = op_def_pb2.OpList.FromString(session.TF_GetBuffer(session.TF_GetAllOpList()))
     # The Python package also registers the ops of its own tests, such as `A` and `B`.
-    fakes = {name.rstrip("_") for name, item in vars(test_ops).items() if hasattr(item, "_tf_api_names")}
-    real = [op for op in registry.op if op.name.replace(">", "_") not in fakes]
+    modules = {name.rstrip("_"): getattr(item, "__module__", "") for name, item in vars(test_ops).items()}
+    real = [op for op in registry.op if modules.get(op.name.replace(">", "_")) != test_ops.__name__]
     text, lists, args, attrs = Pool(), Rows(), Rows(), Rows()
 
     def arg_row(arg: Any) -> int:
