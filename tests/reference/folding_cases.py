@@ -245,7 +245,9 @@ def indexed(op: str) -> Case:
         "GatherV2": Case(op, x, indices(shape[:batch] + dims(0, 1), shape[at]), scalar(at), batch_dims=batch),
         "DynamicPartition": Case(op, x, rows, out=[dtype] * 3),
         "DynamicStitch": Case(op, rows, ints([2, 0, 1]), x, tensor(dtype, [3, *shape[1:]]), out=[dtype]),
-        "OneHot": Case(op, indices(shape, 3), scalar(2), tensor(dtype, []), tensor(dtype, []), out=[dtype], axis=at - 1),
+        "OneHot": Case(
+            op, indices(shape, 3), scalar(2), tensor(dtype, []), tensor(dtype, []), out=[dtype], axis=at - 1
+        ),
         "ReverseSequence": Case(op, x, indices(shape[:1], shape[1] + 1), seq_dim=1),
         "InvertPermutation": Case(op, ints(sample(range(randint(4, 5)), 4))),
         "Fill": Case(op, ints(shape), tensor(dtype, []), out=[dtype]),
@@ -285,7 +287,9 @@ def search(op: str) -> Case:
     }.get(op, Case(op, ints([-2, 0, 0, 1, 1, 3], [2, 3]), tensor("i32", [2, 4])))
 
 
-@generates("MatMul BatchMatMulV2 BatchMatMulV3 Einsum MatrixBandPart MatrixSetDiagV3 MatrixDiagV3 MatrixDiagPartV3 BiasAdd")
+@generates(
+    "MatMul BatchMatMulV2 BatchMatMulV3 Einsum MatrixBandPart MatrixSetDiagV3 MatrixDiagV3 MatrixDiagPartV3 BiasAdd"
+)
 def matrix(op: str) -> Case:
     dtype, batch, (m, n, k) = choice(NUMBERS), [] if op == "MatMul" else dims(0, 1), dims(3, 3)
     x, zero, diagonal = tensor(dtype, [*batch, m, n]), tensor(dtype, []), scalar(randint(-1, 1))
@@ -316,7 +320,9 @@ def shapes(op: str) -> Case:
     return Case(op, ints(narrower(shape)), ints(narrower(shape)), out=["i32"] * (1 if op == "BroadcastArgs" else 2))
 
 
-@generates("StatelessRandomUniformV2 StatelessRandomNormalV2 StatelessRandomUniformIntV2 StatelessRandomUniformFullIntV2")
+@generates(
+    "StatelessRandomUniformV2 StatelessRandomNormalV2 StatelessRandomUniformIntV2 StatelessRandomUniformFullIntV2"
+)
 def stateless_random(op: str) -> Case:
     dtype = choice(["i32", "i64", "ui32"] if "Int" in op else FLOATS)
     bounds = [tensor(dtype, []), tensor(dtype, [])] if "UniformInt" in op else []

@@ -79,7 +79,7 @@ fn conjunction(site: Site<'_>, known: usize) -> Option<Folded> {
 
 fn power(site: Site<'_>) -> Option<Folded> {
     let (exponent, ty) = (site.constant(1)?.splat_float()?, site.ty()?);
-    if exponent == 0.0 {
+    if exponent == 0.0 && ty.element().is_float() {
         return canvas::splat(&Dense::scalar(ty.element(), 1), ty.static_shape()?).map(constant);
     }
     let base = site.operand(0)?;

@@ -25,7 +25,7 @@ pub(super) fn find(kind: Tf) -> Option<fn(Num) -> Option<Num>> {
         Tf::Square => |x| Some(x * x),
         Tf::Inv | Tf::Reciprocal => |x| x.int().is_none().then(|| x.like(1.0) / x),
         Tf::Sqrt => |x| x.map(f64::sqrt),
-        Tf::Rsqrt => |x| Some(x.widened().like(1.0) / x.widened().map(f64::sqrt)?),
+        Tf::Rsqrt => |x| Some(x.like(1.0) / x.map(f64::sqrt)?),
 
         Tf::Ceil => |x| x.map(f64::ceil),
         Tf::Floor => |x| x.map(f64::floor),

@@ -64,6 +64,15 @@ func.func @identities(%x: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>, tenso
   return %2, %4, %5 : tensor<2xf32>, tensor<2xf32>, tensor<3x2xf32>
 }
 
+// The product goes before it can look through the tile.
+func.func @tile_times_ones(%x: tensor<2x1xf32>) -> tensor<2x4xf32> {
+  %copies = "tf.Const"() {value = dense<[1, 4]> : tensor<2xi32>} : () -> tensor<2xi32>
+  %ones = "tf.Const"() {value = dense<1.0> : tensor<2x4xf32>} : () -> tensor<2x4xf32>
+  %0 = "tf.Tile"(%x, %copies) : (tensor<2x1xf32>, tensor<2xi32>) -> tensor<2x4xf32>
+  %1 = "tf.Mul"(%0, %ones) : (tensor<2x4xf32>, tensor<2x4xf32>) -> tensor<2x4xf32>
+  return %1 : tensor<2x4xf32>
+}
+
 // The known sizes of a shape fold, and the shape is found again when it is put back together.
 func.func @partial_shape(%x: tensor<?x7xf32>) -> (tensor<i32>, tensor<2xi32>) {
   %zero = "tf.Const"() {value = dense<0> : tensor<1xi32>} : () -> tensor<1xi32>
