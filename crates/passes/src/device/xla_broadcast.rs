@@ -21,13 +21,9 @@ pub static XLA_BROADCAST: Pass = Pass::per_function(
     run,
 );
 
-/// With fewer replicas than this, the all-reduce saves nothing.
-const MIN_REPLICAS: usize = 4;
-
 fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     for cluster in ir.snapshot::<Cluster>() {
-        let replicate = ir.enclosing::<Replicate>(cluster);
-        let Some(replicate) = replicate.filter(|it| it.n(ir) >= MIN_REPLICAS) else { continue };
+        let Some(replicate) = ir.enclosing::<Replicate>(cluster) else { continue };
         let mut shared = ir.captured_values(ir.regions(cluster));
         shared.retain(|&value| !ir.is_defined_inside(value, replicate) && can_sum(ir.ty(value)));
         if shared.is_empty() {
@@ -38,7 +34,7 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
         let users: Vec<Op> = ir.nested(cluster).collect();
         let mut sums = ValueMap::new();
         for (&value, input) in shared.iter().zip(inputs) {
-            sums.insert(value, all_reduce(ir, cluster, input, hosts.len()));
+            sums.insert(value, all_reduce(ir, cluster, users[0], input, hosts.len()));
         }
         for op in users {
             for index in 0..ir.operands(op).len() {
@@ -95,16 +91,16 @@ fn add_inputs(
     args
 }
 
-/// The sum of `input` over all replicas, at the start of `cluster`.
-fn all_reduce(ir: &mut Body, cluster: Cluster, input: Value, replicas: usize) -> Value {
+/// The sum of `input` over all replicas, before the op that was `first` in `cluster`.
+fn all_reduce(ir: &mut Body, cluster: Cluster, first: Op, input: Value, replicas: usize) -> Value {
     let (ty, loc) = (ir.ty(input), ir.value_loc(input).clone());
     let launch = Launch::build(&mut ir.before(cluster).located(loc.clone()), host_alias(0), |b| {
         [b.value(Tf::Identity, &[input], ty, marker())]
     });
     ir.set_attr(launch, keys::ICI_WEIGHT_DISTRIBUTION, true);
-    let (on_host, block) = (ir.result(launch, 0), ir.body(cluster));
+    let on_host = ir.result(launch, 0);
 
-    let mut b = ir.at_start(block).located(loc);
+    let mut b = ir.before(first).located(loc);
     let all = Dense::from_ints(Type::tensor(&[1, replicas as i64], Type::I32), 0..replicas as i64);
     let group = Const::build(&mut b, all);
     let attrs = dict! { "mode" => "CrossReplica", "reduce_op" => "Add" };
