@@ -72,7 +72,8 @@ pub(super) fn batch_matmul(c: Check<'_>) -> Result {
     let ((a_batch, a_matrix), (b_batch, b_matrix)) =
         (a.split_at(a.len() - 2), b.split_at(b.len() - 2));
     let batch = match c.kind {
-        Tf::BatchMatMul => types::merge_dims(a_batch, b_batch),
+        // The first version does not broadcast, but a rank that differs is left to run time.
+        Tf::BatchMatMul if a.len() == b.len() => types::merge_dims(a_batch, b_batch),
         _ => types::broadcast_dims(a_batch, b_batch),
     };
     let Some(mut dims) = batch else {

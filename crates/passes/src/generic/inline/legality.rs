@@ -7,7 +7,7 @@ use atoll_ir_core::ops::func::{Call, NO_INLINE};
 /// What the inliner needs to know of a callee's ops.
 pub(super) struct Summary {
     revision: u64,
-    /// Whether every op is of a dialect that is known to allow inlining.
+    /// Whether every op is of a dialect that is known to allow inlining. A graph is not.
     can_move: bool,
     can_copy: bool,
     /// How deep its regions nest.
@@ -33,7 +33,7 @@ impl Summary {
             match ir.def(op).dialect() {
                 "tf" => summary.can_copy &= can_copy(ir, op),
                 "func" => summary.can_move &= !ir.has_attr(op, NO_INLINE),
-                "tf_device" | "tf_executor" | "arith" | "cf" | "tensor" => {}
+                "tf_device" | "arith" | "cf" | "tensor" => {}
                 _ => summary.can_move &= ir.name(op) == "builtin.unrealized_conversion_cast",
             }
         }

@@ -154,12 +154,15 @@ impl Inliner<'_> {
                     },
                 ));
             }
-            let mut has_changed = false;
+            // As in MLIR, a function that is only named by an unused one without calls stays.
+            let (frees_references, mut has_changed) = (!calls.is_empty(), false);
             while let Some(call) = calls.pop_front() {
                 has_changed |= self.inline(&call, &mut calls)?;
             }
             for func in std::mem::take(&mut self.dead) {
-                self.graph.forget(func);
+                if frees_references {
+                    self.graph.forget(func);
+                }
                 self.module.remove(func);
             }
             if !has_changed {
