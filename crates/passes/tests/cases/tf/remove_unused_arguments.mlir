@@ -32,8 +32,8 @@ func.func private @f(%a: tensor<f32>) {
 }
 func.func private @g(tensor<f32>)
 func.func @main(%x: tensor<f32>) {
-  func.call(%x) {callee = @f}
-  func.call(%x) {callee = @g}
+  func.call @f(%x) : (tensor<f32>) -> ()
+  func.call @g(%x) : (tensor<f32>) -> ()
   "tf.Mystery"() {fs = [@f]} : () -> ()
   return
 }
