@@ -39,6 +39,7 @@ fn long_chain_becomes_one_function() {
 }
 
 #[test]
+#[cfg_attr(debug_assertions, ignore = "copies two million ops, which is slow unless optimized")]
 fn functions_that_double_are_refused() {
     // Wide ops count as many, and so reach the limit sooner.
     let (operands, types) = (["%x"; 800].join(", "), ["tensor<i1>"; 800].join(", "));
