@@ -123,3 +123,27 @@ fn a_huge_file_is_refused_unread() {
     std::fs::File::create(folder.path("huge")).unwrap().set_len(4 << 30).unwrap();
     assert!(folder.run(&["opt", "huge"]).errors(1).contains("the limit of 4 GiB"));
 }
+
+#[test]
+fn shapes_cross_a_long_chain_of_calls() {
+    const DEPTH: usize = 20_000;
+    let function = |level: usize| {
+        let input = if level == 0 { "tensor<7xf32>" } else { "tensor<*xf32>" };
+        let op = match level + 1 {
+            DEPTH => "\"tf.Neg\"(%x)".to_owned(),
+            next => format!("\"tf.PartitionedCall\"(%x) {{f = @f{next}}}"),
+        };
+        format!(
+            "func.func @f{level}(%x: {input}) -> tensor<*xf32> {{
+               %y = {op} : ({input}) -> tensor<*xf32>
+               return %y : tensor<*xf32>
+             }}\n"
+        )
+    };
+    let functions: String = (0..DEPTH).map(function).collect();
+    let text =
+        format!("module attributes {{tf.versions = {{producer = 1 : i32}}}} {{{functions}}}");
+    let flags = ["opt", "--tf-guarantee-all-funcs-one-use", "--tf-shape-inference"];
+    let output = atoll(&flags, &text).output();
+    assert_eq!(output.matches("(tensor<7xf32>) -> tensor<7xf32>").count(), DEPTH);
+}

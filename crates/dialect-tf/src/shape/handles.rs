@@ -85,7 +85,7 @@ pub(super) fn resized_list(node: &Node<'_>) -> Option<Type> {
 
 /// A variant that holds the operand, if there is only one.
 pub(super) fn optional(node: &Node<'_>) -> Option<Type> {
-    let held = node.ty(0).filter(|ty| node.operand_count() == 1 && ty.rank().is_some());
+    let held = node.ty(0).filter(|_| node.operand_count() == 1);
     Some(Type::scalar(types::variant(held.as_slice())))
 }
 

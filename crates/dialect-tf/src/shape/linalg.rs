@@ -144,8 +144,11 @@ pub(super) fn band_diag_part(node: &Node<'_>) -> Option<Dims> {
 
 pub(super) fn band_set_diag(node: &Node<'_>) -> Option<Dims> {
     let (batch, matrix) = matrices(node, 0)?;
-    let Some((low, high)) = band(node, 2) else { return node.dims(0) };
-    let dropped = if low < high { 2 } else { 1 };
+    let dropped = match band(node, 2) {
+        Some((low, high)) if low < high => 2,
+        None if batch.is_some() => return node.dims(0),
+        _ => 1,
+    };
     let diagonals = node.shape(1).and_then(|shape| shape.get(..shape.len().checked_sub(dropped)?));
     Some(join(&[&same_batch(batch, diagonals)?, &matrix]))
 }

@@ -6,7 +6,7 @@ use atoll_ir_core::DYNAMIC;
 use smallvec::smallvec;
 
 pub(super) fn fill_empty_rows(node: &Node<'_>) -> Option<Vec<Dims>> {
-    let rank = dims::merge(node.size(0, 1), node.size(2, 0))?;
+    let rank = node.size(2, 0);
     let count = dims::merge(node.size(0, 0), node.size(1, 0))?;
     let rows = node.shape_in(2).and_then(|shape| shape.first().copied()).unwrap_or(DYNAMIC);
     Some(vec![smallvec![DYNAMIC, rank], smallvec![DYNAMIC], smallvec![rows], smallvec![count]])

@@ -104,7 +104,8 @@ pub(super) static ROWS: &[Row] = &[
     ("IRFFT3D", &[With(math::real_fft::<3, false>)]),
     ("Multinomial StatelessMultinomial", &[Sizes(&[Of(&[(0, 0)]), In(1)])]),
     ("RandomGamma RandomPoisson RandomPoissonV2", &[With(math::samples)]),
-    ("QuantizeV2 Dequantize QuantizeAndDequantizeV4Grad", &[Indexed(math::quantize)]),
+    ("QuantizeV2 Dequantize", &[Indexed(math::quantize)]),
+    ("QuantizeAndDequantizeV4Grad", &[Merged(&[0, 1]), Indexed(math::quantize)]),
 
     // Matrices.
     ("MatMul RiscDot SparseMatMul _FusedMatMul", &[With(linalg::matmul)]),
