@@ -63,7 +63,7 @@ def main() -> int:
             differences[sample.op].append(f"{sample}: expected {want or 'an error'}, got {got or 'an error'}")
         else:
             lenient += 1
-    for op, lines in sorted(differences.items()):
+    for _, lines in sorted(differences.items()):
         for line in sorted(lines, key=len)[:: -(-len(lines) // options.show)]:
             print(f"{len(lines):3}", line.replace("tensor<", "<").replace("!tf_type.", "!"))
     wrong, ops = sum(map(len, differences.values())), len({sample.op for sample in samples})

@@ -117,9 +117,13 @@ class Sampler:
             if arg.type_list_attr:
                 return list(chosen[arg.type_list_attr])
             element = chosen.get(arg.type_attr) or ELEMENTS.get(arg.type, "f32")
-            return [f"!tf_type.{REFS.get(element, 'f32ref')}" if arg.is_ref else element] * chosen.get(arg.number_attr, 1)
+            return [f"!tf_type.{REFS.get(element, 'f32ref')}" if arg.is_ref else element] * chosen.get(
+                arg.number_attr, 1
+            )
 
-        inputs, outputs = ([elements(arg) for arg in args] for args in (self.signature.input_arg, self.signature.output_arg))
+        inputs, outputs = (
+            [elements(arg) for arg in args] for args in (self.signature.input_arg, self.signature.output_arg)
+        )
         style, common = pick(["vague", "alike", "unrelated"]), self.shape()
         operands: list[Operand] = []
         for element in (element for group in inputs for element in group):
@@ -142,7 +146,9 @@ class Sampler:
         free = [a for a in self.signature.attr if a.name in dict(sample.attrs) and a.name not in self.structural]
         if free and (not sample.operands or self.random.random() < 0.25):
             attr = self.random.choice(free)
-            return replace(sample, attrs=tuple((dict(sample.attrs) | {attr.name: self.attr(attr, len(sample.results), 0)}).items()))
+            return replace(
+                sample, attrs=tuple((dict(sample.attrs) | {attr.name: self.attr(attr, len(sample.results), 0)}).items())
+            )
         if not sample.operands:
             return self.fresh()
         places = range(len(sample.operands))
@@ -156,7 +162,9 @@ class Sampler:
         if self.stored and (keys := sorted(optional & self.stored)) and self.random.random() < 0.2:
             dropped = self.random.choice(keys)
             return replace(sample, attrs=tuple(pair for pair in sample.attrs if pair[0] != dropped))
-        for index in self.random.choices(range(len(sample.operands)), k=self.random.choice([1, 1, 2, 3]) * bool(sample.operands)):
+        for index in self.random.choices(
+            range(len(sample.operands)), k=self.random.choice([1, 1, 2, 3]) * bool(sample.operands)
+        ):
             old = sample.operands[index]
             partly = old.shape and tuple(self.random.choice([size, -1]) for size in old.shape)
             sample = sample.with_operand(index, Operand(old.element, self.random.choice([partly, partly, None])))
@@ -177,7 +185,9 @@ class Sampler:
             options = [tuple(self.random.choices(pick(pools), k=count)), tuple(self.random.sample(range(count), count))]
             return Operand(element, shape, pick([options[0], *options, like if len(like) == count else options[0]]))
         changed = tuple(pick([size, size, pick(SIZES)]) for size in like)
-        return Operand(element, pick([self.shape(), self.shape(), (), like, like, changed, like[-1:], like[:1], like[:-1]]))
+        return Operand(
+            element, pick([self.shape(), self.shape(), (), like, like, changed, like[-1:], like[:1], like[:-1]])
+        )
 
     def attr(self, attr: Any, count: int, keeps_default: float = 0.8) -> str:
         pick, default = self.random.choice, attr.default_value
@@ -185,14 +195,19 @@ class Sampler:
         shape = f"#tf_type.shape<{'x'.join(sizes_text(pick([self.shape(), (-1, 3), None])))}>"
         match attr.type:
             case "int":
-                return str(default.i if is_default else max(pick([-1, 0, 1, 1, 2, 2, 3]), attr.minimum if attr.has_minimum else -1))
+                return str(
+                    default.i
+                    if is_default
+                    else max(pick([-1, 0, 1, 1, 2, 2, 3]), attr.minimum if attr.has_minimum else -1)
+                )
             case "bool":
                 return str(default.b if is_default else pick([True, False])).lower()
             case "float":
                 return f"{default.f if abs(default.f) < 1e30 else 1:e} : f32"
             case "string":
                 allowed = [text.decode() for text in attr.allowed_values.list.s if b"VECT" not in text]
-                return f'"{default.s.decode() if is_default else pick(allowed or TEXTS.get(attr.name) or [default.s.decode()])}"'
+                text = default.s.decode()
+                return f'"{text if is_default else pick(allowed or TEXTS.get(attr.name) or [text])}"'
             case "type":
                 return ELEMENTS.get(default.type, "f32")
             case "shape":
@@ -204,7 +219,9 @@ class Sampler:
             case "list(int)" if is_default:
                 return str(list(default.list.i))
             case "list(int)" if re.search("strides|ksize|dilations|rates", attr.name):
-                return str([1, *self.random.choices([1, 2], k=3 if re.search("3D|Volume", self.signature.name) else 2), 1])
+                return str(
+                    [1, *self.random.choices([1, 2], k=3 if re.search("3D|Volume", self.signature.name) else 2), 1]
+                )
             case "list(int)":
                 return str(self.random.choices([0, 1, 2, 2], k=pick([0, 1, 2, 2, 3])))
             case _:
