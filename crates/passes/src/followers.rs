@@ -6,12 +6,12 @@
 use crate::analysis::FunctionEffects;
 use crate::prelude::*;
 
-/// The ops before the last of `members` that wait for any of them, in order.
+/// The ops before `last`, the last of `members`, that wait for any of them, in order.
 ///
 /// An op that the cluster also waits for has no right place. It stays before the cluster, with a
 /// warning, unless it needs a value from there.
-pub(crate) fn find(ir: &mut Body, members: &[Op], effects: &FunctionEffects) -> Result<Vec<Op>> {
-    let graph = Dependents::new(ir, members, effects);
+pub(crate) fn find(ir: &mut Body, members: &[Op], last: Op, effects: &FunctionEffects) -> Result<Vec<Op>> {
+    let graph = Dependents::new(ir, members, last, effects);
     let blocking = graph.blocking();
     let mut is_follower = vec![false; graph.ops.len()];
     let mut cyclic = IndexSet::default();
@@ -23,12 +23,7 @@ pub(crate) fn find(ir: &mut Body, members: &[Op], effects: &FunctionEffects) -> 
                     pending.push(edge.to);
                 }
             } else if edge.carries_value {
-                return Err(ir
-                    .error(graph.ops[edge.to], "needs a value from a cluster that waits for it")
-                    .note(ir.loc(graph.ops[node]), "the value comes from here")
-                    .help(
-                        "mark it as part of the cluster, and as outside compilation if need be",
-                    ));
+                return Err(cycle(ir, graph.ops[node], graph.ops[edge.to]));
             } else {
                 cyclic.insert(graph.ops[edge.to]);
             }
@@ -42,6 +37,14 @@ pub(crate) fn find(ir: &mut Body, members: &[Op], effects: &FunctionEffects) -> 
     let mut followers: Vec<Op> = marked.filter_map(|(op, is)| is.then_some(op)).collect();
     followers.sort_unstable_by_key(|&op| ir.order_key(op));
     Ok(followers)
+}
+
+/// The error for `waiting`, which needs a result of `producer` though the cluster waits for it.
+fn cycle(ir: &Body, producer: Op, waiting: Op) -> Diagnostic {
+    let user = ir.result_users(producer).filter(|&user| ir.is_inside(user, waiting)).last();
+    ir.error(user.unwrap_or(waiting), "needs a value from a cluster that waits for it")
+        .note(ir.loc(producer), "the value comes from here")
+        .help("mark it as part of the cluster, and as outside compilation if need be")
 }
 
 /// The members, then the ops up to the last member that wait for one, and who waits for whom.
@@ -61,8 +64,7 @@ struct Edge {
 }
 
 impl Dependents {
-    fn new(ir: &Body, members: &[Op], effects: &FunctionEffects) -> Self {
-        let last = members[members.len() - 1];
+    fn new(ir: &Body, members: &[Op], last: Op, effects: &FunctionEffects) -> Self {
         let block = ir.parent_block(last).expect("a member is in a block");
         let mut ops: IndexSet<Op> = members.iter().copied().collect();
         let mut edges = Vec::new();

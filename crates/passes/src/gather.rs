@@ -4,16 +4,17 @@ use crate::analysis::FunctionEffects;
 use crate::followers;
 use crate::prelude::*;
 
-/// Moves `members`, which are in order, into the op that `build` makes in place of the last. That op
-/// has an empty body, and comes to return the values that other ops use.
+/// Moves `members`, in the order given, into the op that `build` makes in place of the last in the
+/// block. That op has an empty body, and comes to return the values that other ops use.
 pub(crate) fn gather<T: View>(
     ir: &mut Body,
     members: &[Op],
     effects: &FunctionEffects,
     build: impl FnOnce(&mut Builder<'_>) -> T,
 ) -> Result<T> {
-    let followers = followers::find(ir, members, effects)?;
-    let wrapper = build(&mut ir.before(members[members.len() - 1]));
+    let last = *members.iter().max_by_key(|&&op| ir.order_key(op)).expect("there are members");
+    let followers = followers::find(ir, members, last, effects)?;
+    let wrapper = build(&mut ir.before(last));
     let end = ir.terminator(wrapper);
     members.iter().for_each(|&op| ir.move_before(op, end));
     followers.iter().rev().for_each(|&op| ir.move_after(op, wrapper));

@@ -7,8 +7,8 @@
 //!                                          %c = "tf.C"(%b)
 //! ```
 //!
-//! An op joins the latest group of its device unless it waits for another op that comes after the
-//! start of that group. Groups form in a function's own blocks and in its islands.
+//! An op joins the latest group of its device unless it waits for an op outside that group which in
+//! turn waits for the group. Groups form in a function's own blocks and in its islands.
 
 use crate::analysis::{FunctionEffects, SideEffects};
 use crate::gather::gather;
@@ -29,46 +29,62 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
         let ir = &mut module[func];
         let mut blocks = ir.blocks(ir.func_region()).to_vec();
         blocks.extend(ir.snapshot::<Island>().into_iter().map(|island| ir.body(island)));
-        blocks.into_iter().try_for_each(|block| form_in_block(ir, block, &effects[func]))?;
+        for block in blocks {
+            for (device, members) in groups(ir, block, &effects[func]) {
+                gather(ir, &members, &effects[func], |b| Launch::build(b, device, |_| []))?;
+                members.into_iter().for_each(|op| _ = ir.remove_attr(op, keys::DEVICE));
+            }
+        }
     }
     Ok(())
 }
 
-/// The ops that will share a launch, the first of them first.
-type Group = IndexSet<Op>;
+/// Ops that will share a launch.
+#[derive(Default)]
+struct Group {
+    members: IndexSet<Op>,
+    /// The other ops that wait for a member. They include the whole of any group that does.
+    waiting: HashSet<Op>,
+}
 
-fn form_in_block(ir: &mut Body, block: Block, effects: &FunctionEffects) -> Result {
-    let mut open = IndexMap::<Bytes, Group>::default();
-    for op in ir.ops_without_terminator(block).collect::<Vec<_>>() {
+impl Group {
+    fn precedes(&self, op: &Op) -> bool {
+        self.members.contains(op) || self.waiting.contains(op)
+    }
+}
+
+/// The device and the ops of each launch to make in `block`.
+fn groups(ir: &Body, block: Block, effects: &FunctionEffects) -> Vec<(Bytes, Vec<Op>)> {
+    let (mut open, mut closed) = (IndexMap::<&Bytes, Group>::default(), Vec::new());
+    let mut awaited = Vec::new();
+    for op in ir.ops_without_terminator(block) {
+        awaited.clear();
+        let operands = ir.walk(op).flat_map(|user| ir.operands(user));
+        awaited.extend(operands.filter_map(|&value| ir.defining_op(value)));
+        awaited.extend(effects.predecessors(op));
+
         // An op that cannot do without its `device` is placed already.
         let is_placed = ir.def(op).properties().contains(&keys::DEVICE);
-        let Some(device) = assigned_device(ir, op).filter(|_| !is_placed).cloned() else {
-            continue;
-        };
-        let group = open.entry(device.clone()).or_default();
-        if !can_join(ir, block, op, group, effects) {
-            launch(ir, device, std::mem::take(group), effects)?;
+        let device = assigned_device(ir, op).filter(|_| !is_placed);
+        let mut own = Group::default();
+        if let Some(device) = device {
+            own = std::mem::take(open.entry(device).or_default());
+            if awaited.iter().any(|other| own.waiting.contains(other)) {
+                closed.push((device, std::mem::take(&mut own).members));
+            }
         }
-        group.insert(op);
+        for other in open.values_mut() {
+            if own.members.first().is_some_and(|first| other.waiting.contains(first)) {
+                other.waiting.insert(op);
+            } else if awaited.iter().any(|earlier| other.precedes(earlier)) {
+                other.waiting.extend(own.members.iter().chain(&own.waiting).chain([&op]));
+            }
+        }
+        if let Some(device) = device {
+            own.members.insert(op);
+            open[device] = own;
+        }
     }
-    open.into_iter().try_for_each(|(device, group)| launch(ir, device, group, effects))
-}
-
-fn can_join(ir: &Body, block: Block, op: Op, group: &Group, effects: &FunctionEffects) -> bool {
-    let Some(&first) = group.first() else { return true };
-    let operands = ir.walk(op).flat_map(|user| ir.operands(user));
-    let producers = operands.filter_map(|&value| ir.defining_op(value));
-    let awaited = producers.chain(effects.predecessors(op).iter().copied());
-    awaited
-        .filter_map(|other| ir.ancestor_in(block, other))
-        .all(|other| other == op || group.contains(&other) || ir.is_before(other, first))
-}
-
-fn launch(ir: &mut Body, device: Bytes, group: Group, effects: &FunctionEffects) -> Result {
-    // Other launches may have moved some of the ops since they joined.
-    let mut members: Vec<Op> = group.into_iter().collect();
-    members.sort_unstable_by_key(|&op| ir.order_key(op));
-    gather(ir, &members, effects, |b| Launch::build(b, device, |_| []))?;
-    members.into_iter().for_each(|op| _ = ir.remove_attr(op, keys::DEVICE));
-    Ok(())
+    closed.extend(open.into_iter().map(|(device, group)| (device, group.members)));
+    closed.into_iter().map(|(device, ops)| (device.clone(), ops.into_iter().collect())).collect()
 }

@@ -200,8 +200,6 @@ struct HandleUses<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Subject {
-    /// Every use is also listed under this.
-    Any,
     Unknown,
     Known(ResourceId),
 }
@@ -225,7 +223,8 @@ impl<'a> HandleUses<'a> {
         }
     }
 
-    /// Whether an op after `first` and before `last` takes a handle that may alias `handle`.
+    /// Whether an op after `first` and before `last` takes a handle that may alias `handle`. One
+    /// of unknown origin is never trusted.
     fn is_used_between(&self, ir: &Body, handle: Value, first: Op, last: Op) -> bool {
         let (start, end) = (ir.order_key(first) + 1, ir.order_key(last));
         let is_used =
@@ -234,7 +233,7 @@ impl<'a> HandleUses<'a> {
             Some(ids) => {
                 is_used(Subject::Unknown) || ids.iter().any(|&id| is_used(Subject::Known(id)))
             }
-            None => is_used(Subject::Any),
+            None => true,
         }
     }
 }
@@ -246,5 +245,5 @@ fn handle_operands(ir: &Body, op: Op) -> impl Iterator<Item = Value> {
 fn subjects(aliases: &FunctionAliases, handle: Value) -> impl Iterator<Item = Subject> {
     let ids = aliases.ids(handle);
     let known = ids.unwrap_or_default().iter().map(|&id| Subject::Known(id));
-    known.chain(ids.is_none().then_some(Subject::Unknown)).chain([Subject::Any])
+    known.chain(ids.is_none().then_some(Subject::Unknown))
 }
