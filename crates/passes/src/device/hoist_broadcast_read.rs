@@ -23,7 +23,8 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
         let (mut touched, mut reads) = (HashSet::new(), Vec::new());
         for op in ir.nested(replicate) {
             match ir.cast::<ReadVariable>(op) {
-                Some(read) if !touched.contains(&read.resource(ir)) => reads.push(read),
+                Some(read) if !touched.contains(&read.resource(ir)) => {
+ reads.extend((ir.parent_op(read) == Some(replicate.op())).then_some(read)); }
                 Some(_) => {}
                 None => touched.extend(
                     ir.operands(op).iter().copied().filter(|&it| types::is_resource(ir.ty(it))),

@@ -29,13 +29,18 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     Ok(())
 }
 
-/// The input and the output of each variable that `call` reads once and writes once.
+/// The input and the output of each variable that `call` reads and writes. There are none at all
+/// if a variable that is written has two outputs or two inputs.
 fn aliases(ir: &Body, call: ClusterFunc) -> Vec<(usize, usize)> {
     let written = sole_indices(ir.results(call), |result| written_variable(ir, result));
     let read = sole_indices(ir.operands(call), |operand| {
         ir.only_use(operand)?;
         Some(ir.defined_by::<ReadVariable>(operand)?.resource(ir))
     });
+    let is_ambiguous = |(variable, output): (&Value, &Option<usize>)| output.is_none() || read.get(variable) == Some(&None);
+    if written.iter().any(is_ambiguous) {
+        return Vec::new();
+    }
     read.iter().filter_map(|(variable, &input)| input.zip(*written.get(variable)?)).collect()
 }
 

@@ -20,20 +20,23 @@ pub static PARALLEL_EXECUTE_TO_ISLANDS: Pass = Pass::per_function(
 )
 .with_options(&[LEGACY_GRAPH_EXPORT]);
 
+/// TensorFlow gives every `parallel_execute` this one name.
+const GROUP: &str = "p0";
+
 fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     let is_legacy = cx.flag(&LEGACY_GRAPH_EXPORT);
     let found = islands::islands_wrapping::<ParallelExecute>(ir);
-    for (index, (island, parallel)) in found.into_iter().enumerate() {
+    for (island, parallel) in found {
         let branches: Vec<Island> = (0..ir.regions(parallel).len())
             .map(|region| region_to_island(ir, island, ir.regions(parallel)[region]))
             .collect();
         let outputs: Vec<Value> = branches.iter().flat_map(|it| it.outputs(ir)).copied().collect();
         ir.replace_results(island, &outputs);
 
-        let (name, mut done) = (format!("p{index}"), Vec::new());
+        let mut done = Vec::new();
         for (place, branch) in branches.into_iter().enumerate() {
             if !is_legacy {
-                mark_ops(ir, branch, islands::branch_ids(ir, parallel.op(), &name, place));
+                mark_ops(ir, branch, islands::branch_ids(ir, parallel.op(), GROUP, place));
             }
             if !is_legacy && islands::needs_splitting(ir, ir.body(branch)) {
                 done.extend(islands::split(ir, branch));

@@ -1,7 +1,8 @@
 //! Tells each embedding enqueue which TPU it feeds, from the replica that it came from.
 //!
 //! ```text
-//! "tf.Enqueue..."() {_xla_replica_id = 3}   =>   ... {device_ordinal = 1}    // with two TPUs
+//! "tf.Enqueue..."() {_xla_replica_id = 3, device_ordinal = -1}
+//!   =>   ... {device_ordinal = 1}    // with two TPUs
 //! ```
 
 use crate::prelude::*;
@@ -17,6 +18,9 @@ pub static REPLICA_ID_TO_ORDINAL: Pass = Pass::per_function(
 
 /// On an op that was replicated, which replica it belongs to.
 pub(super) const REPLICA_ID: Key = "_xla_replica_id";
+
+/// The ordinal of an op that has not been given one.
+const UNSET: i64 = -1;
 
 const ENQUEUES: [Tf; 3] = [
     Tf::EnqueueTPUEmbeddingArbitraryTensorBatch,
@@ -36,6 +40,9 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
         .map_err(|error| ir.error(first, format_args!("has no device ordinal: {error}")))?;
     let tpus = devices.names().iter().filter(|name| name.kind == Some("TPU")).count() as i64;
     for op in enqueues {
+        if ir.int_attr(op, keys::DEVICE_ORDINAL) != Some(UNSET) {
+            continue;
+        }
         if let Some(ordinal) = ir.int_attr(op, REPLICA_ID).and_then(|id| id.checked_rem(tpus)) {
             ir.set_attr(op, keys::DEVICE_ORDINAL, ordinal);
         }
