@@ -10,7 +10,12 @@ use crate::prelude::*;
 ///
 /// An op that the cluster also waits for has no right place. It stays before the cluster, with a
 /// warning, unless it needs a value from there.
-pub(crate) fn find(ir: &mut Body, members: &[Op], last: Op, effects: &FunctionEffects) -> Result<Vec<Op>> {
+pub(crate) fn find(
+    ir: &mut Body,
+    members: &[Op],
+    last: Op,
+    effects: &FunctionEffects,
+) -> Result<Vec<Op>> {
     let graph = Dependents::new(ir, members, last, effects);
     let blocking = graph.blocking();
     let mut is_follower = vec![false; graph.ops.len()];

@@ -1,5 +1,6 @@
 //! The public analyses: what they find, and that they are computed once for each state of a module.
 
+use atoll_dialect_executor::Graph;
 use atoll_ir_core::prelude::*;
 use atoll_passes::analysis::{ResourceAliases, SideEffects};
 use atoll_passes::{Context, Pass, Pipeline, Runner};
@@ -20,18 +21,20 @@ fn module(body: &str) -> Module {
           return
         }}"#
     );
-    let module = atoll_ir_core::parse_module(text.as_bytes(), "test.mlir", &atoll_passes::registry());
+    let module =
+        atoll_ir_core::parse_module(text.as_bytes(), "test.mlir", &atoll_passes::registry());
     let module = module.unwrap();
     module.verify().unwrap();
     module
 }
 
-/// For each op of `body`, the indices of those that it must directly follow.
+/// For each op of `body`, or of the graph in it, the indices of those that it must directly follow.
 fn predecessors(body: &str) -> Vec<Vec<usize>> {
     let module = module(body);
     let (effects, main) = (SideEffects::new(&module), module.funcs()[0]);
     let ir = &module[main];
-    let ops: Vec<Op> = ir.ops_without_terminator(ir.body(ir.root())).collect();
+    let owner = ir.snapshot::<Graph>().pop().map_or(ir.root(), Op::from);
+    let ops: Vec<Op> = ir.ops_without_terminator(ir.body(owner)).collect();
     let index = |op: &Op| ops.iter().position(|other| other == op).unwrap();
     ops.iter().map(|&op| effects[main].predecessors(op).iter().map(index).collect()).collect()
 }
@@ -84,11 +87,14 @@ fn effects_follow_calls_and_regions() {
 }
 
 #[test]
-fn parallel_branches_are_not_ordered() {
+fn islands_of_parallel_branches_are_not_ordered() {
     let found = predecessors(
-        r#""tf.A"() {_parallel_execution_ids = "p0:0"} : () -> ()
-        "tf.B"() {_parallel_execution_ids = "p0:1"} : () -> ()
-        "tf.C"() : () -> ()"#,
+        r#"tf_executor.graph {
+          %a = tf_executor.island wraps "tf.A"() {_parallel_execution_ids = "p0:0"} : () -> ()
+          %b = tf_executor.island wraps "tf.B"() {_parallel_execution_ids = "p0:1"} : () -> ()
+          %c = tf_executor.island wraps "tf.C"() : () -> ()
+          tf_executor.fetch
+        }"#,
     );
     assert_eq!(found, [vec![], vec![], vec![0, 1]]);
 }

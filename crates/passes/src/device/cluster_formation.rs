@@ -8,7 +8,8 @@
 //! ```
 //!
 //! An op joins the latest group of its device unless it waits for an op outside that group which in
-//! turn waits for the group. Groups form in a function's own blocks and in its islands.
+//! turn waits for the group, or whose side effect comes after the group's start. Groups form in a
+//! function's own blocks and in its islands.
 
 use crate::analysis::{FunctionEffects, SideEffects};
 use crate::gather::gather;
@@ -48,6 +49,12 @@ struct Group {
 }
 
 impl Group {
+    /// Whether `op` comes after the group's start without being in it.
+    fn is_passed_by(&self, ir: &Body, op: Op) -> bool {
+        !self.members.contains(&op)
+            && self.members.first().is_some_and(|&first| ir.is_before(first, op))
+    }
+
     fn precedes(&self, op: &Op) -> bool {
         self.members.contains(op) || self.waiting.contains(op)
     }
@@ -69,7 +76,9 @@ fn groups(ir: &Body, block: Block, effects: &FunctionEffects) -> Vec<(Bytes, Vec
         let mut own = Group::default();
         if let Some(device) = device {
             own = std::mem::take(open.entry(device).or_default());
-            if awaited.iter().any(|other| own.waiting.contains(other)) {
+            if awaited.iter().any(|other| own.waiting.contains(other))
+                || effects.predecessors(op).iter().any(|&other| own.is_passed_by(ir, other))
+            {
                 closed.push((device, std::mem::take(&mut own).members));
             }
         }

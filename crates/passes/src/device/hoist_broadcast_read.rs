@@ -24,7 +24,8 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
         for op in ir.nested(replicate) {
             match ir.cast::<ReadVariable>(op) {
                 Some(read) if !touched.contains(&read.resource(ir)) => {
- reads.extend((ir.parent_op(read) == Some(replicate.op())).then_some(read)); }
+                    reads.extend((ir.parent_op(read) == Some(replicate.op())).then_some(read));
+                }
                 Some(_) => {}
                 None => touched.extend(
                     ir.operands(op).iter().copied().filter(|&it| types::is_resource(ir.ty(it))),

@@ -37,7 +37,9 @@ fn aliases(ir: &Body, call: ClusterFunc) -> Vec<(usize, usize)> {
         ir.only_use(operand)?;
         Some(ir.defined_by::<ReadVariable>(operand)?.resource(ir))
     });
-    let is_ambiguous = |(variable, output): (&Value, &Option<usize>)| output.is_none() || read.get(variable) == Some(&None);
+    let is_ambiguous = |(variable, output): (&Value, &Option<usize>)| {
+        output.is_none() || read.get(variable) == Some(&None)
+    };
     if written.iter().any(is_ambiguous) {
         return Vec::new();
     }

@@ -9,6 +9,7 @@
 //!
 //! The variable must be on the program's device, or be read in the same replica. A read or a write
 //! stays where it is if an op between it and the program takes a handle to the same variable.
+//! So does the second read of a variable among those for one program.
 
 use crate::analysis::{FunctionAliases, ResourceAliases, ResourceId};
 use crate::prelude::*;
@@ -159,8 +160,11 @@ fn variables(
             return None;
         }
     }
+    let first =
+        variables.values().map(|it| Op::from(it.read)).min_by_key(|&op| ir.order_key(op))?;
     variables
         .retain(|&handle, it| !handles.is_used_between(ir, handle, it.read.into(), site.outer));
+    variables.retain(|&handle, it| !handles.is_read_between(ir, handle, first, it.read.into()));
     for output in 0..ir.results(site.launch).len() {
         let Some(write) = site.write_of(ir, output, offset) else { continue };
         let Some(variable) = variables.get_mut(&write.resource(ir)) else { continue };
@@ -202,6 +206,8 @@ struct HandleUses<'a> {
 enum Subject {
     Unknown,
     Known(ResourceId),
+    /// A use that is a plain read is also listed under this.
+    Read(ResourceId),
 }
 
 impl<'a> HandleUses<'a> {
@@ -214,13 +220,20 @@ impl<'a> HandleUses<'a> {
     }
 
     fn add(&mut self, ir: &Body, op: Op, handle: Value) {
-        self.places.extend(subjects(self.aliases, handle).map(|it| (it, ir.order_key(op))));
+        self.places.extend(subjects(ir, op, self.aliases, handle).map(|it| (it, ir.order_key(op))));
     }
 
     fn remove(&mut self, ir: &Body, op: Op) {
-        for subject in handle_operands(ir, op).flat_map(|it| subjects(self.aliases, it)) {
+        for subject in handle_operands(ir, op).flat_map(|it| subjects(ir, op, self.aliases, it)) {
             self.places.remove(&(subject, ir.order_key(op)));
         }
+    }
+
+    /// Whether an op from `first` up to, but not including, `last` reads the variable of `handle`.
+    fn is_read_between(&self, ir: &Body, handle: Value, first: Op, last: Op) -> bool {
+        let (start, end) = (ir.order_key(first), ir.order_key(last));
+        let is_read = |it| self.places.range((it, start)..(it, end)).next().is_some();
+        self.aliases.ids(handle).unwrap_or_default().iter().any(|&id| is_read(Subject::Read(id)))
     }
 
     /// Whether an op after `first` and before `last` takes a handle that may alias `handle`. One
@@ -242,8 +255,16 @@ fn handle_operands(ir: &Body, op: Op) -> impl Iterator<Item = Value> {
     ir.operands(op).iter().copied().filter(|&value| types::is_resource(ir.ty(value)))
 }
 
-fn subjects(aliases: &FunctionAliases, handle: Value) -> impl Iterator<Item = Subject> {
+fn subjects(
+    ir: &Body,
+    op: Op,
+    aliases: &FunctionAliases,
+    handle: Value,
+) -> impl Iterator<Item = Subject> {
     let ids = aliases.ids(handle);
     let known = ids.unwrap_or_default().iter().map(|&id| Subject::Known(id));
-    known.chain(ids.is_none().then_some(Subject::Unknown))
+    let read = ids.filter(|_| ir.isa::<ReadVariable>(op)).unwrap_or_default();
+    known
+        .chain(read.iter().map(|&id| Subject::Read(id)))
+        .chain(ids.is_none().then_some(Subject::Unknown))
 }

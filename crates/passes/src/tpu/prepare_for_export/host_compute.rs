@@ -72,7 +72,7 @@ fn shape_function(module: &Module, ir: &Body, op: HostCompute) -> Result<Option<
     }
 
     let (entry, args) = (function.body(function.root()), function.func_args().to_vec());
-    let (types, end) = (function.types(&args), function.block_terminator(entry));
+    let (types, end) = (ir.operand_types(op), function.block_terminator(entry));
     let mut b = function.at_start(entry).located(ir.loc(op).clone());
     let (program, tpu) = (ProgramKeyPlaceholder::build(&mut b), Bytes::from("TPU"));
     let channel = |key| Channel {
@@ -81,7 +81,7 @@ fn shape_function(module: &Module, ir: &Body, op: HostCompute) -> Result<Option<
         device_type: Some(&tpu),
     };
     let received = RecvAtHost::build(&mut b, channel(HostCompute::SEND_KEY), 0, &types);
-    for (index, arg) in args.into_iter().enumerate() {
+    for (index, arg) in args.into_iter().take(types.len()).enumerate() {
         function.replace_uses(arg, function.result(received, index));
     }
     let results = function.operands(end).to_vec();

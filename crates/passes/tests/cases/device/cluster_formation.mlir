@@ -11,7 +11,17 @@ func.func @f(%x: !t) -> (!t, !t) {
   return %e, %f : !t, !t
 }
 // -----
-// So does a side effect.
+// A side effect after the start of a group splits it, whatever it waits for.
+!t = tensor<f32>
+!r = tensor<*x!tf_type.resource<tensor<f32>>>
+func.func @f(%x: !t, %v: !r, %w: !r) {
+  %a = "tf.Abs"(%x) {device = "A"} : (!t) -> !t
+  "tf.AssignVariableOp"(%v, %x) : (!r, !t) -> ()
+  %b = "tf.ReadVariableOp"(%v) {device = "A"} : (!r) -> !t
+  return
+}
+// -----
+// So does one that waits for the group.
 !t = tensor<f32>
 !r = tensor<*x!tf_type.resource<tensor<f32>>>
 func.func @f(%x: !t, %v: !r, %w: !r) {

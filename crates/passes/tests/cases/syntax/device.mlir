@@ -1,7 +1,6 @@
 // RUN: --mlir-print-local-scope
 // Ops with regions.
 !t = tensor<f32>
-!any = tensor<*xf32>
 func.func @f(%x: !t, %y: !t) {
   %l = "tf_device.launch"() ({
     %c = "tf_device.cluster"() ({
@@ -15,9 +14,9 @@ func.func @f(%x: !t, %y: !t) {
   }, {
     tf_device.return
   }) : () -> (!t)
-  %r:4 = tf_device.replicate(%x as %p: !t, [%x, %y] as %i: !any) {n = 2 : i32, devices = {CORE = ["A", "B"]}} {
+  %r:4 = tf_device.replicate(%x as %p: !t, [%x, %y] as %i: !t) {n = 2 : i32, devices = {CORE = ["A", "B"]}} {
     "tf.A"() : () -> ()
-    tf_device.return %p, %i : !t, !any
+    tf_device.return %p, %i : !t, !t
   }
   tf_device.replicate {n = 3 : i32} {
   }

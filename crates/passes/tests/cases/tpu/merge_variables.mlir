@@ -57,6 +57,21 @@ func.func @f(%x: !t, %key: !k, %v: !r {tf.device = "TPU:0"}, %w: !r {tf.device =
   return
 }
 // -----
+// A variable that is read twice since the first read for the program is not merged.
+!t = tensor<f32>
+!k = tensor<3x!tf_type.string>
+!r = tensor<*x!tf_type.resource<tensor<f32>>>
+func.func @f(%x: !t, %key: !k, %v: !r {tf.device = "TPU:0"}, %w: !r {tf.device = "TPU:1"}, %u: !r {tf.device = "TPU:0"}) {
+  %a = "tf.ReadVariableOp"(%u) : (!r) -> !t
+  %seen = "tf.ReadVariableOp"(%v) : (!r) -> !t
+  %b = "tf.ReadVariableOp"(%v) : (!r) -> !t
+  %o:1 = "tf_device.launch"() ({
+    %e:1 = "tf.TPUExecute"(%a, %b, %key) : (!t, !t, !k) -> (!t)
+    tf_device.return %e#0 : !t
+  }) {device = "TPU:0"} : () -> (!t)
+  return
+}
+// -----
 // Two programs update one variable in turn.
 !t = tensor<f32>
 !k = tensor<3x!tf_type.string>
