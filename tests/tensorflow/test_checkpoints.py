@@ -85,6 +85,7 @@ class Checkpoints(Case):
             with self.subTest(control_flow_v2=v2), new_graph(v2):
                 dense(tf.zeros([1, 3]))
                 train = [op.name for op in v1.tpu.replicate(lambda: training_loop.repeat(3, step), [[], []])]
+                v1.get_default_graph().clear_collection("train_op")  # It names an op inside the loop's body.
                 with self.restored() as session:
                     inputs = sorted(self.listed("infeed"), key=lambda name: "replica_1" in name)
                     feeds = dict(zip(inputs, [xs[0], ys[0], xs[1], ys[1]], strict=True))

@@ -196,7 +196,9 @@ class Replicas(Case):
 
     def test_embedding_ops_are_refused_by_name(self):
         with new_graph() as graph:
-            raw.RecvTPUEmbeddingActivations(num_outputs=1, config="", name="activations")
+            raw.TPUEmbeddingActivations(
+                embedding_variable=XS[0], sliced_activations=XS[1], table_id=0, lookup_id=0, name="activations"
+            )
         (self.folder / "in.pb").write_bytes(graph.as_graph_def().SerializeToString())
         self.atoll("to-cpu", "in.pb", "-o", "out.pb", status=1)
         self.assertIn("`activations`", self.notes)

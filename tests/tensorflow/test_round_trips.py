@@ -67,10 +67,14 @@ class RoundTrips(Case):
         new = self.through(old, "compile")
         self.assertRegex(" ".join(node.op for node in all_nodes(new)), "XlaLaunch|XlaRun")
         generator = np.random.default_rng(0)
-        batch = [generator.integers(256, size=[32, 784], dtype=np.uint8), generator.integers(10, size=32, dtype=np.int32)]
-        by_handle = {id(variable.handle): variable.numpy() for variable in step.variables}
+        batch = [generator.integers(256, size=[32, 784], dtype="uint8"), generator.integers(10, size=32, dtype="int32")]
+        dtypes = [node.attr["_handle_dtypes"].list.type[0] for node in old.node if "_handle_dtypes" in node.attr]
+        values = [
+            tf.raw_ops.ReadVariableOp(resource=handle, dtype=dtype).numpy()
+            for handle, dtype in zip(step.captured_inputs, dtypes, strict=True)
+        ]
         arguments = [lambda value=value: tf.constant(value) for value in batch]
-        arguments += [lambda value=by_handle[id(handle)]: tf.Variable(value) for handle in step.captured_inputs]
+        arguments += [lambda value=value: tf.Variable(value) for value in values]
         wanted = run_as_function(old, arguments, steps=3)
         self.assertLess(wanted[0][2][0], wanted[0][0][0], "the original step does not learn")
         self.assert_close(run_as_function(new, arguments, steps=3), wanted, tolerance=1e-4)

@@ -17,8 +17,19 @@ def files(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def rewrite(computation, x):
+    def step(x):
+        return computation(x)
+
+    return v1.tpu.rewrite(step, [x])[0]
+
+
 def partitioned_call(computation, x):
-    on_tpu = tf.function(lambda x: v1.tpu.rewrite(computation, [x])).get_concrete_function(x)
+    @tf.function
+    def cluster(x):
+        return rewrite(computation, x)
+
+    on_tpu = cluster.get_concrete_function(x)
     ordinal = tpu_ops.tpu_ordinal_selector()
     return functional.TPUPartitionedCall([x, *on_tpu.captured_inputs], ordinal, [tf.float32], on_tpu)[0]
 
@@ -48,8 +59,10 @@ class SavedModels(Case):
         return metas[1][0].graph_def
 
     def loaded(self, serve, *flags, spec=SPEC):
+        serve.__name__ = "serve"  # Clusters are named after it, and `<lambda>` is no valid name.
         self.model.serve = tf.function(serve, input_signature=[spec])
-        tf.saved_model.save(self.model, str(self.folder / "tpu"), self.model.serve)
+        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+        tf.saved_model.save(self.model, str(self.folder / "tpu"), self.model.serve, options)
         self.graph = self.convert(*flags)
         return tf.saved_model.load(str(self.folder / "cpu"))
 
@@ -59,7 +72,7 @@ class SavedModels(Case):
         self.assert_close(loaded.signatures["serving_default"](x=tf.constant(X)), wanted)
 
     def test_rewrite(self):
-        self.assert_serves(lambda x: v1.tpu.rewrite(self.predict, [x])[0], self.predict(X))
+        self.assert_serves(lambda x: rewrite(self.predict, x), self.predict(X))
 
     def test_partitioned_call(self):
         self.assert_serves(lambda x: partitioned_call(self.predict, x), self.predict(X))
@@ -143,27 +156,28 @@ class SavedModels(Case):
         return tf.cast(tf.while_loop(lambda count, _: count < 2, body, [0, y])[1], tf.float32)
 
     def test_bfloat16_is_kept_unless_asked(self):
-        loaded = self.loaded(lambda x: v1.tpu.rewrite(self.in_bfloat16, [x])[0])
+        loaded = self.loaded(lambda x: rewrite(self.in_bfloat16, x))
         self.assert_close(loaded.serve(X), self.in_bfloat16(X), tolerance=1e-2)
         self.assertIn("DT_BFLOAT16", str(self.graph))
 
     def test_bfloat16_to_float32(self):
         wanted = np.tanh(np.tanh(X @ KERNEL) * [0.5, 1.25]) * [0.5, 1.25]
-        self.assert_serves(lambda x: v1.tpu.rewrite(self.in_bfloat16, [x])[0], wanted, "--bf16-to-f32")
+        self.assert_serves(lambda x: rewrite(self.in_bfloat16, x), wanted, "--bf16-to-f32")
         self.assertNotIn("DT_BFLOAT16", str(self.graph))
 
     def test_bfloat16_variables_and_signatures_keep_their_type(self):
         self.model.kernel = tf.Variable(tf.cast(KERNEL, tf.bfloat16))
         x = tf.cast(X, tf.bfloat16)
         spec = tf.TensorSpec.from_tensor(x, name="x")
-        loaded = self.loaded(lambda x: v1.tpu.rewrite(self.predict, [x])[0], "--bf16-to-f32", spec=spec)
+        loaded = self.loaded(lambda x: rewrite(self.predict, x), "--bf16-to-f32", spec=spec)
         wanted = tf.nn.softmax(tf.cast(x, tf.float32) @ tf.cast(self.model.kernel, tf.float32))
         self.assert_close(loaded.signatures["serving_default"](x=x), tf.cast(wanted, tf.bfloat16))
         (product,) = [node for node in all_nodes(self.graph) if node.op == "MatMul"]
         self.assertEqual(product.attr["T"].type, tf.float32)
 
     def test_tensorflow_1_model_with_two_meta_graphs(self):
-        with new_graph(), new_session() as session:
+        only_what_runs = v1.ConfigProto(graph_options=v1.GraphOptions(place_pruned_graph=True))
+        with new_graph(), v1.Session(config=only_what_runs) as session:
             kernel = v1.get_variable("kernel", initializer=KERNEL, use_resource=True)
             x = v1.placeholder(tf.float32, [4, 3])
 

@@ -1,11 +1,11 @@
 //! Turns the ops that spread a tensor over cores, or put it together, into splits and joins.
 
 use super::net::Net;
-use super::node::{assign, handle, identities, identity, op, read};
+use super::node::{assign, identities, identity, op, read};
 use super::variables::Usages;
 use crate::op_type::MAX_TENSORS;
 use crate::proto::Node;
-use atoll_dialect_tf::{keys, types};
+use atoll_dialect_tf::types;
 use atoll_ir_core::prelude::*;
 
 /// Into how many parts each axis is cut. Parts are listed with the last axis changing fastest.
@@ -83,7 +83,7 @@ fn partitioned_input<'a>(
                 .map(|part| net.add(read(part, element).after(node.controls())))
                 .collect();
             let (whole, copy) =
-                (grid.join(net, shards, element), net.add_source(handle(keys::ANONYMOUS, element)));
+                (grid.join(net, shards, element), net.add_source(net.temporary(element)));
             Ok(identity(&copy, ty).after([net.add(assign(&copy, &whole, element))]))
         }
     }

@@ -1,7 +1,8 @@
 //! Builds the new list of nodes of a graph or a function.
 
-use super::node::{op, source};
+use super::node::{handle, op, source};
 use crate::proto::{Function, Node};
+use atoll_dialect_tf::keys;
 use atoll_ir_core::prelude::*;
 
 pub(super) struct Net<'a> {
@@ -12,6 +13,7 @@ pub(super) struct Net<'a> {
     has_frames: bool,
     /// The name, edges and origin of the node that is being replaced.
     old: Node<'a>,
+    function: String,
 }
 
 impl<'a> Net<'a> {
@@ -24,6 +26,7 @@ impl<'a> Net<'a> {
             taken: names.map(|name| (name.to_string(), 0)).collect(),
             has_frames: function.nodes.iter().any(super::frames::is_enter),
             old: Node::default(),
+            function: function.name().to_owned(),
         }
     }
 
@@ -78,6 +81,13 @@ impl<'a> Net<'a> {
         let anchor = self.old.inputs.first().filter(|_| self.has_frames);
         let node = node.after(anchor.map(|edge| source(edge)));
         self.add(node)
+    }
+
+    /// A node that makes a new variable each time it runs. `tf.saved_model.load` changes shared
+    /// names, so that it no longer does; its container then keeps it apart from the others.
+    pub fn temporary(&self, element: Type) -> Node<'a> {
+        let container = format!("temporary/{}/{}", self.function, self.nodes.len());
+        handle(keys::ANONYMOUS, element).with(keys::CONTAINER, container)
     }
 
     pub fn constant(&mut self, value: Dense) -> String {

@@ -49,7 +49,18 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
         }
         ir.erase(op);
     }
-    Greedy::new(cx.registry())
-        .run(ir, &mut |ir, op| ir.remove_attr(op, keys::TPU_REPLICATE).is_some());
+    Greedy::new(cx.registry()).run(ir, &mut |ir, op| {
+        skip_identity(ir, op) || ir.remove_attr(op, keys::TPU_REPLICATE).is_some()
+    });
     Ok(())
+}
+
+/// Removes an identity, unless a user may depend on its type.
+fn skip_identity(ir: &mut Body, op: Op) -> bool {
+    let is_lenient = |user| ops::is_tf_op(ir, user) && !ir.is(user, Tf::Yield);
+    let is_idle = ir.is(op, Tf::Identity) && ir.result_users(op).all(is_lenient);
+    if is_idle {
+        ir.replace_op(op, &[ir.operand(op, 0)]);
+    }
+    is_idle
 }

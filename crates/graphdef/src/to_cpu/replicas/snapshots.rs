@@ -7,9 +7,9 @@
 use super::clusters::OUTPUT;
 use super::copier::Copier;
 use crate::proto::Node;
-use crate::to_cpu::node::{assign, handle, identity, no_op, port, read, source};
+use crate::to_cpu::node::{assign, identity, no_op, port, read, source};
 use crate::to_cpu::variables::Variables;
-use atoll_dialect_tf::{keys, types};
+use atoll_dialect_tf::types;
 use atoll_ir_core::prelude::*;
 
 impl<'n, 'a> Copier<'n, 'a> {
@@ -77,7 +77,7 @@ impl<'n, 'a> Copier<'n, 'a> {
             let mut snapshots = Vec::new();
             for home in &homes {
                 let value = self.net.add(read(home, element).after([&start]));
-                let copy = self.net.add(handle(keys::ANONYMOUS, element).after([&start]));
+                let copy = self.net.add(self.net.temporary(element).after([&start]));
                 let filled = self.net.add(assign(&copy, &value, element));
                 snapshots.push(self.net.add(identity(&copy, types::resource(&[])).after([filled])));
             }
