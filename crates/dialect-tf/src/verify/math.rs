@@ -68,7 +68,10 @@ pub(super) fn broadcast_gradient_args(c: Check<'_>) -> Result {
 pub(super) fn batch_matmul(c: Check<'_>) -> Result {
     (0..2).try_for_each(|index| c.input_rank(index, 2..))?;
     let (left, right) = (c.input(0), c.input(1));
-    let Some((a, b)) = left.static_shape().zip(right.static_shape()) else { return Ok(()) };
+    let Some((a, b)) = left.shape().zip(right.shape()) else { return Ok(()) };
+    if c.kind == Tf::BatchMatMul && left.static_shape().and(right.static_shape()).is_none() {
+        return Ok(());
+    }
     let ((a_batch, a_matrix), (b_batch, b_matrix)) =
         (a.split_at(a.len() - 2), b.split_at(b.len() - 2));
     let batch = match c.kind {

@@ -45,7 +45,7 @@ func.func @f(%x: tensor<2x3x3xf32>, %y: tensor<4x3x3xf32>) {
 }
 
 // -----
-// Batches are compared only when both shapes are static.
+// The first version compares batches only when both shapes are static.
 func.func @f(%x: tensor<?x3x3xf32>, %y: tensor<3x3xf32>) {
   %0 = "tf.BatchMatMul"(%x, %y) : (tensor<?x3x3xf32>, tensor<3x3xf32>) -> tensor<?x3x3xf32>
   return
