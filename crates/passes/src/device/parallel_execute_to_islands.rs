@@ -20,23 +20,22 @@ pub static PARALLEL_EXECUTE_TO_ISLANDS: Pass = Pass::per_function(
 )
 .with_options(&[LEGACY_GRAPH_EXPORT]);
 
-/// TensorFlow gives every `parallel_execute` this one name.
-const GROUP: &str = "p0";
-
 fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     let is_legacy = cx.flag(&LEGACY_GRAPH_EXPORT);
     let found = islands::islands_wrapping::<ParallelExecute>(ir);
-    for (island, parallel) in found {
+    let mut holders = Holders::new();
+    for (index, (island, parallel)) in found.into_iter().enumerate() {
+        let number = if takes_over_a_variable(ir, parallel, &mut holders) { index } else { 0 };
         let branches: Vec<Island> = (0..ir.regions(parallel).len())
             .map(|region| region_to_island(ir, island, ir.regions(parallel)[region]))
             .collect();
         let outputs: Vec<Value> = branches.iter().flat_map(|it| it.outputs(ir)).copied().collect();
         ir.replace_results(island, &outputs);
 
-        let mut done = Vec::new();
+        let (name, mut done) = (format!("p{number}"), Vec::new());
         for (place, branch) in branches.into_iter().enumerate() {
             if !is_legacy {
-                mark_ops(ir, branch, islands::branch_ids(ir, parallel.op(), GROUP, place));
+                mark_ops(ir, branch, islands::branch_ids(ir, parallel.op(), &name, place));
             }
             if !is_legacy && islands::needs_splitting(ir, ir.body(branch)) {
                 done.extend(islands::split(ir, branch));
@@ -50,6 +49,25 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
         }
     }
     Ok(())
+}
+
+/// For each variable within one outer branch, a bit for each branch that has used it.
+type Holders = HashMap<(Option<Attr>, Value), u64>;
+
+/// Whether `parallel` uses a variable that another branch of an earlier one did. TensorFlow calls
+/// every parallel execute `p0`, which would leave those two accesses unordered.
+fn takes_over_a_variable(ir: &Body, parallel: ParallelExecute, holders: &mut Holders) -> bool {
+    let outer = ir.attr(parallel, keys::PARALLEL_EXECUTION_IDS);
+    let mut uses = Vec::new();
+    for (branch, &region) in ir.regions(parallel).iter().enumerate() {
+        let operands = ir.walk_region(region).flat_map(|op| ir.operands(op));
+        let variables = operands.filter(|&&value| types::is_resource(ir.ty(value)));
+        uses.extend(variables.map(|&variable| ((outer.cloned(), variable), 1 << branch.min(63))));
+    }
+    let is_taken_over =
+        uses.iter().any(|(key, bit)| holders.get(key).is_some_and(|held| held & !bit != 0));
+    uses.into_iter().for_each(|(key, bit)| *holders.entry(key).or_default() |= bit);
+    is_taken_over
 }
 
 /// Moves the block of `region` into a new island, which waits for what `original` does.

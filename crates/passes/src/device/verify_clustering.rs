@@ -16,8 +16,14 @@ pub static VERIFY_CLUSTERING: Pass = Pass::per_function(
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     for op in ir.walk_post(ir.root()) {
         if !matches!(ir.def(op).dialect(), "tf" | "tf_device" | "func" | "builtin") {
-            return Err(ir
-                .error(op, "cannot remain after clustering")
+            // A constant that was hoisted has no location of its own.
+            let loc = [op]
+                .into_iter()
+                .chain(ir.ancestors(op))
+                .map(|op| ir.loc(op))
+                .find(|loc| **loc != Loc::Unknown);
+            let message = format!("`{}` cannot remain after clustering", ir.name(op));
+            return Err(Diagnostic::error(loc.cloned().unwrap_or_default(), message)
                 .help("the bridge lowers only ops of the `tf`, `tf_device` and `func` dialects"));
         }
         if ir.has_attr(op, keys::OUTSIDE_COMPILATION) {

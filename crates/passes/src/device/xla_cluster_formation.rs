@@ -40,9 +40,10 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
                 }
                 plain.extend(module.callee(ir, op, keys::F));
             }
-            ir.attrs(op).for_each_symbol(&mut |symbol| {
-                queue.extend(module.lookup(symbol.root()).filter(|&callee| seen.insert(callee)));
-            });
+            // As in TensorFlow, lists of functions, such as the branches of a `Case`, are not entered.
+            let callees =
+                ir.attrs(op).iter().filter_map(|(_, attr)| module.lookup(attr.as_symbol()?));
+            queue.extend(callees.filter(|&callee| seen.insert(callee)));
         }
         compiled.into_iter().for_each(|call| wrap_in_cluster(&mut module[func], call));
         // The runtime places and partitions what such a call runs, so it must stay a call.

@@ -20,7 +20,7 @@ pub(super) fn only_op(ir: &Body, island: Island) -> Result<Op> {
 }
 
 /// If `island` holds only its yield, gives it an op that passes the yielded values on.
-pub(super) fn fill_if_empty(ir: &mut Body, island: Island) {
+pub(crate) fn fill_if_empty(ir: &mut Body, island: Island) {
     let end = island.yield_op(ir);
     if ir.prev_op(end).is_some() {
         return;

@@ -5,7 +5,7 @@ mod control_to_data_outputs;
 mod from_functional;
 mod graph_pruning;
 mod island_coarsening;
-mod islands;
+pub(crate) mod islands;
 mod split_into_island_per_op;
 mod to_functional;
 mod update_control_dependencies;

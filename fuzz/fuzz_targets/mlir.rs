@@ -1,0 +1,11 @@
+//! The MLIR parser and the verifiers. What they accept must print as text that reads back the same.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    if let Ok(module) = atoll_stress::load(text) {
+        module.self_check().unwrap();
+        atoll_stress::check_text(&module).unwrap();
+        atoll_stress::try_export(&module);
+    }
+});

@@ -1,0 +1,104 @@
+//! Makes valid TensorFlow programs from a seed. A seed gives the same program on every machine.
+//!
+//! The text is written here and not by Atoll's printer, so that it tests the parser too.
+//!
+//! ```
+//! let text = atoll_generator::program(7);
+//! assert!(text.contains("func.func @main"));
+//! assert_eq!(text, atoll_generator::program(7));
+//! ```
+
+mod calls;
+mod cluster;
+mod dice;
+mod function;
+mod ops;
+
+pub use dice::Dice;
+
+use function::{Function, Kind, Place};
+
+/// Which bridge a program is made for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// It has TPU clusters.
+    Tpu,
+    /// It may have calls that XLA must compile for a CPU.
+    Cpu,
+}
+
+impl Target {
+    /// The target of the program with this seed.
+    pub fn of(seed: u64) -> Target {
+        if seed % 4 == 3 { Target::Cpu } else { Target::Tpu }
+    }
+}
+
+/// The MLIR text of a module whose functions are graphs, as TensorFlow's importer makes them.
+///
+/// In `@main`, each op that reads or writes one variable on the host is named `access.N`, with
+/// numbers that rise in program order.
+pub fn program(seed: u64) -> String {
+    let mut dice = Dice::new(seed);
+    let (size, unranked) = (dice.pick(&[2, 4, 4, 8, 14]), dice.pick(&[0, 30, 100]));
+    let mut maker =
+        Maker { dice, size, unranked, target: Target::of(seed), functions: Vec::new(), names: 0 };
+    let main = maker.main();
+    let host = "/job:worker/replica:0/task:0/device";
+    let tpus = (0..8).map(|core| format!(r#""{host}:TPU:{core}""#));
+    format!(
+        "module attributes {{tf.devices = {{\"{host}:CPU:0\", \"{host}:TPU_SYSTEM:0\", {}}}, \
+         tf.versions = {{bad_consumers = [], min_consumer = 0 : i32, producer = 2474 : i32}}}} {{\n\
+         {main}{}}}\n",
+        join(tpus),
+        maker.functions.concat()
+    )
+}
+
+/// What all the functions of one program share.
+struct Maker {
+    dice: Dice,
+    target: Target,
+    /// The greatest number of steps in a row. A step is one op or a few.
+    size: usize,
+    /// How many of a hundred results have no rank.
+    unranked: usize,
+    /// The text of each finished function but `@main`.
+    functions: Vec<String>,
+    names: usize,
+}
+
+impl Maker {
+    fn main(&mut self) -> String {
+        let mut f = Function::new("main".into(), Place::Host, 0);
+        for _ in 0..self.dice.between(1, 3) {
+            let kind =
+                self.dice.pick(&[Kind::Matrix, Kind::Matrix, Kind::Float, Kind::Int, Kind::Bool]);
+            f.add_arg(kind, kind.ty().into());
+        }
+        for _ in 0..self.dice.between(0, 5) {
+            f.add_arg(Kind::Variable, Kind::Variable.ty().into());
+        }
+        self.steps(&mut f, self.size / 2);
+        for _ in 0..self.dice.pick(&[1, 1, 1, 2]) {
+            match self.target {
+                Target::Tpu if self.dice.percent(20) => self.host_loop(&mut f),
+                Target::Tpu => self.cluster(&mut f),
+                Target::Cpu => self.compiled_call(&mut f),
+            }
+            self.steps(&mut f, self.size / 2);
+        }
+        let results = Vec::from_iter((0..self.dice.between(0, 3)).map(|_| self.any_value(&mut f)));
+        f.text(&results)
+    }
+
+    /// A name that no other call returns.
+    fn name(&mut self, stem: &str) -> String {
+        self.names += 1;
+        format!("{stem}_{}", self.names)
+    }
+}
+
+fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
+}

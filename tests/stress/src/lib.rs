@@ -1,0 +1,120 @@
+//! What must hold on any input, for the `atoll-stress` command and the fuzz targets.
+
+use atoll_graphdef::{Encoding, ExportOptions, ImportOptions};
+use atoll_ir_core::{Diagnostic, Loc, Module, PrintOptions, parse_module};
+use atoll_passes::{Catalog, Pipeline, Runner};
+
+/// A broken promise, in words.
+pub type Fault = String;
+
+/// Every pass and every named pipeline, with its flag.
+pub fn all_pipelines() -> Vec<(String, Pipeline)> {
+    let catalog = Catalog::new();
+    let passes = catalog.passes().iter().map(|&pass| (pass.name().to_owned(), Pipeline::of(pass)));
+    passes
+        .chain(catalog.pipelines().iter().map(|named| (named.name().to_owned(), named.build())))
+        .collect()
+}
+
+/// The module in `bytes`, be it MLIR or a graph, if it verifies.
+pub fn load(bytes: &[u8]) -> Result<Module, Diagnostic> {
+    let registry = atoll_passes::registry().allow_unregistered(true);
+    let mut options = ImportOptions::default();
+    options.infer = true;
+    let module = match atoll_graphdef::detect(bytes) {
+        Some(_) => atoll_graphdef::import(bytes, "input", &options, &registry)?.module,
+        None => parse_module(bytes, "input", &registry)?,
+    };
+    module.verify().map(|()| module)
+}
+
+/// Runs `pipeline` as `atoll opt` does. It must give a module that verifies and reads back, or a
+/// located error. The IR's own bookkeeping must hold either way.
+pub fn check_run(pipeline: &Pipeline, input: &Module) -> Result<(), Fault> {
+    let (mut module, mut changes) = (input.clone(), Changes(false));
+    let runner = Runner::new().verify_each(true).self_check_each(true);
+    match runner.run_observed(pipeline, &mut module, &mut changes) {
+        Ok(()) if changes.0 => check_text(&module),
+        Ok(()) => Ok(()),
+        Err(error) if error.message().contains("internal error") => Err(error.to_string()),
+        Err(error) if is_located(error.loc()) || lacks_locations(input) => Ok(()),
+        Err(error) => Err(format!("no location: {error}")),
+    }
+}
+
+/// Checks that `module` prints as text that is read back as the same module.
+pub fn check_text(module: &Module) -> Result<(), Fault> {
+    let read = |text: &[u8]| {
+        parse_module(text, "output", module.registry())
+            .and_then(|again| again.verify().map(|()| again))
+    };
+    let again = match read(&module.to_text(&PrintOptions::default())) {
+        // As in TensorFlow, the short forms of a few ops give one type for values whose types differ.
+        Err(error) if error.message().contains("but has the type") => read(&generic(module)),
+        result => result,
+    };
+    let again = again.map_err(|error| format!("the output cannot be read: {error}"))?;
+    match again.to_text(&PrintOptions::default()) == module.to_text(&PrintOptions::default()) {
+        true => Ok(()),
+        false => Err("the output changes when it is read and written again".into()),
+    }
+}
+
+/// The text of `module` in generic form.
+pub fn generic(module: &Module) -> Vec<u8> {
+    let mut options = PrintOptions::default();
+    options.generic = true;
+    module.to_text(&options)
+}
+
+/// Imports `bytes` in each way. A module that verifies must read back, and may be exported.
+pub fn check_import(bytes: &[u8]) -> Result<(), Fault> {
+    for (infer, as_function) in [(true, false), (false, false), (false, true)] {
+        let mut options = ImportOptions::default();
+        (options.infer, options.as_function) = (infer, as_function);
+        let Ok(imported) =
+            atoll_graphdef::import(bytes, "input", &options, &atoll_passes::registry())
+        else {
+            continue;
+        };
+        imported.module.self_check().map_err(|error| error.to_string())?;
+        if infer && imported.module.verify().is_ok() {
+            check_text(&imported.module)?;
+            try_export(&imported.module);
+        }
+    }
+    Ok(())
+}
+
+/// Exports `module` in both encodings. Only a panic is a fault.
+pub fn try_export(module: &Module) {
+    for encoding in [Encoding::Binary, Encoding::Text] {
+        let mut options = ExportOptions::default();
+        options.encoding = encoding;
+        drop(atoll_graphdef::export(module, &options));
+    }
+}
+
+/// Whether `module` has an op that no error could point at.
+fn lacks_locations(module: &Module) -> bool {
+    let mut bodies = module.bodies().map(|(_, ir)| ir).chain([module.top()]);
+    bodies.any(|ir| ir.walk(ir.root()).any(|op| !is_located(ir.loc(op))))
+}
+
+fn is_located(loc: &Loc) -> bool {
+    loc.position().is_some() || loc.node_name().is_some()
+}
+
+struct Changes(bool);
+
+impl atoll_passes::Observer for Changes {
+    fn after(
+        &mut self,
+        _: &atoll_passes::Invocation,
+        _: &Module,
+        _: std::time::Duration,
+        changed: bool,
+    ) {
+        self.0 |= changed;
+    }
+}

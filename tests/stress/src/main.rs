@@ -1,0 +1,32 @@
+//! The long tests. `docs/testing.md` says how to run them.
+
+mod batch;
+mod compare;
+mod findings;
+mod mutate;
+mod reference;
+mod sweep;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+#[derive(Parser)]
+enum Command {
+    /// Print the generated program with this seed
+    Generate { seed: u64 },
+    /// Run every pass on every input in a folder
+    Sweep(sweep::Args),
+    /// Compare both bridges and each pass with tf-ref, on generated programs
+    Compare(compare::Args),
+}
+
+fn main() -> std::io::Result<ExitCode> {
+    match Command::parse() {
+        Command::Generate { seed } => {
+            print!("{}", atoll_generator::program(seed));
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::Sweep(args) => sweep::run(&args),
+        Command::Compare(args) => compare::run(&args),
+    }
+}
