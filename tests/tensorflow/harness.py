@@ -25,7 +25,7 @@ def numbers(*shape: int, seed: int = 0) -> np.ndarray:
     return np.random.default_rng(seed).normal(size=shape).astype(np.float32)
 
 
-def all_nodes(graph: v1.GraphDef) -> list[Any]:
+def all_nodes(graph: tf.compat.v1.GraphDef) -> list[Any]:
     return [*graph.node, *(node for function in graph.library.function for node in function.node_def)]
 
 
@@ -42,14 +42,14 @@ def new_graph(control_flow_v2: bool = True) -> Iterator[tf.Graph]:
 
 
 @contextlib.contextmanager
-def session_of(graph_def: v1.GraphDef) -> Iterator[v1.Session]:
+def session_of(graph_def: tf.compat.v1.GraphDef) -> Iterator[tf.compat.v1.Session]:
     with tf.Graph().as_default():
         tf.import_graph_def(graph_def, name="")
         with new_session() as session:
             yield session
 
 
-def new_session() -> v1.Session:
+def new_session() -> tf.compat.v1.Session:
     """A session that does not move nodes off missing devices, and does not hang."""
     return v1.Session(config=v1.ConfigProto(allow_soft_placement=False, operation_timeout_in_ms=60_000))
 
@@ -70,12 +70,12 @@ class Case(unittest.TestCase):
         self.assertEqual(run.returncode, status, run.stderr)
         self.notes = run.stderr
 
-    def through(self, graph: v1.GraphDef, *command: str, output: str = "out.pb") -> v1.GraphDef:
+    def through(self, graph: tf.compat.v1.GraphDef, *command: str, output: str = "out.pb") -> tf.compat.v1.GraphDef:
         (self.folder / "in.pb").write_bytes(graph.SerializeToString())
         self.atoll(*command, "in.pb", "-o", output)
         return v1.GraphDef.FromString((self.folder / output).read_bytes())
 
-    def to_cpu(self, graph: tf.Graph, *flags: str) -> v1.GraphDef:
+    def to_cpu(self, graph: tf.Graph, *flags: str) -> tf.compat.v1.GraphDef:
         old = graph.as_graph_def(add_shapes=True)
         new = self.through(old, "to-cpu", *flags)
         self.assert_converted(old, new)
@@ -86,7 +86,7 @@ class Case(unittest.TestCase):
         block = re.search(rf"note: {kind} .*\n((?:  .*\n)+)", self.notes)
         return [line.split()[0] for line in block[1].splitlines()] if block else []
 
-    def assert_converted(self, old: v1.GraphDef, new: v1.GraphDef) -> None:
+    def assert_converted(self, old: tf.compat.v1.GraphDef, new: tf.compat.v1.GraphDef) -> None:
         self.assertLessEqual({node.name for node in old.node}, {node.name for node in new.node})
         for node in all_nodes(new):
             self.assertNotRegex(node.op, TPU_ONLY)

@@ -31,7 +31,7 @@ impl Names {
 }
 
 /// The names under `key` in the function's `tf.entry_function`.
-pub(super) fn entry_names<'a>(ir: &'a Body, key: Key) -> Vec<&'a str> {
+pub(super) fn entry_names(ir: &Body, key: Key) -> Vec<&str> {
     let list = ir
         .attr(ir.root(), keys::ENTRY_FUNCTION)
         .and_then(|names| names.as_dict()?.get(key)?.as_str());

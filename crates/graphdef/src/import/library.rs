@@ -88,7 +88,7 @@ impl<'g> Library<'g> {
     }
 
     pub fn key(&mut self, name: &str) -> Key {
-        *self.keys.entry_ref(name).or_insert_with(|| intern(name))
+        self.keys.entry_ref(name).or_insert_with(|| intern(name))
     }
 
     /// The attribute for an `AttrValue`. The functions that it names will be imported.
