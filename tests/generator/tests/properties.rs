@@ -127,6 +127,8 @@ fn every_pass_leaves_a_sound_module() {
             if !is_sound_after(&one, &mut module, seed) {
                 break;
             }
+            // Out of its place a pass may leave types that the verifier refuses, as in TensorFlow.
+            module.verify().unwrap_or_else(|error| panic!("seed {seed}, after {one:?}: {error}"));
         }
     }
 }
@@ -134,7 +136,7 @@ fn every_pass_leaves_a_sound_module() {
 /// Returns whether the pipeline accepted the module.
 fn is_sound_after(pipeline: &Pipeline, module: &mut Module, seed: u64) -> bool {
     let is_accepted = Runner::new().run(pipeline, module).is_ok();
-    if is_accepted && let Err(error) = module.self_check().and_then(|()| module.verify()) {
+    if is_accepted && let Err(error) = module.self_check() {
         panic!("seed {seed}, after {pipeline:?}: {error}");
     }
     is_accepted
