@@ -3,9 +3,13 @@
 mod harness;
 
 mod compile;
+mod completions;
 mod docs;
+mod explain;
 mod failures;
 mod files;
 mod limits;
 mod opt;
+mod reduce;
 mod to_cpu;
+mod view;

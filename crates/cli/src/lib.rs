@@ -9,6 +9,7 @@
 mod compile;
 mod completions;
 mod crash;
+mod explain;
 mod failure;
 mod folder;
 mod input;
@@ -52,6 +53,8 @@ enum Command {
     Translate(translate::Args),
     /// Rewrite a model for TPUs so that it runs on a CPU
     ToCpu(to_cpu::Args),
+    /// Say what the bridge does with a model, and why
+    Explain(explain::Args),
     /// Draw a model after each pass, as a page or a picture
     View(view::Args),
     /// Shrink a module while a command still succeeds, or an error remains
@@ -80,6 +83,7 @@ fn run() -> Outcome {
         Command::Opt(args) => opt::run(&args, &pass_flags),
         Command::Translate(args) => translate::run(&args),
         Command::ToCpu(args) => to_cpu::run(&args),
+        Command::Explain(args) => explain::run(&args),
         Command::View(args) => view::run(&args, &pass_flags),
         Command::Reduce(args) => reduce::run(&args, &pass_flags),
         Command::Completions(args) => completions::run(&args, Cli::command()),

@@ -38,7 +38,7 @@ pub fn copies(ir: &Body, op: Op) -> usize {
     ir.cast::<Replicate>(op).map_or(1, |replicate| replicate.n(ir))
 }
 
-/// The terminator of each region of the wrapper `op`.
+/// The terminator of each region of `op`, all of which have one block.
 pub fn terminators(ir: &Body, op: Op) -> impl Iterator<Item = Op> {
     (0..ir.regions(op).len()).map(move |index| ir.block_terminator(ir.region_block(op, index)))
 }

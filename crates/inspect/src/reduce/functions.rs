@@ -2,6 +2,7 @@
 
 use super::{by_function, ops};
 use crate::flow;
+use atoll_dialect_executor::Graph;
 use atoll_dialect_tf::{Tf, keys};
 use atoll_ir_core::Item;
 use atoll_ir_core::prelude::*;
@@ -88,8 +89,17 @@ impl Family {
     /// Drops the results at `gone` from `funcs` and from every call, if nothing uses them.
     fn drop_results(&self, module: &mut Module, funcs: &[Func], gone: &HashSet<usize>) {
         for &func in funcs {
-            module[func].retain_func_results(|index| !gone.contains(&index));
-            retain_names(&mut module[func], "outputs", gone);
+            let ir = &mut module[func];
+            let graph = Graph::of_function(ir);
+            ir.retain_func_results(|index| !gone.contains(&index));
+            retain_names(ir, "outputs", gone);
+            // Only a function that returns all that its graph fetches can be exported.
+            if let Some(graph) = graph {
+                let is_used =
+                    Vec::from_iter(ir.results(graph).iter().map(|&result| ir.has_uses(result)));
+                ir.retain_operands(graph.fetch(ir), |index, _| is_used.get(index) != Some(&false));
+                ir.retain_results(graph, |index| is_used[index]);
+            }
         }
         for &(caller, call) in &self.calls {
             let ir = &mut module[caller];

@@ -30,6 +30,7 @@ use atoll_dialect_device::Replicate;
 use atoll_dialect_executor::Graph;
 use atoll_ir_core::prelude::*;
 use atoll_ir_core::{Item, PrintOptions};
+use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 
 /// Decides which modules are worth keeping. A closure that takes a module is one.
@@ -120,7 +121,10 @@ impl Size {
         self.ops += usize::from(is_node(ir, op));
         self.details += 1 + ir.operands(op).len() + ir.results(op).len();
         self.details += attributes::count(ir, op);
-        self.details += ir.cast::<Replicate>(op).map_or(0, |replicate| replicate.n(ir));
+        self.details += ir
+            .int_attr(op, Replicate::N)
+            .filter(|_| ir.isa::<Replicate>(op))
+            .map_or(0, |n| n as usize);
     }
 }
 
@@ -192,8 +196,9 @@ impl Reducer<'_> {
     ) {
         self.test.turn_to(name);
         let targets = list(self.scope());
-        let mut pending = vec![&targets[..]];
-        while let Some(some) = pending.pop().filter(|some| !some.is_empty() && !self.test.is_over())
+        let mut pending = VecDeque::from([&targets[..]]);
+        while let Some(some) =
+            pending.pop_front().filter(|some| !some.is_empty() && !self.test.is_over())
         {
             let mut candidate = self.best.clone();
             apply(descend(&mut candidate, &self.path), some);
@@ -201,8 +206,8 @@ impl Reducer<'_> {
             if size < self.size && self.passes(&candidate) {
                 (self.best, self.size) = (candidate, size);
             } else if some.len() > 1 {
-                // The later half goes first: users before what they use, and indices stay right.
-                pending.extend(some.chunks(some.len().div_ceil(2)));
+                // Large cuts go before small ones, and users before what they use.
+                pending.extend(some.chunks(some.len().div_ceil(2)).rev());
             }
         }
     }

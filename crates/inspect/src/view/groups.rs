@@ -1,18 +1,23 @@
-//! Adds the boxes that the IR has no op for: marked clusters, name scopes, and parts of long blocks.
+//! Adds the boxes that the IR has no op for: marked clusters, name scopes, stacks of lookalikes and
+//! parts of long blocks.
 //!
-//! No box is left with more than a few hundred things directly in it, whatever the module's size.
+//! No box is left with more than [`MAX_CHILDREN`] things directly in it, whatever the module's size.
 //! That keeps each step of unfolding quick to lay out, and possible to read.
 
 use super::scene::{EdgeKind, Node, ROOT, Role, Scene};
+use super::stacks;
 use crate::text::{short_device, without_function};
 use atoll_dialect_tf::keys;
 use atoll_ir_core::prelude::*;
+use std::hash::Hash;
 
 /// A box with more things directly in it is divided.
 const MAX_CHILDREN: usize = 160;
 /// How many nodes a part holds, unless that makes too many parts.
 const PART: usize = 64;
-const MAX_PARTS: usize = 24;
+const MAX_PARTS: usize = 16;
+/// This many nodes of one kind in a row are stacked.
+const MIN_STACK: usize = 5;
 /// Name scopes below this depth get no box.
 const MAX_SCOPES: usize = 12;
 
@@ -21,27 +26,16 @@ pub fn cluster_name(attrs: &Dict) -> Option<&Bytes> {
     attrs.get(keys::TPU_REPLICATE).or(attrs.get(keys::REPLICATION_INFO))?.as_bytes()
 }
 
-/// The next way to divide the members of a box.
-#[derive(Clone, Copy)]
-enum Step {
-    Clusters,
-    /// By the part of the name that follows this many scopes.
-    Scopes(usize),
-    Devices,
-    /// Into parts, the first of whose members has this number.
-    Parts(usize),
-}
-
 pub fn add_groups(scene: &mut Scene) {
     let mut children = scene.children();
     put_sources_by_users(scene, &mut children);
-    let mut pending = Vec::from_iter((0..children.len()).map(|node| (node, Step::Clusters)));
     let mut tree = Tree { nodes: &mut scene.nodes, children };
-    while let Some((node, step)) = pending.pop() {
-        if tree.children[node].len() > 1 {
-            tree.divide(node, step, &mut pending);
-        }
-    }
+    (0..tree.nodes.len()).for_each(|node| tree.gather_clusters(node));
+    (0..tree.nodes.len()).for_each(|node| tree.gather_scopes(node));
+    let rows = stacks::rows(tree.nodes, &scene.edges, &tree.children);
+    (0..tree.nodes.len()).for_each(|node| tree.gather_stacks(node, &rows));
+    (0..tree.nodes.len()).for_each(|node| tree.gather_devices(node));
+    (0..tree.nodes.len()).for_each(|node| tree.cut_into_parts(node, 1));
     let children = tree.children;
     renumber(scene, &children);
 }
@@ -68,97 +62,119 @@ struct Tree<'a> {
 }
 
 impl Tree<'_> {
-    fn divide(&mut self, node: usize, step: Step, pending: &mut Vec<(usize, Step)>) {
-        let count = self.children[node].len();
-        match step {
-            Step::Clusters => {
-                let is_formed = self.nodes[node].role == Role::Cluster;
-                let name = |member: &Node| {
-                    cluster_name(&member.attrs).filter(|_| !is_formed).map(Bytes::to_string)
-                };
-                for group in self.gather(node, Role::Cluster, name) {
-                    let group_node = &mut self.nodes[group];
-                    group_node.note =
-                        std::mem::replace(&mut group_node.title, "marked for cluster".into());
-                    pending.push((group, Step::Scopes(0)));
-                }
-                pending.push((node, Step::Scopes(0)));
+    fn gather_clusters(&mut self, node: usize) {
+        if self.nodes[node].role != Role::Cluster {
+            for (name, group) in self
+                .gather(node, Role::Cluster, 2, |_, member| cluster_name(&member.attrs).cloned())
+            {
+                (self.nodes[group].title, self.nodes[group].note) =
+                    ("marked for cluster".into(), name.to_string());
+                let mut members = self.children[group].iter().map(|&member| &self.nodes[member]);
+                let compiled =
+                    members.find(|member| !member.attrs.contains(keys::OUTSIDE_COMPILATION));
+                self.nodes[group].device = compiled.and_then(|member| member.device.clone());
             }
-            Step::Scopes(depth) => {
-                let scope = |member: &Node| scope_at(member, depth).filter(|_| depth < MAX_SCOPES);
-                let first = scope(&self.nodes[self.children[node][0]]);
-                let is_shared =
-                    self.children[node].iter().all(|&member| scope(&self.nodes[member]) == first);
-                if let Some(name) =
-                    first.filter(|_| is_shared && self.nodes[node].role == Role::Scope)
-                {
-                    self.nodes[node].title += &format!("/{name}");
-                    return pending.push((node, Step::Scopes(depth + 1)));
-                }
-                let groups = self.gather(node, Role::Scope, scope);
-                pending.extend(groups.into_iter().map(|group| (group, Step::Scopes(depth + 1))));
-                pending.push((node, Step::Devices));
-            }
-            Step::Devices if count > MAX_CHILDREN => {
-                let own = self.nodes[node].device.clone();
-                let device = |member: &Node| {
-                    let is_plain = matches!(
-                        member.role,
-                        Role::Op | Role::Constant | Role::Argument | Role::Launch
-                    );
-                    let device =
-                        member.device.as_ref().filter(|_| is_plain && member.device != own)?;
-                    Some(format!("on {}", short_device(&device.to_str_lossy())))
-                };
-                let groups = self.gather(node, Role::Part, device);
-                pending
-                    .extend(groups.into_iter().chain([node]).map(|group| (group, Step::Parts(1))));
-            }
-            Step::Parts(first) if count > MAX_CHILDREN => self.cut_into_parts(node, first, pending),
-            Step::Devices | Step::Parts(_) => {}
         }
     }
 
-    /// Puts the members of `node` that share a title into a new box of that title. Returns the boxes.
-    fn gather(
+    fn gather_scopes(&mut self, node: usize) {
+        let mut pending = vec![(node, 0)];
+        while let Some((node, depth)) = pending.pop() {
+            let scope = |_, member: &Node| scope_at(member, depth).filter(|_| depth < MAX_SCOPES);
+            let mut scopes =
+                self.children[node].iter().map(|&member| scope(member, &self.nodes[member]));
+            let shared = scopes
+                .next()
+                .flatten()
+                .filter(|first| scopes.all(|other| other.as_ref() == Some(first)));
+            if let Some(name) = shared.filter(|_| self.nodes[node].role == Role::Scope) {
+                self.nodes[node].title += &format!("/{name}");
+                pending.push((node, depth + 1));
+                continue;
+            }
+            for (name, group) in self.gather(node, Role::Scope, 2, scope) {
+                self.nodes[group].title = name;
+                pending.push((group, depth + 1));
+            }
+        }
+    }
+
+    fn gather_stacks(&mut self, node: usize, rows: &[usize]) {
+        let kind = |index: usize, member: &Node| match member.role {
+            Role::Op => Some((rows[index], member.title.clone())),
+            Role::Argument => Some((rows[index], "arguments".into())),
+            Role::Constant => Some((rows[index], "constants".into())),
+            _ => None,
+        };
+        for ((_, title), group) in self.gather(node, Role::Stack, MIN_STACK, kind) {
+            self.nodes[group].title = title;
+        }
+    }
+
+    fn gather_devices(&mut self, node: usize) {
+        if self.children[node].len() <= MAX_CHILDREN {
+            return;
+        }
+        let own = self.nodes[node].device.clone();
+        let device = |_, member: &Node| {
+            let is_plain =
+                matches!(member.role, Role::Op | Role::Constant | Role::Argument | Role::Launch);
+            member.device.clone().filter(|_| is_plain && member.device != own)
+        };
+        for (device, group) in self.gather(node, Role::Part, 2, device) {
+            self.nodes[group].title = format!("on {}", short_device(&device.to_str_lossy()));
+        }
+    }
+
+    /// Makes a box for each key that at least `least` members of `node` share.
+    fn gather<K: Hash + Eq + Clone>(
         &mut self,
         node: usize,
         role: Role,
-        title: impl Fn(&Node) -> Option<String>,
-    ) -> Vec<usize> {
-        let titles =
-            Vec::from_iter(self.children[node].iter().map(|&member| title(&self.nodes[member])));
-        let mut counts: HashMap<&str, usize> = HashMap::new();
-        titles.iter().flatten().for_each(|title| *counts.entry(title).or_default() += 1);
-        let mut groups: IndexMap<&str, usize> = IndexMap::default();
-        for (member, title) in std::mem::take(&mut self.children[node]).into_iter().zip(&titles) {
-            let holder = match title.as_deref().filter(|title| counts[title] > 1) {
-                Some(title) => {
-                    *groups.entry(title).or_insert_with(|| self.add_box(node, role, title.into()))
-                }
+        least: usize,
+        key: impl Fn(usize, &Node) -> Option<K>,
+    ) -> IndexMap<K, usize> {
+        let mut groups = IndexMap::default();
+        if self.children[node].len() < least {
+            return groups;
+        }
+        let keys = Vec::from_iter(
+            self.children[node].iter().map(|&member| key(member, &self.nodes[member])),
+        );
+        let mut counts: HashMap<&K, usize> = HashMap::new();
+        keys.iter().flatten().for_each(|key| *counts.entry(key).or_default() += 1);
+        for (member, key) in std::mem::take(&mut self.children[node]).into_iter().zip(&keys) {
+            let holder = match key.as_ref().filter(|key| counts[key] >= least) {
+                Some(key) => *groups.entry(key.clone()).or_insert_with(|| self.add_box(node, role)),
                 None => node,
             };
             self.children[holder].push(member);
         }
-        Vec::from_iter(groups.into_values())
+        groups
     }
 
-    fn cut_into_parts(&mut self, node: usize, mut first: usize, pending: &mut Vec<(usize, Step)>) {
+    /// Divides a box that holds too much into runs. Its first member has the number `first`.
+    fn cut_into_parts(&mut self, node: usize, mut first: usize) {
+        if self.children[node].len() <= MAX_CHILDREN {
+            return;
+        }
         let members = std::mem::take(&mut self.children[node]);
         // A few boxes are landmarks, and stay in sight.
-        let (mut boxes, mut rest): (Vec<_>, Vec<_>) =
-            members.iter().partition(|&&member| self.children[member].len() > 1);
+        let is_landmark = |&&member: &&usize| {
+            self.children[member].len() > 1 && self.nodes[member].role != Role::Stack
+        };
+        let (mut boxes, mut rest): (Vec<_>, Vec<_>) = members.iter().partition(is_landmark);
         if boxes.len() > MAX_CHILDREN / 2 {
             (boxes, rest) = (Vec::new(), members);
         }
         self.children[node] = boxes;
         let parts = rest.len().div_ceil(PART).min(MAX_PARTS);
         for run in rest.chunks(rest.len().div_ceil(parts)) {
-            let part =
-                self.add_box(node, Role::Part, format!("nodes {first}–{}", first + run.len() - 1));
+            let part = self.add_box(node, Role::Part);
+            self.nodes[part].title = format!("part {first}–{}", first + run.len() - 1);
             self.nodes[part].note = self.commonest(run);
             self.children[part] = run.to_vec();
-            pending.push((part, Step::Parts(first)));
+            self.cut_into_parts(part, first);
             first += run.len();
         }
     }
@@ -177,10 +193,9 @@ impl Tree<'_> {
         Vec::from_iter(counts.keys().take(2).copied()).join(", ")
     }
 
-    fn add_box(&mut self, parent: usize, role: Role, title: String) -> usize {
+    fn add_box(&mut self, parent: usize, role: Role) -> usize {
         self.nodes.push(Node {
             role,
-            title,
             device: self.nodes[parent].device.clone(),
             ..Node::default()
         });

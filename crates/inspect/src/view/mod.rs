@@ -19,6 +19,7 @@ mod groups;
 mod labels;
 mod page;
 mod scene;
+mod stacks;
 mod svg;
 
 pub use dot::dot;

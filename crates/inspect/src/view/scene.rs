@@ -6,7 +6,9 @@
 use super::{groups, labels};
 use crate::flow;
 use crate::text::short_type;
-use atoll_dialect_device::{Cluster, ClusterFunc, Launch, Replicate, assigned_device};
+use atoll_dialect_device::{
+    Cluster, ClusterFunc, Launch, ParallelExecute, Replicate, assigned_device,
+};
 use atoll_dialect_executor::{Fetch, Graph, Island, is_control};
 use atoll_dialect_tf::keys;
 use atoll_ir_core::Item;
@@ -54,6 +56,8 @@ pub enum Role {
     Scope,
     /// Some of the ops of a box that holds too many to draw.
     Part,
+    /// Nodes of one kind that would stand side by side.
+    Stack,
 }
 
 #[derive(Clone, Copy)]
@@ -228,7 +232,11 @@ impl<'a> SceneBuilder<'a> {
         for (index, &region) in ir.regions(op).iter().enumerate() {
             let boxed =
                 |parent, title| Node { parent, role: Role::Region, title, ..Node::default() };
-            let has_others = ir.regions(op).len() > 1;
+            // The regions of a `parallel_execute` are alike, and mostly hold one launch each.
+            let is_plain = ir
+                .cast::<ParallelExecute>(op)
+                .is_some_and(|all| all.wrapped_op(ir, index).is_some());
+            let has_others = ir.regions(op).len() > 1 && !is_plain;
             let outer = if has_others {
                 self.add(boxed(node, labels::of_region(ir, op, index)))
             } else {

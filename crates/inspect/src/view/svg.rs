@@ -86,8 +86,11 @@ impl Picture {
         let mut is_open = vec![false; scene.nodes.len()];
         let (mut pending, mut shown) = (VecDeque::from([ROOT]), 0);
         while let Some(node) = pending.pop_front() {
-            let is_detail = matches!(scene.nodes[node].role, Role::Part | Role::Scope)
-                && sizes[ROOT] > MAX_NODES;
+            let is_detail = match scene.nodes[node].role {
+                Role::Stack => sizes[ROOT] > MAX_NODES / 4,
+                Role::Part | Role::Scope => sizes[ROOT] > MAX_NODES,
+                _ => false,
+            };
             if !children[node].is_empty() && !is_detail && shown + children[node].len() <= MAX_NODES
             {
                 is_open[node] = true;
@@ -123,7 +126,7 @@ impl Picture {
         (printable(&clip(&node.title, 36)), printable(&clip(note.trim_end(), 40)))
     }
 
-    /// Node `n3` is drawn for node 3. If that is an open box, it is the box's heading in `b3`.
+    /// Node 3 is `n3`. If it is open it is `b3`, with an `n3` inside if an edge needs one to end at.
     fn lay_out(&self) -> Layout {
         let mut graph =
             Layout::with_options(GraphOptions { directed: true, multigraph: true, compound: true });
@@ -133,15 +136,21 @@ impl Picture {
                 * CHARACTER
                 + 16.0;
             let height = if note.is_empty() { 22.0 } else { 36.0 };
-            graph.set_node(
-                format!("n{index}"),
-                Some(NodeLabel { width, height, ..NodeLabel::default() }),
-            );
             let mut id = format!("n{index}");
+            let has_node = !self.is_open[index]
+                || self.edges.keys().any(|&(from, to)| from == index || to == index);
+            if has_node {
+                graph.set_node(
+                    id.clone(),
+                    Some(NodeLabel { width, height, ..NodeLabel::default() }),
+                );
+            }
             if self.is_open[index] {
-                graph.set_node(format!("b{index}"), Some(NodeLabel::default()));
-                graph.set_parent(&id, Some(&format!("b{index}")));
-                id = format!("b{index}");
+                let inner = std::mem::replace(&mut id, format!("b{index}"));
+                graph.set_node(id.clone(), Some(NodeLabel::default()));
+                if has_node {
+                    graph.set_parent(&inner, Some(&id));
+                }
             }
             if self.scene.nodes[index].parent != ROOT {
                 graph.set_parent(&id, Some(&format!("b{}", self.scene.nodes[index].parent)));
@@ -159,7 +168,7 @@ impl Picture {
         let options = LayoutOptions {
             nodesep: 16.0,
             edgesep: 8.0,
-            ranksep: 24.0,
+            ranksep: 36.0,
             marginx: 16.0,
             marginy: 16.0,
             ..LayoutOptions::default()
@@ -180,7 +189,18 @@ impl Picture {
     fn draw_box(&self, layout: &Layout, node: usize, out: &mut String) {
         if let Some(place) = layout.node(&format!("b{node}")) {
             rectangle(place, 8, &self.colour(node, 0.975), &self.colour(node, 0.7), out);
-            out.push('\n');
+            let (title, note) = self.lines(node);
+            let heading =
+                clip(format!("{title} {note}").trim_end(), (place.width / CHARACTER) as usize);
+            let (x, y) = (
+                centre(place).x - place.width / 2.0 + 7.0,
+                centre(place).y - place.height / 2.0 + 13.0,
+            );
+            let _ = writeln!(
+                out,
+                "<text x=\"{x:.0}\" y=\"{y:.0}\" font-size=\"11\" font-weight=\"bold\">{}</text>",
+                escape(&heading)
+            );
         }
     }
 
@@ -188,8 +208,8 @@ impl Picture {
         let Some(place) = layout.node(&format!("n{node}")) else { return };
         let (Point { x, y }, (title, note)) = (centre(place), self.lines(node));
         let is_source = matches!(self.scene.nodes[node].role, Role::Constant | Role::Argument);
-        let (fill, ink) = if self.is_open[node] { (0.4, " fill=\"#fff\"") } else { (0.91, "") };
-        let _ = write!(out, "<g text-anchor=\"middle\"{ink}>");
+        let fill = if self.is_open[node] { 1.0 } else { 0.91 };
+        out.push_str("<g text-anchor=\"middle\">");
         if let Some(name) = self.scene.nodes[node].loc.node_name() {
             let _ = write!(out, "<title>{}</title>", escape(&name.to_str_lossy()));
         }

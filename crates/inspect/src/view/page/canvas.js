@@ -76,7 +76,7 @@ function drawWire(layer, frame, wire) {
     else if (next && Math.abs(next[0] - point[0]) <= 120) path += `Q${point} ${(point[0] + next[0]) / 2},${(point[1] + next[1]) / 2}`;
     else path += `L${point}`;
   });
-  const marks = [EDGE_KINDS[wire.kind], wire.isLoose && "loose", !wire.to.side && "ends", wire.bundles.some((bundle) => bundle.count > 4) && "many"];
+  const marks = [EDGE_KINDS[wire.kind], wire.isLoose && "loose", !wire.to.side && "ends", wire.bundles.some((bundle) => bundle.count > 4 || bundle.from.stack || bundle.to.stack) && "many"];
   wire.shapes = [shape(layer, "path", `edge ${marks.filter(Boolean).join(" ")}`, { d: path })];
 }
 
@@ -97,10 +97,11 @@ function moveCamera(x, y, scale = camera.scale) {
   $("world").setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
 }
 
-/** Shows all of `frame`, or its top if that would take a scale below `leastScale`. */
+/** Shows all of `frame`, or its top if that would take a scale below `leastScale`, or somewhat less if it is wide. */
 function fit(frame, leastScale) {
   const { width, height } = $("canvas").getBoundingClientRect();
-  const scale = Math.max(leastScale, Math.min(1.15, (width - 30) / frame.width, (height - 80) / frame.height));
+  const byWidth = Math.max(0.6 * leastScale, (width - 30) / frame.width);
+  const scale = Math.min(1.15, byWidth, Math.max(leastScale, (height - 80) / frame.height));
   const y = Math.max(24, (height - frame.height * scale) / 2 - 10);
   moveCamera(width / 2 - (frame.left + frame.width / 2) * scale, y - frame.top * scale, scale);
 }
@@ -109,7 +110,12 @@ function centreOn(frame) {
   const { width, height } = $("canvas").getBoundingClientRect();
   const scale = Math.max(camera.scale, 0.85);
   const [x, y] = frame.isOpen ? [Math.min(frame.width / 2, width / 3), Math.min(frame.height / 2, height / 3)] : [frame.width / 2, frame.height / 2];
-  moveCamera(width / 2 - (frame.left + x) * scale, height / 2 - (frame.top + y) * scale, scale);
+  let root = frame;
+  while (root.outer) root = root.outer;
+  // Leaves no empty margin on one side while some of the graph is out of sight on the other.
+  const slack = width - root.width * scale;
+  const left = slack > 0 ? slack / 2 : Math.max(slack, Math.min(0, width / 2 - (frame.left + x) * scale));
+  moveCamera(left, height / 2 - (frame.top + y) * scale, scale);
 }
 
 function zoom(factor, x, y) {

@@ -5,7 +5,9 @@
 const BAR = 24;
 const PADDING = 14;
 /** Layout time grows with the rows that edges cross. Past this many in a box, the longest edges go straight. */
-const MAX_CROSSED_ROWS = 900;
+const MAX_CROSSED_ROWS = 500;
+/** The control edges of a node that has more go straight too. They would pull the graph out of shape. */
+const MAX_FAN = 6;
 
 const ruler = document.createElement("canvas").getContext("2d");
 const layouts = new Map();
@@ -17,7 +19,9 @@ function textWidth(text, font) {
 
 const clipped = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
 
-/** Returns the frame of the root. A frame has a node, a size, a place in its parent's frame, and frames inside. */
+const isConstants = (node) => node.role === "constant" || (node.role === "stack" && node.title === "constants");
+
+/** Returns the frames by node, and the frame that stands for each node. A frame has a size, a place and frames inside. */
 function layOut(stage, isOpen, options) {
   const frames = new Map();
   const standIns = [];
@@ -25,7 +29,7 @@ function layOut(stage, isOpen, options) {
     const outer = node.parent && frames.get(node.parent);
     if (node.parent && !outer?.isOpen) {
       standIns[node.id] = standIns[node.parent.id];
-    } else if (options.constants || node.role !== "constant") {
+    } else if (options.constants || !isConstants(node)) {
       const frame = newFrame(node, outer, !node.parent || (node.children.length > 0 && isOpen(node)));
       frames.set(node, frame);
       standIns[node.id] = frame;
@@ -44,14 +48,17 @@ function layOut(stage, isOpen, options) {
 function newFrame(node, outer, isOpen) {
   const isBox = node.children.length > 0;
   const title = clipped(node.title, 40);
-  const size = isBox && !isOpen && !title.startsWith("nodes ") ? counted(node.size, "node") : "";
+  const size = node.role === "stack" ? `× ${node.size.toLocaleString("en")}` : isBox && !isOpen ? counted(node.size, "node") : "";
   const note = [clipped(node.note, 36), size].filter(Boolean).join(" · ");
   const isConstant = node.role === "constant";
   const titleWidth = textWidth(title, isConstant ? "10.5px" : isBox ? "650 12px" : "500 12px") + (isBox ? 14 : 0);
   const noteWidth = textWidth(note, "10.5px");
   const width = isOpen ? titleWidth + noteWidth + 26 : Math.max(titleWidth, noteWidth) + (isConstant ? 14 : 20);
   const height = isConstant ? 18 : isBox ? 44 : note ? 35 : 24;
-  return { node, outer, isOpen, title, note, width, height, x: 0, y: 0, inner: [], wires: new Map(), ports: new Map() };
+  const frame = { node, outer, isOpen, title, note, width, height, x: 0, y: 0, inner: [], wires: new Map(), ports: new Map() };
+  // Edges end at the rim of a stack, which leaves its members free to form a grid.
+  frame.stack = outer?.stack ?? (node.role === "stack" ? frame : undefined);
+  return frame;
 }
 
 /** One bundle for all the edges between two frames. */
@@ -71,8 +78,11 @@ function bundles(stage, standIns, options) {
 
 /** Divides a bundle into one wire in each box that it passes. Bundles from one node share ports and wires. */
 function route(bundle) {
+  let [from, to] = [bundle.from.stack ?? bundle.from, bundle.to.stack ?? bundle.to];
+  if (from === to) return;
+  const source = `${from.node.id}.${bundle.kind}`;
   const port = (box, side) => {
-    const key = `${side}${bundle.from.node.id}.${bundle.kind}`;
+    const key = side + source;
     return box.ports.get(key) ?? box.ports.set(key, { key, side, box }).get(key);
   };
   const wire = (box, from, to) => {
@@ -80,7 +90,6 @@ function route(bundle) {
     if (!box.wires.has(key)) box.wires.set(key, { from, to, kind: bundle.kind, bundles: [] });
     box.wires.get(key).bundles.push(bundle);
   };
-  let { from, to } = bundle;
   let box = from.outer;
   for (; !holds(box.node, to.node); box = box.outer) wire(box, from, (from = port(box, "out")));
   for (let inner = to.outer; inner !== box; inner = inner.outer) {
@@ -113,10 +122,26 @@ function arrange(box) {
     thing.y = thing.side ? (thing.side === "in" ? 0 : box.height) : top + places[number].y;
   });
   wires.forEach((wire, number) => {
-    const bends = paths[number]?.map(({ x, y }) => ({ x: left + x, y: top + y }));
-    wire.isLoose = !bends;
-    wire.points = wirePoints(box, wire, bends ?? []);
+    wire.isLoose = !paths[number];
+    wire.bends = paths[number]?.map(({ x, y }) => ({ x: left + x, y: top + y })) ?? [];
   });
+  straightenPorts(box, wires);
+  for (const wire of wires) wire.points = wirePoints(box, wire, wire.bends);
+}
+
+/** Moves each port in line with its shortest wire. Dagre only knows the middle of an inner box, and not its ports. */
+function straightenPorts(box, wires) {
+  const taken = { in: [], out: [] };
+  for (const port of box.ports.values()) {
+    const own = wires.filter((wire) => wire.from === port || wire.to === port).sort((a, b) => a.bends.length - b.bends.length);
+    for (const { bends } of own) port.side === "in" ? bends.shift() : bends.pop();
+    const [{ from, to, bends }] = own;
+    const [other, bend] = port.side === "in" ? [to, bends[0]] : [from, bends.at(-1)];
+    const wanted = bend?.x ?? (other.side ? other.box.x + other.x : other.x + other.width / 2);
+    const isFree = (x) => x > 0 && x < box.width && taken[port.side].every((used) => Math.abs(used - x) > 5);
+    port.x = [0, 7, -7, 14, -14, 21, -21].map((shift) => wanted + shift).find(isFree) ?? wanted;
+    taken[port.side].push(port.x);
+  }
 }
 
 /** A wire leaves at the bottom and arrives at the top, unless it runs upward between two nodes. */
@@ -146,7 +171,7 @@ function wirePoints(box, { from, to }, bends) {
 /** Runs dagre. `sizes` holds a width and a height for each node, and a side for each port. */
 function solve({ sizes, links }) {
   const graph = new dagre.graphlib.Graph({ multigraph: true });
-  graph.setGraph({ nodesep: 14, edgesep: 7, ranksep: 24, rankalign: "top" });
+  graph.setGraph({ nodesep: 14, edgesep: 7, ranksep: 30, rankalign: "top" });
   const isPort = (thing) => typeof sizes[thing] === "string";
   sizes.forEach((size, thing) => graph.setNode(`n${thing}`, isPort(thing) ? { width: 0, height: 0 } : { width: size[0], height: size[1] }));
   const rows = estimateRows(sizes, links);
@@ -154,7 +179,13 @@ function solve({ sizes, links }) {
   const cost = (link) => span(link) * (link[2] === 1 ? 3 : 1);
   let crossed = 0;
   const order = links.map((_, link) => link).sort((a, b) => cost(links[a]) - cost(links[b]));
-  const routed = new Set(order.filter((link) => span(links[link]) <= 1 || (crossed += span(links[link])) <= MAX_CROSSED_ROWS));
+  const controls = sizes.map(() => 0);
+  for (const [from, to, kind] of links) if (kind === 1) for (const end of [from, to]) controls[end]++;
+  const isFan = ([from, to, kind]) => kind === 1 && Math.max(controls[from], controls[to]) > MAX_FAN;
+  const flows = new Set(links.filter((link) => link[2] === 0).map(([from, to]) => `${from}>${to}`));
+  const isAgainstFlow = ([from, to, kind]) => kind !== 0 && flows.has(`${to}>${from}`);
+  const fits = (link) => !isFan(link) && !isAgainstFlow(link) && (span(link) <= 1 || (crossed += span(link)) <= MAX_CROSSED_ROWS);
+  const routed = new Set(order.filter((link) => fits(links[link])));
   links.forEach(([from, to, kind], link) => {
     if (routed.has(link)) graph.setEdge(`n${from}`, `n${to}`, { weight: kind === 0 && !isPort(from) && !isPort(to) ? 4 : 1 }, `e${link}`);
   });

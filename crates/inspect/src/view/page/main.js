@@ -2,9 +2,11 @@
 // Holds what the user has chosen, and ties the controls to it.
 
 /** Boxes open by themselves while no more than this many nodes come into sight. */
-const MAX_AT_FIRST = 260;
+const MAX_AT_FIRST = 200;
 /** The same for one press of Unfold. */
 const MAX_UNFOLDED = 900;
+/** The scale at which labels are easy to read. */
+const READABLE = 0.8;
 
 const state = {
   step: 0,
@@ -106,7 +108,7 @@ function showStage(stage, step) {
   if (stage.nodes[0].hasNew) $("legend").append(entry("swatch new", undefined, "made by this pass"));
   if (again) return reveal(again);
   redraw();
-  fit(rootFrame(), 0.55);
+  fit(rootFrame(), READABLE);
 }
 
 /** Opens the program's own structure, outer boxes first, while that stays small enough to read. */
@@ -115,8 +117,9 @@ function boxesToOpen(stage) {
   const pending = [...stage.nodes[0].children];
   let shown = pending.length;
   for (const node of pending) {
-    const isDetail = (node.role === "scope" || node.role === "part") && stage.nodes[0].size > 60;
-    const isWanted = node.parent.children.length === 1 || (!isDetail && (node.size <= MAX_AT_FIRST || node.role !== "cluster"));
+    const isDetail = node.role === "stack" || ((node.role === "scope" || node.role === "part") && stage.nodes[0].size > 60);
+    const isSmall = node.children.length <= 40 && (node.size <= MAX_AT_FIRST || node.role === "replicate");
+    const isWanted = node.id === 1 || (!isDetail && (isSmall || node.parent.children.length === 1));
     if (node.children.length && isWanted && shown + node.children.length <= MAX_AT_FIRST) {
       open.add(node);
       shown += node.children.length;
@@ -141,7 +144,7 @@ function select(node) {
 /** Opens the boxes around `node`, selects it and brings it to the middle. */
 function reveal(node) {
   for (let box = node.parent; box.parent; box = box.parent) if (!isOpen(box)) state.choices.set(box.key, true);
-  if (node.role === "constant") $("constants").checked = true;
+  if (isConstants(node) || node.role === "part") $("constants").checked = true;
   state.selected = node;
   redraw();
   select(node);
@@ -241,7 +244,7 @@ $("controls").onchange = $("constants").onchange = () => {
   redraw();
   const frame = state.selected && state.layout.standIns[state.selected.id];
   if (frame) centreOn(frame);
-  else fit(rootFrame(), 0.55);
+  else fit(rootFrame(), READABLE);
 };
 $("search").oninput = $("search").onfocus = onSearch;
 $("search").onblur = () => ($("matches").hidden = true);

@@ -1,6 +1,6 @@
 // Unpacks what `mod.rs` wrote. Text from the input only ever enters the page as text nodes.
 
-const ROLES = ["op", "constant", "argument", "function", "cluster", "replicate", "launch", "region", "scope", "part"];
+const ROLES = ["op", "constant", "argument", "function", "cluster", "replicate", "launch", "region", "scope", "part", "stack"];
 const EDGE_KINDS = ["data", "control", "call"];
 
 const $ = (id) => document.getElementById(id);

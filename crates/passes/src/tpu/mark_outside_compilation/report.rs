@@ -1,6 +1,6 @@
 //! The error for ops that XLA cannot compile and that may not move to the host.
 
-use super::Obstacle;
+use super::{Obstacle, holds_strings};
 use crate::prelude::*;
 use atoll_ir_core::LocKind;
 use std::collections::VecDeque;
@@ -50,6 +50,9 @@ fn describe(module: &Module, callers: &Callers, group: &[&Rejected]) -> Diagnost
     }
     let alternative = match first.obstacle {
         Obstacle::NoKernel => "or use an op that XLA supports",
+        Obstacle::Strings(_) if !ir.operand_types(first.op).into_iter().any(holds_strings) => {
+            "or return the numbers and make the strings outside the cluster"
+        }
         Obstacle::Strings(_) => "or turn the strings into numbers before they reach the cluster",
     };
     error.help(format!(
@@ -73,6 +76,11 @@ fn call_path(module: &Module, callers: &Callers, one: &Rejected) -> Vec<(Loc, St
     while let Some(loc) = frames.pop().filter(|_| path.len() < MAX_CALLS) {
         if let Some(LocKind::CallSite(callee, caller)) = loc.kind() {
             frames.extend([caller, callee]);
+        } else if let Some(LocKind::Fused(parts, _)) = loc.kind()
+            && let Some(inlined) =
+                parts.iter().find(|part| matches!(part.kind(), Some(LocKind::CallSite(..))))
+        {
+            frames.push(inlined);
         } else if !std::mem::take(&mut is_op_itself) {
             path.push((loc.clone(), "reached through this call".into()));
         }

@@ -1,0 +1,130 @@
+//! Says what the bridge does with a module and why: [`explain`] for each cluster, and [`follow`]
+//! for one op.
+//!
+//! ```
+//! let text = r#"func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> attributes {tf.entry_function = {}} {
+//!   %y = "tf.StatefulPartitionedCall"(%x) {f = @f, _XlaMustCompile = true, config = "",
+//!     config_proto = "", executor_type = ""} : (tensor<4xf32>) -> tensor<4xf32>
+//!   return %y : tensor<4xf32>
+//! }
+//! func.func private @f(%x: tensor<4xf32>) -> tensor<4xf32> {
+//!   %y = "tf.Abs"(%x) : (tensor<4xf32>) -> tensor<4xf32>
+//!   return %y : tensor<4xf32>
+//! }"#;
+//! let mut module = atoll_ir_core::parse_module(text.as_bytes(), "abs.mlir", &atoll_passes::registry())?;
+//! let report = atoll_inspect::explain::explain(&mut module)?;
+//! assert!(report.to_string().contains("f32[4]  16 B"));
+//! # Ok::<(), atoll_ir_core::Diagnostic>(())
+//! ```
+
+mod boundary;
+mod dynamic;
+mod host;
+mod json;
+mod report;
+mod sighting;
+mod site;
+mod table;
+mod tags;
+mod trail;
+
+pub use report::Report;
+pub use trail::{NoSuchOp, Trails, follow};
+
+use atoll_dialect_device::{Cluster, ClusterFunc};
+use atoll_dialect_tf::keys;
+use atoll_dialect_tpu::Devices;
+use atoll_ir_core::prelude::*;
+use atoll_passes::pipelines::{Stage, bridge, is_for_tpu};
+use atoll_passes::{Invocation, Pipeline, Runner, device, tpu};
+use report::{ClusterReport, Core};
+use site::Site;
+
+/// Runs the bridge on `module`, which must verify, and reports on each cluster that it makes.
+/// Fails if the bridge does.
+pub fn explain(module: &mut Module) -> Result<Report> {
+    let (pipeline, is_tpu) = (bridge(module, Stage::Export), is_for_tpu(module));
+    let (clustering, rest) =
+        pipeline.steps().split_at(bridge(module, Stage::Clustering).steps().len());
+    let remarks = module.listen();
+    let (mut numbered, mut dynamic) = (0, None);
+    for step in clustering {
+        number_clusters(module, &mut numbered);
+        // The last moment at which a cluster is in one piece, with its host ops still in it.
+        let splits = [&tpu::MARK_OUTSIDE_COMPILATION, &device::CLUSTER_OUTLINING];
+        if splits.iter().any(|&pass| std::ptr::eq(pass, step.pass())) {
+            dynamic.get_or_insert_with(|| dynamic::origins(module));
+        }
+        run(step, module)?;
+    }
+    let (mut dynamic, mut hosts) = (dynamic.unwrap_or_default(), host::work(&remarks.take()));
+    let mut clusters = Vec::new();
+    for (_, ir) in module.bodies() {
+        for cluster in ir.snapshot::<ClusterFunc>() {
+            let number = tags::own(ir.loc(cluster), tags::CLUSTER).next();
+            let name = ir.bytes_attr(cluster, keys::REPLICATION_INFO).unwrap_or(cluster.callee(ir));
+            clusters.push(ClusterReport {
+                name: name.to_string(),
+                is_tpu,
+                site: Site::of_op(ir, cluster.into()),
+                ops: compiled_functions(module, ir, cluster)
+                    .iter()
+                    .map(|&func| op_count(&module[func]))
+                    .sum(),
+                replicas: if is_tpu { replicas(module, ir, cluster)? } else { Vec::new() },
+                boundary: boundary::of(ir, cluster),
+                host: hosts.remove(&number).unwrap_or_default(),
+                dynamic: dynamic.remove(&number).unwrap_or_default(),
+            });
+        }
+    }
+    rest.iter().try_for_each(|step| run(step, module))?;
+    Ok(Report { clusters })
+}
+
+/// Runs one pass, on one thread so that its remarks have a fixed order.
+fn run(step: &Invocation, module: &mut Module) -> Result {
+    let mut pipeline = Pipeline::new();
+    pipeline.push(step.clone());
+    Runner::new().parallel(false).run(&pipeline, module)
+}
+
+/// Gives each cluster that is new, or a copy of another, a number by which remarks are matched to it.
+fn number_clusters(module: &mut Module, count: &mut usize) {
+    let mut seen = HashSet::new();
+    for ir in module.bodies_mut() {
+        for cluster in ir.snapshot::<Cluster>() {
+            let number = tags::own(ir.loc(cluster), tags::CLUSTER).next();
+            if !number.is_some_and(|number| seen.insert(number)) {
+                tags::add(ir, cluster.into(), tags::CLUSTER, *count);
+                *count += 1;
+            }
+        }
+    }
+}
+
+/// The function of `cluster`, and all that it calls.
+fn compiled_functions(module: &Module, ir: &Body, cluster: ClusterFunc) -> IndexSet<Func> {
+    let mut funcs = IndexSet::from_iter(module.lookup(cluster.callee(ir)));
+    let mut next = 0;
+    while let Some(&func) = funcs.get_index(next) {
+        funcs.extend(module.referenced_funcs(&module[func]));
+        next += 1;
+    }
+    funcs
+}
+
+fn op_count(ir: &Body) -> usize {
+    ir.nested(ir.root()).filter(|&op| !ir.has_trait(op, Traits::TERMINATOR)).count()
+}
+
+fn replicas(module: &Module, ir: &Body, cluster: ClusterFunc) -> Result<Vec<Vec<Core>>> {
+    let devices = Devices::of(module.attrs()).map_err(|error| module.error(error.to_string()))?;
+    let assignment = devices.assign_cluster(ir, cluster.into())?;
+    let core = |replica, core| Core {
+        device: assignment.tpu(replica, core).to_string(),
+        host: assignment.host(replica, core).to_string(),
+    };
+    let replica = |replica| (0..assignment.cores()).map(|index| core(replica, index)).collect();
+    Ok((0..assignment.replicas()).map(replica).collect())
+}

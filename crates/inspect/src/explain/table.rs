@@ -1,0 +1,18 @@
+//! Lines up text in columns.
+
+use std::fmt;
+
+/// Writes `rows` with their cells lined up. A column that is empty throughout takes no room.
+pub fn write(f: &mut fmt::Formatter<'_>, indent: &str, rows: &[Vec<String>]) -> fmt::Result {
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
+    };
+    let widths = Vec::from_iter((0..columns).filter_map(width));
+    for row in rows {
+        let cells = row.iter().zip(&widths).filter(|&(_, &width)| width > 0);
+        let line = String::from_iter(cells.map(|(cell, &width)| format!("{cell:width$}  ")));
+        writeln!(f, "{indent}{}", line.trim_end())?;
+    }
+    Ok(())
+}
