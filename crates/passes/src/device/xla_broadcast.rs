@@ -23,7 +23,9 @@ pub static XLA_BROADCAST: Pass = Pass::per_function(
 
 fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     for cluster in ir.snapshot::<Cluster>() {
-        let Some(replicate) = ir.enclosing::<Replicate>(cluster) else { continue };
+        // In a `parallel_execute` a cluster needs its region to itself, which leaves no room for a launch.
+        let parent = ir.parent_op(cluster).and_then(|parent| ir.cast::<Replicate>(parent));
+        let Some(replicate) = parent else { continue };
         let mut shared = ir.captured_values(ir.regions(cluster));
         shared.retain(|&value| !ir.is_defined_inside(value, replicate) && can_sum(ir.ty(value)));
         if shared.is_empty() {

@@ -45,6 +45,7 @@ struct Loop {
 }
 
 fn run(module: &mut Module, cx: &Context<'_>) -> Result {
+    cx.run(&super::VERIFY_FOR_EXPORT, "", module)?;
     let loops = loops_by_body(module);
     if loops.is_empty() {
         return Ok(());
