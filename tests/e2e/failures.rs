@@ -66,3 +66,13 @@ fn a_read_only_file_is_not_replaced() {
     assert_eq!(errors, "error: cannot write out.mlir: it is read-only\n");
     assert_eq!(folder.read("out.mlir"), "old");
 }
+
+#[test]
+fn an_op_that_uses_a_value_from_its_own_region_is_refused() {
+    let text = "func.func @f() {
+      tf_device.replicate(%x as %x: tensor<f32>) {n = 2 : i32} { tf_device.return }
+      return
+    }";
+    let errors = crate::harness::atoll(&["opt"], text).errors(1);
+    assert!(errors.contains("`tf_device.replicate` uses operand 0"), "{errors}");
+}

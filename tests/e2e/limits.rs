@@ -147,3 +147,31 @@ fn shapes_cross_a_long_chain_of_calls() {
     let output = atoll(&flags, &text).output();
     assert_eq!(output.matches("(tensor<7xf32>) -> tensor<7xf32>").count(), DEPTH);
 }
+
+#[test]
+fn the_bridge_refuses_two_billion_replicas_and_functions_that_call_each_other() {
+    let bridge = ["--tf-replicated-clustering-bridge-v2"];
+    let text = r#"func.func @main() {
+      "tf.TPUReplicateMetadata"() {_tpu_replicate = "c", num_replicas = 2000000000} : () -> ()
+      "tf.A"() {_tpu_replicate = "c"} : () -> ()
+      return
+    }"#;
+    refused(&bridge, text, "needs 1 to 1048576 replicas");
+    let text = "func.func @main() { call @f() : () -> () return }
+      func.func private @f() { call @g() : () -> () return }
+      func.func private @g() { call @f() : () -> () return }";
+    refused(&bridge, text, "is recursive");
+}
+
+#[test]
+fn a_long_chain_needs_no_stack() {
+    // A million ops take an unoptimized build too long, and these would overflow any recursion.
+    let count = if cfg!(debug_assertions) { 60_000 } else { 1_000_000 };
+    let link = |i| format!("%{} = \"tf.Sin\"(%{i}) : (tensor<f32>) -> tensor<f32>\n", i + 1);
+    let chain: String = (0..count).map(link).collect();
+    let text = format!(
+        "func.func @main(%0: tensor<f32>) -> tensor<f32> {{\n{chain}return %{count} : tensor<f32> }}"
+    );
+    let output = Folder::new().write("in", text).run(&["compile", "in"]).output();
+    assert_eq!(output.matches("tf.Sin").count(), count);
+}

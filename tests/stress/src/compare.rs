@@ -17,6 +17,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 /// How many programs TensorFlow is given at once.
 const BATCH: usize = 24;
@@ -53,7 +55,7 @@ pub fn run(args: &Args) -> io::Result<ExitCode> {
     let mut judge = Judge { reference, findings, tally: BTreeMap::new(), blame: args.blame };
     let (catalog, seeds) = (Catalog::new(), Vec::from_iter(args.from..args.from + args.count));
     let mut turns = catalog.passes().iter().cycle().skip(args.from as usize / BATCH * args.passes);
-    let start = std::time::Instant::now();
+    let start = Instant::now();
     let has_time = |_: &&[u64]| args.seconds.is_none_or(|most| start.elapsed().as_secs() < most);
     for seeds in seeds.chunks(BATCH).take_while(has_time) {
         let mut traces = judge.bridges(seeds, Target::Tpu)?;
@@ -89,11 +91,20 @@ struct Judge {
 
 /// Each step that began, and its input.
 #[derive(Default)]
-struct Trace(Vec<(Invocation, Module)>);
+struct Trace {
+    steps: Vec<(Invocation, Rc<Module>)>,
+    /// The last input, while no step has changed it.
+    current: Option<Rc<Module>>,
+}
 
 impl Observer for Trace {
     fn before(&mut self, step: &Invocation, module: &Module) {
-        self.0.push((step.clone(), module.clone()));
+        let input = self.current.get_or_insert_with(|| Rc::new(module.clone()));
+        self.steps.push((step.clone(), Rc::clone(input)));
+    }
+
+    fn after(&mut self, _: &Invocation, _: &Module, _: Duration, changed: bool) {
+        self.current.take_if(|_| changed);
     }
 }
 
@@ -124,7 +135,7 @@ impl Judge {
             };
             self.blame = left;
             let steps = Vec::from_iter(pipeline.steps().iter().map(flag));
-            let (step, input) = &run.trace.0[self.culprit(&run.trace, &steps, &run.result)?];
+            let (step, input) = &run.trace.steps[self.culprit(&run.trace, &steps, &run.result)?];
             let Some(alone) = self.one_step(run.seed, step, input)? else { continue };
             if self.agrees(None, &flag(step), &alone)? {
                 self.record(run, &flag(step), &format!("only in the whole bridge: {fault}"))?;
@@ -136,7 +147,7 @@ impl Judge {
     /// Compares `pass` on each program: at its own place in the bridge, or else at any place.
     fn passes(&mut self, pass: &'static Pass, traces: &[(u64, Trace)]) -> io::Result<()> {
         let (plain, mut by_flag) = (Pipeline::of(pass), BTreeMap::<_, Vec<_>>::new());
-        for (seed, Trace(steps)) in traces {
+        for (seed, Trace { steps, .. }) in traces {
             let mut dice = Dice::new(*seed);
             let own =
                 Vec::from_iter(steps.iter().filter(|(step, _)| std::ptr::eq(step.pass(), pass)));
@@ -180,10 +191,10 @@ impl Judge {
 
     /// Finds a step such that TensorFlow reaches our result from its output, but not from its input.
     fn culprit(&mut self, trace: &Trace, flags: &[String], ours: &Outcome) -> io::Result<usize> {
-        let (mut differs, mut agrees) = (0, trace.0.len());
+        let (mut differs, mut agrees) = (0, trace.steps.len());
         while agrees - differs > 1 {
             let middle = differs.midpoint(agrees);
-            match self.judge(None, &generic(&trace.0[middle].1), &flags[middle..], ours)? {
+            match self.judge(None, &generic(&trace.steps[middle].1), &flags[middle..], ours)? {
                 Some(_) => differs = middle,
                 None => agrees = middle,
             }
@@ -226,8 +237,8 @@ impl Judge {
             self.findings.check((&format!("seed {seed}"), &flags.join(" --"), &input), || {
                 let mut module =
                     load(&input).map_err(|error| format!("the input is invalid: {error}"))?;
-                let result =
-                    Runner::new().verify_each(true).run_observed(pipeline, &mut module, &mut trace);
+                let result = Runner::new().run_observed(pipeline, &mut module, &mut trace);
+                let result = result.and_then(|()| module.verify());
                 Ok(result.map(|()| generic(&module)))
             })?;
         Ok(result.map(|result| Run { seed, input, result, trace }))

@@ -36,6 +36,8 @@ pub(super) struct Scope<'a> {
     /// The keys of `values` in order, so that a region can forget its own.
     defined: Vec<&'a [u8]>,
     forward: HashMap<(&'a [u8], u32), (Value, Operand)>,
+    /// Placeholders whose values are now known. An op that is still being read may yet use one.
+    resolved: Vec<(Value, Value)>,
     /// The blocks of the innermost region, and where each undefined one was first named.
     blocks: HashMap<&'a [u8], (Block, Option<usize>)>,
 }
@@ -172,8 +174,8 @@ impl<'a> Parser<'a> {
         {
             if let Some((placeholder, early_use)) = self.scope.forward.remove(&(name, index)) {
                 self.expect_type(early_use, value, self.ir.ty(placeholder))?;
-                let holder = self.ir.defining_op(placeholder).expect("a placeholder is a result");
-                self.ir.replace_op(holder, &[value]);
+                self.ir.replace_uses(placeholder, value);
+                self.scope.resolved.push((placeholder, value));
             }
             index += 1;
         }
@@ -206,6 +208,10 @@ impl<'a> Parser<'a> {
 
     /// Ends a function or a module, in which every name used must have been defined.
     pub(super) fn close_scope(&mut self) -> Result {
+        for (placeholder, value) in self.scope.resolved.drain(..) {
+            let holder = self.ir.defining_op(placeholder).expect("a placeholder is a result");
+            self.ir.replace_op(holder, &[value]);
+        }
         self.expect_blocks_defined()?;
         match self
             .scope

@@ -10,7 +10,7 @@ use atoll_ir_core::limits::MAX_RESULTS;
 
 /// Makes `cluster` run on each of `replicas`. One replica needs no op for that.
 pub(super) fn replicate(ir: &mut Body, cluster: Cluster, replicas: i64, cores: i64) -> Result {
-    let most = MAX_RESULTS / ir.results(cluster).len().max(1);
+    let most = Replicate::MAX_REPLICAS.min(MAX_RESULTS / ir.results(cluster).len().max(1));
     let Some(n) = usize::try_from(replicas).ok().filter(|n| (1..=most).contains(n)) else {
         return Err(ir.error(cluster, format_args!("needs 1 to {most} replicas, not {replicas}")));
     };
