@@ -3,9 +3,9 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
-    if let Ok(module) = atoll_stress::load(text) {
+    if let Ok(module) = atoll_generator::checks::load(text) {
         module.self_check().unwrap();
-        atoll_stress::check_text(&module).unwrap();
-        atoll_stress::try_export(&module);
+        atoll_generator::checks::check_text(&module).unwrap();
+        atoll_generator::checks::try_export(&module);
     }
 });

@@ -6,6 +6,6 @@ use atoll_graphdef::{Encoding, detect};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if matches!(detect(bytes), None | Some((_, Encoding::Text))) {
-        atoll_stress::check_import(bytes).unwrap();
+        atoll_generator::checks::check_import(bytes).unwrap();
     }
 });

@@ -76,3 +76,14 @@ fn an_op_that_uses_a_value_from_its_own_region_is_refused() {
     let errors = crate::harness::atoll(&["opt"], text).errors(1);
     assert!(errors.contains("`tf_device.replicate` uses operand 0"), "{errors}");
 }
+
+#[test]
+fn an_attribute_with_no_name_is_refused() {
+    for attr in
+        ["value { i: 1 }", r#"key: "l" value { list { func { attr { value { i: 1 } } } } }"#]
+    {
+        let graph = format!(r#"node {{ name: "a" op: "NoOp" attr {{ {attr} }} }}"#);
+        let errors = crate::harness::atoll(&["opt"], &graph).errors(1);
+        assert!(errors.contains("node `a`") && errors.contains("no name"), "{errors}");
+    }
+}

@@ -53,7 +53,7 @@ impl<'a> OpType<'a> {
     /// A kind that the file defines: a function or a custom op.
     pub fn defined(def: &OpDef<'a>) -> OpType<'a> {
         let default = |(name, value): (crate::proto::Text<'_>, _)| {
-            Some((intern(&name), value::read(value).ok()?))
+            (!name.is_empty()).then_some((intern(&name), value::read(value).ok()?))
         };
         OpType {
             inputs: def.inputs.clone(),

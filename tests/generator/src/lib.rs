@@ -9,6 +9,7 @@
 //! ```
 
 mod calls;
+pub mod checks;
 mod cluster;
 mod dice;
 mod function;

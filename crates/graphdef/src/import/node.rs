@@ -44,6 +44,9 @@ pub(super) fn read_attrs(
         kind.ty.iter().flat_map(|ty| &ty.defaults).filter(|(key, _)| node.attrs.get(key).is_none());
     let mut entries = Vec::from_iter(defaults.cloned());
     for (name, value) in node.attrs.iter() {
+        if name.is_empty() {
+            return Err(error_at(&node.name, "has an attribute with no name"));
+        }
         let attr = library.value(value).map_err(|problem| {
             error_at(&node.name, format_args!("has a bad attribute `{name}`: {problem}"))
         })?;

@@ -72,6 +72,9 @@ fn read_func(func: &[u8], depth: usize) -> Converted<Attr> {
             field @ Field { number: 1, .. } => name = text(field)?,
             field @ Field { number: 2, .. } => {
                 let (key, value) = entry(field)?;
+                if key.is_empty() {
+                    return Err(Problem("a function's attribute has no name".into()));
+                }
                 entries.push((intern(&key), read_at(value, depth + 1)?));
             }
             _ => {}

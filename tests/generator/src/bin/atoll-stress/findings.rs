@@ -1,6 +1,6 @@
 //! Runs checks, survives their panics, notices their hangs, and keeps the inputs of those that fail.
 
-use atoll_stress::Fault;
+use atoll_generator::checks::Fault;
 use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};

@@ -6,13 +6,13 @@
 use crate::batch::{Case, agreements};
 use crate::findings::Findings;
 use crate::reference::{Answer, Reference};
+use atoll_generator::checks::{Fault, generic, load};
 use atoll_generator::{Dice, Target};
 use atoll_ir_core::Module;
 use atoll_passes::pipelines::{
     EXPORT, NON_REPLICATED_CLUSTERING, NON_TPU_RUNTIME, REPLICATED_CLUSTERING, TPU_RUNTIME,
 };
 use atoll_passes::{Catalog, Invocation, Observer, Pass, Pipeline, Runner};
-use atoll_stress::{Fault, generic, load};
 use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;

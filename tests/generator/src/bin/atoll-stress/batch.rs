@@ -1,8 +1,8 @@
 //! Asks TensorFlow about many modules in one call, since a call costs more than a small module does.
 
 use crate::reference::{Answer, Reference};
+use atoll_generator::checks::generic;
 use atoll_ir_core::{Item, parse_module};
-use atoll_stress::generic;
 use std::io;
 
 /// An input, and Atoll's result in generic form.

@@ -3,8 +3,8 @@
 use crate::findings::Findings;
 use crate::mutate::mutate;
 use atoll_generator::Dice;
+use atoll_generator::checks::{all_pipelines, check_run, check_text, load, try_export};
 use atoll_passes::{Catalog, Pipeline};
-use atoll_stress::{all_pipelines, check_run, check_text, load, try_export};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, io};
