@@ -56,7 +56,7 @@ fn canonical(attrs: &Dict) -> Dict {
 
 fn to_legacy(ir: &mut Body, _: &Context<'_>) -> Result {
     for op in ir.walk_post(ir.root()).collect::<Vec<_>>() {
-        expect_valid_marks(ir, op)?;
+        expect_paired_marks(ir, op)?;
         if let Some(cluster) = ir.remove_attr(op, keys::REPLICATION_INFO) {
             ir.remove_attr(op, keys::COMPILE_DEVICE_TYPE);
             ir.set_attr(op, keys::TPU_REPLICATE, cluster);
@@ -66,6 +66,17 @@ fn to_legacy(ir: &mut Body, _: &Context<'_>) -> Result {
 }
 
 /// Checks the attributes that mark `op` for compilation.
+/// Once clusters are formed, a device type also needs the name of a cluster.
+pub(super) fn expect_paired_marks(ir: &Body, op: Op) -> Result {
+    let has = |key| ir.bytes_attr(op, key).is_some();
+    if has(keys::COMPILE_DEVICE_TYPE) && !has(keys::REPLICATION_INFO) {
+        return Err(ir
+            .error(op, "has `_xla_compile_device_type`, but no `_replication_info`")
+            .help("name its cluster in `_replication_info`, or remove the device type"));
+    }
+    expect_valid_marks(ir, op)
+}
+
 pub(super) fn expect_valid_marks(ir: &Body, op: Op) -> Result {
     let device_type = ir.bytes_attr(op, keys::COMPILE_DEVICE_TYPE);
     match (ir.bytes_attr(op, keys::REPLICATION_INFO), device_type) {

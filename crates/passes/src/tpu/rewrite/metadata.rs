@@ -40,7 +40,9 @@ impl Interface {
         metadata.replicas = assignment.replicas();
         metadata.cores = assignment.cores();
         metadata.device_ids = assignment.device_ids();
-        metadata.uses_spmd = ir.bool_attr(cluster, keys::USE_SPMD) == Some(true);
+        metadata.uses_spmd = ir.bool_attr(cluster, keys::USE_SPMD).ok_or_else(|| {
+            ir.error(cluster, format!("needs the boolean attribute `{}`", keys::USE_SPMD))
+        })?;
         metadata.uses_shardy = ir.bool_attr(cluster, USE_SHARDY) == Some(true);
         if let Some(options) = ir.bytes_attr(cluster, COMPILE_OPTIONS) {
             if fields(options).any(|field| field.is_err()) {

@@ -18,7 +18,7 @@ mod outputs;
 mod program;
 mod tiling;
 
-use super::compile_attributes::expect_valid_marks;
+use super::compile_attributes::expect_paired_marks;
 use super::host::devices;
 use crate::prelude::*;
 use atoll_dialect_device::{ClusterFunc, Launch, ParallelExecute, Replicate};
@@ -59,7 +59,7 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     }
     for func in module.funcs() {
         for cluster in module[func].snapshot::<ClusterFunc>() {
-            expect_valid_marks(&module[func], cluster.op())?;
+            expect_paired_marks(&module[func], cluster.op())?;
             if module[func].bytes_attr(cluster, keys::REPLICATION_INFO).is_some() {
                 rewriter.rewrite(module, func, cluster)?;
             }

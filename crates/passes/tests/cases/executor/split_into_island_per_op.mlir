@@ -1,0 +1,39 @@
+// RUN: --tf-executor-split-into-island-per-op
+
+func.func @effects(%a: tensor<!tf_type.resource<tensor<4xf32>>> {tf._resource_arg_unique_id = 0}, %b: tensor<!tf_type.resource<tensor<4xf32>>> {tf._resource_arg_unique_id = 1}) -> (tensor<4xf32>) {
+  %out:1 = tf_executor.graph {
+    %y, %done = tf_executor.island {
+      %0 = "tf.ReadVariableOp"(%a) : (tensor<!tf_type.resource<tensor<4xf32>>>) -> tensor<4xf32>
+      %1 = "tf.Neg"(%0) : (tensor<4xf32>) -> tensor<4xf32>
+      "tf.AssignVariableOp"(%b, %1) : (tensor<!tf_type.resource<tensor<4xf32>>>, tensor<4xf32>) -> ()
+      "tf.AssignVariableOp"(%a, %1) : (tensor<!tf_type.resource<tensor<4xf32>>>, tensor<4xf32>) -> ()
+      "tf.Unknown"() : () -> ()
+      tf_executor.yield %1 : tensor<4xf32>
+    }
+    tf_executor.fetch %y : tensor<4xf32>
+  }
+  return %out#0 : tensor<4xf32>
+}
+
+// -----
+
+func.func @only_yields(%x: tensor<f32>) -> (tensor<f32>) {
+  %out:1 = tf_executor.graph {
+    %y:2, %c = tf_executor.island {
+      tf_executor.yield %x, %x : tensor<f32>, tensor<f32>
+    }
+    tf_executor.fetch %y#1 : tensor<f32>
+  }
+  return %out#0 : tensor<f32>
+}
+
+// -----
+
+func.func @two_islands(%x: tensor<f32>) -> (tensor<f32>) {
+  %out:1 = tf_executor.graph {
+    %y, %c = tf_executor.island wraps "tf.Abs"(%x) : (tensor<f32>) -> tensor<f32>
+    %z, %d = tf_executor.island wraps "tf.Abs"(%y) : (tensor<f32>) -> tensor<f32>
+    tf_executor.fetch %z : tensor<f32>
+  }
+  return %out#0 : tensor<f32>
+}

@@ -1,0 +1,32 @@
+// RUN: --tf-executor-update-control-dependencies
+
+func.func @variables(%a: tensor<!tf_type.resource<tensor<4xf32>>> {tf._resource_arg_unique_id = 0}, %b: tensor<!tf_type.resource<tensor<4xf32>>> {tf._resource_arg_unique_id = 1}) {
+  tf_executor.graph {
+    %x, %c0 = tf_executor.island wraps "tf.ReadVariableOp"(%a) : (tensor<!tf_type.resource<tensor<4xf32>>>) -> tensor<4xf32>
+    %y, %c1 = tf_executor.island(%c0) wraps "tf.ReadVariableOp"(%a) : (tensor<!tf_type.resource<tensor<4xf32>>>) -> tensor<4xf32>
+    %c2 = tf_executor.island wraps "tf.AssignVariableOp"(%b, %x) : (tensor<!tf_type.resource<tensor<4xf32>>>, tensor<4xf32>) -> ()
+    %c3 = tf_executor.island wraps "tf.AssignVariableOp"(%a, %y) : (tensor<!tf_type.resource<tensor<4xf32>>>, tensor<4xf32>) -> ()
+    tf_executor.fetch
+  }
+  return
+}
+
+// -----
+
+func.func @branches() {
+  tf_executor.graph {
+    %c0 = tf_executor.island wraps "tf.First"() : () -> ()
+    %c1 = tf_executor.island wraps "tf.Left"() {_parallel_execution_ids = "p0:0"} : () -> ()
+    %c2 = tf_executor.island wraps "tf.Right"() {_parallel_execution_ids = "p0:1"} : () -> ()
+    %c3 = tf_executor.island wraps "tf.Last"() : () -> ()
+    tf_executor.fetch
+  }
+  return
+}
+
+// -----
+
+func.func @no_graph() {
+  "tf.NoOp"() : () -> ()
+  return
+}

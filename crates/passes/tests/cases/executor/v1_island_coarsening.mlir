@@ -1,0 +1,14 @@
+// RUN: --tf-executor-tpu-v1-island-coarsening
+
+func.func @two_clusters(%x: tensor<f32>) -> (tensor<f32>) {
+  %out:1 = tf_executor.graph {
+    %a, %c0 = tf_executor.island wraps "tf.Abs"(%x) {_replication_info = "one", _xla_compile_device_type = "TPU"} : (tensor<f32>) -> tensor<f32>
+    %h, %c1 = tf_executor.island wraps "tf.Exp"(%x) : (tensor<f32>) -> tensor<f32>
+    %b, %c2 = tf_executor.island wraps "tf.Mul"(%a, %h) {_replication_info = "one", _xla_compile_device_type = "TPU"} : (tensor<f32>, tensor<f32>) -> tensor<f32>
+    %g, %c3 = tf_executor.island wraps "tf.Neg"(%b) : (tensor<f32>) -> tensor<f32>
+    %c, %c4 = tf_executor.island wraps "tf.Abs"(%g) {_replication_info = "two", _xla_compile_device_type = "TPU"} : (tensor<f32>) -> tensor<f32>
+    %d, %c5 = tf_executor.island wraps "tf.Mul"(%c, %a) {_replication_info = "two", _xla_compile_device_type = "TPU"} : (tensor<f32>, tensor<f32>) -> tensor<f32>
+    tf_executor.fetch %d : tensor<f32>
+  }
+  return %out#0 : tensor<f32>
+}
