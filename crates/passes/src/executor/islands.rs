@@ -6,8 +6,13 @@ use atoll_dialect_executor::{Graph, Island};
 /// The graph that is all of the function's body.
 pub(super) fn only_graph(ir: &Body) -> Result<Graph> {
     Graph::of_function(ir).ok_or_else(|| {
-        ir.error(ir.root(), "must hold one `tf_executor.graph` and nothing else")
-            .help("run `--tf-functional-to-executor-conversion` first")
+        let error = ir
+            .error(ir.root(), "must hold one `tf_executor.graph` and nothing else")
+            .help("run `--tf-functional-to-executor-conversion` first");
+        match ir.all_ops().next().filter(|&op| !ir.isa::<Graph>(op)) {
+            Some(first) => error.note(ir.loc(first), "it starts with this op"),
+            None => error,
+        }
     })
 }
 

@@ -55,7 +55,9 @@ fn update(ir: &mut Body, graph: Graph, effects: &FunctionEffects) {
             continue;
         }
         controls.clear();
-        controls.extend(effects.predecessors(node).iter().filter_map(|&op| control_output(ir, op)));
+        // An edge from a `Switch` or an `Enter` would tie the node to that branch or frame.
+        let islands = effects.predecessors(node).iter().filter(|&&op| ir.isa::<Island>(op));
+        controls.extend(islands.filter_map(|&op| control_output(ir, op)));
         if controls != control_inputs(ir, node) {
             let data = data_inputs(ir, node).len();
             ir.retain_operands(node, |index, _| index < data);

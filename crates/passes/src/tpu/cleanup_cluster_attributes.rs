@@ -1,4 +1,5 @@
-//! Removes from the ops inside a cluster the attributes that the cluster now stands for.
+//! Removes from the ops inside a cluster, and from the functions that they call, the attributes
+//! that the cluster now stands for.
 //!
 //! ```text
 //! cluster { "tf.Abs"(%x) {_replication_info = "c", device = "/TPU:0"} }
@@ -7,28 +8,59 @@
 
 use crate::prelude::*;
 use atoll_dialect_device::{Cluster, Launch};
+use atoll_dialect_tf::ops;
 
 /// `--tf-tpu-cleanup-cluster-attributes`.
-pub static CLEANUP_CLUSTER_ATTRIBUTES: Pass = Pass::per_body(
+pub static CLEANUP_CLUSTER_ATTRIBUTES: Pass = Pass::per_module(
     "tf-tpu-cleanup-cluster-attributes",
     "Removes replication, colocation and device attributes from the ops inside clusters.",
-    run,
+    |module, _| {
+        clean_module(module);
+        Ok(())
+    },
 );
 
-fn run(ir: &mut Body, _: &Context<'_>) -> Result {
-    let is_stale = |ir: &Body, op: Op, key, value: &Attr| match key {
+fn clean_module(module: &mut Module) {
+    module.nested_modules_mut().into_iter().for_each(clean_module);
+    let mut callees = IndexSet::default();
+    let mut clean_clusters = |ir: &mut Body| {
+        for cluster in ir.snapshot::<Cluster>() {
+            clean(ir, cluster.op(), &mut callees);
+        }
+    };
+    clean_clusters(module.top_mut());
+    module.bodies_mut().into_iter().for_each(clean_clusters);
+    let mut next = 0;
+    while let Some(name) = callees.get_index(next) {
+        if let Some(func) = module.lookup(name) {
+            let ir = &mut module[func];
+            clean(ir, ir.root(), &mut callees);
+        }
+        next += 1;
+    }
+}
+
+/// Cleans the ops inside `outer`, and notes the functions that they call.
+fn clean(ir: &mut Body, outer: Op, callees: &mut IndexSet<Bytes>) {
+    let mut stale = Vec::new();
+    for op in ir.nested(outer) {
+        callees.extend(ops::callee(ir, op).map(|callee| callee.root().clone()));
+        if ir.attrs(op).iter().any(|(key, value)| is_stale(ir, op, key, value)) {
+            stale.push(op);
+        }
+    }
+    for op in stale {
+        ir.set_attrs(op, ir.attrs(op).filtered(|key, value| !is_stale(ir, op, key, value)));
+    }
+}
+
+fn is_stale(ir: &Body, op: Op, key: &str, value: &Attr) -> bool {
+    match key {
         keys::REPLICATION_INFO | keys::COMPILE_DEVICE_TYPE | keys::CLASS => true,
+        // A logical core says where in the replica an op runs, which the cluster does not.
         keys::DEVICE if !ir.isa::<Launch>(op) => {
             value.as_bytes().is_some_and(|it| !it.to_str_lossy().contains("TPU_REPLICATED_CORE"))
         }
         _ => false,
-    };
-    for cluster in ir.snapshot::<Cluster>() {
-        let has_stale =
-            |&op: &Op| ir.attrs(op).iter().any(|(key, value)| is_stale(ir, op, key, value));
-        for op in ir.nested(cluster).filter(has_stale).collect::<Vec<_>>() {
-            ir.set_attrs(op, ir.attrs(op).filtered(|key, value| !is_stale(ir, op, key, value)));
-        }
     }
-    Ok(())
 }

@@ -41,7 +41,7 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     Ok(())
 }
 
-/// The `IteratorGetNext` ops that run on a CPU, and whose iterator is sure to be on one.
+/// The `IteratorGetNext` ops whose iterator is sure to be on a CPU.
 fn host_iterator_reads(ir: &Body, aliases: &FunctionAliases) -> HashSet<Op> {
     let is_cpu = |device: Option<&Attr>| {
         let name = device.and_then(Attr::as_str).and_then(DeviceName::parse);
@@ -62,7 +62,7 @@ fn host_iterator_reads(ir: &Body, aliases: &FunctionAliases) -> HashSet<Op> {
         })
     };
     let reads = ir.snapshot_of(&[Tf::IteratorGetNext]).into_iter();
-    reads.filter(|&op| is_cpu(ir.attr(op, keys::DEVICE)) && is_on_cpu(ir.operand(op, 0))).collect()
+    reads.filter(|&op| is_on_cpu(ir.operand(op, 0))).collect()
 }
 
 fn relax_layouts(ir: &mut Body, compile: Compile, sources: &HashSet<Op>) -> Result {

@@ -192,7 +192,12 @@ impl Feed {
         for (replica, &source) in self.sources.iter().enumerate() {
             let (read, ty) = (ir.defining_op(source), stem.packed(ir.ty(source), [[0; 2]; 2]));
             let Some(read) = read else { continue };
-            let packed = ir.after(read).value(Tf::SpaceToDepth, &[source], ty, attrs.clone());
+            let packed = ir.after(read).located_as(self.user).value(
+                Tf::SpaceToDepth,
+                &[source],
+                ty,
+                attrs.clone(),
+            );
             ir.set_operand(self.user, self.first + replica, packed);
             self.alias.iter().for_each(|&alias| ir.set_type(alias, ty));
         }

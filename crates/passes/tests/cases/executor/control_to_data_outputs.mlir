@@ -23,3 +23,9 @@ func.func @body(%a: tensor<!tf_type.resource<tensor<4xf32>>> {tf._resource_arg_u
   }
   return %out#0, %out#1, %out#2 : tensor<!tf_type.resource<tensor<4xf32>>>, tensor<!tf_type.resource<tensor<4xf32>>>, tensor<4xf32>
 }
+
+// -----
+
+func.func @no_graph() {
+  return
+}

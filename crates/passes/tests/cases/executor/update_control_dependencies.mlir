@@ -26,6 +26,17 @@ func.func @branches() {
 
 // -----
 
+func.func @switch(%x: tensor<f32>, %p: tensor<i1>) {
+  tf_executor.graph {
+    %c0 = tf_executor.island wraps "tf.First"() : () -> ()
+    %f, %t, %c1 = tf_executor.Switch %x, %p : tensor<f32>
+    tf_executor.fetch
+  }
+  return
+}
+
+// -----
+
 func.func @no_graph() {
   "tf.NoOp"() : () -> ()
   return
