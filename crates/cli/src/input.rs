@@ -50,7 +50,11 @@ impl Source {
     /// Frees a large text, which is as big as the module made of it, if it can be read again.
     pub fn release(&mut self, path: &Path) {
         if self.bytes.len() > MAX_KEPT && path != Path::new("-") && path.is_file() {
-            (self.bytes, self.file) = (Vec::new(), Some(path.to_owned()));
+            // Shrunk and not freed: once glibc has freed a block this large, it stops giving
+            // blocks up to that size their own mappings, and they fragment its heap.
+            self.bytes.truncate(1);
+            self.bytes.shrink_to_fit();
+            self.file = Some(path.to_owned());
         }
     }
 

@@ -35,7 +35,8 @@ fn replace_file(
         return Err(io::Error::other("it is read-only"));
     }
     // Replace what a link points to, and not the link.
-    let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let target = old.as_ref().and_then(|_| std::fs::canonicalize(path).ok());
+    let path = target.unwrap_or_else(|| path.to_owned());
     let mut file = tempfile::Builder::new()
         .prefix(".atoll-")
         .make_in(crate::folder::parent(&path), |path| std::fs::File::create_new(path))?;

@@ -31,7 +31,13 @@ pub(super) fn rules(def: &'static OpDef) -> Option<&'static [Rule]> {
 pub(super) fn listed(full_name: &str) -> Option<&'static [Rule]> {
     static BY_NAME: LazyLock<HashMap<&str, &[Rule]>> = LazyLock::new(|| {
         let rows = simple::ROWS.iter().chain(written::ROWS);
-        rows.flat_map(|&(names, rules)| names.split(' ').map(move |name| (name, rules))).collect()
+        let mut all = HashMap::with_capacity(1500);
+        for &(names, rules) in rows {
+            names.split_ascii_whitespace().for_each(|name| {
+                all.insert(name, rules);
+            });
+        }
+        all
     });
     let name = full_name.strip_prefix("tf.")?;
     BY_NAME.get(name).copied().or_else(|| match Signature::find(name)? {

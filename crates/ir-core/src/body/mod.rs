@@ -201,6 +201,10 @@ impl Body {
     pub fn reserve(&mut self, ops: usize, values: usize) {
         self.ops.reserve(ops);
         self.values.reserve(values);
+        // In a graph, an island with its block holds each op that counts.
+        self.blocks.reserve(ops / 3);
+        self.regions.reserve(ops / 3);
+        self.operands.reserve(values);
     }
 
     /// Makes an op that is in no block yet.

@@ -51,6 +51,13 @@ pub struct Use {
     pub index: usize,
 }
 
+impl OperandPool {
+    pub fn reserve(&mut self, operands: usize) {
+        self.values.reserve(operands);
+        self.links.reserve(operands);
+    }
+}
+
 /// The uses of a value, newest first.
 #[derive(Clone)]
 pub struct Uses<'a> {
@@ -196,7 +203,10 @@ impl Body {
         mut select: impl FnMut(&Body, Use) -> bool,
     ) {
         let mut slot = self.values[old].first_use;
-        while old != new {
+        if old == new {
+            return;
+        }
+        loop {
             let mut uses = Uses { ir: self, slot };
             let Some(at) = uses.next() else { break };
             let current = std::mem::replace(&mut slot, uses.slot);

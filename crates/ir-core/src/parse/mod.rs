@@ -68,6 +68,7 @@ pub struct Parser<'a> {
     expanded: Expansion,
     /// Whether an older version's spelling has been met.
     is_older: bool,
+    has_made_room: bool,
     type_aliases: HashMap<&'a [u8], Alias<Type>>,
     attr_aliases: HashMap<&'a [u8], Alias<Attr>>,
     /// Location aliases that were read ahead of their place: where each starts, and where it ends.
@@ -114,6 +115,7 @@ impl<'a> Parser<'a> {
             deepest: 0,
             expanded: Expansion::default(),
             is_older: false,
+            has_made_room: false,
             type_aliases: HashMap::new(),
             attr_aliases: HashMap::new(),
             read_ahead: None,

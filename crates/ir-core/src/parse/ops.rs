@@ -28,6 +28,11 @@ pub(super) struct Tail {
 /// The longest tail worth remembering, in bytes.
 const MAX_TAIL: usize = 4096;
 
+/// The number of ops at which a body is taken to be the one that holds most of the module.
+const LARGE_BODY: usize = 500;
+const BYTES_PER_OP: usize = 48;
+const MAX_ROOM: usize = 1 << 20;
+
 impl<'a> Parser<'a> {
     /// Reads one op with the names of its results, and adds it to `block`.
     pub(super) fn op(&mut self, block: Block, is_in_module: bool) -> Result {
@@ -41,6 +46,7 @@ impl<'a> Parser<'a> {
             self.op_after_name(NewOp::new(def, loc), is_generic)?
         };
         self.ir.move_to(op, Position::End(block));
+        self.make_room();
         if def == &MODULE_TERMINATOR && self.ir.results(op).is_empty() && names.is_empty() {
             self.ir.erase(op);
             return Ok(());
@@ -61,6 +67,15 @@ impl<'a> Parser<'a> {
             first += count;
         }
         Ok(())
+    }
+
+    /// Sizes a body that is turning out large for the rest of the text, so that it need not grow
+    /// by copying. Room that is never used costs no memory, only addresses.
+    fn make_room(&mut self) {
+        if self.ir.op_count() >= LARGE_BODY && !std::mem::replace(&mut self.has_made_room, true) {
+            let ops = (self.rest().len() / BYTES_PER_OP).min(MAX_ROOM);
+            self.ir.reserve(ops, ops);
+        }
     }
 
     /// Whether the names of the next op's results come next, and not operands.

@@ -52,6 +52,12 @@ impl Index<Func> for ResourceAliases {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ResourceId(u32);
 
+impl ResourceId {
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// The resources that each handle of one function may refer to.
 #[derive(Default)]
 pub struct FunctionAliases {
@@ -97,6 +103,32 @@ impl FunctionAliases {
         });
         let ids = self.ids(handle).unwrap_or_default().iter().chain([&UNKNOWN]);
         ids.filter_map(|id| by_id.get(id)).flatten().copied().collect()
+    }
+
+    /// For each resource, whether it is only ever reached together with an earlier one, through
+    /// the handles that `is_accessed`. The copies of a variable behind a replicated input are so.
+    pub(super) fn shadows(&self, is_accessed: impl Fn(Value) -> bool) -> Vec<bool> {
+        const SEVERAL: u32 = u32::MAX;
+        if self.values.iter().all(|&handle| self.set(handle).len() < 2) {
+            return Vec::new();
+        }
+        // For each resource, where the one set that holds it starts in the pool.
+        let mut homes: Vec<Option<u32>> = vec![None; self.pool.len()];
+        let mut seen = vec![false; self.pool.len()];
+        for &handle in self.values.iter().filter(|&&handle| is_accessed(handle)) {
+            let start = self.spans[handle].start;
+            if !std::mem::replace(&mut seen[start as usize], true) {
+                for id in self.set(handle) {
+                    homes[id.index()] = Some(homes[id.index()].map_or(start, |_| SEVERAL));
+                }
+            }
+        }
+        seen.fill(false);
+        let is_shadow = |home: Option<u32>| {
+            let home = home.filter(|&home| home != SEVERAL);
+            home.is_some_and(|home| std::mem::replace(&mut seen[home as usize], true))
+        };
+        homes.into_iter().map(is_shadow).collect()
     }
 
     fn set(&self, handle: Value) -> &[ResourceId] {

@@ -6,15 +6,19 @@ use crate::analysis::callees::callee_name;
 use crate::prelude::*;
 use atoll_dialect_device::Replicate;
 use atoll_dialect_tf::ops;
+use atoll_ir_core::ops::func::ARG_ATTRS;
 use atoll_ir_core::{Access, Effects};
 use std::ops::Range;
 
 pub(super) fn analyze(ir: &Body, forwarding: &Forwarding<'_>) -> FunctionAliases {
     let found = FunctionAliases { pool: vec![UNKNOWN], ..FunctionAliases::default() };
     let mut walk = Walk { ir, forwarding, found, named: HashMap::new(), last_id: UNKNOWN.0 };
+    let attrs = ir.array_attr(ir.root(), ARG_ATTRS).unwrap_or_default();
     for (index, &arg) in ir.func_args().iter().enumerate() {
         if walk.is_handle(arg) {
-            let id = ir.arg_attr(index, keys::RESOURCE_ARG_UNIQUE_ID).and_then(Attr::as_int);
+            let id = attrs
+                .get(index)
+                .and_then(|it| it.as_dict()?.get(keys::RESOURCE_ARG_UNIQUE_ID)?.as_int());
             walk.assign_named(arg, id.map(Name::Argument));
         }
     }

@@ -13,8 +13,10 @@ pub(super) struct Collector<'a, 'm> {
     aliases: &'a FunctionAliases,
     summaries: &'a mut Summaries<'m>,
     stack: Vec<ResourceAccess>,
-    /// The handles that the current op declares an effect on.
-    declared: HashSet<Value>,
+    /// For each handle, the last op that declared an effect on it.
+    declared: HandleMap<Value, Op>,
+    /// For each resource, whether another always stands for it in the order of ops.
+    shadows: Vec<bool>,
 }
 
 impl<'a, 'm> Collector<'a, 'm> {
@@ -23,7 +25,17 @@ impl<'a, 'm> Collector<'a, 'm> {
         aliases: &'a FunctionAliases,
         summaries: &'a mut Summaries<'m>,
     ) -> Self {
-        Collector { ir, aliases, summaries, stack: Vec::new(), declared: HashSet::new() }
+        let shadows = aliases.shadows(|handle| {
+            ir.users(handle)
+                .chain(ir.defining_op(handle))
+                .any(|op| summaries.may_have_effects(ir, op))
+        });
+        Collector { ir, aliases, summaries, stack: Vec::new(), declared: HandleMap::new(), shadows }
+    }
+
+    /// Whether `access` can order ops in a way that no other access of the same op does.
+    pub fn matters(&self, access: &ResourceAccess) -> bool {
+        !matches!(access.resource, Resource::Handle(id) if self.shadows.get(id.index()) == Some(&true))
     }
 
     pub fn mark(&self) -> usize {
@@ -44,15 +56,22 @@ impl<'a, 'm> Collector<'a, 'm> {
             self.push_own(op);
         }
         // Writes sort before reads, and the unknown resource before all others.
-        let accesses = &mut self.stack[mark..];
-        accesses.sort_unstable_by_key(|access| (access.resource, access.is_read_only));
+        self.stack[mark..].sort_by_key(ResourceAccess::rank);
+        let mut end = mark;
+        for index in mark..self.stack.len() {
+            if end == mark || self.stack[end - 1].resource != self.stack[index].resource {
+                self.stack[end] = self.stack[index];
+                end += 1;
+            }
+        }
+        self.stack.truncate(end);
+        let accesses = &self.stack[mark..];
         let unknown = accesses.first().copied().filter(|first| first.resource == Resource::Unknown);
         let is_hidden = |access: &ResourceAccess| {
             access.resource != Resource::Unknown
                 && unknown.is_some_and(|unknown| !unknown.is_read_only || access.is_read_only)
         };
-        let firsts = accesses.chunk_by(|a, b| a.resource == b.resource).map(|same| same[0]);
-        out.extend(firsts.filter(|access| !is_hidden(access)));
+        out.extend(accesses.iter().filter(|access| !is_hidden(access)));
     }
 
     fn push_own(&mut self, op: Op) {
@@ -63,19 +82,18 @@ impl<'a, 'm> Collector<'a, 'm> {
         let mark = self.mark();
         let effects = self.summaries.push_unnamed(ir, op, &mut self.stack);
         let mut is_described = !effects.is_empty() || self.mark() > mark;
-        self.declared.clear();
         for effect in effects {
             let Some(handle) = effect.on.filter(|&on| types::is_resource(ir.ty(on))) else {
                 continue;
             };
-            self.declared.insert(handle);
+            self.declared.insert(handle, op);
             // Whatever uses a new resource follows its creation through the handle.
             if effect.access != Access::Alloc {
                 self.push_handle(handle, effect.access == Access::Read);
             }
         }
         for &value in ir.operands(op).iter().chain(ir.results(op)) {
-            if types::is_resource(ir.ty(value)) && !self.declared.contains(&value) {
+            if types::is_resource(ir.ty(value)) && self.declared.get(value) != Some(&op) {
                 self.push_handle(value, false);
                 is_described = true;
             }
@@ -95,6 +113,17 @@ impl<'a, 'm> Collector<'a, 'm> {
 }
 
 impl ResourceAccess {
+    /// Sorts as the resource and then `is_read_only` would, but faster.
+    fn rank(&self) -> u64 {
+        let (kind, number) = match self.resource {
+            Resource::Unknown => (0, 0),
+            Resource::Handle(id) => (1, id.index() as u64),
+            Resource::State(number) => (2, number.into()),
+            Resource::Channel(number) => (3, number.into()),
+        };
+        kind << 33 | number << 1 | u64::from(self.is_read_only)
+    }
+
     pub(super) const ANYTHING: Self =
         ResourceAccess { resource: Resource::Unknown, is_read_only: false };
 }

@@ -48,7 +48,13 @@ struct Fork {
 
 impl History {
     /// Notes the `accesses` of `op`, and adds the ops that it must follow to `found`.
-    pub fn record(&mut self, ir: &Body, op: Op, accesses: &[ResourceAccess], found: &mut Vec<Op>) {
+    pub fn record<'a>(
+        &mut self,
+        ir: &Body,
+        op: Op,
+        accesses: impl Iterator<Item = &'a ResourceAccess>,
+        found: &mut Vec<Op>,
+    ) {
         for &ResourceAccess { resource, is_read_only } in accesses {
             let (epoch, unknown_reads) = (self.epoch, self.unknown_reads);
             self.unknown.iter_mut().for_each(|unknown| unknown.settle(epoch));

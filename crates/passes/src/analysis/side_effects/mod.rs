@@ -20,6 +20,7 @@ use super::callees::callees_first;
 use super::{ResourceAliases, ResourceId};
 use crate::prelude::*;
 use accesses::Collector;
+use atoll_dialect_executor::{Fetch, Island};
 use branches::Branches;
 use history::History;
 use std::ops::{Index, Range};
@@ -155,6 +156,10 @@ impl FunctionEffects {
     fn order_block(&mut self, ir: &Body, block: Block, collector: &mut Collector<'_, '_>) {
         let (mut history, mut branches) = (History::default(), Branches::default());
         let mut found = Vec::new();
+        // Most blocks are islands with one op, which needs no history to be ordered.
+        let is_node = |op| ir.isa::<Fetch>(op) || ir.isa::<Island>(op);
+        let is_pair = ir.ops(block).nth(2).is_none() && !ir.ops(block).any(is_node);
+        let mut unrecorded: Option<Op> = None;
         for op in ir.ops(block) {
             let mark = collector.mark();
             for &region in ir.regions(op) {
@@ -163,7 +168,9 @@ impl FunctionEffects {
                 }
             }
             let is_last = ir.next_op(op).is_none();
-            branches.step(ir, op, &mut history);
+            if !is_pair {
+                branches.step(ir, op, &mut history);
+            }
             let start = self.accesses.len();
             collector.finish(op, mark, &mut self.accesses);
             if is_last {
@@ -172,7 +179,29 @@ impl FunctionEffects {
             if self.accesses.len() == start {
                 continue;
             }
-            history.record(ir, op, &self.accesses[start..], &mut found);
+            let accesses = &self.accesses[start..];
+            if is_pair && !is_last {
+                unrecorded = Some(op);
+            } else if let Some(first) =
+                unrecorded.filter(|_| accesses == [ResourceAccess::ANYTHING])
+            {
+                let is_ordered =
+                    |access: &ResourceAccess| !matches!(access.resource, Resource::Channel(_));
+                found.extend(self.accesses(first).iter().any(is_ordered).then_some(first));
+            } else {
+                for (op, accesses) in
+                    unrecorded.map(|op| (op, self.accesses(op))).into_iter().chain([(op, accesses)])
+                {
+                    found.clear();
+                    history.record(
+                        ir,
+                        op,
+                        accesses.iter().filter(|it| collector.matters(it)),
+                        &mut found,
+                    );
+                }
+            }
+            found.dedup();
             found.sort_unstable_by_key(|&op| ir.order_key(op));
             found.dedup();
             let first = self.predecessors.len();
