@@ -60,6 +60,9 @@ class Rules:
             self.regions.types = []
 
     def refusal(self) -> str:
+        return self.reference.refusal(self.text())
+
+    def text(self) -> str:
         attrs = [f"{key} = {value}" for key, value in self.required.items()]
         for side in (self.operands, self.results):
             if side.is_segmented:
@@ -72,7 +75,7 @@ class Rules:
         op += f" : ({', '.join(self.operands.types)}) -> ({', '.join(self.results.types)})"
         body = f'"tf.IfRegion"(%c) ({{ {op} }}, {{ {op} }}) {{is_stateless = true}} : (tensor<i1>) -> ()'
         args = ", ".join(filter(None, [args, "%c: tensor<i1>"]))
-        return self.reference.refusal(f"func.func @f({args}) {{ {body if self.op == 'tf.Yield' else op} return }}")
+        return f"func.func @f({args}) {{ {body if self.op == 'tf.Yield' else op} return }}"
 
     def accepts(self, side: Side, group: int, ty: str) -> bool:
         """Whether the rule of one group allows the type `ty`."""

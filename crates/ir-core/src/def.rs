@@ -2,7 +2,7 @@
 
 use crate::collections::HashMap;
 use crate::intern::{intern, lock};
-use crate::{Attr, Body, Effects, Key, Module, NewOp, Op, Parser, Printer, Result, Value};
+use crate::{Attr, Body, Dict, Effects, Key, Module, NewOp, Op, Parser, Printer, Result, Value};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
@@ -241,6 +241,7 @@ pub struct OpDef {
     traits: Traits,
     effects: Effects,
     properties: &'static [Key],
+    pub(crate) defaults: fn(&OpDef) -> Dict,
     pub(crate) counts: [Count; 3],
     pub(crate) verify: fn(&Body, Op) -> Result,
     pub(crate) verify_symbols: fn(&Body, Op, &Module) -> Result,
@@ -293,6 +294,7 @@ impl OpDef {
             traits: Traits::empty(),
             effects: Effects::Unknown,
             properties: &[],
+            defaults: |_| Dict::EMPTY,
             counts: [Count::ANY; 3],
             verify: |_, _| Ok(()),
             verify_symbols: |_, _, _| Ok(()),
@@ -327,6 +329,8 @@ impl OpDef {
         with_effects sets effects: Effects;
         /// See [`Hooks::PROPERTIES`].
         with_properties sets properties: &'static [Key];
+        /// Sets the properties that an op gets when its generic form leaves them out.
+        with_defaults sets defaults: fn(&OpDef) -> Dict;
         /// See [`Hooks::verify`].
         with_verify sets verify: fn(&Body, Op) -> Result;
         /// See [`Hooks::verify_symbols`].

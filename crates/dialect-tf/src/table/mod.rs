@@ -7,7 +7,7 @@ pub use traits::TfTraits;
 
 use crate::effects::{Listed, Target};
 use crate::{canonicalize, effects, fold, verify};
-use atoll_ir_core::{Access, Body, Effects, Key, Kind, Op, OpDef, Traits};
+use atoll_ir_core::{Access, Body, Dict, Effects, Key, Kind, Op, OpDef, Traits, dict};
 
 const NONE: Effects = Effects::None;
 const UNKNOWN: Effects = Effects::Unknown;
@@ -48,7 +48,19 @@ macro_rules! table {
     };
 }
 
+macro_rules! defaults {
+    ($($op:ident [$($key:literal => $value:expr),*];)*) => {
+        fn defaults(def: &OpDef) -> Dict {
+            match KINDS[usize::from(def.id())] {
+                $(Tf::$op => dict! { $($key => $value),* },)*
+                _ => Dict::EMPTY,
+            }
+        }
+    };
+}
+
 include!("ops.in");
+include!("defaults.in");
 
 const fn define(
     name: &'static str,
@@ -64,6 +76,7 @@ const fn define(
         .with_traits(traits)
         .with_effects(effects)
         .with_properties(properties)
+        .with_defaults(defaults)
         .with_verify(verify::verify)
         .with_verify_symbols(verify::verify_symbols)
         .with_fold(fold::fold)

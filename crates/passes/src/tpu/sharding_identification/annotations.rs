@@ -55,8 +55,7 @@ impl<'a> Annotations<'a> {
     /// One step forward from a value.
     fn among_users(&self, (func, value): Node, next: &mut Vec<Node>) -> Option<Mark> {
         let ir = &self.module[func];
-        for Use { op, index, .. } in ir.uses(value) {
-            let index = index as usize;
+        for Use { op, index } in ir.uses(value) {
             if ir.isa::<XlaSharding>(op) {
                 return Some(Mark::Declared(func, op));
             }
@@ -134,7 +133,8 @@ fn passes_forward(ir: &Body, op: Op, value: Value) -> bool {
         let sizes = |value| Some(ir.ty(value).shape()?.iter().filter(|&&size| size != DYNAMIC));
         return sizes(value).zip(sizes(ir.result(op, 0))).is_some_and(|(own, all)| own.eq(all));
     }
-    keeps_type(ir, op) || matches!(Tf::of(ir, op), Some(Tf::Cast | Tf::ReadVariableOp))
+    keeps_type(ir, op)
+        || matches!(Tf::of(ir, op), Some(Tf::Cast | Tf::ReadVariableOp | Tf::XlaAllReduce))
 }
 
 fn keeps_type(ir: &Body, op: Op) -> bool {
