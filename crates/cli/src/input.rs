@@ -1,5 +1,6 @@
 //! Reads the input file.
 
+mod content;
 mod dumps;
 mod foreign;
 
@@ -8,6 +9,7 @@ pub use dumps::{Dump, dumps};
 use crate::failure::{Failure, Outcome};
 use crate::render;
 use atoll_ir_core::{Diagnostic, Module};
+use content::Content;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -17,13 +19,10 @@ const MAX_FILE: u64 = 4;
 /// The same for a pipe, which has to be read to learn that it is too long.
 const MAX_STREAM: u64 = 1;
 
-/// The largest text that stays in memory after it has been parsed, in bytes.
-const MAX_KEPT: usize = 1 << 20;
-
 /// The bytes of the input, and the name that locations give it.
 pub struct Source {
     pub name: String,
-    pub bytes: Vec<u8>,
+    pub bytes: Content,
     /// The file to read again for an error's lines, once `bytes` have been let go.
     file: Option<PathBuf>,
 }
@@ -32,7 +31,7 @@ impl Source {
     /// Reads `path`, the graph of a SavedModel for its folder, or standard input for `-`.
     pub fn read(path: &Path) -> Outcome<Source> {
         let (name, bytes) = if path == Path::new("-") {
-            ("<stdin>".to_owned(), read_stream(io::stdin()))
+            ("<stdin>".to_owned(), read_stream(io::stdin()).map(Content::Copied))
         } else {
             let path = if path.is_dir() { saved_model_file(path)? } else { path.to_owned() };
             refuse(path.display(), foreign::by_path(&path))?;
@@ -47,14 +46,10 @@ impl Source {
         Ok(Source { name, bytes, file: None })
     }
 
-    /// Frees a large text, which is as big as the module made of it, if it can be read again.
+    /// Lets go of a large file, which is as big as the module made of it.
     pub fn release(&mut self, path: &Path) {
-        if self.bytes.len() > MAX_KEPT && path != Path::new("-") && path.is_file() {
-            // Shrunk and not freed: once glibc has freed a block this large, it stops giving
-            // blocks up to that size their own mappings, and they fragment its heap.
-            self.bytes.truncate(1);
-            self.bytes.shrink_to_fit();
-            self.file = Some(path.to_owned());
+        if matches!(self.bytes, Content::Mapped(_)) {
+            (self.bytes, self.file) = (Content::Copied(Vec::new()), Some(path.to_owned()));
         }
     }
 
@@ -80,17 +75,16 @@ fn refuse(name: impl std::fmt::Display, foreign: Option<String>) -> Outcome {
     foreign.map_or(Ok(()), |what| Err(Failure::Failed(format!("{name} is {what}"))))
 }
 
-fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let mut file = File::open(path)?;
+fn read_file(path: &Path) -> io::Result<Content> {
+    let file = File::open(path)?;
     let facts = file.metadata()?;
     if !facts.is_file() {
-        return read_stream(file);
+        return read_stream(file).map(Content::Copied);
     }
     if facts.len() >= MAX_FILE << 30 {
         return Err(io::Error::other(format!("it reaches the limit of {MAX_FILE} GiB")));
     }
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).map(|_| bytes)
+    Content::of(file, facts.len())
 }
 
 fn read_stream(stream: impl Read) -> io::Result<Vec<u8>> {
@@ -104,19 +98,16 @@ fn read_stream(stream: impl Read) -> io::Result<Vec<u8>> {
 }
 
 /// Text without its byte-order mark. No protocol buffer can start with one.
-fn to_utf8(mut bytes: Vec<u8>) -> Option<Vec<u8>> {
+fn to_utf8(bytes: Content) -> Option<Content> {
     let unit = match bytes[..] {
         [0xFF, 0xFE, ..] => u16::from_le_bytes,
         [0xFE, 0xFF, ..] => u16::from_be_bytes,
-        [0xEF, 0xBB, 0xBF, ..] => {
-            bytes.drain(..3);
-            return Some(bytes);
-        }
+        [0xEF, 0xBB, 0xBF, ..] => return Some(Content::Copied(bytes[3..].to_vec())),
         _ => return Some(bytes),
     };
     let (pairs, []) = bytes[2..].as_chunks() else { return None };
     let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    text.ok().map(String::into_bytes)
+    text.ok().map(|text| Content::Copied(text.into_bytes()))
 }
 
 /// The file in a SavedModel's folder that holds its graphs.

@@ -19,6 +19,7 @@ mod output;
 mod passes;
 mod progress;
 mod reduce;
+mod relay;
 mod render;
 mod to_cpu;
 mod translate;

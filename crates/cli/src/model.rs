@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Outcome, say};
 use crate::input::{Dump, Source, dumps};
-use crate::output;
+use crate::{output, relay};
 use atoll_dialect_device::DeviceName;
 use atoll_dialect_tf::keys;
 use atoll_graphdef::{Boundary, Encoding, ExportOptions, Feed, Format, ImportOptions};
@@ -243,12 +243,10 @@ impl Model {
         let saved = output::write_to(path, &mut |sink| {
             let written;
             (written, verdict) = std::thread::scope(|scope| {
-                let verifier =
-                    std::thread::Builder::new().spawn_scoped(scope, || self.module.verify());
-                let written = self.module.write_to(sink, options);
-                let verdict =
-                    verifier.map_or_else(|_| Ok(self.module.verify()), |thread| thread.join());
-                (written, verdict.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                let verdict = relay::beside(scope, || self.module.verify());
+                let written =
+                    relay::write_from_thread(sink, &|sink| self.module.write_to(sink, options));
+                (written, verdict())
             });
             if verdict.is_ok() { written } else { Err(std::io::ErrorKind::InvalidData.into()) }
         });

@@ -127,7 +127,9 @@ impl<'a> Site<'a> {
         let (operands, results) = (ir.operands(op), ir.results(op));
         let is_empty = |&result: &Value| {
             let ty = ir.ty(result);
-            ty.element_count() == Some(0) && bit_width(ty).is_some()
+            ty.shape().is_some_and(|shape| shape.contains(&0))
+                && ty.static_shape().is_some()
+                && bit_width(ty).is_some()
         };
         let are_empty = results.iter().all(is_empty);
         if !(are_empty || (0..operands.len()).all(|index| self.constant(index).is_some()))

@@ -51,7 +51,7 @@ fn is_array_of(attr: &Attr, is_item: impl Fn(&Attr) -> bool) -> bool {
 }
 
 /// The attributes of each argument or each result, as far as any has some.
-fn dicts<'a>(ir: &'a Body, op: Op, list: Key) -> impl Iterator<Item = &'a Dict> {
+fn dicts(ir: &Body, op: Op, list: Key) -> impl Iterator<Item = &Dict> {
     ir.array_attr(op, list).into_iter().flatten().filter_map(Attr::as_dict)
 }
 

@@ -18,12 +18,12 @@ use atoll_dialect_executor::{Graph, Island};
 pub static VERIFY_FOR_EXPORT: Pass = Pass::per_module(
     "tf-verify-for-export",
     "Checks that each function is one graph whose islands wrap one op each.",
-    run,
+    |module, _| run(module),
 );
 
-fn run(module: &mut Module, cx: &Context<'_>) -> Result {
+fn run(module: &mut Module) -> Result {
     module.bodies().try_for_each(|(_, ir)| check(ir))?;
-    module.nested_modules_mut().into_iter().try_for_each(|inner| run(inner, cx))
+    module.nested_modules_mut().into_iter().try_for_each(run)
 }
 
 fn check(ir: &Body) -> Result {

@@ -8,8 +8,10 @@ use crate::fold::walk::Walk;
 use crate::types::Dims;
 use atoll_ir_core::Dense;
 
+type Combine = fn(Num, Num) -> Num;
+
 /// The neutral element of a reduction, and its operation.
-pub(super) fn combiner(kind: Tf, format: Format) -> Option<(Num, fn(Num, Num) -> Num)> {
+pub(super) fn combiner(kind: Tf, format: Format) -> Option<(Num, Combine)> {
     let (least, greatest) = match format {
         Format::Int(kind) => (kind.wrap(kind.bounds().0), kind.wrap(kind.bounds().1)),
         _ => (format.number(f64::NEG_INFINITY), format.number(f64::INFINITY)),
