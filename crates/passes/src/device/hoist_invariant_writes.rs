@@ -46,7 +46,7 @@ fn is_last_access(ir: &Body, write: AssignVariable, effects: &FunctionEffects) -
 
 fn hoist(ir: &mut Body, replicate: Replicate, writes: &[AssignVariable]) {
     let (n, end) = (replicate.n(ir), ir.terminator(replicate));
-    for &write in writes {
+    for &write in writes.iter().rev() {
         let value = write.value(ir);
         ir.push_operand(end, value);
         let first = ir.push_result(replicate, ir.ty(value));

@@ -7,13 +7,15 @@
 
 use crate::prelude::*;
 use atoll_dialect_tf::ops::WhileRegion;
+use atoll_ir_core::rewrite::Greedy;
 
 /// `--tf-remove-unused-while-results`.
 pub static REMOVE_UNUSED_WHILE_RESULTS: Pass = Pass::per_function(
     "tf-remove-unused-while-results",
     "Removes the values of a `WhileRegion` that nothing but their own next step needs.",
-    |ir, _| {
+    |ir, cx| {
         ir.snapshot::<WhileRegion>().into_iter().for_each(|repeat| prune(ir, repeat));
+        Greedy::new(cx.registry()).run(ir, &mut |_, _| false);
         Ok(())
     },
 );
