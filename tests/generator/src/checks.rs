@@ -48,13 +48,15 @@ pub fn check_text(module: &Module) -> Result<(), Fault> {
         parse_module(text, "output", module.registry())
             .and_then(|again| again.verify().map(|()| again))
     };
-    let again = match read(&module.to_text(&PrintOptions::default())) {
-        // As in TensorFlow, the short forms of a few ops give one type for values whose types differ.
-        Err(error) if error.message().contains("but has the type") => read(&generic(module)),
-        result => result,
-    };
+    let mut print: fn(&Module) -> Vec<u8> = |module| module.to_text(&PrintOptions::default());
+    let mut again = read(&print(module));
+    // As in TensorFlow, the short forms of a few ops give one type for values whose types differ.
+    if again.as_ref().is_err_and(|error| error.message().contains("but has the type")) {
+        print = generic;
+        again = read(&print(module));
+    }
     let again = again.map_err(|error| format!("the output cannot be read: {error}"))?;
-    match again.to_text(&PrintOptions::default()) == module.to_text(&PrintOptions::default()) {
+    match print(&again) == print(module) {
         true => Ok(()),
         false => Err("the output changes when it is read and written again".into()),
     }
