@@ -39,8 +39,9 @@ class Graph:
     def cluster(self, name: str, value: str, body: Callable[[str, str], str]) -> str:
         """Two replicas of `body`, which gets its input and the attribute that marks its ops."""
         mark, n = f'_tpu_replicate = "{name}"', len(self.lines)
-        self.op("TPUReplicateMetadata", [], f"{mark}, num_replicas = 2, use_spmd_for_xla_partitioning = false, "
-                'step_marker_location = "", topology = "", device_assignment = [], num_cores_per_replica = 1', "")  # fmt: skip
+        settings = 'use_spmd_for_xla_partitioning = false, step_marker_location = "", topology = ""'
+        layout = "num_replicas = 2, num_cores_per_replica = 1, device_assignment = []"
+        self.op("TPUReplicateMetadata", [], f"{mark}, {settings}, {layout}", "")
         inside = body(self.op("TPUReplicatedInput", [(value, F)] * 2), mark)
         self.lines.append(
             f'%o{n}:2, %d{n} = tf_executor.island wraps "tf.TPUReplicatedOutput"({inside}) : ({F}) -> ({F}, {F})'
@@ -127,8 +128,8 @@ def report(name: str, small: dict[str, float], large: dict[str, float]) -> None:
     big = [key for key in large if key not in ("Total", "memory") and large[key] > 0.05 * large["Total"]]
     worst = max(big, key=growth.__getitem__)
     print(
-        f"{name:22} {large['Total']:7.0f} ms {growth['Total']:5.1f}x  {large['memory']:5.0f} MB {growth['memory']:5.1f}x"
-        f"  {worst} {growth[worst]:.1f}x",
+        f"{name:22} {large['Total']:7.0f} ms {growth['Total']:5.1f}x"
+        f"  {large['memory']:5.0f} MB {growth['memory']:5.1f}x  {worst} {growth[worst]:.1f}x",
         flush=True,
     )
 
