@@ -6,7 +6,7 @@
 //!   "tf.Identity"(%v)                             "tf.Identity"(%v) {device = "/TPU:0"}
 //! ```
 
-use crate::analysis::{FunctionAliases, ResourceAliases, ResourceId, callee_names};
+use crate::analysis::{FunctionAliases, ResourceAliases, callee_names};
 use crate::prelude::*;
 use atoll_dialect_device::assigned_device;
 use atoll_dialect_tf::ops::call_args;
@@ -107,32 +107,37 @@ fn passed_on(module: &Module, func: Func, homes: &Homes<'_>) -> Vec<Passed> {
 /// The device of each resource of one function, where it is known.
 struct Homes<'a> {
     aliases: &'a FunctionAliases,
-    devices: HashMap<ResourceId, Bytes>,
+    /// By the index of each resource, up to the last that has a device.
+devices: Vec<Option<Bytes>>,
 }
 
 impl<'a> Homes<'a> {
     fn new(aliases: &'a FunctionAliases) -> Self {
-        Homes { aliases, devices: HashMap::new() }
+        Homes { aliases, devices: Vec::new() }
     }
 
     /// The device of `handle`, unless the resources it may refer to disagree.
     fn get(&self, handle: Value) -> Option<&Bytes> {
-        let mut devices = self.aliases.ids(handle)?.iter().filter_map(|id| self.devices.get(id));
+        let mut devices = self.aliases.ids(handle)?.iter().filter_map(|id| self.devices.get(id.index())?.as_ref());
         let first = devices.next()?;
         devices.all(|other| other == first).then_some(first)
     }
 
     /// Notes that `op` of `ir` puts `handle` on `device`, and says whether that is news.
     fn record(&mut self, handle: Value, device: &Bytes, ir: &Body, op: Op) -> Result<bool> {
-        let before = self.devices.len();
+        let mut is_new = false;
         for &id in self.aliases.ids(handle).unwrap_or_default() {
-            let known = self.devices.entry(id).or_insert_with(|| device.clone());
+            if self.devices.len() <= id.index() {
+self.devices.resize(id.index() + 1, None);
+}
+is_new |= self.devices[id.index()].is_none();
+let known = self.devices[id.index()].get_or_insert_with(|| device.clone());
             if known != device {
                 return Err(ir
                     .error(op, format_args!("puts a resource of \"{known}\" on \"{device}\""))
                     .help("a resource has one device, also in a function that is called twice"));
             }
         }
-        Ok(self.devices.len() > before)
+        Ok(is_new)
     }
 }

@@ -34,14 +34,8 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     }
     let preserved: Vec<&str> = cx.list(&PRESERVE).collect();
     for graph in ir.snapshot::<Graph>() {
-        let mut live = HandleMap::new();
-        mark_live(ir, graph.fetch(ir).op(), &mut live);
         let must_stay = |op| preserved.contains(&ir.name(op)) || must_execute(ir, op);
-        for node in graph.nodes(ir) {
-            if !live.contains(node) && ir.walk(node).any(must_stay) {
-                mark_live(ir, node, &mut live);
-            }
-        }
+        let live = live_nodes(ir, graph, must_stay);
         let dead: Vec<Op> = graph.nodes(ir).filter(|&node| !live.contains(node)).collect();
         if !dead.is_empty() {
             ir.erase_all(&dead);
@@ -50,18 +44,29 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     Ok(())
 }
 
-/// Adds `root`, and the nodes of its graph that it depends on, to `live`.
-fn mark_live(ir: &Body, root: Op, live: &mut HandleMap<Op, ()>) {
-    live.insert(root, ());
-    let mut work = vec![root];
-    while let Some(node) = work.pop() {
-        let sink = ir.cast::<NextIterationSource>(node).and_then(|source| source.sink(ir));
-        for input in producers(ir, node).chain(sink.map(View::op)) {
-            if live.insert(input, ()).is_none() {
-                work.push(input);
-            }
+/// The fetch, the nodes with an op that `must_stay`, and all that they depend on.
+///
+/// Going backwards visits memory in order, which a search along edges would not. Only a loop's
+/// back edge leads to a node that has been passed already.
+fn live_nodes(ir: &Body, graph: Graph, must_stay: impl Fn(Op) -> bool) -> HandleMap<Op, ()> {
+    let (mut live, mut passed) = (HandleMap::new(), Vec::new());
+    live.insert(graph.fetch(ir).op(), ());
+    for current in ir.ops(ir.body(graph)).rev() {
+        if !live.contains(current) && !ir.walk(current).any(&must_stay) {
+            continue;
+        }
+        live.insert(current, ());
+        passed.push(current);
+        while let Some(node) = passed.pop() {
+            let sink = ir.cast::<NextIterationSource>(node).and_then(|source| source.sink(ir));
+            producers(ir, node).chain(sink.map(View::op)).for_each(|input| {
+                if live.insert(input, ()).is_none() && ir.is_before(current, input) {
+                    passed.push(input);
+                }
+            });
         }
     }
+    live
 }
 
 fn must_execute(ir: &Body, op: Op) -> bool {

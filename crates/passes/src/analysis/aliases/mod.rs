@@ -52,8 +52,19 @@ impl Index<Func> for ResourceAliases {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ResourceId(u32);
 
+/// What a resource adds to the order of ops. With many replicas, most add nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// It may order ops as no other resource does.
+    Distinct,
+    /// It is only ever accessed together with a distinct one, as behind a replicated input.
+    Shadow,
+    /// One op alone accesses it, so one such resource can stand for all those of that op.
+    Private,
+}
+
 impl ResourceId {
-    pub(super) fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
 }
@@ -105,30 +116,35 @@ impl FunctionAliases {
         ids.filter_map(|id| by_id.get(id)).flatten().copied().collect()
     }
 
-    /// For each resource, whether it is only ever reached together with an earlier one, through
-    /// the handles that `is_accessed`. The copies of a variable behind a replicated input are so.
-    pub(super) fn shadows(&self, is_accessed: impl Fn(Value) -> bool) -> Vec<bool> {
+    /// The [`Role`] of each resource. `accesses` counts the ops that access a handle, up to two.
+    pub(super) fn roles(&self, accesses: impl Fn(Value) -> usize) -> Vec<Role> {
         const SEVERAL: u32 = u32::MAX;
-        if self.values.iter().all(|&handle| self.set(handle).len() < 2) {
-            return Vec::new();
-        }
         // For each resource, where the one set that holds it starts in the pool.
         let mut homes: Vec<Option<u32>> = vec![None; self.pool.len()];
-        let mut seen = vec![false; self.pool.len()];
-        for &handle in self.values.iter().filter(|&&handle| is_accessed(handle)) {
-            let start = self.spans[handle].start;
-            if !std::mem::replace(&mut seen[start as usize], true) {
+        // For each set, how often it is accessed.
+        let mut counts = vec![0_u8; self.pool.len()];
+        for &handle in &self.values {
+            let (start, count) = (self.spans[handle].start, accesses(handle) as u8);
+            let total = &mut counts[start as usize];
+            if *total == 0 && count > 0 {
                 for id in self.set(handle) {
                     homes[id.index()] = Some(homes[id.index()].map_or(start, |_| SEVERAL));
                 }
             }
+            *total = total.saturating_add(count);
         }
-        seen.fill(false);
-        let is_shadow = |home: Option<u32>| {
-            let home = home.filter(|&home| home != SEVERAL);
-            home.is_some_and(|home| std::mem::replace(&mut seen[home as usize], true))
+        let role = |home: Option<u32>| match home.filter(|&home| home != SEVERAL) {
+            None => Role::Distinct,
+            Some(home) => match &mut counts[home as usize] {
+                1 => Role::Private,
+                0 => Role::Shadow,
+                count => {
+                    *count = 0;
+                    Role::Distinct
+                }
+            },
         };
-        homes.into_iter().map(is_shadow).collect()
+        homes.into_iter().map(role).collect()
     }
 
     fn set(&self, handle: Value) -> &[ResourceId] {

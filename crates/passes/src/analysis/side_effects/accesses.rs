@@ -2,6 +2,7 @@
 
 use super::summaries::{Summaries, has_effects_of_regions};
 use super::{Resource, ResourceAccess};
+use crate::analysis::aliases::Role;
 use crate::analysis::FunctionAliases;
 use crate::prelude::*;
 use atoll_dialect_executor::Fetch;
@@ -15,8 +16,9 @@ pub(super) struct Collector<'a, 'm> {
     stack: Vec<ResourceAccess>,
     /// For each handle, the last op that declared an effect on it.
     declared: HandleMap<Value, Op>,
-    /// For each resource, whether another always stands for it in the order of ops.
-    shadows: Vec<bool>,
+    roles: Vec<Role>,
+/// Whether a private resource stands for the current op's writes already, and for its reads.
+has_private: [bool; 2],
 }
 
 impl<'a, 'm> Collector<'a, 'm> {
@@ -25,17 +27,17 @@ impl<'a, 'm> Collector<'a, 'm> {
         aliases: &'a FunctionAliases,
         summaries: &'a mut Summaries<'m>,
     ) -> Self {
-        let shadows = aliases.shadows(|handle| {
-            ir.users(handle)
-                .chain(ir.defining_op(handle))
-                .any(|op| summaries.may_have_effects(ir, op))
+        let roles = aliases.roles(|handle| {
+            let ops = ir.users(handle).chain(ir.defining_op(handle));
+            ops.filter(|&op| summaries.may_have_effects(ir, op)).take(2).count()
         });
-        Collector { ir, aliases, summaries, stack: Vec::new(), declared: HandleMap::new(), shadows }
+        let (stack, declared, has_private) = Default::default();
+        Collector { ir, aliases, summaries, stack, declared, roles, has_private }
     }
 
     /// Whether `access` can order ops in a way that no other access of the same op does.
     pub fn matters(&self, access: &ResourceAccess) -> bool {
-        !matches!(access.resource, Resource::Handle(id) if self.shadows.get(id.index()) == Some(&true))
+        !matches!(access.resource, Resource::Handle(id) if self.roles[id.index()] != Role::Distinct)
     }
 
     pub fn mark(&self) -> usize {
@@ -79,7 +81,8 @@ impl<'a, 'm> Collector<'a, 'm> {
         if ir.isa::<Fetch>(op) {
             return self.stack.push(ResourceAccess::ANYTHING);
         }
-        let mark = self.mark();
+        self.has_private = [false; 2];
+let mark = self.mark();
         let effects = self.summaries.push_unnamed(ir, op, &mut self.stack);
         let mut is_described = !effects.is_empty() || self.mark() > mark;
         for effect in effects {
@@ -106,7 +109,14 @@ impl<'a, 'm> Collector<'a, 'm> {
     fn push_handle(&mut self, handle: Value, is_read_only: bool) {
         let access = |resource| ResourceAccess { resource, is_read_only };
         match self.aliases.ids(handle) {
-            Some(ids) => self.stack.extend(ids.iter().map(|&id| access(Resource::Handle(id)))),
+            Some(ids) => {
+let has_private = &mut self.has_private[usize::from(is_read_only)];
+let private = ids.iter().find(|id| !*has_private && self.roles[id.index()] == Role::Private);
+if let Some(id) = private {
+(self.roles[id.index()], *has_private) = (Role::Distinct, true);
+}
+                self.stack.extend(ids.iter().map(|&id| access(Resource::Handle(id))));
+            }
             None => self.stack.push(access(Resource::Unknown)),
         }
     }
