@@ -6,7 +6,9 @@ use insta::assert_snapshot;
 const MODELS: [&str; 4] = ["linear.mlir", "mlp.mlir", "outside.mlir", "spmd.mlir"];
 
 fn compile(model: &str, flags: &[&str]) -> String {
-    atoll(&[&["compile", &example(model)], flags].concat(), "").output()
+    // Through standard input, since the embedded module's locations hold the file's name.
+    let text = std::fs::read_to_string(example(model)).unwrap();
+    atoll(&[&["compile", "-"], flags].concat(), &text).output()
 }
 
 #[test]

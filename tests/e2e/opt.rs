@@ -16,8 +16,9 @@ const UNDEFINED: &str = "func.func @f() -> tensor<f32> {\n  return %x : tensor<f
 fn examples_print_as_they_were_read() {
     for name in ["linear.mlir", "mlp.mlir", "outside.mlir", "spmd.mlir"] {
         let text = std::fs::read_to_string(example(name)).unwrap();
-        let generic = atoll(&["opt", "--mlir-print-op-generic"], &text).output();
-        assert_eq!(atoll(&["opt"], &generic).output().trim(), text.trim(), "{name}");
+        let generic =
+            atoll(&["opt", "--mlir-print-op-generic", "--mlir-print-debuginfo"], &text).output();
+        assert!(atoll(&["opt"], &generic).output().trim() == text.trim(), "{name}");
     }
 }
 
@@ -32,12 +33,21 @@ fn a_pass_is_named_with_one_dash_two_dashes_or_in_a_pipeline() {
 
 #[test]
 fn a_mistyped_pass_gets_a_suggestion() {
-    assert_snapshot!(atoll(&["opt", "--tf-tpu-rewrit"], TWICE).errors(2), @"");
+    assert_snapshot!(atoll(&["opt", "--tf-tpu-rewrit"], TWICE).errors(2), @r"
+    error: there is no pass `tf-tpu-rewrit`; did you mean `tf-tpu-rewrite`?
+    `atoll opt --list-passes` lists the passes and their options
+    ");
 }
 
 #[test]
 fn an_error_shows_its_place_and_source() {
-    assert_snapshot!(atoll(&["opt"], UNDEFINED).errors(1), @"");
+    assert_snapshot!(atoll(&["opt"], UNDEFINED).errors(1), @r"
+    error: `%x` is never defined
+     --> <stdin>:2:10
+      |
+    2 |   return %x : tensor<f32>
+      |          ^^
+    ");
 }
 
 #[test]

@@ -34,7 +34,12 @@ pub fn show(diagnostic: &Diagnostic, source: &Source) {
         groups.extend(
             one.advice().map(|advice| Group::with_title(Level::HELP.primary_title(advice))),
         );
-        say(renderer.render(&groups));
+        // The place is given apart from the excerpt, whose columns are off once it is clipped. The
+        // renderer then heads the excerpt with an empty place of its own.
+        let is_empty_place =
+            |line: &&str| line.trim_end_matches("\x1b[0m").ends_with("::: ") && !line.contains('|');
+        let text = renderer.render(&groups);
+        say(Vec::from_iter(text.lines().filter(|line| !is_empty_place(line))).join("\n"));
     }
     if let more @ 1.. = diagnostic.all().skip(MAX_SHOWN).count() {
         say(format_args!("and {more} more"));

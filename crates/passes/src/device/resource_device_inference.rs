@@ -108,7 +108,7 @@ fn passed_on(module: &Module, func: Func, homes: &Homes<'_>) -> Vec<Passed> {
 struct Homes<'a> {
     aliases: &'a FunctionAliases,
     /// By the index of each resource, up to the last that has a device.
-devices: Vec<Option<Bytes>>,
+    devices: Vec<Option<Bytes>>,
 }
 
 impl<'a> Homes<'a> {
@@ -118,7 +118,11 @@ impl<'a> Homes<'a> {
 
     /// The device of `handle`, unless the resources it may refer to disagree.
     fn get(&self, handle: Value) -> Option<&Bytes> {
-        let mut devices = self.aliases.ids(handle)?.iter().filter_map(|id| self.devices.get(id.index())?.as_ref());
+        let mut devices = self
+            .aliases
+            .ids(handle)?
+            .iter()
+            .filter_map(|id| self.devices.get(id.index())?.as_ref());
         let first = devices.next()?;
         devices.all(|other| other == first).then_some(first)
     }
@@ -128,10 +132,10 @@ impl<'a> Homes<'a> {
         let mut is_new = false;
         for &id in self.aliases.ids(handle).unwrap_or_default() {
             if self.devices.len() <= id.index() {
-self.devices.resize(id.index() + 1, None);
-}
-is_new |= self.devices[id.index()].is_none();
-let known = self.devices[id.index()].get_or_insert_with(|| device.clone());
+                self.devices.resize(id.index() + 1, None);
+            }
+            is_new |= self.devices[id.index()].is_none();
+            let known = self.devices[id.index()].get_or_insert_with(|| device.clone());
             if known != device {
                 return Err(ir
                     .error(op, format_args!("puts a resource of \"{known}\" on \"{device}\""))

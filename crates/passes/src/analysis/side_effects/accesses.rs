@@ -2,8 +2,8 @@
 
 use super::summaries::{Summaries, has_effects_of_regions};
 use super::{Resource, ResourceAccess};
-use crate::analysis::aliases::Role;
 use crate::analysis::FunctionAliases;
+use crate::analysis::aliases::Role;
 use crate::prelude::*;
 use atoll_dialect_executor::Fetch;
 use atoll_ir_core::Access;
@@ -17,8 +17,8 @@ pub(super) struct Collector<'a, 'm> {
     /// For each handle, the last op that declared an effect on it.
     declared: HandleMap<Value, Op>,
     roles: Vec<Role>,
-/// Whether a private resource stands for the current op's writes already, and for its reads.
-has_private: [bool; 2],
+    /// Whether a private resource stands for the current op's writes already, and for its reads.
+    has_private: [bool; 2],
 }
 
 impl<'a, 'm> Collector<'a, 'm> {
@@ -82,7 +82,7 @@ impl<'a, 'm> Collector<'a, 'm> {
             return self.stack.push(ResourceAccess::ANYTHING);
         }
         self.has_private = [false; 2];
-let mark = self.mark();
+        let mark = self.mark();
         let effects = self.summaries.push_unnamed(ir, op, &mut self.stack);
         let mut is_described = !effects.is_empty() || self.mark() > mark;
         for effect in effects {
@@ -110,11 +110,12 @@ let mark = self.mark();
         let access = |resource| ResourceAccess { resource, is_read_only };
         match self.aliases.ids(handle) {
             Some(ids) => {
-let has_private = &mut self.has_private[usize::from(is_read_only)];
-let private = ids.iter().find(|id| !*has_private && self.roles[id.index()] == Role::Private);
-if let Some(id) = private {
-(self.roles[id.index()], *has_private) = (Role::Distinct, true);
-}
+                let has_private = &mut self.has_private[usize::from(is_read_only)];
+                let private =
+                    ids.iter().find(|id| !*has_private && self.roles[id.index()] == Role::Private);
+                if let Some(id) = private {
+                    (self.roles[id.index()], *has_private) = (Role::Distinct, true);
+                }
                 self.stack.extend(ids.iter().map(|&id| access(Resource::Handle(id))));
             }
             None => self.stack.push(access(Resource::Unknown)),
