@@ -50,7 +50,7 @@ fn functions_that_double_are_refused() {
                %y = func.call {next}(%a) : {TYPE}"#
         )
     };
-    let error = inline_chain(60, link).err().expect("2^60 ops are too many");
+    let error = inline_chain(60, link).expect_err("2^60 ops are too many");
     assert!(error.message().contains("would add over 2000000 ops"), "{error}");
 }
 
@@ -64,6 +64,6 @@ fn regions_that_would_nest_too_deep_are_refused() {
                }}) : () -> tensor<i1>"#
         )
     };
-    let error = inline_chain(300, link).err().expect("300 regions are too deep");
+    let error = inline_chain(300, link).expect_err("300 regions are too deep");
     assert!(error.message().contains("would nest regions over 256 deep"), "{error}");
 }
