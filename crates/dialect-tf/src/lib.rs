@@ -34,13 +34,13 @@ pub mod types;
 mod verify;
 pub mod wire;
 
-pub use table::{Tf, TfTraits};
+pub use table::{Tf, TfTraits, op_def};
 
 use atoll_ir_core::{Dialect, Registry};
 
 /// The `tf` dialect.
 pub static DIALECT: Dialect = Dialect::new("tf", &[])
-    .with_op_table(|name| Tf::from_name(name).map(Tf::def))
+    .with_op_table(|name| Some(op_def(name)))
     .with_unknown_ops()
     .with_constants(ops::Const::materialize);
 

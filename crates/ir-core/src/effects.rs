@@ -61,7 +61,11 @@ impl Body {
             };
             effects.iter().all(|e| e.access == Access::Read || e.on.is_some_and(is_own))
         };
-        !self.def(op).traits().intersects(Traits::TERMINATOR | Traits::SYMBOL)
+        // An op that no dialect defines may be a terminator.
+        !self
+            .def(op)
+            .traits()
+            .intersects(Traits::TERMINATOR | Traits::SYMBOL | Traits::UNREGISTERED)
             && self.all_effects(op, &harmless)
     }
 

@@ -120,3 +120,18 @@ fn analyses_are_kept_until_the_module_changes() {
     Runner::new().run(&Pipeline::of(&CHECK), &mut module).unwrap();
     assert!(!module.to_string().contains("Mystery"));
 }
+
+#[test]
+fn one_resource_stands_for_the_copies_behind_a_replicated_input() {
+    let shared = r#"%all = "tf.TPUReplicatedInput"(%v, %w) : (!r, !r) -> !r
+        %0 = "tf.ReadVariableOp"(%all) : (!r) -> !t
+        "tf.AssignVariableOp"(%all, %x) : (!r, !t) -> ()"#;
+    let module = module(shared);
+    let (effects, main) = (SideEffects::new(&module), module.funcs()[0]);
+    let read = module[main].snapshot::<atoll_dialect_tf::ops::ReadVariable>()[0];
+    assert_eq!(effects[main].accesses(read).len(), 1);
+
+    // A copy that is also used alone keeps its own order.
+    let alone = format!(r#"{shared} %1 = "tf.ReadVariableOp"(%w) : (!r) -> !t"#);
+    assert_eq!(predecessors(&alone), [vec![], vec![], vec![1], vec![2]]);
+}

@@ -1,8 +1,10 @@
 //! The table of `tf` ops. Its rows are generated; all of it is static data.
 
+mod others;
 mod result_names;
 mod traits;
 
+pub use others::op_def;
 pub use traits::TfTraits;
 
 use crate::effects::{Listed, Target};

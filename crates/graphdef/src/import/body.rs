@@ -45,6 +45,7 @@ pub(super) fn build(
         args: ir.func_args().to_vec(),
         built: vec![None; wiring.vertices.len()],
         devices: HashMap::default(),
+        dicts: Default::default(),
         wiring,
         scope,
         library,
@@ -74,6 +75,8 @@ struct Nodes<'a, 'w, 'g> {
     args: Vec<Value>,
     built: Vec<Option<Built<'g>>>,
     devices: HashMap<&'w str, Attr>,
+    /// Ops share equal attributes, so that a pass edits and prints each set of them once.
+    dicts: atoll_ir_core::collections::HashSet<Dict>,
 }
 
 #[derive(Clone)]
@@ -131,7 +134,8 @@ impl Nodes<'_, '_, '_> {
             }
         };
         result_types::add_shapes(node, &attrs, !vertex.data.is_empty(), &mut results);
-        let (stored, outputs) = (Dict::from_entries(stored), results.len());
+        let stored = self.dicts.get_or_insert(Dict::from_entries(stored)).clone();
+        let outputs = results.len();
         b.set_location(node::location(node, &kind, self.scope));
         let op = if as_source {
             results.extend([token_type(), control_type()]);

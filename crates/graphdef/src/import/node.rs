@@ -29,7 +29,7 @@ pub(super) fn op_for(op: &str) -> &'static OpDef {
         "StatelessWhile" => Tf::While.def(),
         _ => {
             let name = format!("tf.{op}");
-            Tf::from_name(&name).map_or_else(|| OpDef::unregistered(&name), Tf::def)
+            atoll_dialect_tf::op_def(&name)
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::summaries::{Summaries, has_effects_of_regions};
 use super::{Resource, ResourceAccess};
 use crate::analysis::FunctionAliases;
-use crate::analysis::aliases::Role;
+use crate::analysis::aliases::{ResourceId, Role};
 use crate::prelude::*;
 use atoll_dialect_executor::Fetch;
 use atoll_ir_core::Access;
@@ -19,6 +19,8 @@ pub(super) struct Collector<'a, 'm> {
     roles: Vec<Role>,
     /// Whether a private resource stands for the current op's writes already, and for its reads.
     has_private: [bool; 2],
+    /// For each set of resources behind a replicated input, those that are no shadows.
+    unshadowed: Option<HashMap<*const ResourceId, Vec<ResourceId>>>,
 }
 
 impl<'a, 'm> Collector<'a, 'm> {
@@ -32,7 +34,8 @@ impl<'a, 'm> Collector<'a, 'm> {
             ops.filter(|&op| summaries.may_have_effects(ir, op)).take(2).count()
         });
         let (stack, declared, has_private) = Default::default();
-        Collector { ir, aliases, summaries, stack, declared, roles, has_private }
+        let unshadowed = ir.contains(Tf::TPUReplicatedInput).then(HashMap::new);
+        Collector { ir, aliases, summaries, stack, declared, roles, has_private, unshadowed }
     }
 
     /// Whether `access` can order ops in a way that no other access of the same op does.
@@ -109,7 +112,14 @@ impl<'a, 'm> Collector<'a, 'm> {
     fn push_handle(&mut self, handle: Value, is_read_only: bool) {
         let access = |resource| ResourceAccess { resource, is_read_only };
         match self.aliases.ids(handle) {
-            Some(ids) => {
+            Some(mut ids) => {
+                // Keras reads a variable once for each replica, which must not cost their square.
+                if let Some(known) = self.unshadowed.as_mut().filter(|_| ids.len() > 1) {
+                    let is_own = |id: &ResourceId| self.roles[id.index()] != Role::Shadow;
+                    ids = known
+                        .entry(ids.as_ptr())
+                        .or_insert_with(|| ids.iter().copied().filter(is_own).collect());
+                }
                 let has_private = &mut self.has_private[usize::from(is_read_only)];
                 let private =
                     ids.iter().find(|id| !*has_private && self.roles[id.index()] == Role::Private);

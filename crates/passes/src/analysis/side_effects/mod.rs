@@ -142,7 +142,8 @@ impl FunctionEffects {
     }
 
     /// What `op` reads and writes, sorted by resource. Creating a resource is neither, and an
-    /// access to [`Resource::Unknown`] hides those that it covers.
+    /// access to [`Resource::Unknown`] hides those that it covers. Where a function still has
+    /// replicated inputs, one resource is listed for those that are only ever accessed together.
     pub fn accesses(&self, op: impl Into<Op>) -> &[ResourceAccess] {
         self.entries.get(op.into()).map_or(&[], |e| &self.accesses[e.accesses.clone()])
     }

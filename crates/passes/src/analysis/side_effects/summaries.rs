@@ -6,7 +6,6 @@ use crate::analysis::callees::{callee_name, callee_names};
 use crate::prelude::*;
 use atoll_dialect_tf::effects::{MUST_EXECUTE, RECV, SEND};
 use atoll_dialect_tf::ops;
-use atoll_dialect_tf::signature::Signature;
 use atoll_ir_core::{Access, EffectList, Effects};
 use smallvec::SmallVec;
 
@@ -78,10 +77,6 @@ impl<'m> Summaries<'m> {
 
     pub fn may_have_effects(&self, ir: &Body, op: Op) -> bool {
         if matches!(ir.def(op).effects(), Effects::None) {
-            return false;
-        }
-        if !ir.def(op).is_registered() && Signature::of(ir, op).is_some_and(|op| !op.is_stateful())
-        {
             return false;
         }
         if ops::is_tf_op(ir, op) && ir.bool_attr(op, keys::IS_STATELESS) == Some(true) {
