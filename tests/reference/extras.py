@@ -15,7 +15,7 @@ from pathlib import Path
 
 from reference import Reference
 
-RUNS = 7
+RUNS = 15
 BRIDGE = [
     "--tf-replicated-clustering-bridge-v2",
     "--tfrt-lower-cluster-to-runtime-ops-tpu",
