@@ -41,7 +41,15 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
             if inputs.len() != ir.results(annotation).len() {
                 return Err(ir.error(annotation, "needs one result for each operand"));
             }
+            let launch = ir.parent_op(annotation).and_then(|op| ir.cast::<Launch>(op));
             ir.replace_op(annotation, &inputs);
+            let is_empty = |launch: &Launch| {
+                let end = ir.terminator(*launch);
+                ir.prev_op(end).is_none() && ir.operand_types(end) == ir.result_types(*launch)
+            };
+            if let Some(launch) = launch.filter(is_empty) {
+                ir.dissolve(launch);
+            }
         }
     }
     Ok(())

@@ -21,7 +21,7 @@ pub static EMBEDDING_PROGRAM_KEY: Pass = Pass::per_function(
 const NEEDS_KEY: [Key; 2] = ["mini_batch_splits", "mini_batch_in_csr"];
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
-    if !NEEDS_KEY.iter().any(|key| ir.may_have_attr(key)) {
+    if !ir.contains(Tf::_TPUCompileMlir) || !NEEDS_KEY.iter().any(|key| ir.may_have_attr(key)) {
         return Ok(());
     }
     let needs_key =
