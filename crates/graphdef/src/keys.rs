@@ -12,10 +12,6 @@ pub(crate) const HANDLE_SHAPES: Key = "_handle_shapes";
 pub(crate) const OUTPUT_NAMES: Key = "_output_names";
 /// On a function, the function that computes its gradient.
 pub(crate) const GRADIENT: Key = "tf.gradient";
-/// On an op with several lists of operands, the length of each.
-pub(crate) const OPERAND_SEGMENTS: Key = "operandSegmentSizes";
-/// On an op with several lists of results, the length of each.
-pub(crate) const RESULT_SEGMENTS: Key = "resultSegmentSizes";
 /// In `tf.entry_function`, the names of the arguments, with commas between.
 pub(crate) const INPUTS: Key = "inputs";
 /// In `tf.entry_function`, the names of the results.

@@ -44,9 +44,7 @@ pub fn registry() -> Registry {
 
 /// What nearly every pass imports.
 mod prelude {
-    #[allow(unused_imports)]
     pub(crate) use crate::{Context, Pass, PassOption};
-    #[allow(unused_imports)]
     pub(crate) use atoll_dialect_tf::{Tf, keys, types};
     pub(crate) use atoll_ir_core::prelude::*;
 }

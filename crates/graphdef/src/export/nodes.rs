@@ -10,6 +10,7 @@ use atoll_dialect_executor::{
     Graph, Island, NextIterationSink, NextIterationSource, control_inputs, data_inputs, is_control,
 };
 use atoll_dialect_tf::{Tf, attrs, keys, types};
+use atoll_ir_core::ops::{OPERAND_SEGMENT_SIZES, RESULT_SEGMENT_SIZES};
 use atoll_ir_core::prelude::*;
 use atoll_ir_core::{Key, LocKind};
 use std::rc::Rc;
@@ -120,8 +121,8 @@ impl<'m> Exporter<'m> {
                 derived::add_arg_attrs(args, &counts, types, &mut entries);
                 Ok(counts)
             };
-            output_counts = side(&ty.outputs, &output_types, crate::RESULT_SEGMENTS)?;
-            side(&ty.inputs, &input_types, crate::OPERAND_SEGMENTS)?;
+            output_counts = side(&ty.outputs, &output_types, RESULT_SEGMENT_SIZES)?;
+            side(&ty.inputs, &input_types, OPERAND_SEGMENT_SIZES)?;
             Tf::of(ir, op)
                 .into_iter()
                 .for_each(|kind| derived::add_result_attrs(kind, &output_types, &mut entries));
@@ -244,13 +245,8 @@ fn own_attrs(ir: &Body, op: Op) -> impl Iterator<Item = (Key, Attr)> {
         Some(Tf::If | Tf::Case | Tf::While) => &[keys::IS_STATELESS, keys::SHAPE_INVARIANT],
         _ => &[],
     };
-    let common = [
-        keys::DEVICE,
-        "name",
-        crate::OPERAND_SEGMENTS,
-        crate::RESULT_SEGMENTS,
-        crate::OUTPUT_NAMES,
-    ];
+    let common =
+        [keys::DEVICE, "name", OPERAND_SEGMENT_SIZES, RESULT_SEGMENT_SIZES, crate::OUTPUT_NAMES];
     let is_for_function = |key: Key| {
         key.split_once('.').is_some_and(|(function, _)| {
             all.get(function).is_some_and(|attr| attr.as_symbol().is_some())

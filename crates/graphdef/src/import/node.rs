@@ -10,6 +10,7 @@ use atoll_dialect_executor::{
 };
 use atoll_dialect_tf::wire::fields;
 use atoll_dialect_tf::{Tf, TfTraits, attrs, keys};
+use atoll_ir_core::ops::{OPERAND_SEGMENT_SIZES, RESULT_SEGMENT_SIZES};
 use atoll_ir_core::prelude::*;
 use atoll_ir_core::{Key, OpDef, intern};
 
@@ -109,12 +110,12 @@ pub(super) fn stored_attrs(
         entries.extend(
             tf.traits()
                 .contains(TfTraits::OPERAND_SEGMENTS)
-                .then(|| (crate::OPERAND_SEGMENTS, sizes(inputs))),
+                .then(|| (OPERAND_SEGMENT_SIZES, sizes(inputs))),
         );
         entries.extend(
             tf.traits()
                 .contains(TfTraits::RESULT_SEGMENTS)
-                .then(|| (crate::RESULT_SEGMENTS, sizes(outputs))),
+                .then(|| (RESULT_SEGMENT_SIZES, sizes(outputs))),
         );
     }
     Ok(entries)

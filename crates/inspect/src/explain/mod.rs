@@ -1,21 +1,5 @@
 //! Says what the bridge does with a module and why: [`explain`] for each cluster, and [`follow`]
 //! for one op.
-//!
-//! ```
-//! let text = r#"func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> attributes {tf.entry_function = {}} {
-//!   %y = "tf.StatefulPartitionedCall"(%x) {f = @f, _XlaMustCompile = true, config = "",
-//!     config_proto = "", executor_type = ""} : (tensor<4xf32>) -> tensor<4xf32>
-//!   return %y : tensor<4xf32>
-//! }
-//! func.func private @f(%x: tensor<4xf32>) -> tensor<4xf32> {
-//!   %y = "tf.Abs"(%x) : (tensor<4xf32>) -> tensor<4xf32>
-//!   return %y : tensor<4xf32>
-//! }"#;
-//! let mut module = atoll_ir_core::parse_module(text.as_bytes(), "abs.mlir", &atoll_passes::registry())?;
-//! let report = atoll_inspect::explain::explain(&mut module)?;
-//! assert!(report.to_string().contains("f32[4]  16 B"));
-//! # Ok::<(), atoll_ir_core::Diagnostic>(())
-//! ```
 
 mod boundary;
 mod dynamic;

@@ -121,7 +121,9 @@ impl Body {
         if from.get(key) != value.as_ref() {
             let bits = value.as_ref().map(|value| entry_bits(key, value));
             self.ops[op].attrs = self.attr_edits.apply(from, key, value, self.ops.len());
-            bits.into_iter().for_each(|bits| self.note_attrs(op, bits));
+            if let Some(bits) = bits {
+                self.note_attrs(op, bits);
+            }
             self.touch(op);
         }
     }
