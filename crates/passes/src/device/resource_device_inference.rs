@@ -92,7 +92,9 @@ fn passed_on(module: &Module, func: Func, homes: &Homes<'_>) -> Vec<Passed> {
     for call in ir.symbol_users() {
         for callee in callee_names(ir, call).into_iter().filter_map(|name| module.lookup(name)) {
             let operands = match Tf::of(ir, call) {
-                Some(Tf::If | Tf::Case) => ir.operands(call).get(1..).unwrap_or_default(),
+                // TensorFlow does not follow a resource into the branches of a `Case`.
+                Some(Tf::Case) => &[],
+                Some(Tf::If) => ir.operands(call).get(1..).unwrap_or_default(),
                 _ => call_args(ir, call),
             };
             for (&operand, &arg) in operands.iter().zip(module[callee].func_args()) {

@@ -49,14 +49,15 @@ fn is_branch_id(id: &str) -> bool {
 }
 
 fn update(ir: &mut Body, graph: Graph, effects: &FunctionEffects) {
-    let mut controls = Vec::new();
+    let (mut controls, omitted) = (Vec::new(), omitted_edges(ir, graph, effects));
     for node in ir.ops(ir.body(graph)).collect::<Vec<_>>() {
         if !ir.isa::<Island>(node) && !ir.isa::<Fetch>(node) {
             continue;
         }
         controls.clear();
         // An edge from a `Switch` or an `Enter` would tie the node to that branch or frame.
-        let islands = effects.predecessors(node).iter().filter(|&&op| ir.isa::<Island>(op));
+        let is_kept = |&&op: &&Op| ir.isa::<Island>(op) && !omitted.contains(&(op, node));
+        let islands = effects.predecessors(node).iter().filter(is_kept);
         controls.extend(islands.filter_map(|&op| control_output(ir, op)));
         if controls != control_inputs(ir, node) {
             let data = data_inputs(ir, node).len();
@@ -64,4 +65,51 @@ fn update(ir: &mut Body, graph: Graph, effects: &FunctionEffects) {
             controls.iter().for_each(|&control| ir.push_operand(node, control));
         }
     }
+}
+
+/// Past this many reads with spare edges, the edges stay unexamined.
+const MAX_SPARE_READS: usize = 4096;
+
+/// The spare edges, if the graph can do without them, as TensorFlow takes for granted.
+fn omitted_edges(ir: &Body, graph: Graph, effects: &FunctionEffects) -> HashSet<(Op, Op)> {
+    let spare: HashSet<(Op, Op)> = effects.spare_edges().iter().copied().collect();
+    let reads: IndexSet<Op> = effects.spare_edges().iter().map(|&(read, _)| read).collect();
+    let stay_ordered = |reads: &[Op]| stay_ordered(ir, graph, effects, reads, &spare);
+    let can_omit =
+        reads.len() <= MAX_SPARE_READS && Vec::from_iter(reads).chunks(64).all(stay_ordered);
+    if can_omit { spare } else { HashSet::new() }
+}
+
+/// Whether each write that follows one of up to 64 `reads` still does without the `spare` edges.
+fn stay_ordered(
+    ir: &Body,
+    graph: Graph,
+    effects: &FunctionEffects,
+    reads: &[Op],
+    spare: &HashSet<(Op, Op)>,
+) -> bool {
+    // For each node, a bit for each read that comes before it: with the spare edges, and without.
+    let mut follows = HandleMap::<Op, [u64; 2]>::new();
+    for (index, &read) in reads.iter().enumerate() {
+        follows.insert(read, [1 << index; 2]);
+    }
+    graph.nodes(ir).all(|node| {
+        let inner = ir.nested(node).flat_map(|op| ir.operands(op));
+        let sources = inner.chain(data_inputs(ir, node)).filter_map(|&value| ir.defining_op(value));
+        let ordered = effects.predecessors(node).iter();
+        let edges = ordered.map(|&op| (op, spare.contains(&(op, node))));
+        let [mut with, mut without] = follows.get(node).copied().unwrap_or_default();
+        for (earlier, is_spare) in edges.chain(sources.map(|op| (op, false))) {
+            let bits = follows.get(earlier).copied().unwrap_or_default();
+            with |= bits[0];
+            without |= if is_spare { 0 } else { bits[1] };
+        }
+        follows.insert(node, [with, without]);
+        let overtakes = |(index, &read): (usize, &Op)| {
+            (with & !without) >> index & 1 == 1 && effects.may_share_state(ir, read, node)
+        };
+        with == without
+            || effects.accesses(node).iter().all(|access| access.is_read_only)
+            || !reads.iter().enumerate().any(overtakes)
+    })
 }

@@ -36,11 +36,20 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
         ir.replace_with_op(op, call);
     }
     for op in ir.snapshot_of(&FORWARDED) {
-        let (&[input], [_]) = (ir.operands(op), ir.results(op)) else {
-            let error = ir.error(op, "is for several replicas, and this pass converts only one");
-            return Err(error.help("convert the model's own file with `atoll to-cpu`"));
+        let about = |ir: &Body, message: &str| {
+            ir.error(op, message).help("convert the model's own file with `atoll to-cpu`")
         };
-        ir.replace_op(op, &[input]);
+        let (&[input, ..], &[output, ref others @ ..]) = (ir.operands(op), ir.results(op)) else {
+            return Err(about(ir, "is for no replica"));
+        };
+        if others.iter().any(|&other| ir.has_uses(other)) {
+            return Err(about(ir, "is for several replicas, and this pass converts only one"));
+        }
+        if ir.operands(op).len() > 1 {
+            ir.warn(about(ir, "is for several replicas, and this pass keeps only the first"));
+        }
+        ir.replace_uses(output, input);
+        ir.erase(op);
     }
     for op in ir.snapshot_of(&DROPPED) {
         if let Some(user) = ir.result_users(op).next() {

@@ -75,11 +75,9 @@ fn extract(
 fn head(ir: &Body, block: Block, effects: &FunctionEffects) -> IndexSet<Op> {
     let mut head = IndexSet::default();
     for op in ir.ops_without_terminator(block).filter(|&op| is_marked(ir, op)) {
+        let earlier = effects.predecessors(op).iter().rev();
         let is_in_order = is_embedding(ir, op)
-            || effects
-                .predecessors(op)
-                .iter()
-                .all(|earlier| head.contains(earlier) || is_embedding(ir, *earlier));
+            || keeps_order(ir, effects, op, earlier, |earlier| head.contains(&earlier));
         let mut producers = all_operands(ir, op).filter_map(|value| producer_in(ir, block, value));
         if is_in_order && producers.all(|producer| head.contains(&producer)) {
             head.insert(op);
@@ -95,7 +93,7 @@ fn tail(ir: &Body, block: Block, effects: &FunctionEffects) -> IndexSet<Op> {
     for op in ir.ops_without_terminator(block).rev().filter(|&op| is_marked(ir, op)) {
         let can_wait = |later: Op| later == end || tail.contains(&later);
         let mut users = ir.result_users(op).filter_map(|user| ir.ancestor_in(block, user));
-        if effects.successors(op).iter().all(|&later| can_wait(later) || is_embedding(ir, later))
+        if keeps_order(ir, effects, op, effects.successors(op).iter(), can_wait)
             && users.all(can_wait)
         {
             tail.insert(op);
@@ -103,6 +101,22 @@ fn tail(ir: &Body, block: Block, effects: &FunctionEffects) -> IndexSet<Op> {
     }
     tail.reverse();
     tail
+}
+
+/// Whether `op` may leave the cluster, given the ops that it is ordered with, nearest first.
+///
+/// TensorFlow asks only that the nearest `leaves` too, and so lets a print pass a random op. Any
+/// other that truly conflicts with `op` must leave as well.
+fn keeps_order<'a>(
+    ir: &Body,
+    effects: &FunctionEffects,
+    op: Op,
+    ordered: impl Iterator<Item = &'a Op>,
+    leaves: impl Fn(Op) -> bool,
+) -> bool {
+    let mut ordered = ordered.copied().filter(|&other| !is_embedding(ir, other));
+    ordered.next().is_none_or(&leaves)
+        && ordered.all(|other| leaves(other) || !effects.may_share_state(ir, op, other))
 }
 
 /// Whether `op` is part of a step of the embedding engine, which runs apart from both device and host.

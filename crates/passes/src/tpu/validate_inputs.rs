@@ -6,6 +6,8 @@
 //! "tf.Abs"(%x) {_tpu_replicate = "c"}
 //! ```
 
+use super::host::{is_marked, value_types};
+use super::mark_outside_compilation::refuse_strings;
 use super::validate_session_inputs::warn_of_unsupported;
 use crate::prelude::*;
 use atoll_dialect_executor::{Fetch, Graph, Island, Yield};
@@ -19,11 +21,12 @@ pub static VALIDATE_INPUTS: Pass = Pass::per_module(
     run,
 );
 
-/// How many copies of a cluster run, and on how many cores each.
+/// What the metadata says about a cluster.
 #[derive(Clone, Copy)]
 struct Layout {
     replicas: i64,
     cores: i64,
+    allows_soft_placement: bool,
 }
 
 struct Checker<'a> {
@@ -33,6 +36,8 @@ struct Checker<'a> {
     checked: HashSet<(Op, &'a Bytes)>,
     errors: IndexMap<Op, Diagnostic>,
     warnings: IndexMap<Op, Diagnostic>,
+    /// The ops that use strings and may not leave the TPU.
+    stuck: Vec<Op>,
 }
 
 fn run(module: &mut Module, _: &Context<'_>) -> Result {
@@ -41,20 +46,26 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         for metadata in ir.snapshot::<ReplicateMetadata>() {
             let (replicas, cores) = (metadata.num_replicas(ir), metadata.num_cores_per_replica(ir));
             let name = ir.bytes_attr(metadata, keys::TPU_REPLICATE);
-            layouts.extend(name.map(|name| (name.clone(), Layout { replicas, cores })));
+            let allows_soft_placement =
+                ir.bool_attr(metadata, keys::ALLOW_SOFT_PLACEMENT) == Some(true);
+            let layout = Layout { replicas, cores, allows_soft_placement };
+            layouts.extend(name.map(|name| (name.clone(), layout)));
         }
     }
-    let mut all_errors = Vec::new();
-    for ir in module.bodies_mut() {
-        let (checked, errors, warnings) = Default::default();
-        let mut checker = Checker { ir, layouts: &layouts, checked, errors, warnings };
+    let (mut all_errors, mut all_stuck) = (Vec::new(), Vec::new());
+    for func in module.funcs() {
+        let ir = &mut module[func];
+        let (checked, errors, warnings, stuck) = Default::default();
+        let mut checker = Checker { ir, layouts: &layouts, checked, errors, warnings, stuck };
         ir.nested(ir.root()).for_each(|op| checker.check(op));
-        let Checker { errors, warnings, .. } = { checker };
+        let Checker { errors, warnings, stuck, .. } = { checker };
+        all_stuck.extend(stuck.into_iter().map(|op| (func, op)));
         all_errors.extend(errors.into_values());
         warnings.into_values().for_each(|warning| ir.warn(warning));
         warn_of_unsupported(ir);
     }
-    Diagnostic::fail_with_all(all_errors)
+    Diagnostic::fail_with_all(all_errors)?;
+    refuse_strings(module, &all_stuck)
 }
 
 impl<'a> Checker<'a> {
@@ -110,6 +121,9 @@ impl<'a> Checker<'a> {
         }
         if let Some(Err(error)) = layout.map(|layout| check_sharding(ir, op, layout.cores)) {
             self.reject(op, error);
+        }
+        if layout.is_some_and(|layout| is_stuck_with_strings(ir, op, layout)) {
+            self.stuck.push(op);
         }
     }
 
@@ -173,6 +187,16 @@ impl<'a> Checker<'a> {
             );
         }
 
+        if ir.is(op, Tf::TPUReplicatedOutput) {
+            let is_foreign = |&maker: &Op| {
+                ir.bytes_attr(maker, keys::TPU_REPLICATE).is_some_and(|other| other != cluster)
+            };
+            if let Some(maker) = producers(ir, op).find(is_foreign) {
+                let message = format!("passes a value straight into the cluster {cluster:?}");
+                let error = ir.error(op, message).note(ir.loc(maker), "another cluster makes it");
+                self.reject(op, error.help("put a `tf.identity` between the two clusters"));
+            }
+        }
         if ir.is(op, Tf::TPUReplicatedInput) {
             for user in consumers(ir, op).filter(|&user| !is_boundary(ir, user)) {
                 if ir.bytes_attr(user, keys::TPU_REPLICATE) != Some(cluster) {
@@ -190,6 +214,18 @@ impl<'a> Checker<'a> {
     fn reject(&mut self, op: Op, error: Diagnostic) {
         self.errors.entry(op).or_insert(error);
     }
+}
+
+/// Whether `op` uses strings, but is tied to the TPU. Some ops only hand them on, or are dropped.
+fn is_stuck_with_strings(ir: &Body, op: Op, layout: Layout) -> bool {
+    use Tf::{Assert, Const, Identity, PartitionedCall, StatefulPartitionedCall, While};
+    value_types(ir, op).any(types::is_string)
+        && !matches!(
+            Tf::of(ir, op),
+            Some(Assert | Const | Identity | PartitionedCall | StatefulPartitionedCall | While)
+        )
+        && (!layout.allows_soft_placement && !is_marked(ir, op)
+            || ir.str_attr(op, keys::DEVICE).is_some_and(|device| device.contains("TPU")))
 }
 
 fn check_sharding(ir: &Body, op: Op, cores: i64) -> Result {

@@ -24,10 +24,20 @@ pub(super) struct History {
     unknown_reads: u32,
 }
 
+/// The ops that an op must follow.
+#[derive(Default)]
+pub(super) struct Found {
+    pub ops: Vec<Op>,
+    /// Those from [`Latest::spare`].
+    pub spare: Vec<Op>,
+}
+
 #[derive(Clone, Default)]
 struct Latest {
     /// One op, or after a join one for each branch.
     writes: Ops,
+    /// Where `writes` holds the last read before a boundary between branches, the other reads.
+    spare: Vec<Op>,
     /// The reads since.
     reads: Ops,
     epoch: u32,
@@ -42,7 +52,7 @@ struct Fork {
     /// What the current branch has changed, as it was at the fork.
     undo: IndexMap<Resource, Option<Latest>>,
     /// The last accesses in the finished branches, and how many of them changed the resource.
-    ends: IndexMap<Resource, (Ops, usize)>,
+    ends: IndexMap<Resource, (Latest, usize)>,
     finished: usize,
 }
 
@@ -53,7 +63,7 @@ impl History {
         ir: &Body,
         op: Op,
         accesses: impl Iterator<Item = &'a ResourceAccess>,
-        found: &mut Vec<Op>,
+        found: &mut Found,
     ) {
         for &ResourceAccess { resource, is_read_only } in accesses {
             let (epoch, unknown_reads) = (self.epoch, self.unknown_reads);
@@ -109,6 +119,7 @@ impl History {
             latest.reads.push(op);
         } else {
             latest.reads.clear();
+            latest.spare.clear();
             latest.writes.clear();
             latest.writes.push(op);
             latest.written_at = Some(unknown_reads);
@@ -127,7 +138,7 @@ impl History {
         let Some(mut fork) = self.forks.pop() else { return };
         for (resource, old) in fork.undo.drain(..) {
             let (ends, changes) = fork.ends.entry(resource).or_default();
-            ends.extend(self.replace(resource, old).iter().flat_map(Latest::last).copied());
+            self.replace(resource, old).inspect(|end| ends.also_follow(end));
             *changes += 1;
         }
         fork.finished += 1;
@@ -138,12 +149,12 @@ impl History {
     pub fn join(&mut self) {
         self.next_branch();
         let Some(fork) = self.forks.pop() else { return };
-        for (resource, (mut writes, changes)) in fork.ends {
+        for (resource, (mut latest, changes)) in fork.ends {
             if changes < fork.finished {
-                writes.extend(self.get(resource).into_iter().flat_map(Latest::last).copied());
+                self.get(resource).inspect(|at_fork| latest.also_follow(at_fork));
             }
             self.save(resource);
-            let latest = Latest { writes, epoch: self.epoch, ..Latest::default() };
+            latest.epoch = self.epoch;
             self.replace(resource, Some(latest).filter(|latest| !latest.writes.is_empty()));
         }
     }
@@ -187,21 +198,34 @@ impl History {
 }
 
 impl Latest {
-    /// The accesses that no other access to the resource follows.
-    fn last(&self) -> &[Op] {
-        if self.reads.is_empty() { &self.writes } else { &self.reads }
+    /// Takes as writes the accesses of `other` that no other access to the resource follows.
+    fn also_follow(&mut self, other: &Latest) {
+        let (writes, spare) = match other.reads.split_last() {
+            Some((last, others)) => (std::slice::from_ref(last), others),
+            None => (&other.writes[..], &other.spare[..]),
+        };
+        self.writes.extend_from_slice(writes);
+        self.spare.extend_from_slice(spare);
     }
 
     /// Across a boundary between branches, every access follows the last ones, even reads.
     fn settle(&mut self, epoch: u32) {
         if self.epoch != epoch {
-            let writes = if self.reads.is_empty() { &mut self.writes } else { &mut self.reads };
-            *self = Latest { writes: std::mem::take(writes), epoch, ..Latest::default() };
+            if let Some(last) = self.reads.pop() {
+                self.writes = Ops::from_slice(&[last]);
+                self.spare = self.reads.drain(..).collect();
+            }
+            (self.epoch, self.is_accessed, self.written_at) = (epoch, false, None);
         }
     }
 
-    fn add_conflicts(&self, is_read_only: bool, found: &mut Vec<Op>) {
-        found.extend(if is_read_only { &self.writes } else { self.last() });
+    fn add_conflicts(&self, is_read_only: bool, found: &mut Found) {
+        if is_read_only || self.reads.is_empty() {
+            found.ops.extend_from_slice(&self.writes);
+            found.spare.extend_from_slice(&self.spare);
+        } else {
+            found.ops.extend_from_slice(&self.reads);
+        }
     }
 
     /// Whether following this resource's accesses implies following those of `unknown`.

@@ -16,13 +16,13 @@ mod branches;
 mod history;
 mod summaries;
 
-use super::callees::callees_first;
+use super::callees::{callee_names, callees_first};
 use super::{ResourceAliases, ResourceId};
 use crate::prelude::*;
 use accesses::Collector;
 use atoll_dialect_executor::{Fetch, Island};
 use branches::Branches;
-use history::History;
+use history::{Found, History};
 use std::ops::{Index, Range};
 use std::sync::{Arc, OnceLock};
 use summaries::Summaries;
@@ -109,6 +109,7 @@ pub struct FunctionEffects {
     ops: Vec<Op>,
     predecessors: Vec<Op>,
     accesses: Vec<ResourceAccess>,
+    spare_edges: Vec<(Op, Op)>,
     successors: OnceLock<HandleMap<Op, Vec<Op>>>,
 }
 
@@ -153,10 +154,33 @@ impl FunctionEffects {
         self.entries.contains(op.into())
     }
 
+    /// Whether both ops access one resource, or either has unknown effects and both can reach a
+    /// variable. Other pairs are ordered only out of caution.
+    pub(crate) fn may_share_state(&self, ir: &Body, a: Op, b: Op) -> bool {
+        let reaches_variable = |op: Op| {
+            ir.walk(op).any(|op| {
+                ir.operands(op).iter().any(|&value| types::is_resource(ir.ty(value)))
+                    || !callee_names(ir, op).is_empty()
+            })
+        };
+        let accesses = |op, resource| {
+            self.accesses(op).binary_search_by_key(&resource, |access| access.resource).is_ok()
+        };
+        self.accesses(a).iter().any(|access| accesses(b, access.resource))
+            || [a, b].iter().any(|&op| accesses(op, Resource::Unknown))
+                && [a, b].into_iter().all(reaches_variable)
+    }
+
+    /// The edges, as a read and a later op, that cross a boundary between parallel branches and do
+    /// not start at the last read of their resource. TensorFlow has none of them.
+    pub(crate) fn spare_edges(&self) -> &[(Op, Op)] {
+        &self.spare_edges
+    }
+
     /// Orders the ops of `block`, and leaves the accesses of all but its terminator on `collector`.
     fn order_block(&mut self, ir: &Body, block: Block, collector: &mut Collector<'_, '_>) {
         let (mut history, mut branches) = (History::default(), Branches::default());
-        let mut found = Vec::new();
+        let mut found = Found::default();
         // Most blocks are islands with one op, which needs no history to be ordered.
         let is_node = |op| ir.isa::<Fetch>(op) || ir.isa::<Island>(op);
         let is_pair = ir.ops(block).nth(2).is_none() && !ir.ops(block).any(is_node);
@@ -188,12 +212,13 @@ impl FunctionEffects {
             {
                 let is_ordered =
                     |access: &ResourceAccess| !matches!(access.resource, Resource::Channel(_));
-                found.extend(self.accesses(first).iter().any(is_ordered).then_some(first));
+                found.ops.extend(self.accesses(first).iter().any(is_ordered).then_some(first));
             } else {
                 for (op, accesses) in
                     unrecorded.map(|op| (op, self.accesses(op))).into_iter().chain([(op, accesses)])
                 {
-                    found.clear();
+                    found.ops.clear();
+                    found.spare.clear();
                     history.record(
                         ir,
                         op,
@@ -201,6 +226,13 @@ impl FunctionEffects {
                         &mut found,
                     );
                 }
+            }
+            let Found { ops: found, spare } = &mut found;
+            if !spare.is_empty() {
+                let needed: HashSet<Op> = found.iter().copied().collect();
+                spare.retain(|read| !needed.contains(read));
+                self.spare_edges.extend(spare.iter().map(|&read| (read, op)));
+                found.append(spare);
             }
             found.dedup();
             found.sort_unstable_by_key(|&op| ir.order_key(op));

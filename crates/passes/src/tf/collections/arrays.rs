@@ -24,6 +24,7 @@ static ARRAYS: Family = Family {
     suffix: "_tensorarray_decomposed",
     is_value: false,
     hides_callees: true,
+    skips_nested_identities: true,
     rewrite,
     companions: used_gradients,
 };

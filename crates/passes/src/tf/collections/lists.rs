@@ -23,6 +23,7 @@ static LISTS: Family = Family {
     suffix: "_tensorlist_decomposed",
     is_value: true,
     hides_callees: true,
+    skips_nested_identities: false,
     rewrite,
     companions: Site::all_companions,
 };

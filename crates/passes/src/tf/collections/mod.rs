@@ -30,6 +30,8 @@ struct Family {
     is_value: bool,
     /// Whether a public function that is called becomes private even if its signature stays.
     hides_callees: bool,
+    /// Whether a callee's identities lose their users even in regions that are otherwise left alone.
+    skips_nested_identities: bool,
     /// Replaces the op if it belongs to the family.
     rewrite: fn(&mut Site<'_>, Tf) -> Result,
     /// The companions that go along when the op passes a collection as this argument of these

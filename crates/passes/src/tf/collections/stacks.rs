@@ -21,6 +21,7 @@ static STACKS: Family = Family {
     suffix: "_stack_decomposed",
     is_value: false,
     hides_callees: false,
+    skips_nested_identities: false,
     rewrite,
     companions: Site::all_companions,
 };

@@ -92,7 +92,12 @@ impl Walk {
     }
 
     fn op(&mut self, frame: &mut Frame<'_>, op: Op) -> Result {
-        let Some(kind) = Tf::of(frame.ir, op) else { return Ok(()) };
+        let Some(kind) = Tf::of(frame.ir, op) else {
+            if self.family.skips_nested_identities && frame.ir.func_name() != "main" {
+                skip_nested_identities(frame.ir, op);
+            }
+            return Ok(());
+        };
         match kind {
             Tf::Identity | Tf::IdentityN => bypass(self.site(frame, op)),
             Tf::StopGradient if self.family.is_value => bypass(self.site(frame, op)),
@@ -162,6 +167,16 @@ impl Walk {
 fn bypass(mut site: Site<'_>) -> Result {
     let inputs = site.ir.operands(site.op).to_vec();
     if inputs.len() == site.ir.results(site.op).len() { site.finish(&inputs) } else { Ok(()) }
+}
+
+/// Makes the users of the identities inside `op` use their operands.
+fn skip_nested_identities(ir: &mut Body, op: Op) {
+    let is_identity = |&op: &Op| matches!(Tf::of(ir, op), Some(Tf::Identity | Tf::IdentityN));
+    for identity in ir.nested(op).filter(is_identity).collect::<Vec<_>>() {
+        for index in 0..ir.results(identity).len().min(ir.operands(identity).len()) {
+            callees::replace_refined(ir, ir.result(identity, index), ir.operand(identity, index));
+        }
+    }
 }
 
 fn blocks(ir: &Body, op: Op) -> Vec<Block> {

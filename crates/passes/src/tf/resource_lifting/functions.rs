@@ -2,7 +2,7 @@
 //! an argument becomes its value, and its last write becomes a result.
 
 use super::accesses::{Plain, classify};
-use super::is_handle;
+use super::{is_handle, order};
 use crate::prelude::*;
 use crate::tf::callees::{self, Users};
 use atoll_dialect_tf::ops::{AssignVariable, ReadVariable};
@@ -47,7 +47,8 @@ impl Functions {
             return;
         };
         self.unshare(module, ir, op, &mut funcs);
-        let written = written(&fates);
+        let mut written = lifted_in_order(&fates, 0);
+        written.retain(|&index| matches!(fates[index], Fate::Lifted { is_written: true, .. }));
         for &func in &funcs {
             return_new_values(&mut module[func], &fates, &written);
         }
@@ -98,8 +99,7 @@ impl Functions {
                 ir.set_type(ir.result(op, index), ty);
             }
         }
-        let writes: Vec<_> =
-            written.iter().map(|&i| (ir.operand(op, i), ir.result(op, i))).collect();
+        let writes = written.iter().map(|&i| (i, ir.result(op, i))).collect();
         ir.retain_results(op, is_kept);
         surround(ir, op, 0, &fates, &writes);
         Ok(())
@@ -207,26 +207,40 @@ fn pass_values(
     let is_data: Vec<bool> = ir.results(op).iter().map(|&value| !is_handle(ir, value)).collect();
     ir.retain_results(op, |index| is_data[index]);
     let new = written.iter().zip(&results[results.len() - written.len()..]);
-    let writes: Vec<_> = new
-        .map(|(&index, &ty)| (ir.operand(op, first_arg + index), ir.push_result(op, ty)))
-        .collect();
+    let writes = new.map(|(&index, &ty)| (index, ir.push_result(op, ty))).collect();
     surround(ir, op, first_arg, fates, &writes);
 }
 
-/// Reads the lifted variables before `op` and passes their values; makes `writes` after it.
-fn surround(ir: &mut Body, op: Op, first_arg: usize, fates: &[Fate], writes: &[(Value, Value)]) {
-    for (index, fate) in (first_arg..ir.operands(op).len()).zip(fates) {
-        if let Fate::Lifted { ty, .. } = *fate {
-            let variable = ir.operand(op, index);
-            let value = ReadVariable::build(&mut ir.before(op), variable, ty).value(ir);
-            ir.set_operand(op, index, value);
+/// Reads the lifted variables before `op` and passes their values. After it, gives each argument
+/// in `writes` its new value.
+fn surround(
+    ir: &mut Body,
+    op: Op,
+    first_arg: usize,
+    fates: &[Fate],
+    writes: &HashMap<usize, Value>,
+) {
+    for index in lifted_in_order(fates, first_arg) {
+        let Fate::Lifted { ty, .. } = fates[index] else { continue };
+        let variable = ir.operand(op, first_arg + index);
+        let value = ReadVariable::build(&mut ir.before(op), variable, ty).value(ir);
+        ir.set_operand(op, first_arg + index, value);
+        if let Some(&new) = writes.get(&index) {
+            ir.after(op).op(Tf::AssignVariableOp, &[variable, new], &[], Dict::EMPTY);
         }
     }
     ir.retain_operands(op, |i, _| {
         i < first_arg || fates.get(i - first_arg) != Some(&Fate::Dropped)
     });
-    let mut b = ir.after(op);
-    for &(variable, value) in writes {
-        b.op(Tf::AssignVariableOp, &[variable, value], &[], Dict::EMPTY);
+}
+
+/// The lifted arguments, in TensorFlow's order for an op whose arguments start at `first_arg`.
+fn lifted_in_order(fates: &[Fate], first_arg: usize) -> Vec<usize> {
+    let kept = (0..fates.len()).filter(|&index| fates[index] != Fate::Dropped);
+    let lifted = kept.enumerate().filter(|&(_, index)| fates[index] != Fate::Stays);
+    let ordered = order::by_position(lifted.map(|item| (item.0, item)));
+    if first_arg == 0 {
+        return ordered.into_iter().map(|(_, index)| index).collect();
     }
+    order::by_position(ordered.into_iter().map(|(position, index)| (first_arg + position, index)))
 }

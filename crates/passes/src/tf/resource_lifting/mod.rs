@@ -17,6 +17,7 @@
 mod accesses;
 mod aliases;
 mod functions;
+mod order;
 mod pruning;
 mod regions;
 
@@ -69,8 +70,13 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     Ok(())
 }
 
-/// Says whether to go on into the functions that an op names.
-type Follow = fn(&Body, Op) -> bool;
+/// Which of the functions that ops name to go on into.
+#[derive(Clone, Copy, PartialEq)]
+enum Follow {
+    All,
+    /// Those of the control flow and calls that accesses can be lifted out of.
+    Lifted,
+}
 
 /// Resolves aliases in all that `roots` reach, and lifts in what they reach by control flow and calls.
 fn lift_in_functions(
@@ -83,8 +89,8 @@ fn lift_in_functions(
             named_inside(module, &module[func], module[func].root(), follow)
         })
     };
-    let reached = reachable(|_, _| true);
-    let lifted: HashSet<Func> = reachable(passes_variables).into_iter().collect();
+    let reached = reachable(Follow::All);
+    let lifted: HashSet<Func> = reachable(Follow::Lifted).into_iter().collect();
     reached.into_iter().try_for_each(|func| {
         module.with_body(func, |ir, module| {
             aliases::resolve(module, functions, ir, ir.root())?;
@@ -97,7 +103,16 @@ fn lift_in_functions(
 }
 
 fn named_inside(module: &Module, ir: &Body, op: Op, follow: Follow) -> Vec<Func> {
-    callees::named_by(module, ir, ir.nested(op).filter(|&op| follow(ir, op)))
+    let (mut ops, mut walk) = (Vec::new(), ir.nested(op));
+    while let Some(op) = walk.next() {
+        ops.extend((follow == Follow::All || passes_variables(ir, op)).then_some(op));
+        let is_region_form =
+            matches!(Tf::of(ir, op), Some(Tf::IfRegion | Tf::CaseRegion | Tf::WhileRegion));
+        if follow == Follow::Lifted && !is_region_form {
+            walk.skip_regions();
+        }
+    }
+    callees::named_by(module, ir, ops.into_iter())
 }
 
 fn passes_variables(ir: &Body, op: Op) -> bool {

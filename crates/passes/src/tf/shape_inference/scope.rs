@@ -57,8 +57,12 @@ impl Scope<'_> {
     }
 
     /// Gives a result another type. Users that depend on the old one get it through a cast.
+    /// TensorFlow makes no such cast for strings, handles and its other types: those stay as they are.
     pub fn retype(&mut self, result: Value, ty: Type) {
-        if self.ir.ty(result) != ty {
+        let ir = &*self.ir;
+        let needs_cast = |user: Op| is_strict(ir, user) && !ir.isa::<func::Return>(user);
+        let is_held = || ty.element().as_dialect().is_some() && ir.users(result).any(needs_cast);
+        if ir.ty(result) != ty && !is_held() {
             self.state.has_changed = true;
             self.set_type(result, ty, is_strict);
         }

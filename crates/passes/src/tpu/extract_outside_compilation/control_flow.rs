@@ -7,7 +7,7 @@ use super::Extraction;
 use super::shards::is_mapped;
 use crate::prelude::*;
 use crate::remarks;
-use crate::tpu::host::is_marked;
+use crate::tpu::host::{all_operands, is_marked, is_transferable};
 use atoll_dialect_tf::ops::{IfRegion, WhileRegion, Yield};
 use atoll_dialect_tpu::ops::CHANNEL_KEY;
 use atoll_ir_core::Key;
@@ -37,15 +37,35 @@ impl Extraction<'_> {
             } else if let Some(repeat) = ir.cast::<WhileRegion>(op) {
                 self.split_loop(repeat, cores)?;
             } else {
-                let mut error =
-                    ir.error(op, "holds an op for the host, which only `if` and `while` can");
-                if let Some(marked) = ir.nested(op).find(|&inner| is_marked(ir, inner)) {
-                    error = error.note(ir.loc(marked), "this op must run on the host");
-                }
-                return Err(error
-                    .help("use `tf.cond`, or run the whole op in `tf.tpu.outside_compilation`"));
+                self.leave_on_device(op)?;
             }
         }
+        Ok(())
+    }
+
+    /// The host cannot follow the device into a `Case`, so the marked ops in `holder` stay where
+    /// they are, as in TensorFlow. That is an error if they need the host's strings or branches.
+    fn leave_on_device(&mut self, holder: Op) -> Result {
+        let ir = &mut *self.ir;
+        let marked: Vec<Op> = ir.nested(holder).filter(|&op| is_marked(ir, op)).collect();
+        let Some(&first) = marked.first() else { return Ok(()) };
+        let is_only_on_host = |value: Value| {
+            !is_transferable(ir.ty(value))
+                && !ir.is_defined_inside(value, holder)
+                && ir.defining_op(value).is_some_and(|maker| is_marked(ir, maker))
+        };
+        let stuck = marked
+            .iter()
+            .find(|&&op| self.twins.contains_key(&op) || all_operands(ir, op).any(is_only_on_host));
+        let help = "use `tf.cond`, or run the whole op in `tf.tpu.outside_compilation`";
+        let report = ir
+            .error(holder, "holds an op for the host, which only `if` and `while` can")
+            .help(help);
+        if let Some(&op) = stuck {
+            return Err(report.note(ir.loc(op), "the host must take part in this op"));
+        }
+        ir.warn(report.note(ir.loc(first), "this op stays on the TPU, where XLA may refuse it"));
+        marked.into_iter().for_each(|op| _ = ir.remove_attr(op, keys::OUTSIDE_COMPILATION));
         Ok(())
     }
 

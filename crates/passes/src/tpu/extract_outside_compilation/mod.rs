@@ -119,9 +119,14 @@ fn extract(ir: &mut Body, cluster: Cluster, devices: &Devices<'_>, registry: &Re
     let marked: Vec<Op> = ir.nested(cluster).filter(|&op| is_marked(ir, op)).collect();
     shards::check_all_or_none(ir, &marked)?;
     for op in marked {
-        ir.remark(op, || {
-            Remark::new(remarks::RUNS_IN_MIDDLE, "it must run between ops of the device")
-        });
+        let mut around = ir.ancestors(op).take_while(|&outer| outer != cluster.into());
+        let moves = around.all(|outer| ir.is(outer, Tf::IfRegion) || ir.is(outer, Tf::WhileRegion));
+        drop(around);
+        if moves {
+            ir.remark(op, || {
+                Remark::new(remarks::RUNS_IN_MIDDLE, "it must run between ops of the device")
+            });
+        }
     }
 
     let parallel = ParallelExecute::build(&mut ir.before(cluster), names.len() + 1, &[]);

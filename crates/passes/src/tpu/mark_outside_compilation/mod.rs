@@ -13,8 +13,9 @@
 mod report;
 
 use super::host::{is_bound_for_host, is_marked, marked_ancestor, value_types};
+use crate::pipelines::REPLICATED_CLUSTERING;
 use crate::prelude::*;
-use crate::remarks;
+use crate::{Invocation, Pipeline, Runner, remarks};
 use atoll_dialect_device::Cluster;
 use atoll_dialect_tf::ops::is_tf_op;
 use report::Rejected;
@@ -53,6 +54,31 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         unmark_nested(ir);
     }
     report::fail_if_any(module, &rejected)
+}
+
+/// Fails if there are any `ops`, which use strings on a TPU and are not yet in a cluster.
+///
+/// The user should learn at once of all that XLA cannot compile. That is known only when calls are
+/// inlined, so a copy of the module goes through the bridge as far as this pass.
+pub(super) fn refuse_strings(module: &Module, ops: &[(Func, Op)]) -> Result {
+    if ops.is_empty() {
+        return Ok(());
+    }
+    let (mut copy, mut earlier) = (module.clone(), Pipeline::new());
+    let is_earlier = |step: &&Invocation| !std::ptr::eq(step.pass(), &MARK_OUTSIDE_COMPILATION);
+    for step in REPLICATED_CLUSTERING.build().steps().iter().take_while(is_earlier) {
+        if !std::ptr::eq(step.pass(), &super::VALIDATE_INPUTS) {
+            earlier.push(step.clone());
+        }
+    }
+    if Runner::new().run(&earlier, &mut copy).is_ok() {
+        Runner::new().run(&Pipeline::of(&MARK_OUTSIDE_COMPILATION), &mut copy)?;
+    }
+    let rejected = ops.iter().filter_map(|&(func, op)| {
+        let ty = value_types(&module[func], op).find(|&ty| holds_strings(ty))?;
+        Some(Rejected { func, op, obstacle: Obstacle::Strings(ty) })
+    });
+    report::fail_if_any(module, &rejected.collect::<Vec<_>>())
 }
 
 /// Whether any op of `cluster` is marked, and the ops that XLA cannot compile, inner ones first.

@@ -28,3 +28,14 @@ func.func @f(%v: !r {tf.device = "A"}, %w: !r {tf.device = "B"}, %p: !b) {
 func.func @g(%v: !r) {
   return
 }
+
+// -----
+// The branches of a `Case` learn nothing.
+!v = tensor<!tf_type.resource<tensor<f32>>>
+func.func @main(%i: tensor<i32>, %v: !v {tf.device = "/CPU:0"}) {
+  "tf.Case"(%i, %v) {branches = [@branch], is_stateless = false} : (tensor<i32>, !v) -> ()
+  return
+}
+func.func private @branch(%v: !v) {
+  return
+}

@@ -41,3 +41,31 @@ func.func @no_graph() {
   "tf.NoOp"() : () -> ()
   return
 }
+
+// -----
+!v = tensor<!tf_type.resource<tensor<f32>>>
+// The write follows the first read through its data, and so needs an edge only from the last.
+func.func @main(%v: !v, %x: tensor<f32>) {
+  tf_executor.graph {
+    %a, %0 = tf_executor.island wraps "tf.ReadVariableOp"(%v) : (!v) -> tensor<f32>
+    %b, %1 = tf_executor.island wraps "tf.ReadVariableOp"(%v) : (!v) -> tensor<f32>
+    %y, %2 = tf_executor.island wraps "tf.Neg"(%a) {_parallel_execution_ids = "r0:0"} : (tensor<f32>) -> tensor<f32>
+    %3 = tf_executor.island wraps "tf.AssignVariableOp"(%v, %y) : (!v, tensor<f32>) -> ()
+    tf_executor.fetch
+  }
+  return
+}
+
+// -----
+!v = tensor<!tf_type.resource<tensor<f32>>>
+// Nothing else puts this write after the first read. TensorFlow leaves that edge out.
+func.func @main(%v: !v, %x: tensor<f32>) {
+  tf_executor.graph {
+    %a, %0 = tf_executor.island wraps "tf.ReadVariableOp"(%v) : (!v) -> tensor<f32>
+    %b, %1 = tf_executor.island wraps "tf.ReadVariableOp"(%v) : (!v) -> tensor<f32>
+    %y, %2 = tf_executor.island wraps "tf.Neg"(%x) {_parallel_execution_ids = "r0:0"} : (tensor<f32>) -> tensor<f32>
+    %3 = tf_executor.island wraps "tf.AssignVariableOp"(%v, %y) : (!v, tensor<f32>) -> ()
+    tf_executor.fetch
+  }
+  return
+}

@@ -37,3 +37,12 @@ func.func @used_status() -> (tensor<!tf_type.string>, tensor<?xi32>) {
   %core = "tf.TPUOrdinalSelector"() : () -> tensor<?xi32>
   return %status, %core : tensor<!tf_type.string>, tensor<?xi32>
 }
+
+// -----
+// Only the first replica's result is used.
+func.func @first(%x: tensor<f32>, %y: tensor<f32>) -> tensor<f32> {
+  %0 = "tf.TPUReplicatedInput"(%x, %y) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  %1 = "tf.Neg"(%0) : (tensor<f32>) -> tensor<f32>
+  %2:2 = "tf.TPUReplicatedOutput"(%1) : (tensor<f32>) -> (tensor<f32>, tensor<f32>)
+  return %2#0 : tensor<f32>
+}

@@ -141,3 +141,16 @@ module attributes {tf.versions = {producer = 2000 : i32}} {
     return %0 : tensor<*xf32>
   }
 }
+
+// -----
+// A number is cast back for the replicate. A string keeps its type instead.
+module attributes {tf.versions = {producer = 1000 : i32}} {
+  func.func @main(%x: tensor<f32>, %s: tensor<!tf_type.string>) {
+    %0 = "tf.Identity"(%x) : (tensor<f32>) -> tensor<*xf32>
+    %1 = "tf.Identity"(%s) : (tensor<!tf_type.string>) -> tensor<*x!tf_type.string>
+    tf_device.replicate(%0 as %a: tensor<*xf32>, %1 as %b: tensor<*x!tf_type.string>) {n = 2 : i32} {
+      tf_device.return
+    }
+    return
+  }
+}

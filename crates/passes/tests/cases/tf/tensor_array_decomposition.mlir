@@ -132,3 +132,17 @@ func.func private @branch(%a: tensor<!tf_type.resource>, %flow: tensor<f32>) {
   %0 = "tf.TensorArraySizeV3"(%a, %flow) : (tensor<!tf_type.resource>, tensor<f32>) -> tensor<i32>
   return
 }
+
+// -----
+// In a callee, even an identity inside a cluster loses its users.
+func.func @main(%x: tensor<f32>) {
+  %0 = "tf.StatefulPartitionedCall"(%x) {f = @f, config = "", config_proto = "", executor_type = ""} : (tensor<f32>) -> tensor<f32>
+  return
+}
+func.func private @f(%x: tensor<f32>) -> tensor<f32> {
+  %0 = "tf_device.cluster"() ({
+    %1 = "tf.Identity"(%x) : (tensor<f32>) -> tensor<f32>
+    tf_device.return %1 : tensor<f32>
+  }) : () -> tensor<f32>
+  return %0 : tensor<f32>
+}

@@ -48,3 +48,30 @@ func.func @no_devices(%x: tensor<f32>) {
   "tf.Use"(%out#0) : (tensor<f32>) -> ()
   return
 }
+
+// -----
+!v = tensor<!tf_type.resource<tensor<2xi32>>>
+module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w/replica:0/task:0/device:TPU_SYSTEM:0", "/job:w/replica:0/task:0/device:TPU:0"]} {
+  // The print passes the device's write, which it cannot see.
+  func.func @passes(%v: !v, %w: !v, %x: tensor<2xi32>, %text: tensor<!tf_type.string>) {
+    "tf_device.cluster"() ({
+      "tf.AssignVariableOp"(%v, %x) : (!v, tensor<2xi32>) -> ()
+      %0 = "tf.RandomUniform"(%x) {_xla_outside_compilation = "host"} : (tensor<2xi32>) -> tensor<*xf32>
+      "tf.PrintV2"(%text) {_xla_outside_compilation = "host"} : (tensor<!tf_type.string>) -> ()
+      "tf.Last"() : () -> ()
+      tf_device.return
+    }) {num_cores_per_replica = 1, topology = "", device_assignment = []} : () -> ()
+    return
+  }
+  // This op could see the write, so it stays behind it. TensorFlow moves it.
+  func.func @waits(%v: !v, %w: !v, %x: tensor<2xi32>) {
+    "tf_device.cluster"() ({
+      "tf.AssignVariableOp"(%v, %x) : (!v, tensor<2xi32>) -> ()
+      %0 = "tf.RandomUniform"(%x) {_xla_outside_compilation = "host"} : (tensor<2xi32>) -> tensor<*xf32>
+      "tf.Inspect"(%v) {_xla_outside_compilation = "host"} : (!v) -> ()
+      "tf.Last"() : () -> ()
+      tf_device.return
+    }) {num_cores_per_replica = 1, topology = "", device_assignment = []} : () -> ()
+    return
+  }
+}

@@ -72,3 +72,37 @@ module attributes {tf.versions = {producer = 1 : i32}, tf.devices = ["/job:w/rep
     return
   }
 }
+
+// -----
+// The host cannot follow a `Case`, so the op stays, with a warning.
+module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w/replica:0/task:0/device:TPU_SYSTEM:0", "/job:w/replica:0/task:0/device:TPU:0"]} {
+  func.func @in_case(%i: tensor<i32>) {
+    "tf_device.cluster"() ({
+      "tf.CaseRegion"(%i) ({
+        "tf.Report"(%i) {_xla_outside_compilation = "host"} : (tensor<i32>) -> ()
+        "tf.Yield"() : () -> ()
+      }) {is_stateless = false} : (tensor<i32>) -> ()
+      tf_device.return
+    }) {num_cores_per_replica = 1, topology = "", device_assignment = []} : () -> ()
+    return
+  }
+}
+
+// -----
+module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w/replica:0/task:0/device:TPU_SYSTEM:0", "/job:w/replica:0/task:0/device:TPU:0"]} {
+  func.func @branch_in_case(%i: tensor<i32>, %p: tensor<i1>) {
+    "tf_device.cluster"() ({
+      "tf.CaseRegion"(%i) ({
+        "tf.IfRegion"(%p) ({
+          "tf.Report"(%i) {_xla_outside_compilation = "host"} : (tensor<i32>) -> ()
+          "tf.Yield"() : () -> ()
+        }, {
+          "tf.Yield"() : () -> ()
+        }) {is_stateless = false} : (tensor<i1>) -> ()
+        "tf.Yield"() : () -> ()
+      }) {is_stateless = false} : (tensor<i32>) -> ()
+      tf_device.return
+    }) {num_cores_per_replica = 1, topology = "", device_assignment = []} : () -> ()
+    return
+  }
+}

@@ -29,7 +29,7 @@ pub fn agreements(
     for anchor in nested {
         let pipeline = format!("pass-pipeline=builtin.module({})", anchor.replace("{}", &steps));
         match reference.run(&joined(cases.iter().map(|case| case.input)), &[pipeline])? {
-            Answer::Done => return compare_outputs(reference, cases),
+            Answer::Done(output) => return compare_outputs(reference, &output, cases),
             Answer::Unknown => continue,
             Answer::Rejected(_) | Answer::Crashed => {
                 let (first, second) = cases.split_at(cases.len() / 2);
@@ -44,9 +44,13 @@ pub fn agreements(
     Ok(vec![false; cases.len()])
 }
 
-fn compare_outputs(reference: &mut Reference, cases: &[Case<'_>]) -> io::Result<Vec<bool>> {
-    let all = parse_module(&reference.output()?, "theirs", &atoll_passes::registry())
-        .map_err(io::Error::other)?;
+fn compare_outputs(
+    reference: &mut Reference,
+    output: &[u8],
+    cases: &[Case<'_>],
+) -> io::Result<Vec<bool>> {
+    let all =
+        parse_module(output, "theirs", &atoll_passes::registry()).map_err(io::Error::other)?;
     let text = |item| if let Item::Module(_, module) = item { Some(generic(module)) } else { None };
     let theirs = Vec::from_iter(all.items().filter_map(text));
     let mut agrees = vec![false; cases.len()];

@@ -12,6 +12,8 @@ use std::{fs, io, thread};
 /// A check that takes longer than this has hung.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+const MAX_ORIGINS: usize = 12;
+
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
 pub struct Findings {
@@ -28,6 +30,8 @@ struct Finding {
     file: PathBuf,
     len: usize,
     report: String,
+    /// Where the first few came from.
+    origins: Vec<String>,
 }
 
 impl Findings {
@@ -81,9 +85,13 @@ impl Findings {
         // A panic is one finding, whichever pass reached it.
         let owner = if fault.starts_with("panicked") { "" } else { flag };
         let file = self.folder.join(format!("{}.mlir", self.kinds.len()));
-        let new = Finding { count: 0, file, len: usize::MAX, report: String::new() };
+        let new =
+            Finding { count: 0, file, len: usize::MAX, report: String::new(), origins: Vec::new() };
         let finding = self.kinds.entry((owner.to_owned(), kind(fault))).or_insert(new);
         finding.count += 1;
+        if finding.origins.len() < MAX_ORIGINS {
+            finding.origins.push(origin.to_owned());
+        }
         if input.len() < finding.len {
             (finding.len, finding.report) = (input.len(), format!("--{flag} ({origin})\n{fault}"));
             fs::write(&finding.file, input)?;
@@ -106,6 +114,7 @@ impl Findings {
                 finding.file.display(),
                 Vec::from_iter(lines).join("\n    ")
             );
+            println!("    from {}", finding.origins.join(", "));
         }
         let failed: usize = self.kinds.values().map(|finding| finding.count).sum();
         println!("{} checks, {failed} failed, of {} kinds", self.checks, self.kinds.len());

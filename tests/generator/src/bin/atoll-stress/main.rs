@@ -1,11 +1,13 @@
 //! The long tests. `docs/testing.md` says how to run them.
 
 mod batch;
+mod causes;
 mod compare;
 mod findings;
 mod mutate;
 mod reference;
 mod sweep;
+mod trace;
 
 use clap::Parser;
 use std::process::ExitCode;

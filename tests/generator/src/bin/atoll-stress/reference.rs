@@ -20,7 +20,8 @@ pub struct Reference {
 
 /// How a call of TensorFlow ended.
 pub enum Answer {
-    Done,
+    /// With what it wrote.
+    Done(Vec<u8>),
     Rejected(String),
     /// It has no such flag.
     Unknown,
@@ -37,14 +38,10 @@ impl Reference {
         Ok(Reference { program: program.to_owned(), folder: tempfile::tempdir()?, server: None })
     }
 
-    /// Runs `flags` on `input`. The result is kept for [`Reference::output`].
+    /// Runs `flags` on `input`.
     pub fn run(&mut self, input: &[u8], flags: &[String]) -> io::Result<Answer> {
         fs::write(self.folder.path().join("in.mlir"), input)?;
         self.call(&format!("in.mlir\t--{}\t{OPTIONS}\t-o\ttheirs.mlir", flags.join("\t--")))
-    }
-
-    pub fn output(&self) -> io::Result<Vec<u8>> {
-        fs::read(self.folder.path().join("theirs.mlir"))
     }
 
     /// The first ops in which `ours` differs from `theirs`, unless it is the same program.
@@ -55,7 +52,7 @@ impl Reference {
         fs::write(self.folder.path().join("theirs.mlir"), theirs)?;
         fs::write(self.folder.path().join("ours.mlir"), ours)?;
         Ok(match self.call("theirs.mlir\t--mlir-disable-threading\t--equivalent-to=ours.mlir")? {
-            Answer::Done => None,
+            Answer::Done(_) => None,
             Answer::Rejected(report) => Some(report),
             Answer::Unknown | Answer::Crashed => {
                 Some("tf-ref could not compare the results".into())
@@ -72,7 +69,7 @@ impl Reference {
         let requests = server.process.stdin.as_mut().expect("standard input is a pipe");
         requests.write_all(format!("{folder}\t{}\t{arguments}\n", errors.display()).as_bytes())?;
         Ok(match server.statuses.recv_timeout(PATIENCE).as_deref() {
-            Ok("0") => Answer::Done,
+            Ok("0") => Answer::Done(fs::read(self.folder.path().join("theirs.mlir"))?),
             Ok("1") => Answer::Rejected(String::from_utf8_lossy(&fs::read(errors)?).into_owned()),
             Ok("2") => Answer::Unknown,
             Ok(_) => Answer::Crashed,
@@ -87,6 +84,8 @@ impl Reference {
 impl Server {
     fn start(program: &Path) -> io::Result<Server> {
         let mut command = Command::new(program);
+        // With oneDNN, folded values would depend on the processor.
+        command.env("TF_ENABLE_ONEDNN_OPTS", "0");
         let mut process =
             command.arg("--serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = BufReader::new(process.stdout.take().expect("standard output is a pipe"));
