@@ -84,6 +84,7 @@ fn read_file(path: &Path) -> io::Result<Content> {
     if facts.len() >= MAX_FILE << 30 {
         return Err(io::Error::other(format!("it reaches the limit of {MAX_FILE} GiB")));
     }
+    crate::huge_pages::prepare_for(facts.len() as usize);
     Content::of(file, facts.len())
 }
 

@@ -12,6 +12,7 @@ mod crash;
 mod explain;
 mod failure;
 mod folder;
+mod huge_pages;
 mod input;
 mod model;
 mod opt;

@@ -40,10 +40,9 @@ impl Island {
             let output = b.result(island, index);
             b.replace_uses(result, output);
         }
-        let block = b.add_body(island, &[]);
-        let mut inside = b.at_end(block);
-        inside.insert(op);
-        Yield::build(&mut inside, &results);
+        b.detach(op);
+        let region = b.wrap_in_region(op, Yield::DEF);
+        b.attach_region(island, region);
         Island(island)
     }
 
@@ -82,12 +81,19 @@ impl Hooks for Island {
 
     fn verify(self, ir: &Body) -> Result {
         verify_node(ir, self, 0)?;
-        if !ir.args(ir.body(self)).is_empty() {
+        let block = ir.body(self);
+        if !ir.args(block).is_empty() {
             return Err(ir.error(self, "cannot have block arguments"));
         }
-        let end = ir.terminator(self);
+        let end = ir.block_terminator(block);
         if !ir.isa::<Yield>(end) {
             return Err(ir.error(end, "cannot end an island; `tf_executor.yield` does"));
+        }
+        if let (&[yielded], &[output, _]) = (ir.operands(end), ir.results(self))
+            && ir.ty(yielded) == ir.ty(output)
+            && !is_control(ir, output)
+        {
+            return Ok(());
         }
         if let Some(index) = ir.operands(end).iter().position(|&operand| is_control(ir, operand)) {
             return Err(
@@ -120,15 +126,23 @@ impl Hooks for Island {
     }
 
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
-        if p.peek() == Some(b'(') {
-            for control in p.enclosed_operands()? {
-                op.operands.push(p.resolve(control, control_type())?);
-            }
+        if p.eat("(") {
+            p.operands_of_type(control_type(), op)?;
+            p.expect(")")?;
         }
-        let region = if p.eat_keyword("wraps") { parse_wrapped(p, op)? } else { p.region(&[])? };
-        p.ensure_terminator(region, Yield::DEF, &op.loc);
-        let ir = p.ir();
-        op.results = ir.operand_types(ir.block_terminator(ir.blocks(region)[0]));
+        let region;
+        if p.eat_keyword("wraps") {
+            let inner = p.generic_op()?;
+            region = p.ir().wrap_in_region(inner, Yield::DEF);
+            op.loc = p.ir().loc(inner).clone();
+            let ir = &*p.ir();
+            ir.results(inner).iter().for_each(|&value| op.results.push(ir.ty(value)));
+        } else {
+            region = p.region(&[])?;
+            p.ensure_terminator(region, Yield::DEF, &op.loc);
+            let ir = p.ir();
+            op.results = ir.operand_types(ir.block_terminator(ir.blocks(region)[0]));
+        }
         op.results.push(control_type());
         op.regions.push(region);
         p.optional_dict().map(|attrs| op.attrs = attrs)
@@ -158,18 +172,6 @@ impl Hooks for Island {
     fn result_name(self, ir: &Body, index: usize) -> Option<Cow<'static, str>> {
         outputs_then_control(ir, self.op(), index)
     }
-}
-
-fn parse_wrapped(p: &mut Parser<'_>, island: &mut NewOp) -> Result<Region> {
-    let op = p.generic_op()?;
-    let ir = p.ir();
-    island.loc = ir.loc(op).clone();
-    let (region, results) = (ir.new_region(), SmallVec::<[Value; 4]>::from(ir.results(op)));
-    let block = ir.add_block(region);
-    let mut b = ir.at_end(block).located_as(op);
-    b.insert(op);
-    Yield::build(&mut b, &results);
-    Ok(region)
 }
 
 op! {
@@ -234,9 +236,7 @@ impl Hooks for ControlTrigger {
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
         // With no operands, the next line's result names must not be taken for some.
         if !p.is_at_result_names() {
-            for control in p.operand_list()? {
-                op.operands.push(p.resolve(control, control_type())?);
-            }
+            p.operands_of_type(control_type(), op)?;
         }
         op.results.push(control_type());
         p.optional_dict().map(|attrs| op.attrs = attrs)

@@ -55,6 +55,7 @@ pub(crate) fn drop_control_edges(ir: &mut Body, control: Value) {
 
 /// Checks that `node` is in a graph, that only control edges follow its first `data` operands, and
 /// that its last result, if it has any, is a control edge.
+#[inline]
 pub(crate) fn verify_node(ir: &Body, node: impl Into<Op>, data: usize) -> Result {
     let node = node.into();
     ir.expect_parent::<Graph>(node)?;

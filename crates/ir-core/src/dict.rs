@@ -1,5 +1,6 @@
 //! Attribute dictionaries: sorted by name, immutable, and shared between ops.
 
+use crate::marks::Marks;
 use crate::{Attr, SymbolRef};
 use std::hash::{Hash, Hasher};
 use std::{fmt, sync::Arc};
@@ -23,7 +24,12 @@ macro_rules! dict {
 
 /// Named attributes, sorted by name. Cloning shares them; editing makes a new dictionary.
 #[derive(Clone, Default)]
-pub struct Dict(Option<Arc<[(Key, Attr)]>>);
+pub struct Dict(Option<Arc<Table>>);
+
+struct Table {
+    marks: Marks,
+    entries: Vec<(Key, Attr)>,
+}
 
 impl Dict {
     /// No attributes.
@@ -36,13 +42,22 @@ impl Dict {
             entries.sort_by_key(|entry| entry.0);
             entries.dedup_by_key(|entry| entry.0);
         }
-        Dict((!entries.is_empty()).then(|| entries.into()))
+        Dict::from_sorted(entries)
+    }
+
+    pub(crate) fn from_sorted(entries: Vec<(Key, Attr)>) -> Dict {
+        Dict((!entries.is_empty()).then(|| Arc::new(Table { marks: Marks::of(&entries), entries })))
+    }
+
+    #[inline(always)]
+    pub(crate) fn marks(&self) -> Marks {
+        self.0.as_ref().map_or(Marks::NONE, |table| table.marks)
     }
 
     /// The entries, in order of name.
     #[inline]
     pub fn entries(&self) -> &[(Key, Attr)] {
-        self.0.as_deref().unwrap_or_default()
+        self.0.as_ref().map_or(&[], |table| &table.entries)
     }
 
     /// The names and values, in order of name.
@@ -61,8 +76,13 @@ impl Dict {
     }
 
     /// The attribute called `key`.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: &str) -> Option<&Attr> {
+        if self.marks().has(Marks::key(key)) { self.find(key) } else { None }
+    }
+
+    #[inline]
+    fn find(&self, key: &str) -> Option<&Attr> {
         let entries = self.entries();
         // A scan mostly compares lengths alone, which beats a search at the usual sizes.
         if entries.len() <= 16 {
@@ -72,9 +92,15 @@ impl Dict {
     }
 
     /// Whether there is an attribute called `key`.
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, key: &str) -> bool {
         self.get(key).is_some()
+    }
+
+    /// False if no name, at any depth, starts with `dialect` and a dot; true proves nothing.
+    #[inline]
+    pub fn may_mention(&self, dialect: &str) -> bool {
+        self.marks().has(Marks::prefix(dialect))
     }
 
     /// A copy with `key` set to `value`.
@@ -89,7 +115,7 @@ impl Dict {
             Err(index) => entries.split_at(index),
         };
         let all = before.iter().cloned().chain([(key, value)]).chain(after.iter().cloned());
-        Dict(Some(all.collect()))
+        Dict::from_sorted(all.collect())
     }
 
     /// A copy without `key`.
@@ -97,8 +123,7 @@ impl Dict {
         let entries = self.entries();
         match self.search(key) {
             Err(_) => self.clone(),
-            Ok(_) if entries.len() == 1 => Dict::EMPTY,
-            Ok(at) => Dict(Some(entries[..at].iter().chain(&entries[at + 1..]).cloned().collect())),
+            Ok(at) => Dict::from_sorted([&entries[..at], &entries[at + 1..]].concat()),
         }
     }
 
@@ -107,7 +132,9 @@ impl Dict {
         if self.iter().all(|(key, value)| keep(key, value)) {
             return self.clone();
         }
-        self.entries().iter().filter(|(key, value)| keep(key, value)).cloned().collect()
+        Dict::from_sorted(
+            self.entries().iter().filter(|(key, value)| keep(key, value)).cloned().collect(),
+        )
     }
 
     /// The entries of both; `other` wins where they share a name.
@@ -120,19 +147,25 @@ impl Dict {
     }
 
     /// Calls `visit` on each symbol reference, at any depth.
+    #[inline]
     pub fn for_each_symbol<'a>(&'a self, visit: &mut dyn FnMut(&'a SymbolRef)) {
-        self.entries().iter().for_each(|(_, value)| value.for_each_symbol(visit));
+        if self.marks().has(Marks::SYMBOLS) {
+            self.entries().iter().for_each(|(_, value)| value.for_each_symbol(visit));
+        }
     }
 
     /// See [`Attr::map_symbols`].
     pub fn map_symbols(&self, replace: &mut dyn FnMut(&SymbolRef) -> Option<Attr>) -> Option<Dict> {
+        if !self.marks().has(Marks::SYMBOLS) {
+            return None;
+        }
         let mut copy: Option<Vec<(Key, Attr)>> = None;
         for (i, (_, value)) in self.entries().iter().enumerate() {
             if let Some(new) = value.map_symbols(replace) {
                 copy.get_or_insert_with(|| self.entries().to_vec())[i].1 = new;
             }
         }
-        copy.map(Dict::from_entries)
+        copy.map(Dict::from_sorted)
     }
 
     /// A number that clones of this dictionary share, and that no other live dictionary has.
@@ -141,12 +174,12 @@ impl Dict {
     /// clone in the memo, or the number may pass to a new dictionary.
     #[inline]
     pub fn identity(&self) -> usize {
-        self.0.as_ref().map_or(0, |entries| entries.as_ptr() as usize)
+        self.0.as_ref().map_or(0, |table| Arc::as_ptr(table).addr())
     }
 
     /// Whether this is the only reference to its entries.
     pub(crate) fn is_unique(&self) -> bool {
-        self.0.as_ref().is_some_and(|entries| Arc::strong_count(entries) == 1)
+        self.0.as_ref().is_some_and(|table| Arc::strong_count(table) == 1)
     }
 
     fn search(&self, key: &str) -> Result<usize, usize> {

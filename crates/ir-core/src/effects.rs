@@ -46,8 +46,10 @@ pub enum Access {
 
 impl Body {
     /// Whether neither `op` nor anything that it runs has an effect.
+    #[inline]
     pub fn is_effect_free(&self, op: impl Into<Op>) -> bool {
-        self.all_effects(op.into(), &|_, _| false)
+        let op = op.into();
+        matches!(self.def(op).effects(), Effects::None) || self.all_effects(op, &|_, _| false)
     }
 
     /// Whether `op` could be erased if nothing used its results: it only reads, or creates what
@@ -70,6 +72,7 @@ impl Body {
     }
 
     /// Whether `op` is unused and removable.
+    #[inline]
     pub fn is_dead(&self, op: impl Into<Op>) -> bool {
         let op = op.into();
         !matches!(self.def(op).effects(), Effects::Unknown)

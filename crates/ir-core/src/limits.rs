@@ -6,6 +6,9 @@ pub const MAX_NESTING: usize = 256;
 /// How many results one op may have.
 pub const MAX_RESULTS: usize = 1 << 24;
 
+/// How many ops, and how many values, one function may have.
+pub const MAX_OPS: usize = 1 << 25;
+
 /// How many bytes of text the aliases of a small file may stand for: the uses of types and
 /// attributes all together, and each location alone. A larger file gets 64 times its size on top.
 pub const MAX_ALIAS_EXPANSION: usize = 1 << 26;

@@ -13,7 +13,7 @@ pub struct Dialect {
     pub(crate) attrs: &'static [&'static AttrDef],
     pub(crate) constant: fn(&mut Builder<'_>, Attr, Type) -> Option<Value>,
     pub(crate) respell: fn(&str) -> Option<String>,
-    pub(crate) verify_op: Option<fn(&Body, Op) -> Result>,
+    pub(crate) verify_attrs: Option<fn(&Body, Op) -> Result>,
     pub(crate) verify_module: Option<fn(&Module) -> Result>,
 }
 
@@ -47,7 +47,7 @@ impl Dialect {
             attrs: &[],
             constant: |_, _, _| None,
             respell: |_| None,
-            verify_op: None,
+            verify_attrs: None,
             verify_module: None,
         }
     }
@@ -93,9 +93,10 @@ impl Dialect {
         self
     }
 
-    /// Adds a check that sees every op of every dialect, after the op's own.
-    pub const fn with_op_check(mut self, check: fn(&Body, Op) -> Result) -> Self {
-        self.verify_op = Some(check);
+    /// Adds a check of the dialect's attributes, which runs after an op's own. It sees every op that
+    /// has, at any depth, an attribute whose name starts with the dialect's, and may see others.
+    pub const fn with_attr_check(mut self, check: fn(&Body, Op) -> Result) -> Self {
+        self.verify_attrs = Some(check);
         self
     }
 

@@ -7,13 +7,15 @@
 //!
 //! For the module it then checks that symbols are unique, and each op's references to them.
 
+use crate::body::OpData;
 use crate::collections::HashMap;
+use crate::marks::Marks;
 use crate::module::STUB;
 use crate::ops::SYM_NAME;
 use crate::{
     Block, Body, Count, Diagnostic, Dominance, Item, Module, Op, Registry, Result, Traits,
 };
-use crate::{Owner, Type, Value, View};
+use crate::{Owner, Value};
 
 impl Module {
     /// Checks the whole module.
@@ -48,10 +50,8 @@ impl Module {
         for ir in std::iter::once(self.top()).chain(self.bodies().map(|(_, ir)| ir)) {
             let check = |op| (ir.def(op).verify_symbols)(ir, op, self);
             // Slots are faster to visit than links, which are needed only to find the first fault.
-            if ir
-                .ops_by_slot()
-                .any(|op| op != ir.root() && ir.parent_block(op).is_some() && check(op).is_err())
-            {
+            let mut ops = ir.ops_by_slot().filter(|(_, data)| data.parent.is_some());
+            if ops.any(|(op, data)| (data.def.verify_symbols)(ir, op, self).is_err()) {
                 ir.all_ops().try_for_each(check)?;
             }
         }
@@ -76,23 +76,98 @@ impl Module {
     }
 }
 
+/// A walk over some of a body's ops.
+struct Verifier<'a> {
+    ir: &'a Body,
+    /// The checks that dialects add, each with the mark of the attributes that it is about.
+    attr_checks: Vec<(Marks, fn(&Body, Op) -> Result)>,
+    /// For each block around the current op, outermost first, the label of the op that leads here.
+    path: Vec<(Block, u64)>,
+    dominance: Dominance,
+    /// A fault in an op's own rules says more than the misplaced use that may come with it.
+    misplaced_use: Result,
+}
+
+impl<'a> Verifier<'a> {
+    fn new(ir: &'a Body, registry: &Registry) -> Self {
+        let checks = registry.dialects().iter();
+        let checks = checks.filter_map(|it| Some((Marks::prefix(it.name()), it.verify_attrs?)));
+        let (path, dominance) = Default::default();
+        Verifier { ir, attr_checks: checks.collect(), path, dominance, misplaced_use: Ok(()) }
+    }
+
+    #[inline(always)]
+    fn op(&mut self, op: Op, data: &OpData) -> Result {
+        let ir = self.ir;
+        if !is_plainly_well_formed(ir, op, data) {
+            ir.verify_structure(op)?;
+        }
+        (data.def.verify)(ir, op)?;
+        for &(mark, check) in &self.attr_checks {
+            if data.attrs.marks().has(mark) {
+                check(ir, op)?;
+            }
+        }
+        if !ir.operands_of(data).iter().all(|&operand| self.is_plainly_earlier(operand))
+            && self.misplaced_use.is_ok()
+        {
+            self.misplaced_use = ir.verify_operands_dominate(op, &mut self.dominance);
+        }
+        for &region in data.parts.regions() {
+            ir.blocks(region).iter().try_for_each(|&block| self.block(block))?;
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, block: Block) -> Result {
+        let (ir, depth) = (self.ir, self.path.len());
+        self.path.push((block, 0));
+        let mut next = ir.first_op(block);
+        while let Some(op) = next {
+            let data = ir.data(op);
+            self.path[depth].1 = data.order;
+            self.op(op, data)?;
+            next = data.next;
+        }
+        self.path.pop();
+        Ok(())
+    }
+
+    /// Whether `value` is defined earlier in the current block or in one around it.
+    #[inline(always)]
+    fn is_plainly_earlier(&self, value: Value) -> bool {
+        let (home, label) = match self.ir.owner(value) {
+            Owner::Op(op) => (self.ir.data(op).parent, Some(self.ir.data(op).order)),
+            Owner::Block(block) => (Some(block), None),
+        };
+        self.path.iter().rev().any(|&(block, here)| Some(block) == home && label < Some(here))
+    }
+}
+
+/// Whether the structure of `op` is one of the usual ones, which spares it the full check.
+#[inline(always)]
+fn is_plainly_well_formed(ir: &Body, op: Op, data: &OpData) -> bool {
+    let (traits, regions) = (data.def.traits(), data.parts.regions());
+    let found = [data.operands.len as usize, data.parts.results().len(), regions.len()];
+    let fits = |index: usize| {
+        let Count { min, max } = data.def.counts[index];
+        (min as usize <= found[index]) & (found[index] <= max as usize)
+    };
+    let is_terminated =
+        |block| ir.last_op(block).is_some_and(|op| ir.has_trait(op, Traits::TERMINATOR));
+    fits(0) & fits(1) & fits(2)
+        && !traits.contains(Traits::ISOLATED)
+        && (data.next.is_none() || !traits.contains(Traits::TERMINATOR))
+        && ir.successors(op).is_empty()
+        && regions.iter().all(|&region| matches!(ir.blocks(region), &[only] if is_terminated(only)))
+}
+
 impl Body {
     /// Checks everything in the body but its references to symbols.
     pub fn verify(&self, registry: &Registry) -> Result {
-        let checks: Vec<_> =
-            registry.dialects().iter().filter_map(|dialect| dialect.verify_op).collect();
-        let mut dominance = Dominance::new();
-        // A fault in an op's own rules says more than the misplaced use that may come with it.
-        let mut misplaced_use = Ok(());
-        for op in self.walk(self.root()) {
-            self.verify_structure(op)?;
-            (self.def(op).verify)(self, op)?;
-            checks.iter().try_for_each(|check| check(self, op))?;
-            if misplaced_use.is_ok() {
-                misplaced_use = self.verify_operands_dominate(op, &mut dominance);
-            }
-        }
-        misplaced_use
+        let mut verifier = Verifier::new(self, registry);
+        verifier.op(self.root(), self.data(self.root()))?;
+        verifier.misplaced_use
     }
 
     /// Checks how many operands, results and regions `op` has. An op whose rules look at an op
@@ -133,6 +208,7 @@ impl Body {
         )
     }
 
+    #[inline(never)]
     fn verify_structure(&self, op: Op) -> Result {
         self.verify_counts(op)?;
         let traits = self.def(op).traits();
@@ -182,23 +258,10 @@ impl Body {
         Err(error.note(self.loc(last), "the block ends here"))
     }
 
+    #[inline(never)]
     fn verify_operands_dominate(&self, op: Op, dominance: &mut Dominance) -> Result {
-        let (block, order) = (self.parent_block(op), self.order_key(op));
-        // A use is mostly in the block of its definition, or in an island in that block.
-        let outer =
-            self.parent_op(op).map(|outer| (self.parent_block(outer), self.order_key(outer)));
-        let is_plainly_earlier = |value| {
-            let (home, at) = match self.owner(value) {
-                Owner::Op(source) => (self.parent_block(source), Some(self.order_key(source))),
-                Owner::Block(home) => (Some(home), None),
-            };
-            let precedes = |(block, order)| home.is_some() && home == block && at < Some(order);
-            precedes((block, order)) || outer.is_some_and(precedes)
-        };
         for (index, &operand) in self.operands(op).iter().enumerate() {
-            if !is_plainly_earlier(operand)
-                && !dominance.value_dominates(self, operand, op)
-                && self.has_ordered_ops(op, dominance)
+            if !dominance.value_dominates(self, operand, op) && self.has_ordered_ops(op, dominance)
             {
                 let error = self
                     .error(op, format_args!("uses operand {index} where it is not yet defined"));
@@ -219,69 +282,5 @@ impl Body {
         let is_exempt = self.parent_op(op).is_some_and(is_unordered)
             && self.operands(op).iter().copied().all(is_local);
         !is_exempt && self.parent_block(op).is_some_and(|block| dominance.is_reachable(self, block))
-    }
-
-    /// The `T` that ends the body of `op`, or an error if it ends otherwise.
-    pub fn expect_terminator<T: View>(&self, op: impl Into<Op>) -> Result<T> {
-        let op = op.into();
-        let end = self.terminator(op);
-        self.cast(end).ok_or_else(|| {
-            let error = self.error(
-                op,
-                format_args!("must end in `{}`, not `{}`", T::DEF.name(), self.name(end)),
-            );
-            error.note(self.loc(end), "it ends here")
-        })
-    }
-
-    /// Checks that `op` is directly inside a `T`, and returns that.
-    pub fn expect_parent<T: View>(&self, op: impl Into<Op>) -> Result<T> {
-        let op = op.into();
-        let parent = self.parent_op(op).and_then(|parent| self.cast(parent));
-        parent.ok_or_else(|| {
-            self.error(op, format_args!("must be directly inside `{}`", T::DEF.name()))
-        })
-    }
-
-    /// Checks that `values` have exactly `types`. `what` names one of the values, as in "operand",
-    /// and `source` says who wants the types, as in "the callee".
-    pub fn expect_types(
-        &self,
-        op: impl Into<Op>,
-        what: &str,
-        values: &[Value],
-        types: &[Type],
-        source: &str,
-    ) -> Result {
-        if values.len() != types.len() {
-            let (found, wanted) = (values.len(), types.len());
-            return Err(
-                self.error(op, format_args!("has {found} {what}(s), but {source} has {wanted}"))
-            );
-        }
-        match values.iter().zip(types).position(|(&value, &ty)| self.ty(value) != ty) {
-            None => Ok(()),
-            Some(i) => {
-                let (found, wanted) = (self.ty(values[i]), types[i]);
-                Err(self.error(
-                    op,
-                    format_args!("has {what} {i} of type `{found}`, but {source} has `{wanted}`"),
-                ))
-            }
-        }
-    }
-
-    /// The attribute `key` of `op` as `read` takes it, or an error that says it must be `what`.
-    pub fn expect_attr<'a, T>(
-        &'a self,
-        op: impl Into<Op>,
-        key: &str,
-        what: &str,
-        read: impl FnOnce(&'a crate::Attr) -> Option<T>,
-    ) -> Result<T> {
-        let op = op.into();
-        self.attr(op, key)
-            .and_then(read)
-            .ok_or_else(|| self.error(op, format_args!("needs {what} as its attribute `{key}`")))
     }
 }

@@ -21,7 +21,9 @@ pub(crate) fn outline(
     function.set_visibility(Visibility::Private);
     let (target, entry) = (function.func_region(), function.body(function.root()));
 
-    let mut map = ValueMap::new();
+    let size = ir.walk_region(region).count();
+    function.reserve(size, size + captured.len());
+    let mut map = ValueMap::with_capacity(size + captured.len());
     for &value in ir.args(ir.blocks(region)[0]).iter().chain(captured) {
         map.insert(value, function.add_arg(entry, ir.ty(value), ir.value_loc(value).clone()));
     }

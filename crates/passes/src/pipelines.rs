@@ -3,7 +3,7 @@
 use crate::generic::{CANONICALIZE, CSE, INLINE, SYMBOL_DCE};
 use crate::{Invocation, Pass, PassOption, Pipeline, device, executor, tf, tpu};
 use atoll_dialect_tf::{Tf, keys};
-use atoll_ir_core::{Body, Module, Op};
+use atoll_ir_core::{Body, Module};
 
 /// How far [`bridge`] goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,10 +32,9 @@ pub fn bridge(module: &Module, last: Stage) -> Pipeline {
 /// Whether any op of `module` is marked for replication or for compilation on a TPU.
 pub fn is_for_tpu(module: &Module) -> bool {
     let is_marked = |ir: &Body| {
-        let is_tpu = |&op: &Op| ir.str_attr(op, keys::COMPILE_DEVICE_TYPE) == Some("TPU");
-        !ir.snapshot_with_attr(keys::TPU_REPLICATE).is_empty()
-            || !ir.snapshot_with_attr(keys::REPLICATION_INFO).is_empty()
-            || ir.snapshot_with_attr(keys::COMPILE_DEVICE_TYPE).iter().any(is_tpu)
+        ir.any_attr(keys::TPU_REPLICATE, |_| true)
+            || ir.any_attr(keys::REPLICATION_INFO, |_| true)
+            || ir.any_attr(keys::COMPILE_DEVICE_TYPE, |kind| kind.as_str() == Some("TPU"))
     };
     module.contains(Tf::TPUReplicateMetadata) || module.bodies().any(|(_, ir)| is_marked(ir))
 }

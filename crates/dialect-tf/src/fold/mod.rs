@@ -79,7 +79,7 @@ fn fits(ir: &Body, result: Value, new: &Folded) -> bool {
 }
 
 fn move_constants_last(ir: &mut Body, op: Op) -> Fold {
-    let is_constant = |&value: &Value| ir.constant(value).is_some();
+    let is_constant = |&value: &Value| ir.is_constant(value);
     if ir.operands(op).is_sorted_by_key(is_constant) {
         return Fold::No;
     }

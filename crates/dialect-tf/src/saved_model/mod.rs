@@ -15,7 +15,7 @@ use atoll_ir_core::{Attr, Body, Bytes, Dialect, Key, Module, Op, View};
 /// The dialect.
 pub static DIALECT: Dialect =
     Dialect::new("tf_saved_model", &[Asset::DEF, GlobalTensor::DEF, SessionInitializer::DEF])
-        .with_op_check(verify::attrs)
+        .with_attr_check(verify::attrs)
         .with_module_check(verify::module);
 
 /// On a module, that it is a saved model.

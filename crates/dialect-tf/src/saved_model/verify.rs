@@ -105,6 +105,9 @@ pub(super) fn module(module: &Module) -> Result {
         if is_exported(ir, ir.root()) {
             exported_signature(ir, module.attrs().contains(UNDER_CONSTRUCTION))?;
         }
+        if !ir.attrs(ir.root()).may_mention(DIALECT.name()) {
+            continue;
+        }
         for index in 0..dicts(ir, ir.root(), ARG_ATTRS).count() {
             let Some(name) = bound_input(ir, index) else { continue };
             binding(ir, index, module, by_name.get_or_insert_with(|| globals(module)).get(name))?;

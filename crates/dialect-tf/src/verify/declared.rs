@@ -60,10 +60,12 @@ fn verify_groups(
             Some(sizes) => sizes[group] as usize,
             None => share.filter(|_| mask & LIST != 0).unwrap_or(1),
         };
+        // The items of a long list mostly have one type.
+        let mut last = None;
         for (index, ty) in values.by_ref().take(size) {
             ensure!(
                 c,
-                allows(mask, ty),
+                last.replace(ty) == Some(ty) || allows(mask, ty),
                 "has {what} {index} of type `{ty}`, but needs {}",
                 describe(mask)
             );

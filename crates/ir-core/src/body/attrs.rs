@@ -1,8 +1,8 @@
 //! Reading and editing the attributes of an op.
 
-use super::inventory::{dict_bits, entry_bits};
 use super::{Body, Op};
-use crate::{Attr, Bytes, Dict, Key};
+use crate::collections::HashMap;
+use crate::{Attr, Bytes, Dict, Key, OpDef};
 
 /// Recent edits of shared dictionaries. Passes stamp one attribute on thousands of ops that share
 /// a dictionary; with this they share the result too.
@@ -64,31 +64,37 @@ impl Body {
     }
 
     /// The attribute called `key`, if it is a boolean.
+    #[inline]
     pub fn bool_attr(&self, op: impl Into<Op>, key: &str) -> Option<bool> {
         self.attr(op, key)?.as_bool()
     }
 
     /// The attribute called `key`, if it is an integer.
+    #[inline]
     pub fn int_attr(&self, op: impl Into<Op>, key: &str) -> Option<i64> {
         self.attr(op, key)?.as_int()
     }
 
     /// The attribute called `key`, if it is a string.
+    #[inline]
     pub fn bytes_attr(&self, op: impl Into<Op>, key: &str) -> Option<&Bytes> {
         self.attr(op, key)?.as_bytes()
     }
 
     /// The attribute called `key`, if it is a string of UTF-8.
+    #[inline]
     pub fn str_attr(&self, op: impl Into<Op>, key: &str) -> Option<&str> {
         self.attr(op, key)?.as_str()
     }
 
     /// The attribute called `key`, if it is an array.
+    #[inline]
     pub fn array_attr(&self, op: impl Into<Op>, key: &str) -> Option<&[Attr]> {
         self.attr(op, key)?.as_array()
     }
 
     /// The name in the attribute called `key`, if it is a plain symbol reference.
+    #[inline]
     pub fn symbol_attr(&self, op: impl Into<Op>, key: &str) -> Option<&Bytes> {
         self.attr(op, key)?.as_symbol()
     }
@@ -110,20 +116,37 @@ impl Body {
     pub fn set_attrs(&mut self, op: impl Into<Op>, attrs: Dict) {
         let op = op.into();
         if self.attrs(op).identity() != attrs.identity() {
-            self.note_attrs(op, dict_bits(&attrs));
+            self.inventory.mark(self.def(op), attrs.marks());
             self.ops[op].attrs = attrs;
             self.touch(op);
+        }
+    }
+
+    /// Gives each of `ops` the attributes that `edit` makes of its kind and its old ones. Ops that
+    /// share those are asked about once, and share the result.
+    pub fn map_attrs(&mut self, ops: &[Op], mut edit: impl FnMut(&'static OpDef, &Dict) -> Dict) {
+        // Each entry holds on to the old dictionary, so that no other can take its identity.
+        let mut known: HashMap<(&'static OpDef, usize), (Dict, Dict)> = HashMap::new();
+        for &op in ops {
+            let data = &mut self.ops[op];
+            let (_, new) = known.entry((data.def, data.attrs.identity())).or_insert_with(|| {
+                let new = edit(data.def, &data.attrs);
+                self.inventory.mark(data.def, new.marks());
+                (data.attrs.clone(), new)
+            });
+            if new.identity() != data.attrs.identity() {
+                data.attrs = new.clone();
+                self.touch(op);
+            }
         }
     }
 
     fn edit_attr(&mut self, op: Op, key: Key, value: Option<Attr>) {
         let from = &self.ops[op].attrs;
         if from.get(key) != value.as_ref() {
-            let bits = value.as_ref().map(|value| entry_bits(key, value));
-            self.ops[op].attrs = self.attr_edits.apply(from, key, value, self.ops.len());
-            if let Some(bits) = bits {
-                self.note_attrs(op, bits);
-            }
+            let attrs = self.attr_edits.apply(from, key, value, self.ops.len());
+            self.inventory.mark(self.def(op), attrs.marks());
+            self.ops[op].attrs = attrs;
             self.touch(op);
         }
     }

@@ -22,8 +22,8 @@ impl Body {
             *kinds.entry(data.def).or_default() += 1;
             self.ensure(op, self.is_in_stock(op), "has attributes that were not noted")?;
             operands += self.operands(op).len();
-            uses += self.check_values(op, Owner::Op(op), &data.results)?;
-            for (index, &region) in data.regions.iter().enumerate() {
+            uses += self.check_values(op, Owner::Op(op), data.parts.results())?;
+            for (index, &region) in data.parts.regions().iter().enumerate() {
                 let is_linked =
                     self.region_owner(region) == Some(op) && self.region_index(region) == index;
                 self.ensure(op, is_linked, "has a region with the wrong parent")?;

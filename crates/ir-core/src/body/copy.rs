@@ -1,6 +1,6 @@
 //! Copying ops, within a body or from another. Cloning, inlining and outlining all come here.
 
-use super::{Block, Body, Op, Position, Region, Value};
+use super::{Block, Body, Op, Region, Value};
 use crate::collections::HashMap;
 use smallvec::SmallVec;
 
@@ -17,17 +17,24 @@ impl ValueMap {
         ValueMap::default()
     }
 
+    /// An empty map with room for this many values.
+    pub fn with_capacity(values: usize) -> Self {
+        ValueMap { values: HashMap::with_capacity(values), blocks: HashMap::new() }
+    }
+
     /// Makes `new` stand for `old`.
+    #[inline]
     pub fn insert(&mut self, old: Value, new: Value) {
         self.values.insert(old, new);
     }
 
     /// Makes each of `new` stand for the value at the same place in `old`.
     pub fn insert_all(&mut self, old: &[Value], new: &[Value]) {
-        self.values.extend(old.iter().copied().zip(new.iter().copied()));
+        old.iter().zip(new).for_each(|(&old, &new)| self.insert(old, new));
     }
 
     /// What stands for `old`.
+    #[inline]
     pub fn get(&self, old: Value) -> Option<Value> {
         self.values.get(&old).copied()
     }
@@ -98,7 +105,7 @@ impl Copier<'_> {
         let source = self.source();
         let data = &source.ops[op];
         let (def, attrs, loc) = (data.def, data.attrs.clone(), data.loc.clone());
-        let types = source.types(&data.results);
+        let types = source.types(data.parts.results());
         let copy = self.to.create_op(def, &[], &types, attrs, loc);
         self.map.insert_all(self.from.unwrap_or(self.to).results(op), self.to.results(copy));
         copy
@@ -111,11 +118,13 @@ impl Copier<'_> {
             None if self.from.is_none() => value,
             None => panic!("nothing stands for an operand of {}", source.name(op)),
         };
-        let operands: SmallVec<[Value; 8]> = source.operands(op).iter().map(lookup).collect();
+        let mut operands = SmallVec::<[Value; 8]>::from_slice(source.operands(op));
+        operands.iter_mut().for_each(|operand| *operand = lookup(operand));
         let successors = source.successors(op).iter();
         let successors: Vec<Block> =
             successors.map(|b| *self.map.blocks.get(b).unwrap_or(b)).collect();
-        self.to.ops[copy].operands = self.to.allocate_operands(copy, &operands);
+        self.to.ops[copy].operands =
+            self.to.operands.allocate(copy, &operands, &mut self.to.values);
         if !successors.is_empty() {
             self.to.set_successors(copy, successors);
         }
@@ -144,7 +153,7 @@ impl Copier<'_> {
             let mut next = self.source().first_op(block);
             while let Some(op) = next {
                 let shell = self.shell(op);
-                self.to.move_to(shell, Position::End(copy));
+                self.to.append(copy, shell);
                 shells.push((op, shell));
                 next = self.source().next_op(op);
             }

@@ -1,7 +1,8 @@
 //! Handles into a [`Body`](super::Body), the arenas behind them, and side tables keyed by them.
 
-use slotmap::{DefaultKey, Key, SecondaryMap, SlotMap};
+use slotmap::{DefaultKey, Key, KeyData, SecondaryMap, SlotMap};
 use std::marker::PhantomData;
+use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 /// Says which body a handle belongs to. An arena would accept another body's key without
@@ -20,14 +21,45 @@ impl Tag {
     }
 }
 
-/// The inside of a handle. Other crates cannot name it, which seals [`Handle`].
+/// The inside of a handle: a key of a slotmap, packed into half a word. Other crates cannot name
+/// it, which seals [`Handle`].
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Raw(DefaultKey, Tag);
+pub struct Raw(NonZeroU32, Tag);
+
+/// The low bits of a handle are its slot's version, which is odd. A slot that has been through all
+/// of these versions is not used again, so an erased handle never comes back to life.
+const VERSION_BITS: u32 = 5;
+const LAST_VERSION: u32 = (1 << VERSION_BITS) - 1;
+
+impl Raw {
+    /// Fills room that is not in use.
+    pub(super) const FILLER: Raw = Raw(
+        NonZeroU32::MAX,
+        Tag(
+            #[cfg(debug_assertions)]
+            0,
+        ),
+    );
+
+    #[inline(always)]
+    fn pack(key: DefaultKey, tag: Tag) -> Raw {
+        let bits = key.data().as_ffi();
+        let (slot, version) = (bits as u32, (bits >> 32) as u32);
+        assert!(slot < u32::MAX >> VERSION_BITS, "a function has more ops or values than handles");
+        Raw(NonZeroU32::MIN | (slot << VERSION_BITS | version), tag)
+    }
+
+    #[inline(always)]
+    fn key(self) -> DefaultKey {
+        let (slot, version) = (self.0.get() >> VERSION_BITS, self.0.get() & LAST_VERSION);
+        KeyData::from_ffi(u64::from(version) << 32 | u64::from(slot)).into()
+    }
+}
 
 impl std::hash::Hash for Raw {
     #[inline]
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        state.write_u64(self.0.data().as_ffi());
+        state.write_u32(self.0.get());
     }
 }
 
@@ -41,7 +73,7 @@ pub trait Handle: Copy {
     /// A small number that no other live handle of this kind in the same body has.
     #[inline]
     fn slot(self) -> usize {
-        self.raw().0.data().as_ffi() as u32 as usize
+        (self.raw().0.get() >> VERSION_BITS) as usize
     }
 }
 
@@ -65,7 +97,7 @@ macro_rules! handles {
 
         impl std::fmt::Debug for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                write!(f, "{}({:?})", stringify!($name), self.0.0.data())
+                write!(f, "{}({:?})", stringify!($name), self.0.key().data())
             }
         }
     )*};
@@ -83,7 +115,7 @@ handles! {
 }
 
 #[derive(Clone)]
-pub(super) struct Arena<H, T> {
+pub(crate) struct Arena<H, T> {
     slots: SlotMap<DefaultKey, T>,
     tag: Tag,
     handle: PhantomData<H>,
@@ -96,11 +128,22 @@ impl<H: Handle, T> Arena<H, T> {
 
     #[inline]
     pub fn insert(&mut self, data: T) -> H {
-        H::from_raw(Raw(self.slots.insert(data), self.tag))
+        self.insert_with(|_| data)
     }
 
+    /// Adds what `make` makes, knowing the handle that it will have.
+    #[inline(always)]
+    pub fn insert_with(&mut self, make: impl FnOnce(H) -> T) -> H {
+        let handle = |key| H::from_raw(Raw::pack(key, self.tag));
+        handle(self.slots.insert_with_key(|key| make(handle(key))))
+    }
+
+    #[inline]
     pub fn remove(&mut self, handle: H) -> T {
-        self.slots.remove(self.key(handle)).expect("the handle was already erased")
+        let key = self.key(handle);
+        let is_worn_out = handle.raw().0.get() & LAST_VERSION == LAST_VERSION;
+        let data = if is_worn_out { self.slots.detach(key) } else { self.slots.remove(key) };
+        data.unwrap_or_else(|| erased())
     }
 
     #[inline]
@@ -117,16 +160,22 @@ impl<H: Handle, T> Arena<H, T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (H, &T)> {
-        self.slots.iter().map(|(key, data)| (H::from_raw(Raw(key, self.tag)), data))
+        self.slots.iter().map(|(key, data)| (H::from_raw(Raw::pack(key, self.tag)), data))
     }
 
     #[inline(always)]
     #[track_caller]
     fn key(&self, handle: H) -> DefaultKey {
-        let Raw(key, tag) = handle.raw();
-        debug_assert!(tag == self.tag, "the handle belongs to another function's body");
-        key
+        debug_assert!(handle.raw().1 == self.tag, "the handle belongs to another function's body");
+        handle.raw().key()
     }
+}
+
+/// Takes no arguments, so that the many places that check a handle stay short.
+#[cold]
+#[inline(never)]
+fn erased() -> ! {
+    panic!("the handle was erased")
 }
 
 impl<H: Handle, T> Index<H> for Arena<H, T> {
@@ -134,14 +183,14 @@ impl<H: Handle, T> Index<H> for Arena<H, T> {
 
     #[inline(always)]
     fn index(&self, handle: H) -> &T {
-        self.slots.get(self.key(handle)).expect("the handle was erased")
+        self.slots.get(self.key(handle)).unwrap_or_else(|| erased())
     }
 }
 
 impl<H: Handle, T> IndexMut<H> for Arena<H, T> {
     #[inline(always)]
     fn index_mut(&mut self, handle: H) -> &mut T {
-        self.slots.get_mut(self.key(handle)).expect("the handle was erased")
+        self.slots.get_mut(self.key(handle)).unwrap_or_else(|| erased())
     }
 }
 
@@ -157,28 +206,33 @@ impl<H: Handle, T> HandleMap<H, T> {
         HandleMap(SecondaryMap::new(), PhantomData)
     }
 
+    /// An empty table with room for this many of a body's handles.
+    pub fn with_capacity(handles: usize) -> Self {
+        HandleMap(SecondaryMap::with_capacity(handles), PhantomData)
+    }
+
     /// Sets the entry for `handle`, and returns the one it replaces.
     #[inline]
     pub fn insert(&mut self, handle: H, data: T) -> Option<T> {
-        self.0.insert(handle.raw().0, data)
+        self.0.insert(handle.raw().key(), data)
     }
 
     /// Takes out the entry for `handle`.
     #[inline]
     pub fn remove(&mut self, handle: H) -> Option<T> {
-        self.0.remove(handle.raw().0)
+        self.0.remove(handle.raw().key())
     }
 
     /// The entry for `handle`.
     #[inline]
     pub fn get(&self, handle: H) -> Option<&T> {
-        self.0.get(handle.raw().0)
+        self.0.get(handle.raw().key())
     }
 
     /// The entry for `handle`.
     #[inline]
     pub fn get_mut(&mut self, handle: H) -> Option<&mut T> {
-        self.0.get_mut(handle.raw().0)
+        self.0.get_mut(handle.raw().key())
     }
 
     /// The entry for `handle`, made with `default()` if there is none.
@@ -186,13 +240,13 @@ impl<H: Handle, T> HandleMap<H, T> {
     where
         T: Default,
     {
-        self.0.entry(handle.raw().0).expect("the handle was erased").or_default()
+        self.0.entry(handle.raw().key()).expect("the handle was erased").or_default()
     }
 
     /// Whether there is an entry for `handle`.
     #[inline]
     pub fn contains(&self, handle: H) -> bool {
-        self.0.contains_key(handle.raw().0)
+        self.0.contains_key(handle.raw().key())
     }
 
     /// The number of entries.
@@ -206,7 +260,7 @@ impl<H: Handle, T> HandleMap<H, T> {
     }
 
     pub(crate) fn pair_mut(&mut self, a: H, b: H) -> Option<[&mut T; 2]> {
-        self.0.get_disjoint_mut([a.raw().0, b.raw().0])
+        self.0.get_disjoint_mut([a.raw().key(), b.raw().key()])
     }
 
     pub(crate) fn slots_mut(&mut self) -> impl Iterator<Item = (usize, &mut T)> {
@@ -225,13 +279,13 @@ impl<H: Handle, T> Index<H> for HandleMap<H, T> {
 
     #[inline(always)]
     fn index(&self, handle: H) -> &T {
-        &self.0[handle.raw().0]
+        &self.0[handle.raw().key()]
     }
 }
 
 impl<H: Handle, T> IndexMut<H> for HandleMap<H, T> {
     #[inline(always)]
     fn index_mut(&mut self, handle: H) -> &mut T {
-        &mut self.0[handle.raw().0]
+        &mut self.0[handle.raw().key()]
     }
 }

@@ -1,79 +1,104 @@
 //! What a body holds, by kind of op, so that finding a few ops does not take a walk over all.
 
-use super::{Body, Op};
+use super::handles::Arena;
+use super::store::OpData;
+use super::{Body, Handle, Op};
 use crate::collections::HashMap;
-use crate::{Attr, Dict, Kind, OpDef, View};
+use crate::marks::Marks;
+use crate::{Kind, OpDef, View};
 use smallvec::SmallVec;
 
 /// A walk is faster than sorting, once more than one op in this many is wanted.
 const RARE: usize = 16;
 
-#[derive(Clone, Default)]
-pub(super) struct Inventory(HashMap<&'static OpDef, Stock>);
+/// How many kinds are found without hashing.
+const HINTS: usize = 64;
+
+#[derive(Clone)]
+pub(super) struct Inventory {
+    stocks: Vec<Stock>,
+    places: HashMap<&'static OpDef, usize>,
+    /// By the address of a definition, where its stock last was.
+    hints: [u16; HINTS],
+}
 
 /// The ops of one kind.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Stock {
+    def: &'static OpDef,
     /// The live ones, attached or not.
     count: usize,
     /// All of those, among some that are erased, of another kind by now, or listed twice.
     ops: Vec<Op>,
-    /// A bit for each attribute name that one has ever had, and [`SYMBOLS`].
-    keys: u128,
+    /// Those of all the attributes that one has ever had.
+    marks: Marks,
 }
 
-/// Stands for any attribute that refers to a symbol.
-const SYMBOLS: u128 = 1 << 127;
-
-#[inline]
-fn key_bit(key: &str) -> u128 {
-    let byte = |index: usize| key.as_bytes().get(index).map_or(0, |&byte| usize::from(byte));
-    1 << ((key.len() * 29 + byte(key.len() / 2) * 7 + byte(key.len().wrapping_sub(1))) % 127)
-}
-
-#[inline]
-pub(super) fn entry_bits(key: &str, value: &Attr) -> u128 {
-    let mut bits = key_bit(key);
-    if matches!(value, Attr::Symbol(_) | Attr::Array(_) | Attr::Dict(_) | Attr::Dialect(_)) {
-        value.for_each_symbol(&mut |_| bits |= SYMBOLS);
+impl Inventory {
+    pub fn new() -> Self {
+        Inventory { stocks: Vec::new(), places: HashMap::new(), hints: [0; HINTS] }
     }
-    bits
-}
 
-#[inline]
-pub(super) fn dict_bits(attrs: &Dict) -> u128 {
-    attrs.iter().fold(0, |bits, (key, value)| bits | entry_bits(key, value))
-}
-
-impl Body {
     /// Notes that `op` is new, or new to its kind.
     #[inline]
-    pub(super) fn add_to_stock(&mut self, op: Op) {
-        let data = &self.ops[op];
-        let stock = self.inventory.0.entry(data.def).or_default();
+    pub fn add(&mut self, op: Op, def: &'static OpDef, marks: Marks, ops: &Arena<Op, OpData>) {
+        let stock = self.stock(def);
         if stock.ops.len() > 2 * stock.count + 32 {
-            stock.ops.retain(|&op| self.ops.contains(op) && self.ops[op].def == data.def);
-            stock.ops.sort_unstable_by_key(|&op| crate::Handle::slot(op));
-            stock.ops.dedup();
+            stock.tidy(ops);
         }
         stock.count += 1;
         stock.ops.push(op);
-        stock.keys |= dict_bits(&data.attrs);
+        stock.marks |= marks;
     }
 
     #[inline]
-    pub(super) fn take_from_stock(&mut self, def: &'static OpDef) {
-        self.inventory.0.entry(def).or_default().count -= 1;
+    pub fn remove(&mut self, def: &'static OpDef) {
+        self.stock(def).count -= 1;
     }
 
+    /// Notes that an op of the kind now has attributes with these marks.
     #[inline]
-    pub(super) fn note_attrs(&mut self, op: Op, bits: u128) {
-        self.inventory.0.entry(self.ops[op].def).or_default().keys |= bits;
+    pub fn mark(&mut self, def: &'static OpDef, marks: Marks) {
+        self.stock(def).marks |= marks;
     }
 
+    #[inline(always)]
+    fn stock(&mut self, def: &'static OpDef) -> &mut Stock {
+        let hint = (std::ptr::from_ref(def).addr() as u32).wrapping_mul(0x9E37_79B9) as usize >> 26;
+        let mut place = usize::from(self.hints[hint]);
+        if self.stocks.get(place).is_none_or(|stock| stock.def != def) {
+            place = self.place(def);
+            self.hints[hint] = place as u16;
+        }
+        &mut self.stocks[place]
+    }
+
+    #[inline(never)]
+    fn place(&mut self, def: &'static OpDef) -> usize {
+        *self.places.entry(def).or_insert_with(|| {
+            self.stocks.push(Stock { def, count: 0, ops: Vec::new(), marks: Marks::NONE });
+            self.stocks.len() - 1
+        })
+    }
+
+    fn get(&self, def: &'static OpDef) -> Option<&Stock> {
+        self.places.get(def).map(|&place| &self.stocks[place])
+    }
+}
+
+impl Stock {
+    #[cold]
+    fn tidy(&mut self, ops: &Arena<Op, OpData>) {
+        self.ops.retain(|&op| ops.contains(op) && ops[op].def == self.def);
+        self.ops.sort_unstable_by_key(|op| op.slot());
+        self.ops.dedup();
+    }
+}
+
+impl Body {
     /// The number of ops of a kind, at any depth. It takes constant time.
     pub fn count(&self, kind: impl Kind) -> usize {
-        self.inventory.0.get(kind.def()).map_or(0, |stock| stock.count)
+        self.inventory.get(kind.def()).map_or(0, |stock| stock.count)
     }
 
     /// Whether there is any op of a kind. It takes constant time.
@@ -83,12 +108,18 @@ impl Body {
 
     /// The kinds of which there is any op, in no fixed order.
     pub fn kinds(&self) -> impl Iterator<Item = &'static OpDef> {
-        self.kinds_with(0)
+        self.stocks_with(Marks::NONE).map(|stock| stock.def)
     }
 
     /// False if no op has the attribute `key`; true proves nothing. It looks at no op.
     pub fn may_have_attr(&self, key: &str) -> bool {
-        self.kinds_with(key_bit(key)).next().is_some()
+        self.stocks_with(Marks::key(key)).next().is_some()
+    }
+
+    /// Whether any op has the attribute `key` with a value that `accept` takes.
+    pub fn any_attr(&self, key: &str, accept: impl Fn(&crate::Attr) -> bool) -> bool {
+        let mut ops = self.listed(self.stocks_with(Marks::key(key)));
+        ops.any(|op| self.attr(op, key).is_some_and(&accept))
     }
 
     /// The ops of kind `T`, inner ones first. The list stays as it is while the body changes.
@@ -103,38 +134,47 @@ impl Body {
 
     /// The ops under the root that have the attribute `key`, inner ones first.
     pub fn snapshot_with_attr(&self, key: &str) -> Vec<Op> {
-        self.find_with(key_bit(key), |op| self.has_attr(op, key))
+        self.find_with(Marks::key(key), &|op| self.has_attr(op, key))
     }
 
     /// The ops under the root whose attributes refer to a symbol, inner ones first.
     pub fn symbol_users(&self) -> Vec<Op> {
-        self.find_with(SYMBOLS, |op| dict_bits(self.attrs(op)) & SYMBOLS != 0)
+        self.find_with(Marks::SYMBOLS, &|op| self.attrs(op).marks().has(Marks::SYMBOLS))
     }
 
-    fn kinds_with(&self, bits: u128) -> impl Iterator<Item = &'static OpDef> {
-        let stocks = self.inventory.0.iter();
-        stocks.filter(move |(_, s)| s.count > 0 && s.keys & bits == bits).map(|(def, _)| *def)
+    fn stocks_with(&self, marks: Marks) -> impl Iterator<Item = &Stock> {
+        self.inventory.stocks.iter().filter(move |stock| stock.count > 0 && stock.marks.has(marks))
     }
 
-    fn find_with(&self, bits: u128, is_wanted: impl Fn(Op) -> bool) -> Vec<Op> {
-        let defs: SmallVec<[_; 16]> = self.kinds_with(bits).collect();
-        self.find(&defs, |op| op != self.root() && is_wanted(op))
+    fn listed<'a>(&'a self, stocks: impl Iterator<Item = &'a Stock>) -> impl Iterator<Item = Op> {
+        stocks.flat_map(|stock| &stock.ops).copied().filter(|&op| self.is_live(op))
+    }
+
+    fn find_with(&self, marks: Marks, is_wanted: &dyn Fn(Op) -> bool) -> Vec<Op> {
+        let stocks: SmallVec<[_; 16]> = self.stocks_with(marks).collect();
+        self.find(&stocks, &|op| op != self.root() && is_wanted(op))
     }
 
     fn find_all(&self, defs: &[&'static OpDef]) -> Vec<Op> {
-        let defs: SmallVec<[_; 16]> = defs.iter().copied().filter(|&d| self.contains(d)).collect();
-        self.find(&defs, |op| defs.contains(&self.def(op)))
+        let stocks = defs.iter().filter_map(|&def| self.inventory.get(def));
+        let stocks: SmallVec<[_; 16]> = stocks.filter(|stock| stock.count > 0).collect();
+        self.find(&stocks, &|op| stocks.iter().any(|stock| stock.def == self.def(op)))
     }
 
-    /// The ops that `is_wanted`, all of which are of one of the kinds `defs`, in post-order.
-    fn find(&self, defs: &[&'static OpDef], is_wanted: impl Fn(Op) -> bool) -> Vec<Op> {
-        let count: usize = defs.iter().map(|&def| self.count(def)).sum();
-        if count > self.op_count() / RARE {
+    /// The ops that `is_wanted`, all of which are in `stocks`, in post-order.
+    fn find(&self, stocks: &[&Stock], is_wanted: &dyn Fn(Op) -> bool) -> Vec<Op> {
+        if stocks.is_empty() {
+            return Vec::new();
+        }
+        let many = self.op_count() / RARE;
+        let wanted = self.listed(stocks.iter().copied()).filter(|&op| is_wanted(op));
+        let wanted: Vec<Op> = wanted.take(many + 2).collect();
+        if wanted.len() > many + 1 {
+            let count = stocks.iter().map(|stock| stock.count).sum();
             return self.walk_post(self.root()).filter(|&op| is_wanted(op)).take(count).collect();
         }
-        let listed = defs.iter().flat_map(|def| &self.inventory.0[def].ops).copied();
-        let wanted = listed.filter(|&op| self.is_live(op) && is_wanted(op));
-        let mut paths: Vec<_> = wanted.filter_map(|op| Some((self.path_to(op)?, op))).collect();
+        let mut paths: Vec<_> =
+            wanted.into_iter().filter_map(|op| Some((self.path_to(op)?, op))).collect();
         paths.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         paths.dedup_by_key(|path| path.1);
         paths.into_iter().map(|(_, op)| op).collect()
@@ -155,7 +195,7 @@ impl Body {
 
     /// Whether the inventory knows all that it should of `op`.
     pub(super) fn is_in_stock(&self, op: Op) -> bool {
-        let bits = dict_bits(self.attrs(op));
-        self.inventory.0.get(self.def(op)).is_some_and(|stock| stock.keys & bits == bits)
+        let stock = self.inventory.get(self.def(op));
+        stock.is_some_and(|stock| stock.marks.has(self.attrs(op).marks()))
     }
 }

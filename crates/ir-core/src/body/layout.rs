@@ -1,11 +1,10 @@
-//! Where things are: ops in blocks, blocks in regions, regions in ops.
+//! Where ops are: their blocks, their order, and the ops around them.
 //!
 //! The ops of a block are a linked list with increasing `order` labels, so that asking which of
 //! two ops comes first takes constant time.
 
-use super::{Block, BlockData, Body, Op, Owner, Region, RegionData, Value};
-use crate::{Loc, Traits, Type, View};
-use smallvec::SmallVec;
+use super::{Block, Body, Op, Owner, Region, Value};
+use crate::{Traits, View};
 
 /// The gap between labels where there is room to choose.
 const STRIDE: u64 = 1 << 32;
@@ -203,48 +202,6 @@ impl Body {
         }
     }
 
-    /// The regions of `op`.
-    #[inline]
-    pub fn regions(&self, op: impl Into<Op>) -> &[Region] {
-        &self.ops[op.into()].regions
-    }
-
-    /// The blocks of `region`, the entry first.
-    #[inline]
-    pub fn blocks(&self, region: Region) -> &[Block] {
-        &self.regions[region].blocks
-    }
-
-    /// The entry block of the region of `op` at `index`, which must exist.
-    #[inline]
-    pub fn region_block(&self, op: impl Into<Op>, index: usize) -> Block {
-        self.blocks(self.regions(op)[index])[0]
-    }
-
-    /// The entry block of the first region of `op`, which must exist.
-    #[inline]
-    pub fn body(&self, op: impl Into<Op>) -> Block {
-        self.region_block(op, 0)
-    }
-
-    /// The last op in the body of `op`, which must exist.
-    #[inline]
-    pub fn terminator(&self, op: impl Into<Op>) -> Op {
-        self.block_terminator(self.body(op))
-    }
-
-    /// The last op of `block`, which must exist.
-    #[inline]
-    pub fn block_terminator(&self, block: Block) -> Op {
-        self.last_op(block).expect("the block has a terminator")
-    }
-
-    /// The arguments of `block`.
-    #[inline]
-    pub fn args(&self, block: Block) -> &[Value] {
-        &self.blocks[block].args
-    }
-
     /// Puts `op` at `position`, taking it from wherever it is.
     pub fn move_to(&mut self, op: impl Into<Op>, position: Position) {
         self.place(op.into(), position);
@@ -266,6 +223,16 @@ impl Body {
         }
         self.detach(op);
         let (block, prev, next) = self.neighbours(position);
+        self.link_between(op, block, prev, next);
+    }
+
+    /// Puts `op`, which is in no block, last in `block`.
+    pub(crate) fn append(&mut self, block: Block, op: Op) {
+        self.link_between(op, block, self.last_op(block), None);
+    }
+
+    #[inline(always)]
+    fn link_between(&mut self, op: Op, block: Block, prev: Option<Op>, next: Option<Op>) {
         let low = prev.map(|prev| {
             let data = &mut self.ops[prev];
             data.next = Some(op);
@@ -292,7 +259,7 @@ impl Body {
     }
 
     /// The block of `position`, and the ops on either side of it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn neighbours(&self, position: Position) -> (Block, Option<Op>, Option<Op>) {
         let block_of = |op| self.parent_block(op).expect("the anchor is in a block");
         match position {
@@ -306,6 +273,7 @@ impl Body {
     /// Spreads out the labels from `first` on, over the shortest run that is sparse enough.
     /// Asking for a span that is quadratic in the run's length makes insertion amortised
     /// logarithmic (Dietz and Sleator's list labelling).
+    #[cold]
     fn relabel_from(&mut self, first: Op, low: u64) {
         let (mut count, mut end) = (1u64, self.next_op(first));
         let step = loop {
@@ -324,6 +292,7 @@ impl Body {
     }
 
     /// Takes `op` out of its block without erasing it. It must be put back or erased.
+    #[inline]
     pub fn detach(&mut self, op: impl Into<Op>) {
         let data = &mut self.ops[op.into()];
         let Some(block) = data.parent.take() else { return };
@@ -338,146 +307,10 @@ impl Body {
         }
         self.revision.0 += 1;
     }
-
-    /// A region with no blocks and no parent, for a [`NewOp`](super::NewOp).
-    pub fn new_region(&mut self) -> Region {
-        self.regions.insert(RegionData { parent: None, index: 0, blocks: SmallVec::new() })
-    }
-
-    /// Gives `op` one more region, with no blocks.
-    pub fn add_region(&mut self, op: impl Into<Op>) -> Region {
-        let region = self.new_region();
-        self.attach_region(op.into(), region);
-        region
-    }
-
-    pub(super) fn attach_region(&mut self, op: Op, region: Region) {
-        let regions = &mut self.ops[op].regions;
-        let data = &mut self.regions[region];
-        (data.parent, data.index) = (Some(op), regions.len() as u32);
-        regions.push(region);
-        for &block in &data.blocks {
-            self.blocks[block].owner = Some(op);
-        }
-        self.revision.0 += 1;
-    }
-
-    /// Gives `op` one more region with one empty block, which it returns.
-    pub fn add_body(&mut self, op: impl Into<Op>, arg_types: &[Type]) -> Block {
-        let op = op.into();
-        let region = self.add_region(op);
-        let block = self.add_block(region);
-        for &ty in arg_types {
-            self.add_arg(block, ty, self.loc(op).clone());
-        }
-        block
-    }
-
-    /// Adds an empty block at the end of `region`.
-    pub fn add_block(&mut self, region: Region) -> Block {
-        let block = self.new_block();
-        self.attach_block(region, block);
-        block
-    }
-
-    pub(crate) fn new_block(&mut self) -> Block {
-        let (args, arg_locs) = Default::default();
-        self.blocks.insert(BlockData {
-            parent: None,
-            owner: None,
-            index: 0,
-            first: None,
-            last: None,
-            args,
-            arg_locs,
-        })
-    }
-
-    pub(crate) fn attach_block(&mut self, region: Region, block: Block) {
-        let super::RegionData { blocks, parent: owner, .. } = &mut self.regions[region];
-        let data = &mut self.blocks[block];
-        (data.parent, data.owner, data.index) = (Some(region), *owner, blocks.len() as u32);
-        blocks.push(block);
-        self.revision.0 += 1;
-    }
-
-    /// Moves all the blocks of `from` to the end of `to`.
-    pub fn move_blocks(&mut self, from: Region, to: Region) {
-        for block in std::mem::take(&mut self.regions[from].blocks) {
-            self.attach_block(to, block);
-        }
-    }
-
-    /// Puts the blocks of `region` in the order of `blocks`, and erases those that it leaves out.
-    pub fn set_blocks(&mut self, region: Region, blocks: &[Block]) {
-        let old = std::mem::take(&mut self.regions[region].blocks);
-        for &block in &old {
-            (self.blocks[block].parent, self.blocks[block].owner) = (None, None);
-        }
-        blocks.iter().for_each(|&block| self.attach_block(region, block));
-        let dropped: Vec<Block> =
-            old.into_iter().filter(|&b| self.block_region(b).is_none()).collect();
-        let ops: Vec<Op> = dropped.iter().flat_map(|&block| self.ops(block)).collect();
-        self.erase_all(&ops);
-        dropped.into_iter().for_each(|block| self.free_block(block));
-    }
-
-    /// Frees an empty block that is in no region.
-    pub(crate) fn free_block(&mut self, block: Block) {
-        for arg in self.blocks.remove(block).args {
-            self.free_value(arg, "a block");
-        }
-        self.revision.0 += 1;
-    }
-
-    /// Gives `block` one more argument, at the end. For a function, see [`Body::add_func_arg`].
-    pub fn add_arg(&mut self, block: Block, ty: Type, loc: Loc) -> Value {
-        let value = self.new_value(ty, Owner::Block(block), self.args(block).len());
-        let data = &mut self.blocks[block];
-        data.args.push(value);
-        data.arg_locs.push(loc);
-        self.revision.0 += 1;
-        value
-    }
-
-    /// Gives `block` one more argument, at `index`.
-    pub fn insert_arg(&mut self, block: Block, index: usize, ty: Type, loc: Loc) -> Value {
-        let value = self.new_value(ty, Owner::Block(block), index);
-        let data = &mut self.blocks[block];
-        data.args.insert(index, value);
-        data.arg_locs.insert(index, loc);
-        for (i, &arg) in data.args.iter().enumerate().skip(index) {
-            self.values[arg].index = i as u32;
-        }
-        self.revision.0 += 1;
-        value
-    }
-
-    /// Sets where the argument of `block` at `index` comes from.
-    pub fn set_arg_loc(&mut self, block: Block, index: usize, loc: Loc) {
-        self.blocks[block].arg_locs[index] = loc;
-        self.revision.0 += 1;
-    }
-
-    /// Erases the arguments whose index `keep` refuses. They must be unused.
-    pub fn retain_args(&mut self, block: Block, mut keep: impl FnMut(usize) -> bool) {
-        let data = &mut self.blocks[block];
-        let (args, locs) = (std::mem::take(&mut data.args), std::mem::take(&mut data.arg_locs));
-        for (index, (arg, loc)) in args.into_iter().zip(locs).enumerate() {
-            if keep(index) {
-                let data = &mut self.blocks[block];
-                self.values[arg].index = data.args.len() as u32;
-                data.args.push(arg);
-                data.arg_locs.push(loc);
-            } else {
-                self.free_value(arg, "a block");
-            }
-        }
-        self.revision.0 += 1;
-    }
 }
 
 /// A label between two others, or equal to one of them if there is no room.
+#[inline]
 fn label_between(low: Option<u64>, high: Option<u64>) -> u64 {
     match (low, high) {
         (None, None) => 1 << 62,

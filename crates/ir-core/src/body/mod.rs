@@ -1,6 +1,6 @@
 //! The store of one function's IR: what ops and values are, and how they are made and erased.
 //!
-//! The submodules add where ops are (`layout`), who uses what (`uses`), attributes, walks,
+//! The submodules add how they are stored, where ops are (`layout`), who uses what (`uses`), attributes, walks,
 //! copying, larger edits, the function's signature, and a self-check.
 
 mod attrs;
@@ -11,7 +11,10 @@ mod function;
 mod handles;
 mod inventory;
 mod layout;
+mod regions;
+mod store;
 mod uses;
+mod values;
 mod walk;
 
 pub use copy::ValueMap;
@@ -22,10 +25,12 @@ pub use uses::{Use, Uses};
 pub use walk::{Walk, WalkPost};
 
 use crate::collections::HashMap;
-use crate::{Attr, Diagnostic, Dict, Kind, Loc, OpDef, Traits, Type, View};
+use crate::{Diagnostic, Dict, Kind, Loc, OpDef, Traits, Type, View};
 use handles::{Arena, Tag};
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicU64, Ordering};
+pub(crate) use store::OpData;
+use store::{BlockData, Parts, RegionData, ValueData};
 
 /// Owns the ops, values, blocks and regions under one root op, which is usually a function.
 ///
@@ -51,52 +56,6 @@ pub struct Body {
     pub(crate) journal: Option<Vec<Op>>,
     warnings: Vec<Diagnostic>,
     pub(crate) listener: Option<crate::Remarks>,
-}
-
-#[derive(Clone)]
-struct OpData {
-    def: &'static OpDef,
-    parent: Option<Block>,
-    prev: Option<Op>,
-    next: Option<Op>,
-    /// Increases along the block.
-    order: u64,
-    operands: uses::Span,
-    results: SmallVec<[Value; 2]>,
-    regions: SmallVec<[Region; 1]>,
-    attrs: Dict,
-    loc: Loc,
-}
-
-#[derive(Clone)]
-struct ValueData {
-    ty: Type,
-    owner: Owner,
-    /// Its place among the owner's results or arguments.
-    index: u32,
-    /// The newest use, as a slot of the operand pool.
-    first_use: u32,
-}
-
-#[derive(Clone)]
-struct BlockData {
-    parent: Option<Region>,
-    /// The op that holds `parent`.
-    owner: Option<Op>,
-    /// Its place in the parent.
-    index: u32,
-    first: Option<Op>,
-    last: Option<Op>,
-    args: Vec<Value>,
-    arg_locs: Vec<Loc>,
-}
-
-#[derive(Clone)]
-struct RegionData {
-    parent: Option<Op>,
-    /// Its place in the parent.
-    index: u32,
-    blocks: SmallVec<[Block; 1]>,
 }
 
 /// A counter in a range of its own, so that no two states of any two bodies share a number.
@@ -145,6 +104,7 @@ pub struct NewOp {
 
 impl NewOp {
     /// An op with nothing in it.
+    #[inline]
     pub fn new(kind: impl Kind, loc: Loc) -> Self {
         let (operands, results, regions, successors) = Default::default();
         NewOp { def: kind.def(), loc, operands, results, attrs: Dict::EMPTY, regions, successors }
@@ -172,7 +132,7 @@ impl Body {
             operands: Default::default(),
             successors: HashMap::new(),
             root: None,
-            inventory: Default::default(),
+            inventory: inventory::Inventory::new(),
             attr_edits: Default::default(),
             revision: Revision::fresh(),
             canonical_at: None,
@@ -197,6 +157,11 @@ impl Body {
         self.revision.0
     }
 
+    #[inline(always)]
+    pub(crate) fn data(&self, op: Op) -> &OpData {
+        &self.ops[op]
+    }
+
     /// Makes room for this many more ops and values.
     pub fn reserve(&mut self, ops: usize, values: usize) {
         self.ops.reserve(ops);
@@ -208,13 +173,18 @@ impl Body {
     }
 
     /// Makes an op that is in no block yet.
-    pub fn create(&mut self, new: NewOp) -> Op {
-        let op = self.create_op(new.def, &new.operands, &new.results, new.attrs, new.loc);
-        for region in new.regions {
-            self.attach_region(op, region);
-        }
+    pub fn create(&mut self, mut new: NewOp) -> Op {
+        self.create_from(&mut new)
+    }
+
+    /// [`Body::create`] without moving the parts, which are large.
+    #[inline]
+    pub(crate) fn create_from(&mut self, new: &mut NewOp) -> Op {
+        let (attrs, loc) = (std::mem::take(&mut new.attrs), std::mem::take(&mut new.loc));
+        let op = self.create_op(new.def, &new.operands, &new.results, attrs, loc);
+        new.regions.iter().for_each(|&region| self.attach_region(op, region));
         if !new.successors.is_empty() {
-            self.successors.insert(op, new.successors);
+            self.successors.insert(op, std::mem::take(&mut new.successors));
         }
         op
     }
@@ -227,36 +197,23 @@ impl Body {
         attrs: Dict,
         loc: Loc,
     ) -> Op {
-        let op = self.ops.insert(OpData {
+        let (values, pool, marks) = (&mut self.values, &mut self.operands, attrs.marks());
+        let op = self.ops.insert_with(|op| OpData {
             def,
             parent: None,
             prev: None,
             next: None,
             order: 0,
-            operands: uses::Span::default(),
-            results: SmallVec::new(),
-            regions: SmallVec::new(),
+            operands: pool.allocate(op, operands, values),
+            parts: Parts::with_results(types, |index, ty| {
+                values.insert(ValueData::new(ty, Owner::Op(op), index))
+            }),
             attrs,
             loc,
         });
-        let operands = self.allocate_operands(op, operands);
-        let data = &mut self.ops[op];
-        data.operands = operands;
-        if types.len() > data.results.inline_size() {
-            data.results.reserve_exact(types.len());
-        }
-        for (index, &ty) in (0..).zip(types) {
-            let value = ValueData { ty, owner: Owner::Op(op), index, first_use: uses::NO_USE };
-            data.results.push(self.values.insert(value));
-        }
-        self.add_to_stock(op);
+        self.inventory.add(op, def, marks, &self.ops);
         self.touch(op);
         op
-    }
-
-    #[inline]
-    fn new_value(&mut self, ty: Type, owner: Owner, index: usize) -> Value {
-        self.values.insert(ValueData { ty, owner, index: index as u32, first_use: uses::NO_USE })
     }
 
     /// Erases `op` and everything inside it. Nothing outside may still use their results.
@@ -267,7 +224,7 @@ impl Body {
     fn erase_op(&mut self, op: Op) {
         self.detach(op);
         self.release_operands(op);
-        if !self.ops[op].regions.is_empty() {
+        if !self.regions(op).is_empty() {
             let mut inside = SmallVec::<[Op; 8]>::new();
             self.nested(op).for_each(|op| inside.push(op));
             inside.iter().for_each(|&op| self.release_operands(op));
@@ -289,26 +246,17 @@ impl Body {
 
     fn free_op(&mut self, op: Op) {
         let data = self.ops.remove(op);
-        for &result in &data.results {
-            self.free_value(result, data.def.name());
-        }
-        for &region in &data.regions {
-            for block in self.regions.remove(region).blocks {
-                for arg in self.blocks.remove(block).args {
-                    self.free_value(arg, data.def.name());
-                }
+        data.parts.results().iter().for_each(|&result| self.free_value(result, data.def.name()));
+        for &region in data.parts.regions() {
+            for &block in &self.regions.remove(region).blocks {
+                self.free_block(block);
             }
         }
         if !self.successors.is_empty() {
             self.successors.remove(&op);
         }
-        self.take_from_stock(data.def);
+        self.inventory.remove(data.def);
         self.revision.0 += 1;
-    }
-
-    fn free_value(&mut self, value: Value, owner: &str) {
-        let is_unused = self.values.remove(value).first_use == uses::NO_USE;
-        assert!(is_unused, "erased a value of {owner} that is still in use");
     }
 
     /// Records an edit that concerns `op`.
@@ -324,11 +272,6 @@ impl Body {
     #[inline]
     pub fn is_live(&self, op: impl Into<Op>) -> bool {
         self.ops.contains(op.into())
-    }
-
-    /// Whether `value` has not been erased.
-    pub fn is_live_value(&self, value: Value) -> bool {
-        self.values.contains(value)
     }
 
     /// The kind of `op`.
@@ -372,12 +315,13 @@ impl Body {
     pub fn set_kind(&mut self, op: impl Into<Op>, kind: impl Kind) {
         let op = op.into();
         let old = std::mem::replace(&mut self.ops[op].def, kind.def());
-        self.take_from_stock(old);
-        self.add_to_stock(op);
+        self.inventory.remove(old);
+        self.inventory.add(op, kind.def(), self.ops[op].attrs.marks(), &self.ops);
         self.touch(op);
     }
 
     /// The number of ops, the root included.
+    #[inline]
     pub fn op_count(&self) -> usize {
         self.ops.len()
     }
@@ -394,56 +338,8 @@ impl Body {
         self.revision.0 += 1;
     }
 
-    /// The results of `op`.
-    #[inline]
-    pub fn results(&self, op: impl Into<Op>) -> &[Value] {
-        &self.ops[op.into()].results
-    }
-
-    /// The result of `op` at `index`.
-    #[inline]
-    pub fn result(&self, op: impl Into<Op>, index: usize) -> Value {
-        self.results(op)[index]
-    }
-
-    /// The types of the results of `op`.
-    pub fn result_types(&self, op: impl Into<Op>) -> SmallVec<[Type; 4]> {
-        self.types(self.results(op))
-    }
-
-    /// Gives `op` one more result, at `index`.
-    pub fn insert_result(&mut self, op: impl Into<Op>, index: usize, ty: Type) -> Value {
-        let op = op.into();
-        let value = self.new_value(ty, Owner::Op(op), index);
-        self.ops[op].results.insert(index, value);
-        for (i, &result) in self.ops[op].results.iter().enumerate().skip(index) {
-            self.values[result].index = i as u32;
-        }
-        self.touch(op);
-        value
-    }
-
-    /// Gives `op` one more result, at the end.
-    pub fn push_result(&mut self, op: impl Into<Op>, ty: Type) -> Value {
-        let op = op.into();
-        self.insert_result(op, self.results(op).len(), ty)
-    }
-
-    /// Erases the results whose index `keep` refuses. They must be unused.
-    pub fn retain_results(&mut self, op: impl Into<Op>, mut keep: impl FnMut(usize) -> bool) {
-        let op = op.into();
-        for (index, result) in std::mem::take(&mut self.ops[op].results).into_iter().enumerate() {
-            if keep(index) {
-                self.values[result].index = self.ops[op].results.len() as u32;
-                self.ops[op].results.push(result);
-            } else {
-                self.free_value(result, self.name(op));
-            }
-        }
-        self.touch(op);
-    }
-
     /// The blocks that `op` may branch to.
+    #[inline]
     pub fn successors(&self, op: impl Into<Op>) -> &[Block] {
         if self.successors.is_empty() {
             return &[];
@@ -456,70 +352,6 @@ impl Body {
         let op = op.into();
         self.successors.insert(op, blocks);
         self.touch(op);
-    }
-
-    /// The type of `value`.
-    #[inline]
-    pub fn ty(&self, value: Value) -> Type {
-        self.values[value].ty
-    }
-
-    /// The types of `values`.
-    pub fn types(&self, values: &[Value]) -> SmallVec<[Type; 4]> {
-        values.iter().map(|&value| self.ty(value)).collect()
-    }
-
-    /// Changes the type of `value`. For a function's argument, see [`Body::sync_func_type`].
-    pub fn set_type(&mut self, value: Value, ty: Type) {
-        if std::mem::replace(&mut self.values[value].ty, ty) != ty {
-            self.revision.0 += 1;
-            self.touch_definition(value);
-        }
-    }
-
-    /// The op or block that defines `value`.
-    #[inline]
-    pub fn owner(&self, value: Value) -> Owner {
-        self.values[value].owner
-    }
-
-    /// The place of `value` among its owner's results or arguments.
-    #[inline]
-    pub fn index_of(&self, value: Value) -> usize {
-        self.values[value].index as usize
-    }
-
-    /// The op whose result `value` is.
-    #[inline]
-    pub fn defining_op(&self, value: Value) -> Option<Op> {
-        if let Owner::Op(op) = self.owner(value) { Some(op) } else { None }
-    }
-
-    /// The op whose result `value` is, if that is a `T`.
-    #[inline]
-    pub fn defined_by<T: View>(&self, value: Value) -> Option<T> {
-        self.cast(self.defining_op(value)?)
-    }
-
-    /// The op whose result `value` is, if that is of `kind`.
-    #[inline]
-    pub fn defined_by_kind(&self, value: Value, kind: impl Kind) -> Option<Op> {
-        self.defining_op(value).filter(|&op| self.is(op, kind))
-    }
-
-    /// The constant that `value` is the result of.
-    #[inline]
-    pub fn constant(&self, value: Value) -> Option<&Attr> {
-        let op = self.defining_op(value).filter(|&op| self.has_trait(op, Traits::CONSTANT))?;
-        self.attr(op, crate::ops::VALUE)
-    }
-
-    /// Where `value` comes from.
-    pub fn value_loc(&self, value: Value) -> &Loc {
-        match self.owner(value) {
-            Owner::Op(op) => self.loc(op),
-            Owner::Block(block) => &self.blocks[block].arg_locs[self.index_of(value)],
-        }
     }
 
     /// An error at `op`. The message follows the op's name: "`func.call` has no callee".

@@ -3,6 +3,8 @@
 //! The operands of an op are a slice of one pool. Each slot of the pool is also a link in the use
 //! list of its value, newest first, so adding or dropping a use takes constant time.
 
+use super::handles::Arena;
+use super::store::ValueData;
 use super::{Body, Op, Owner, Value};
 use crate::Type;
 use smallvec::SmallVec;
@@ -12,9 +14,11 @@ pub(super) const NO_USE: u32 = u32::MAX;
 /// The longest slices that are recycled. Longer ones are rare.
 const RECYCLED: usize = 8;
 
+type Values = Arena<Value, ValueData>;
+
 /// A slice of the pool, with room to grow up to `capacity`.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Span {
+pub(crate) struct Span {
     pub start: u32,
     pub len: u32,
     capacity: u32,
@@ -56,6 +60,75 @@ impl OperandPool {
         self.values.reserve(operands);
         self.links.reserve(operands);
     }
+
+    #[inline(always)]
+    pub fn get(&self, span: Span) -> &[Value] {
+        &self.values[span.start as usize..span.start as usize + span.len as usize]
+    }
+
+    /// A slice that holds `operands` as the newest uses of their values.
+    #[inline(always)]
+    pub fn allocate(&mut self, user: Op, operands: &[Value], values: &mut Values) -> Span {
+        if operands.is_empty() { Span::default() } else { self.fill(user, operands, values) }
+    }
+
+    fn fill(&mut self, user: Op, operands: &[Value], values: &mut Values) -> Span {
+        let len = operands.len() as u32;
+        if let Some(start) = self.reuse(len) {
+            (start..).zip(operands).for_each(|(slot, &value)| self.link(slot, user, value, values));
+            return Span { start, len, capacity: len };
+        }
+        let start = self.values.len() as u32;
+        for (slot, &value) in (start..).zip(operands) {
+            let next = self.become_newest(slot, value, values);
+            self.values.push(value);
+            self.links.push(Link { user, prev: NO_USE, next });
+        }
+        Span { start, len, capacity: len }
+    }
+
+    /// An empty slice with room for `capacity` operands. `user` and `filler` only fill new slots.
+    fn make_room(&mut self, capacity: u32, user: Op, filler: Value) -> Span {
+        let start = self.reuse(capacity).unwrap_or_else(|| {
+            let (start, link) = (self.values.len(), Link { user, prev: NO_USE, next: NO_USE });
+            self.values.resize(start + capacity as usize, filler);
+            self.links.resize(start + capacity as usize, link);
+            start as u32
+        });
+        Span { start, len: 0, capacity }
+    }
+
+    #[inline]
+    fn reuse(&mut self, capacity: u32) -> Option<u32> {
+        let free = self.free.get_mut(capacity as usize - 1)?;
+        let start = (*free)?;
+        *free = Some(self.links[start as usize].next).filter(|&next| next != NO_USE);
+        Some(start)
+    }
+
+    #[inline]
+    fn recycle(&mut self, span: Span) {
+        if let Some(free) = self.free.get_mut((span.capacity as usize).wrapping_sub(1)) {
+            self.links[span.start as usize].next = free.replace(span.start).unwrap_or(NO_USE);
+        }
+    }
+
+    #[inline(always)]
+    fn link(&mut self, slot: u32, user: Op, value: Value, values: &mut Values) {
+        let next = self.become_newest(slot, value, values);
+        self.values[slot as usize] = value;
+        self.links[slot as usize] = Link { user, prev: NO_USE, next };
+    }
+
+    /// Puts `slot` at the head of the use list of `value`, and returns the old head.
+    #[inline(always)]
+    fn become_newest(&mut self, slot: u32, value: Value, values: &mut Values) -> u32 {
+        let next = std::mem::replace(&mut values[value].first_use, slot);
+        if let Some(next) = self.links.get_mut(next as usize) {
+            next.prev = slot;
+        }
+        next
+    }
 }
 
 /// The uses of a value, newest first.
@@ -81,8 +154,12 @@ impl Body {
     /// The values that `op` uses.
     #[inline]
     pub fn operands(&self, op: impl Into<Op>) -> &[Value] {
-        let span = self.ops[op.into()].operands;
-        &self.operands.values[span.start as usize..][..span.len as usize]
+        self.operands_of(&self.ops[op.into()])
+    }
+
+    #[inline(always)]
+    pub(crate) fn operands_of(&self, data: &super::OpData) -> &[Value] {
+        self.operands.get(data.operands)
     }
 
     /// The operand of `op` at `index`.
@@ -146,7 +223,7 @@ impl Body {
     pub fn set_operands(&mut self, op: impl Into<Op>, values: &[Value]) {
         let op = op.into();
         self.release_operands(op);
-        self.ops[op].operands = self.allocate_operands(op, values);
+        self.ops[op].operands = self.operands.allocate(op, values, &mut self.values);
         self.touch(op);
     }
 
@@ -156,11 +233,12 @@ impl Body {
         let mut span = self.ops[op].operands;
         if span.len == span.capacity {
             let old = span;
-            span = Span { len: old.len, ..self.allocate_span((2 * old.len).max(2), op, value) };
+            span =
+                Span { len: old.len, ..self.operands.make_room((2 * old.len).max(2), op, value) };
             old.slots().zip(span.slots()).for_each(|(from, to)| self.relocate(from, to));
-            self.recycle(old);
+            self.operands.recycle(old);
         }
-        self.link(span.start + span.len, op, value);
+        self.operands.link(span.start + span.len, op, value, &mut self.values);
         self.ops[op].operands = Span { len: span.len + 1, ..span };
         self.touch(op);
     }
@@ -190,8 +268,17 @@ impl Body {
 
     /// Makes every use of `old` a use of `new`.
     pub fn replace_uses(&mut self, old: Value, new: Value) {
-        while old != new && self.has_uses(old) {
-            self.rebind(self.values[old].first_use, new);
+        if self.journal.is_some() || old == new {
+            while old != new && self.has_uses(old) {
+                self.rebind(self.values[old].first_use, new);
+            }
+            return;
+        }
+        let mut slot = std::mem::replace(&mut self.values[old].first_use, NO_USE);
+        while let Some(&Link { user, next, .. }) = self.operands.links.get(slot as usize) {
+            self.operands.link(slot, user, new, &mut self.values);
+            self.revision.0 += 1;
+            slot = next;
         }
     }
 
@@ -216,66 +303,34 @@ impl Body {
         }
     }
 
-    pub(super) fn allocate_operands(&mut self, op: Op, values: &[Value]) -> Span {
-        let Some(&first) = values.first() else { return Span::default() };
-        let len = values.len() as u32;
-        let span = Span { len, ..self.allocate_span(len, op, first) };
-        span.slots().zip(values).for_each(|(slot, &value)| self.link(slot, op, value));
-        span
-    }
-
+    #[inline]
     pub(super) fn release_operands(&mut self, op: Op) {
         let span = std::mem::take(&mut self.ops[op].operands);
         span.slots().for_each(|slot| self.unlink(slot));
-        self.recycle(span);
-    }
-
-    /// An empty slice with room for `capacity` operands. `user` and `filler` only fill new slots.
-    fn allocate_span(&mut self, capacity: u32, user: Op, filler: Value) -> Span {
-        let pool = &mut self.operands;
-        if let Some(free) = pool.free.get_mut(capacity as usize - 1)
-            && let Some(start) = *free
-        {
-            *free = Some(pool.links[start as usize].next).filter(|&next| next != NO_USE);
-            return Span { start, len: 0, capacity };
-        }
-        let start = pool.values.len();
-        pool.values.resize(start + capacity as usize, filler);
-        pool.links.resize(start + capacity as usize, Link { user, prev: NO_USE, next: NO_USE });
-        Span { start: start as u32, len: 0, capacity }
-    }
-
-    fn recycle(&mut self, span: Span) {
-        let pool = &mut self.operands;
-        if let Some(free) = pool.free.get_mut((span.capacity as usize).wrapping_sub(1)) {
-            pool.links[span.start as usize].next = free.replace(span.start).unwrap_or(NO_USE);
-        }
+        self.operands.recycle(span);
     }
 
     fn rebind(&mut self, slot: u32, value: Value) {
         let user = self.operands.links[slot as usize].user;
         self.touch(user);
         self.unlink(slot);
-        self.link(slot, user, value);
+        self.operands.link(slot, user, value, &mut self.values);
     }
 
-    #[inline]
-    fn link(&mut self, slot: u32, user: Op, value: Value) {
-        let next = std::mem::replace(&mut self.values[value].first_use, slot);
-        self.operands.values[slot as usize] = value;
-        self.operands.links[slot as usize] = Link { user, prev: NO_USE, next };
-        if let Some(next) = self.operands.links.get_mut(next as usize) {
-            next.prev = slot;
-        }
-    }
-
-    #[inline]
+    #[inline(always)]
     fn unlink(&mut self, slot: u32) {
         let Link { prev, next, .. } = self.operands.links[slot as usize];
         let value = self.operands.values[slot as usize];
         self.point_neighbours(value, prev, next, [next, prev]);
         // With one use left or none, the definition may now be dead or foldable into its user.
-        if self.journal.is_some() && self.users(value).nth(1).is_none() {
+        if self.journal.is_some() {
+            self.touch_if_seldom_used(value);
+        }
+    }
+
+    #[inline(never)]
+    fn touch_if_seldom_used(&mut self, value: Value) {
+        if self.users(value).nth(1).is_none() {
             self.touch_definition(value);
         }
     }
@@ -302,7 +357,7 @@ impl Body {
     }
 
     pub(super) fn touch_definition(&mut self, value: Value) {
-        if let (Owner::Op(op), Some(journal)) = (self.values[value].owner, &mut self.journal) {
+        if let (Owner::Op(op), Some(journal)) = (self.values[value].owner(), &mut self.journal) {
             journal.push(op);
         }
     }

@@ -1,48 +1,39 @@
-//! Walks over nested ops. They follow parent and sibling links, so they neither recurse nor allocate.
+//! Walks over nested ops. They do not recurse, and allocate only for unusually deep nesting.
 
 use super::{Block, Body, Op, Region, Value};
 use crate::collections::IndexSet;
+use smallvec::SmallVec;
 
 /// A walk that gives each op before the ops inside it.
 #[derive(Clone)]
 pub struct Walk<'a> {
     ir: &'a Body,
     root: Op,
-    state: State,
-}
-
-#[derive(Clone, Copy)]
-enum State {
-    Start,
-    /// This op was given last, and its regions come next.
-    Enter(Op),
-    /// This op was given last, and its regions are skipped.
-    Skip(Op),
-    Done,
+    /// The regions of the op that was given last, which come before `next`.
+    regions: &'a [Region],
+    next: Option<Op>,
+    /// Where to go on when a block ends, last first.
+    later: SmallVec<[Op; 4]>,
 }
 
 impl Walk<'_> {
     /// Leaves out the ops inside the one that was given last.
+    #[inline]
     pub fn skip_regions(&mut self) {
-        if let State::Enter(op) = self.state {
-            self.state = State::Skip(op);
-        }
+        self.regions = &[];
     }
 
-    #[inline]
-    fn after(&self, mut op: Op) -> Option<Op> {
-        while op != self.root {
-            let data = &self.ir.ops[op];
-            if data.next.is_some() {
-                return data.next;
-            }
-            let block = data.parent?;
-            op = self.ir.blocks[block].owner?;
-            if let Some(next) = self.ir.first_after_block(block, op) {
-                return Some(next);
+    #[inline(never)]
+    fn enter_regions(&mut self) {
+        for &region in std::mem::take(&mut self.regions).iter().rev() {
+            for &block in self.ir.blocks(region).iter().rev() {
+                if let Some(first) = self.ir.first_op(block)
+                    && let Some(next) = self.next.replace(first)
+                {
+                    self.later.push(next);
+                }
             }
         }
-        None
     }
 }
 
@@ -51,14 +42,13 @@ impl Iterator for Walk<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Op> {
-        let next = match self.state {
-            State::Start => Some(self.root),
-            State::Enter(op) => self.ir.first_inside(op).or_else(|| self.after(op)),
-            State::Skip(op) => self.after(op),
-            State::Done => None,
-        };
-        self.state = next.map_or(State::Done, State::Enter);
-        next
+        if !self.regions.is_empty() {
+            self.enter_regions();
+        }
+        let op = self.next.or_else(|| self.later.pop())?;
+        let data = &self.ir.ops[op];
+        (self.next, self.regions) = (data.next.filter(|_| op != self.root), data.parts.regions());
+        Some(op)
     }
 }
 
@@ -93,14 +83,17 @@ impl Iterator for WalkPost<'_> {
 
 impl Body {
     /// `op`, then the ops inside it, in the order of the text.
+    #[inline]
     pub fn walk(&self, op: impl Into<Op>) -> Walk<'_> {
-        Walk { ir: self, root: op.into(), state: State::Start }
+        let root = op.into();
+        Walk { ir: self, root, regions: &[], next: Some(root), later: SmallVec::new() }
     }
 
     /// The ops inside `op`, in the order of the text.
+    #[inline]
     pub fn nested(&self, op: impl Into<Op>) -> Walk<'_> {
         let root = op.into();
-        Walk { ir: self, root, state: State::Enter(root) }
+        Walk { ir: self, root, regions: self.regions(root), next: None, later: SmallVec::new() }
     }
 
     /// Every op but the root, in the order of the text.
@@ -132,20 +125,35 @@ impl Body {
         for &region in regions {
             for &block in self.blocks(region) {
                 let is_inside = |home: Block| home == block || self.region_contains(region, home);
-                for op in self.ops(block).flat_map(|op| self.walk_post(op)) {
-                    let operands = self.operands(op).iter();
-                    captured
-                        .extend(operands.filter(|&&v| !self.value_block(v).is_some_and(is_inside)));
+                let mut note = |op: Op| {
+                    for &value in self.operands(op) {
+                        if !self.value_block(value).is_some_and(is_inside) {
+                            captured.insert(value);
+                        }
+                    }
+                };
+                for op in self.ops(block) {
+                    if !self.regions(op).is_empty() {
+                        self.nested_post(op).for_each(&mut note);
+                    }
+                    note(op);
                 }
             }
         }
         captured
     }
 
-    #[inline]
+    #[inline(always)]
     fn first_inside(&self, op: Op) -> Option<Op> {
         match self.regions(op) {
             [] => None,
+            regions => self.first_in_op(regions),
+        }
+    }
+
+    #[inline(never)]
+    fn first_in_op(&self, regions: &[Region]) -> Option<Op> {
+        match regions {
             &[region] if let &[block] = self.blocks(region) => self.first_op(block),
             regions => self.first_in_regions(regions),
         }
@@ -168,8 +176,8 @@ impl Body {
     }
 
     /// Every live op, attached or not, in no fixed order.
-    pub(crate) fn ops_by_slot(&self) -> impl Iterator<Item = Op> {
-        self.ops.iter().map(|(op, _)| op)
+    pub(crate) fn ops_by_slot(&self) -> impl Iterator<Item = (Op, &super::OpData)> {
+        self.ops.iter()
     }
 
     /// The first op of `owner` in a block that comes after `block`.

@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use super::{SYM_NAME, SYM_VISIBILITY, VALUE};
+use crate::marks::Marks;
 use crate::{Bytes, Diagnostic, Module, Op, RegionArg, Visibility};
 
 /// A function's type.
@@ -47,12 +48,9 @@ impl Function {
         let list = ir.expect_attr(self, key, &format!("{len} dictionaries"), |attr| {
             attr.as_array().filter(is_list)
         })?;
-        match list
-            .iter()
-            .filter_map(Attr::as_dict)
-            .flat_map(Dict::iter)
-            .find(|(name, _)| !name.contains('.'))
-        {
+        let dicts = list.iter().filter_map(Attr::as_dict);
+        let suspects = dicts.filter(|dict| dict.marks().has(Marks::BARE_KEY));
+        match suspects.flat_map(Dict::iter).find(|(name, _)| !name.contains('.')) {
             Some((name, _)) => Err(ir.error(
                 self,
                 format_args!("has `{name}` in `{key}`, which lacks a dialect's prefix"),
@@ -109,7 +107,7 @@ impl Hooks for Function {
                 if inputs.is_empty() { p.peek() == Some(b'%') } else { !args.is_empty() };
             let arg = is_named.then(|| p.region_arg()).transpose()?;
             inputs.push(arg.as_ref().map_or_else(|| p.ty(), |arg| Ok(arg.ty))?);
-            arg_attrs.push(p.optional_dict()?);
+            arg_attrs.push(Attr::Dict(p.optional_dict()?));
             let loc = p.optional_loc()?;
             if let Some(mut arg) = arg {
                 arg.loc = loc.unwrap_or(arg.loc);
@@ -120,8 +118,8 @@ impl Hooks for Function {
         let (results, result_attrs) = parse_results(p)?;
         attrs.push((FUNCTION_TYPE, Type::function(&inputs, &results).into()));
         for (key, list) in [(ARG_ATTRS, arg_attrs), (RES_ATTRS, result_attrs)] {
-            if !list.iter().all(Dict::is_empty) {
-                attrs.push((key, Attr::array(list)));
+            if !list.iter().filter_map(Attr::as_dict).all(Dict::is_empty) {
+                attrs.push((key, Attr::Array(list.into())));
             }
         }
         let extra = if p.eat_keyword("attributes") { p.dict()? } else { Dict::EMPTY };
@@ -192,13 +190,13 @@ fn dict_at(list: &[Attr], index: usize) -> &Dict {
     list.get(index).and_then(Attr::as_dict).unwrap_or(&EMPTY)
 }
 
-fn parse_results(p: &mut Parser<'_>) -> Result<(Vec<Type>, Vec<Dict>)> {
+fn parse_results(p: &mut Parser<'_>) -> Result<(Vec<Type>, Vec<Attr>)> {
     let (mut types, mut attrs) = (Vec::new(), Vec::new());
     match (p.eat("->"), p.peek()) {
         (false, _) => {}
         (true, Some(b'(')) => p.list("(", ")", |p| {
             types.push(p.ty()?);
-            p.optional_dict().map(|dict| attrs.push(dict))
+            p.optional_dict().map(|dict| attrs.push(dict.into()))
         })?,
         (true, _) => types.push(p.ty()?),
     }

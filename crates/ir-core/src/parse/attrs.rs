@@ -105,6 +105,7 @@ impl Parser<'_> {
     }
 
     /// Reads `{name = value, ...}` if it is next.
+    #[inline]
     pub fn optional_dict(&mut self) -> Result<Dict> {
         if self.peek() == Some(b'{') { self.dict() } else { Ok(Dict::EMPTY) }
     }
@@ -115,7 +116,7 @@ impl Parser<'_> {
     }
 
     fn entries(&mut self) -> Result<Dict> {
-        let (start, mut entries) = (self.cursor.pos, Vec::with_capacity(8));
+        let (start, mut entries) = (self.cursor.pos, Vec::new());
         self.list("{", "}", |p| {
             entries.push((p.key()?, if p.eat("=") { p.attr()? } else { Attr::Unit }));
             Ok(())
@@ -126,7 +127,7 @@ impl Parser<'_> {
                 self.error_at(start, format!("the attribute `{}` is given twice", pair[0].0))
             );
         }
-        Ok(Dict::from_entries(entries))
+        Ok(Dict::from_sorted(entries))
     }
 
     fn key(&mut self) -> Result<Key> {

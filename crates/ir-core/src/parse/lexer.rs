@@ -37,7 +37,7 @@ const fn byte_class(extra: &[u8]) -> [bool; 256] {
 }
 
 static IN_WORD: [bool; 256] = byte_class(b"_$.");
-static IN_SUFFIX: [bool; 256] = byte_class(b"_$.-");
+pub(super) static IN_SUFFIX: [bool; 256] = byte_class(b"_$.-");
 
 #[inline]
 fn run_length(bytes: &[u8], class: &[bool; 256]) -> usize {
@@ -65,17 +65,31 @@ impl<'a> Parser<'a> {
     }
 
     /// Moves past a token of `len` bytes, and the spaces and comments after it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance(&mut self, len: usize) {
-        let mut pos = self.cursor.pos + len;
-        self.cursor.token_end = pos;
+        let end = self.cursor.pos + len;
+        self.cursor.token_end = end;
+        // Between most tokens there is one space or none.
+        let pos = end + usize::from(self.src.get(end) == Some(&b' '));
+        self.cursor.pos = pos;
+        if self.src.get(pos).is_some_and(|&byte| byte <= b' ' || byte == b'/') {
+            self.skip_space();
+        }
+    }
+
+    #[inline(never)]
+    fn skip_space(&mut self) {
+        let mut pos = self.cursor.pos;
         while let Some(&byte) = self.src.get(pos) {
             match byte {
-                b'0'.. => break,
                 b' ' | b'\t' | b'\r' => pos += 1,
                 b'\n' => {
                     pos += 1;
                     (self.cursor.line, self.cursor.line_start) = (self.cursor.line + 1, pos);
+                    if let Some(&head) = self.src[pos..].first_chunk() {
+                        let indent = u64::from_le_bytes(head) ^ u64::from_le_bytes([b' '; 8]);
+                        pos += indent.trailing_zeros() as usize / 8;
+                    }
                 }
                 b'/' if self.src.get(pos + 1) == Some(&b'/') => {
                     pos += memchr::memchr(b'\n', &self.src[pos..]).unwrap_or(self.src.len() - pos);
@@ -106,7 +120,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes `punctuation` if it is next.
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, punctuation: &str) -> bool {
         let found = self.rest().starts_with(punctuation.as_bytes());
         if found {
@@ -116,7 +130,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes `punctuation`, which must be next.
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, punctuation: &str) -> Result {
         if self.eat(punctuation) { Ok(()) } else { Err(self.expected_token(punctuation)) }
     }
@@ -134,8 +148,15 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes the word `keyword` if it is next.
+    #[inline]
     pub fn eat_keyword(&mut self, keyword: &str) -> bool {
-        self.peek_word() == keyword.as_bytes() && self.eat(keyword)
+        self.ends_word(keyword.len()) && self.eat(keyword)
+    }
+
+    /// Whether a word cannot go on `len` bytes from here.
+    #[inline(always)]
+    pub(super) fn ends_word(&self, len: usize) -> bool {
+        self.src.get(self.cursor.pos + len).is_none_or(|&byte| !IN_WORD[usize::from(byte)])
     }
 
     /// Takes the word `keyword`, which must be next.
@@ -308,6 +329,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads `open item, item close`, with any number of items.
+    #[inline]
     pub fn list(
         &mut self,
         open: &str,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 impl Parser<'_> {
     /// Reads `loc(...)` if it is next.
+    #[inline(always)]
     pub fn optional_loc(&mut self) -> Result<Option<Loc>> {
         if self.peek() == Some(b'l') && self.eat_keyword("loc") {
             self.enclosed_loc().map(Some)

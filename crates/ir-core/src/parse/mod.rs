@@ -8,6 +8,7 @@ mod memo;
 mod names;
 mod older;
 mod ops;
+mod regions;
 mod table;
 mod types;
 
@@ -17,8 +18,7 @@ use crate::collections::HashMap;
 use crate::limits::{MAX_ALIAS_EXPANSION, MAX_NESTING};
 use crate::ops::builtin::ModuleOp;
 use crate::{
-    Attr, Body, Diagnostic, Dict, FileName, Key, Loc, Module, Op, OpDef, Registry, Result, Type,
-    View,
+    Attr, Body, Diagnostic, Dict, FileName, Key, Loc, Module, Op, Registry, Result, Type, View,
 };
 
 /// Reads a module. Ops outside any `module { ... }` are put in one. The result is not verified.
@@ -74,7 +74,10 @@ pub struct Parser<'a> {
     /// Location aliases that were read ahead of their place: where each starts, and where it ends.
     read_ahead: Option<HashMap<usize, lexer::Cursor>>,
     keys: HashMap<&'a [u8], Key>,
-    defs: HashMap<&'a [u8], &'static OpDef>,
+    op_names: memo::OpNames<'a>,
+    stems: table::Stems,
+    /// The operands of the generic ops that are being read, outermost first.
+    operands: Vec<Operand>,
     tails: ops::TailMemo<'a>,
     tensor_types: memo::Memo<'a, Type>,
     dicts: memo::Memo<'a, Dict>,
@@ -120,7 +123,9 @@ impl<'a> Parser<'a> {
             attr_aliases: HashMap::new(),
             read_ahead: None,
             keys: HashMap::new(),
-            defs: HashMap::new(),
+            op_names: memo::OpNames::new(),
+            stems: Default::default(),
+            operands: Vec::new(),
             tails: Default::default(),
             tensor_types: Default::default(),
             dicts: Default::default(),
@@ -157,6 +162,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The body that ops are being read into.
+    #[inline]
     pub fn ir(&mut self) -> &mut Body {
         &mut self.ir
     }

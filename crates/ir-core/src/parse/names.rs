@@ -1,7 +1,8 @@
 //! The names of values and blocks: their scopes, and uses that come before definitions.
 
 use super::Parser;
-use super::table::{Definition, NameTable};
+use super::lexer::IN_SUFFIX;
+use super::table::{Definition, NameTable, Place};
 use crate::collections::{HashMap, hash_map::Entry};
 use crate::{Block, Diagnostic, Dict, Loc, NewOp, OpDef, Result, Type, Value};
 use smallvec::SmallVec;
@@ -17,6 +18,7 @@ pub struct Operand {
     len: u32,
     /// The number after `#`.
     index: u32,
+    place: Place,
 }
 
 /// An argument of a region's entry block that is named before the region.
@@ -33,8 +35,6 @@ pub struct RegionArg {
 #[derive(Default)]
 pub(super) struct Scope<'a> {
     values: NameTable<'a>,
-    /// The keys of `values` in order, so that a region can forget its own.
-    defined: Vec<&'a [u8]>,
     forward: HashMap<(&'a [u8], u32), (Value, Operand)>,
     /// Placeholders whose values are now known. An op that is still being read may yet use one.
     resolved: Vec<(Value, Value)>,
@@ -44,32 +44,63 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Parser<'a> {
     /// Reads `%name` or `%name#1`.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&mut self) -> Result<Operand> {
         let mut operand = self.value_name()?;
-        if let [b'#', b'0'..=b'9', ..] = self.rest() {
+        if self.peek() == Some(b'#') && self.rest().get(1).is_some_and(u8::is_ascii_digit) {
             self.cursor.pos += 1;
             operand.index = self.decimal()?.try_into().unwrap_or(u32::MAX);
         }
         Ok(operand)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn value_name(&mut self) -> Result<Operand> {
         let start = self.cursor.pos;
-        Ok(Operand {
-            start,
-            len: self.sigil_name(b'%', "a value such as `%0`")?.len() as u32,
-            index: 0,
-        })
+        if let Some([b'%', text @ ..]) = self.rest().first_chunk::<18>()
+            && let Some((len, place)) = self.stems.read(text)
+            && text.get(len).is_some_and(|&next| !IN_SUFFIX[usize::from(next)])
+        {
+            self.advance(1 + len);
+            return Ok(Operand { start, len: len as u32, index: 0, place });
+        }
+        self.unusual_value_name()
+    }
+
+    #[inline(never)]
+    fn unusual_value_name(&mut self) -> Result<Operand> {
+        let start = self.cursor.pos;
+        let name = self.sigil_name(b'%', "a value such as `%0`")?;
+        Ok(Operand { start, len: name.len() as u32, index: 0, place: self.stems.place(name) })
+    }
+
+    /// Reads any number of operands with commas between, and gives each to `take`.
+    #[inline(always)]
+    pub(super) fn each_operand(
+        &mut self,
+        mut take: impl FnMut(&mut Self, Operand) -> Result,
+    ) -> Result {
+        let mut has_more = self.peek() == Some(b'%');
+        while has_more {
+            let operand = self.operand()?;
+            take(self, operand)?;
+            has_more = self.eat(",");
+        }
+        Ok(())
+    }
+
+    /// Reads any number of operands that all have the type `ty`, and adds them to `op`.
+    pub fn operands_of_type(&mut self, ty: Type, op: &mut NewOp) -> Result {
+        self.each_operand(|p, operand| p.resolve(operand, ty).map(|value| op.operands.push(value)))
     }
 
     /// Reads any number of operands with commas between.
     pub fn operand_list(&mut self) -> Result<SmallVec<[Operand; 8]>> {
         let mut operands = SmallVec::new();
-        while if operands.is_empty() { self.peek() == Some(b'%') } else { self.eat(",") } {
-            operands.push(self.operand()?);
-        }
+        self.each_operand(|_, operand| {
+            operands.push(operand);
+            Ok(())
+        })?;
         Ok(operands)
     }
 
@@ -93,19 +124,32 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads `%name: type`. The caller reads any attributes and location after it.
+    #[inline]
     pub fn region_arg(&mut self) -> Result<RegionArg> {
         let loc = self.here();
         Ok(RegionArg { name: self.value_name()?, ty: self.colon_type()?, loc })
     }
 
+    #[inline]
     fn name_of(&self, operand: Operand) -> &'a [u8] {
         &self.src[operand.start + 1..][..operand.len as usize]
     }
 
     /// The value that `operand` names, which must have the type `ty`.
+    #[inline(always)]
     pub fn resolve(&mut self, operand: Operand, ty: Type) -> Result<Value> {
+        match self.scope.values.at(operand.place) {
+            Some(Definition { first, .. }) if operand.index == 0 && self.ir.ty(first) == ty => {
+                Ok(first)
+            }
+            _ => self.resolve_unusual(operand, ty),
+        }
+    }
+
+    #[inline(never)]
+    fn resolve_unusual(&mut self, operand: Operand, ty: Type) -> Result<Value> {
         let name = self.name_of(operand);
-        let value = match self.scope.values.get(name) {
+        let value = match self.scope.values.get(name, operand.place) {
             Some(definition) => self.value_of(definition, operand.index).ok_or_else(|| {
                 self.value_error(operand, &format!("has no result #{}", operand.index))
             })?,
@@ -128,7 +172,6 @@ impl<'a> Parser<'a> {
             let message = format!("`{name}` has {operands} operands, but types for {types}");
             return Err(Diagnostic::error(op.loc.clone(), message));
         }
-        op.operands.reserve(operands.len());
         for (&operand, &ty) in operands.iter().zip(types) {
             op.operands.push(self.resolve(operand, ty)?);
         }
@@ -162,12 +205,17 @@ impl<'a> Parser<'a> {
         )
     }
 
+    #[inline(always)]
     pub(super) fn define(&mut self, operand: Operand, definition: Definition) -> Result {
         let name = self.name_of(operand);
-        if !self.scope.values.insert(name, definition) {
+        if !self.scope.values.insert(name, operand.place, definition) {
             return Err(self.value_error(operand, "is already defined"));
         }
-        self.scope.defined.push(name);
+        if self.scope.forward.is_empty() { Ok(()) } else { self.mend_early_uses(name, definition) }
+    }
+
+    #[inline(never)]
+    fn mend_early_uses(&mut self, name: &'a [u8], definition: Definition) -> Result {
         let mut index = 0;
         while !self.scope.forward.is_empty()
             && let Some(value) = self.value_of(definition, index)
@@ -185,17 +233,11 @@ impl<'a> Parser<'a> {
     /// Runs `read` with no block names, and forgets the value names that it defines.
     pub(super) fn in_region_scope(&mut self, read: impl FnOnce(&mut Self) -> Result) -> Result {
         let (outer_blocks, mark) =
-            (std::mem::take(&mut self.scope.blocks), self.scope.defined.len());
+            (std::mem::take(&mut self.scope.blocks), self.scope.values.mark());
         self.nested(read)?;
         self.expect_blocks_defined()?;
         self.scope.blocks = outer_blocks;
-        if mark == 0 {
-            self.scope.values = NameTable::default();
-            self.scope.defined.clear();
-        }
-        for name in self.scope.defined.drain(mark..) {
-            self.scope.values.remove(name);
-        }
+        self.scope.values.forget_since(mark);
         Ok(())
     }
 

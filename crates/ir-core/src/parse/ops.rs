@@ -1,6 +1,6 @@
-//! Reads ops, regions and blocks.
+//! Reads ops.
 
-use super::names::{Operand, RegionArg};
+use super::names::Operand;
 use super::older::MODULE_TERMINATOR;
 use super::table::Definition;
 use super::{Child, Parser, assemble};
@@ -9,8 +9,7 @@ use crate::limits::MAX_RESULTS;
 use crate::module::STUB;
 use crate::ops::builtin::ModuleOp;
 use crate::ops::{UNKNOWN_PROPERTIES, func::Function};
-use crate::{Attr, Block, Body, Diagnostic, Dict, Loc, NewOp, Op, OpDef, Position, Region, Result};
-use crate::{Traits, Type, View};
+use crate::{Attr, Block, Body, Diagnostic, Dict, NewOp, Op, OpDef, Result, Type, View};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -25,71 +24,65 @@ pub(super) struct Tail {
     results: SmallVec<[Type; 4]>,
 }
 
-/// The longest tail worth remembering, in bytes.
+/// The longest tail worth remembering, in bytes, and what each operand adds to that.
 const MAX_TAIL: usize = 4096;
+const TAIL_PER_OPERAND: usize = 128;
 
-/// The number of ops at which a body is taken to be the one that holds most of the module.
-const LARGE_BODY: usize = 500;
-const BYTES_PER_OP: usize = 48;
-const MAX_ROOM: usize = 1 << 20;
+/// The names before an op, each with the number of results that it stands for.
+type ResultNames = SmallVec<[(Operand, u32); 2]>;
 
 impl<'a> Parser<'a> {
     /// Reads one op with the names of its results, and adds it to `block`.
     pub(super) fn op(&mut self, block: Block, is_in_module: bool) -> Result {
         let start = self.cursor.pos;
-        let names = self.result_names()?;
+        let mut names = ResultNames::new();
+        self.result_names(&mut names)?;
         let (loc, is_generic) = (self.here(), self.peek() == Some(b'"'));
         let def = if is_generic { self.quoted_op_name()? } else { self.bare_op_name()? };
+        let new = &mut NewOp::new(def, loc);
         let op = if is_in_module && (def == Function::DEF || def == ModuleOp::DEF) {
-            self.child(NewOp::new(def, loc), is_generic)?
+            self.child(new, is_generic)?
         } else {
-            self.op_after_name(NewOp::new(def, loc), is_generic)?
+            self.op_after_name(new, is_generic)?
         };
-        self.ir.move_to(op, Position::End(block));
-        self.make_room();
-        if def == &MODULE_TERMINATOR && self.ir.results(op).is_empty() && names.is_empty() {
-            self.ir.erase(op);
+        self.ir.append(block, op);
+        if names.is_empty() {
+            if def == &MODULE_TERMINATOR && self.ir.results(op).is_empty() {
+                self.ir.erase(op);
+            }
             return Ok(());
         }
 
-        let (named, count) =
-            (names.iter().map(|(_, count)| count).sum::<usize>(), self.ir.results(op).len());
-        if named != count && !names.is_empty() {
-            return Err(self.error_at(
-                start,
-                format!("`{}` has {count} results, but names for {named}", def.name()),
-            ));
+        let named: usize = names.iter().map(|&(_, count)| count as usize).sum();
+        let count = self.ir.results(op).len();
+        if named != count {
+            let message = format!("`{}` has {count} results, but names for {named}", def.name());
+            return Err(self.error_at(start, message));
         }
         let mut first = 0;
-        for (name, count) in names {
-            let definition = Definition { first: self.ir.result(op, first), count: count as u32 };
-            self.define(name, definition)?;
-            first += count;
+        for &(name, count) in &names {
+            self.define(name, Definition { first: self.ir.result(op, first), count })?;
+            first += count as usize;
         }
         Ok(())
-    }
-
-    /// Sizes a body that is turning out large for the rest of the text, so that it need not grow
-    /// by copying. Room that is never used costs no memory, only addresses.
-    fn make_room(&mut self) {
-        if self.ir.op_count() >= LARGE_BODY && !std::mem::replace(&mut self.has_made_room, true) {
-            let ops = (self.rest().len() / BYTES_PER_OP).min(MAX_ROOM);
-            self.ir.reserve(ops, ops);
-        }
     }
 
     /// Whether the names of the next op's results come next, and not operands.
     pub fn is_at_result_names(&mut self) -> bool {
         let start = self.cursor;
+        let mut names = ResultNames::new();
         let found =
-            self.is_on_new_line() && self.result_names().is_ok_and(|names| !names.is_empty());
+            self.is_on_new_line() && self.result_names(&mut names).is_ok() && !names.is_empty();
         self.cursor = start;
         found
     }
 
-    fn result_names(&mut self) -> Result<SmallVec<[(Operand, usize); 3]>> {
-        let mut names = SmallVec::new();
-        while if names.is_empty() { self.peek() == Some(b'%') } else { self.eat(",") } {
+    #[inline(always)]
+    fn result_names(&mut self, names: &mut ResultNames) -> Result {
+        if self.peek() != Some(b'%') {
+            return Ok(());
+        }
+        loop {
             let name = self.value_name()?;
             let count = if self.eat(":") { self.decimal()? } else { 1 };
             if !(1..=MAX_RESULTS as u64).contains(&count) {
@@ -97,19 +90,27 @@ impl<'a> Parser<'a> {
                     self.error(format!("a name stands for between 1 and {MAX_RESULTS} results"))
                 );
             }
-            names.push((name, count as usize));
+            names.push((name, count as u32));
+            if !self.eat(",") {
+                return self.expect("=");
+            }
         }
-        if !names.is_empty() {
-            self.expect("=")?;
-        }
-        Ok(names)
     }
 
+    #[inline(always)]
     fn quoted_op_name(&mut self) -> Result<&'static OpDef> {
-        let start = self.cursor.pos;
+        let known = self.op_names.glance(self.rest()).filter(|_| self.peek() == Some(b'"'));
+        let Some((len, def)) = known else { return self.find_quoted_op() };
+        self.advance(len);
+        Ok(def)
+    }
+
+    #[inline(never)]
+    fn find_quoted_op(&mut self) -> Result<&'static OpDef> {
+        let (start, text) = (self.cursor.pos, self.rest());
         let name = self.string_bytes()?;
         let spelling = &self.src[start..self.cursor.token_end];
-        if let Some(def) = self.defs.get(spelling) {
+        if let Some(def) = self.op_names.get(text, spelling.len()) {
             return Ok(def);
         }
         let name = str::from_utf8(&name).ok().filter(|name| !name.is_empty());
@@ -138,13 +139,22 @@ impl<'a> Parser<'a> {
                 return Err(error.help("`--allow-unregistered-dialect` carries such ops through"));
             }
         };
-        self.defs.insert(spelling, def);
+        self.op_names.insert(spelling, def);
         Ok(def)
     }
 
+    #[inline(always)]
     fn bare_op_name(&mut self) -> Result<&'static OpDef> {
+        let known = self.op_names.glance(self.rest()).filter(|&(len, _)| self.ends_word(len));
+        let Some((len, def)) = known else { return self.find_bare_op() };
+        self.advance(len);
+        Ok(def)
+    }
+
+    #[inline(never)]
+    fn find_bare_op(&mut self) -> Result<&'static OpDef> {
         let word = self.peek_word();
-        let def = match self.defs.get(word) {
+        let def = match self.op_names.get(self.rest(), word.len()) {
             Some(def) => def,
             None if word.is_empty() => return Err(self.expected("an op")),
             None => {
@@ -156,16 +166,17 @@ impl<'a> Parser<'a> {
                     let error = self.error(format!("no known op is written as `{name}`"));
                     error.help("any op can be written in generic form: `\"name\"(operands) : (types) -> types`")
                 })?;
-                self.defs.entry(word).or_insert(def)
+                self.op_names.insert(word, def);
+                def
             }
         };
-        let def = *def;
         self.advance(word.len());
         Ok(def)
     }
 
     /// Reads a function or a nested module into a body of its own, and returns its stub.
-    fn child(&mut self, new: NewOp, is_generic: bool) -> Result<Op> {
+    #[inline(never)]
+    fn child(&mut self, new: &mut NewOp, is_generic: bool) -> Result<Op> {
         let is_module = new.def == ModuleOp::DEF;
         let outer_ir = std::mem::replace(&mut self.ir, Body::rootless());
         let outer = (std::mem::take(&mut self.scope), std::mem::take(&mut self.children));
@@ -197,22 +208,23 @@ impl<'a> Parser<'a> {
     pub fn generic_op(&mut self) -> Result<Op> {
         let loc = self.here();
         let def = self.quoted_op_name()?;
-        self.op_after_name(NewOp::new(def, loc), true)
+        self.op_after_name(&mut NewOp::new(def, loc), true)
     }
 
-    fn op_after_name(&mut self, mut op: NewOp, is_generic: bool) -> Result<Op> {
+    fn op_after_name(&mut self, op: &mut NewOp, is_generic: bool) -> Result<Op> {
         if is_generic {
-            self.generic_form(&mut op)?
+            self.generic_form(op)?
         } else {
-            (op.def.parse)(self, &mut op)?
+            (op.def.parse)(self, op)?
         }
         if self.is_older {
-            self.modernize(&mut op);
+            self.modernize(op);
         }
         if let Some(loc) = self.optional_loc()? {
             op.loc = loc;
         }
-        Ok(self.ir.create(op))
+        self.make_room(op.results.len())?;
+        Ok(self.ir.create_from(op))
     }
 
     pub(crate) fn refuse_custom_syntax(&self, op: &NewOp) -> Result {
@@ -222,8 +234,15 @@ impl<'a> Parser<'a> {
     }
 
     fn generic_form(&mut self, op: &mut NewOp) -> Result {
-        let operands = self.enclosed_operands()?;
-        let (start, text) = (self.cursor.pos, self.tail_text());
+        let first = self.operands.len();
+        self.expect("(")?;
+        self.each_operand(|p, operand| {
+            p.operands.push(operand);
+            Ok(())
+        })?;
+        self.expect(")")?;
+        let longest = MAX_TAIL + TAIL_PER_OPERAND * (self.operands.len() - first);
+        let (start, text) = (self.cursor.pos, self.tail_text(longest));
         let tail = match self.tails.get(&(op.def, text)) {
             Some(tail) => {
                 let tail = Rc::clone(tail);
@@ -244,14 +263,21 @@ impl<'a> Parser<'a> {
             }
         };
         op.attrs = tail.attrs.clone();
-        op.results.extend_from_slice(&tail.results);
-        self.resolve_all(&operands, &tail.operands, op)
+        op.results = match tail.results[..] {
+            [only] => SmallVec::from_buf_and_len([only; 4], 1),
+            _ => SmallVec::from_slice(&tail.results),
+        };
+        let operands = std::mem::take(&mut self.operands);
+        let resolved = self.resolve_all(&operands[first..], &tail.operands, op);
+        self.operands = operands;
+        self.operands.truncate(first);
+        resolved
     }
 
     /// The rest of the line, without any location alias at its end; nothing if that is too long.
-    fn tail_text(&self) -> &'a [u8] {
+    fn tail_text(&self, longest: usize) -> &'a [u8] {
         let rest = self.rest();
-        let line = &rest[..memchr::memchr(b'\n', &rest[..rest.len().min(MAX_TAIL)]).unwrap_or(0)];
+        let line = &rest[..memchr::memchr(b'\n', &rest[..rest.len().min(longest)]).unwrap_or(0)];
         let line = line.trim_ascii_end();
         match line.last().filter(|&&last| last == b')').and_then(|_| memchr::memrchr(b'(', line)) {
             Some(open) => line[..open].strip_suffix(b" loc").unwrap_or(line),
@@ -259,6 +285,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline(never)]
     fn tail(&mut self, op: &mut NewOp) -> Result<Tail> {
         if self.peek() == Some(b'[') {
             self.list("[", "]", |p| p.successor().map(|block| op.successors.push(block)))?;
@@ -286,68 +313,5 @@ impl<'a> Parser<'a> {
             _ => self.signature()?,
         };
         Ok(Tail { attrs, operands, results })
-    }
-
-    /// Reads `{ ... }`, whose entry block has `args` if the op's syntax has named them already.
-    pub fn region(&mut self, args: &[RegionArg]) -> Result<Region> {
-        let is_module = std::mem::take(&mut self.opens_module);
-        let region = self.ir.new_region();
-        self.expect("{")?;
-        self.in_region_scope(|p| {
-            if !args.is_empty() && p.peek() == Some(b'^') {
-                return Err(p.error(
-                    "this entry block cannot have a label, as its arguments are already named",
-                ));
-            }
-            if !args.is_empty() || !matches!(p.peek(), Some(b'^' | b'}')) {
-                let entry = p.ir.add_block(region);
-                args.iter().try_for_each(|arg| p.define_arg(entry, arg.clone()))?;
-                p.block_ops(entry, is_module)?;
-            }
-            while !p.eat("}") {
-                let block = p.block_header(region)?;
-                p.block_ops(block, is_module)?;
-            }
-            Ok(())
-        })?;
-        Ok(region)
-    }
-
-    fn block_header(&mut self, region: Region) -> Result<Block> {
-        let block = self.block_label()?;
-        self.ir.attach_block(region, block);
-        if self.peek() == Some(b'(') {
-            self.list("(", ")", |p| {
-                let mut arg = p.region_arg()?;
-                arg.loc = p.optional_loc()?.unwrap_or(arg.loc);
-                p.define_arg(block, arg)
-            })?;
-        }
-        self.expect(":")?;
-        Ok(block)
-    }
-
-    fn define_arg(&mut self, block: Block, arg: RegionArg) -> Result {
-        let value = self.ir.add_arg(block, arg.ty, arg.loc);
-        self.define(arg.name, Definition { first: value, count: 1 })
-    }
-
-    fn block_ops(&mut self, block: Block, is_module: bool) -> Result {
-        loop {
-            match self.peek() {
-                Some(b'^' | b'}') => return Ok(()),
-                Some(_) => self.op(block, is_module)?,
-                None => return Err(self.expected("`}`")),
-            }
-        }
-    }
-
-    /// Ends `region` with an empty op of kind `def`, unless it ends in a terminator already.
-    pub fn ensure_terminator(&mut self, region: Region, def: &'static OpDef, loc: &Loc) {
-        let ir = &mut self.ir;
-        let block = ir.blocks(region).last().copied().unwrap_or_else(|| ir.add_block(region));
-        if !ir.last_op(block).is_some_and(|last| ir.has_trait(last, Traits::TERMINATOR)) {
-            ir.at_end(block).located(loc.clone()).op(def, &[], &[], Dict::EMPTY);
-        }
     }
 }

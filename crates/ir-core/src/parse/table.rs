@@ -1,10 +1,11 @@
 //! The table from the names of values to their definitions.
 //!
-//! Printers name values by a stem and a counter, as in `%arg12` and `%outputs_7`. Such names index
-//! a vector for their stem, which is far smaller and faster than hashing them.
+//! Printers name values by a stem and a counter, as in `%arg12` and `%outputs_7`. Such a name is read
+//! a word at a time and indexes a vector for its stem, which is far faster than hashing it.
 
 use crate::Value;
 use crate::collections::HashMap;
+use smallvec::SmallVec;
 
 /// The first of some adjacent results or a block argument, and how many values the name stands for.
 #[derive(Clone, Copy)]
@@ -14,81 +15,174 @@ pub(super) struct Definition {
 }
 
 const MAX_STEMS: usize = 8;
+const MAX_DIGITS: usize = 7;
 
+/// The stem and the number of a name, if it has a known stem and no other name has the same two.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Place(u32);
+
+impl Place {
+    const NONE: Place = Place(u32::MAX);
+
+    #[inline]
+    fn new(stem: usize, number: u32) -> Place {
+        Place((stem as u32) << 24 | number)
+    }
+
+    #[inline]
+    fn split(self) -> (usize, usize) {
+        ((self.0 >> 24) as usize, (self.0 & 0xFF_FFFF) as usize)
+    }
+}
+
+/// The first few stems of a file that fit a word.
+#[derive(Default)]
+pub(super) struct Stems(SmallVec<[Stem; MAX_STEMS]>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stem {
+    word: u64,
+    mask: u64,
+    len: u8,
+}
+
+impl Stems {
+    /// The length and the place of the known stem and the number that `text` starts with.
+    #[inline(always)]
+    pub fn read(&self, text: &[u8; 17]) -> Option<(usize, Place)> {
+        let word_at = |at: usize| text[at..].first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
+        let first = word_at(0)?;
+        self.0.iter().enumerate().find_map(|(index, stem)| {
+            let len = usize::from(stem.len).min(8);
+            let (digits, number) =
+                leading_number(word_at(len).filter(|_| first & stem.mask == stem.word)?)?;
+            Some((len + digits, Place::new(index, number)))
+        })
+    }
+
+    /// The place of `name`, whose stem becomes known if there is room.
+    pub fn place(&mut self, name: &[u8]) -> Place {
+        let count = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        let (stem, digits) = name.split_at(name.len() - count);
+        let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &b| word << 8 | u64::from(b));
+        let fits = stem.len() <= 8 && count <= MAX_DIGITS;
+        let Some((_, number)) = leading_number(word(digits)).filter(|_| fits) else {
+            return Place::NONE;
+        };
+        let mask = u64::MAX.unbounded_shr(64 - 8 * stem.len() as u32);
+        let stem = Stem { word: word(stem), mask, len: stem.len() as u8 };
+        if !self.0.contains(&stem) && self.0.len() < MAX_STEMS {
+            self.0.push(stem);
+        }
+        let index = self.0.iter().position(|known| *known == stem);
+        index.map_or(Place::NONE, |index| Place::new(index, number))
+    }
+}
+
+/// How many digits the bytes of `word` start with, and their value, if there are some but not too
+/// many, and no leading zero.
+#[inline(always)]
+fn leading_number(word: u64) -> Option<(usize, u32)> {
+    const ONES: u64 = u64::MAX / 0xFF;
+    let values = word ^ (ONES * u64::from(b'0'));
+    let others = (((values & (ONES * 0x7F)) + ONES * 0x76) | values) & (ONES * 0x80);
+    let count = others.trailing_zeros() as usize / 8;
+    if !(1..=MAX_DIGITS).contains(&count) || (count > 1 && values & 0xFF == 0) {
+        return None;
+    }
+    // Each step joins neighbours: into numbers of two digits, of four, and of eight.
+    let digits = values << (64 - 8 * count);
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+    Some((count, (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32))
+}
+
+/// The names of one function.
 #[derive(Default)]
 pub(super) struct NameTable<'a> {
-    numbered: Vec<(&'a [u8], Vec<Option<Definition>>)>,
+    numbered: [Vec<Option<Definition>>; MAX_STEMS],
     others: HashMap<&'a [u8], Definition>,
-    /// How many names have ever been added, which bounds the numbers that get a place in a vector.
-    added: usize,
+    /// The keys of each in order, so that a region can forget its own.
+    added: (Vec<Place>, Vec<&'a [u8]>),
 }
 
 impl<'a> NameTable<'a> {
-    #[inline]
-    pub fn get(&self, name: &[u8]) -> Option<Definition> {
-        let numbered = split(name)
-            .and_then(|(stem, number)| *self.numbered[self.stem_index(stem)?].1.get(number)?);
-        numbered.or_else(|| self.others.get(name).copied())
+    /// The definition of a name that is in a vector.
+    #[inline(always)]
+    pub fn at(&self, place: Place) -> Option<Definition> {
+        let (stem, number) = place.split();
+        *self.numbered.get(stem)?.get(number)?
+    }
+
+    pub fn get(&self, name: &[u8], place: Place) -> Option<Definition> {
+        self.at(place).or_else(|| self.others.get(name).copied())
     }
 
     /// Adds `name`, and says whether it was new.
-    #[inline]
-    pub fn insert(&mut self, name: &'a [u8], definition: Definition) -> bool {
-        self.added += 1;
-        let is_other = !self.others.is_empty() && self.others.contains_key(name);
-        match split(name).filter(|_| !is_other).and_then(|name| self.place(name)) {
-            Some(place) => place.replace(definition).is_none(),
-            None => self.others.insert(name, definition).is_none(),
+    #[inline(always)]
+    pub fn insert(&mut self, name: &'a [u8], place: Place, definition: Definition) -> bool {
+        let (stem, number) = place.split();
+        match self.numbered.get_mut(stem).and_then(|all| all.get_mut(number)) {
+            Some(entry) if self.others.is_empty() || !self.others.contains_key(name) => {
+                self.added.0.push(place);
+                entry.replace(definition).is_none()
+            }
+            _ => self.insert_beyond(name, place, definition),
         }
     }
 
-    pub fn remove(&mut self, name: &[u8]) {
-        let numbered = split(name).and_then(|(stem, number)| {
-            let index = self.stem_index(stem)?;
-            self.numbered[index].1.get_mut(number)?.take()
-        });
-        if numbered.is_none() {
+    #[inline(never)]
+    fn insert_beyond(&mut self, name: &'a [u8], place: Place, definition: Definition) -> bool {
+        let ((stem, number), (places, names)) = (place.split(), &mut self.added);
+        // A vector must not outgrow the text: a lone `%9999999` is hashed.
+        let is_near = number <= 2 * (places.len() + names.len()) + 64;
+        match self.numbered.get_mut(stem) {
+            Some(all) if is_near && !self.others.contains_key(name) => {
+                all.resize(number + number / 4 + 32, None);
+                all[number] = Some(definition);
+                places.push(place);
+                true
+            }
+            _ => {
+                names.push(name);
+                self.others.insert(name, definition).is_none()
+            }
+        }
+    }
+
+    /// A point to [go back to](NameTable::forget_since).
+    pub fn mark(&self) -> (usize, usize) {
+        (self.added.0.len(), self.added.1.len())
+    }
+
+    pub fn forget_since(&mut self, (places, names): (usize, usize)) {
+        for place in self.added.0.drain(places..) {
+            let (stem, number) = place.split();
+            self.numbered[stem][number] = None;
+        }
+        for name in self.added.1.drain(names..) {
             self.others.remove(name);
         }
     }
-
-    #[inline]
-    fn place(&mut self, (stem, number): (&'a [u8], usize)) -> Option<&mut Option<Definition>> {
-        if number > 2 * self.added + 64 {
-            return None;
-        }
-        let index = match self.stem_index(stem) {
-            Some(index) => index,
-            None if self.numbered.len() == MAX_STEMS => return None,
-            None => {
-                self.numbered.push((stem, Vec::new()));
-                self.numbered.len() - 1
-            }
-        };
-        let places = &mut self.numbered[index].1;
-        if places.len() <= number {
-            places.resize(number + 16, None);
-        }
-        Some(&mut places[number])
-    }
-
-    #[inline]
-    fn stem_index(&self, stem: &[u8]) -> Option<usize> {
-        // Stems are a few bytes long, so a loop beats a call of `memcmp`.
-        let is_same = |known: &[u8]| known.len() == stem.len() && known.iter().eq(stem);
-        self.numbered.iter().position(|(known, _)| is_same(known))
-    }
 }
 
-/// The stem of `name` and the number at its end, if no other name has the same two.
-#[inline]
-fn split(name: &[u8]) -> Option<(&[u8], usize)> {
-    let (mut stem, mut number, mut scale) = (name, 0, 1);
-    while let [rest @ .., digit @ b'0'..=b'9'] = stem
-        && scale < 1_000_000_000
-    {
-        (stem, number, scale) = (rest, number + usize::from(digit - b'0') * scale, scale * 10);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_ways_of_reading_a_name_agree() {
+        let mut stems = Stems::default();
+        for name in ["0", "9999999", "arg10", "a1b23", "outputs_1234567", "outputs_0"] {
+            let place = stems.place(name.as_bytes());
+            let text = format!("{name}, %0, %1, %2, %3, %4");
+            let read = stems.read(text.as_bytes().first_chunk().unwrap());
+            assert!(place != Place::NONE && read == Some((name.len(), place)), "{name}");
+            let digits = name.rsplit(|c: char| !c.is_ascii_digit()).next().unwrap();
+            assert_eq!(place.split().1, digits.parse().unwrap());
+        }
+        for name in ["arg", "arg01", "arg12345678", "too_long_1"] {
+            assert!(stems.place(name.as_bytes()) == Place::NONE, "{name}");
+        }
     }
-    let digits = &name[stem.len()..];
-    matches!(digits, [_] | [b'1'..=b'9', ..]).then_some((stem, number))
 }

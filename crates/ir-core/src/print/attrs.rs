@@ -1,13 +1,12 @@
 //! Writes attributes, types and strings.
 
+use super::words::{hex_pair, push_decimal, push_escaped};
 use crate::attr::wrap;
 use crate::dense::{part_type, read_bits};
 use crate::{Attr, Dense, Key, Type, TypeKind};
 
 /// Tensors of numbers with more elements than this are written in hex.
 const MAX_SPELLED_ELEMENTS: usize = 100;
-
-const HEX_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
 
 /// Writes attributes, types and strings. The attributes of dialects write themselves through this.
 pub struct AttrWriter<'a> {
@@ -25,7 +24,7 @@ impl AttrWriter<'_> {
     /// Writes an integer in decimal.
     #[inline]
     pub fn int(&mut self, value: impl Into<i64>) {
-        self.text(itoa::Buffer::new().format(value.into()));
+        push_decimal(self.out, value.into());
     }
 
     /// Writes each of `items` with commas between.
@@ -58,7 +57,7 @@ impl AttrWriter<'_> {
     /// Writes an item of an array, where the default types of numbers are left out.
     fn item(&mut self, attr: &Attr) {
         match attr {
-            Attr::Int(_, ty) if *ty == Type::I64 => self.untyped(attr),
+            Attr::Int(value, ty) if *ty == Type::I64 => self.int(*value),
             Attr::Float(bits, ty) if *ty == Type::F64 => {
                 let start = self.out.len();
                 self.number(*bits, *ty);
@@ -138,22 +137,10 @@ impl AttrWriter<'_> {
     }
 
     /// Writes a quoted string, with anything but printable ASCII escaped.
-    pub fn string(&mut self, mut bytes: &[u8]) {
-        self.out.reserve(bytes.len() + 2);
-        self.out.push(b'"');
-        loop {
-            let (plain, rest) = bytes.split_at(plain_prefix(bytes));
-            self.out.extend_from_slice(plain);
-            let Some((&byte, rest)) = rest.split_first() else { break };
-            let [high, low] = hex_pair(byte);
-            if byte == b'\\' {
-                self.text("\\\\")
-            } else {
-                self.out.extend_from_slice(&[b'\\', high, low])
-            }
-            bytes = rest;
-        }
-        self.out.push(b'"');
+    pub fn string(&mut self, bytes: &[u8]) {
+        self.text("\"");
+        push_escaped(self.out, bytes);
+        self.text("\"");
     }
 
     fn number(&mut self, bits: u64, ty: Type) {
@@ -224,19 +211,4 @@ impl AttrWriter<'_> {
             self.number(read_bits(bytes), element);
         }
     }
-}
-
-fn hex_pair(byte: u8) -> [u8; 2] {
-    [HEX_DIGITS[usize::from(byte >> 4)], HEX_DIGITS[usize::from(byte & 15)]]
-}
-
-/// How many leading bytes need no escape.
-#[inline]
-fn plain_prefix(bytes: &[u8]) -> usize {
-    let needs_escape =
-        |&byte: &u8| !(b' '..=b'~').contains(&byte) | (byte == b'"') | (byte == b'\\');
-    // A whole chunk is tested without branches, which compiles to vector instructions.
-    let is_plain = |chunk: &&[u8]| !chunk.iter().fold(false, |any, byte| any | needs_escape(byte));
-    let start = 16 * bytes.chunks_exact(16).take_while(is_plain).count();
-    bytes[start..].iter().position(needs_escape).map_or(bytes.len(), |offset| start + offset)
 }

@@ -4,6 +4,7 @@ mod attrs;
 mod locs;
 mod names;
 mod ops;
+mod words;
 
 pub use attrs::AttrWriter;
 
@@ -111,6 +112,7 @@ fn print(
 }
 
 impl Printer<'_> {
+    #[inline]
     fn flush_above(&mut self, len: usize) {
         if self.out.len() > len
             && let Some(sink) = &mut self.sink

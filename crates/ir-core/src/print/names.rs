@@ -3,6 +3,7 @@
 //! A region's own values are named first, and each region inside it continues from there, so
 //! siblings reuse names. In generic form nothing is reused, and inner regions go last to first.
 
+use super::words::{push_decimal, push_prefix};
 use crate::collections::IndexSet;
 use crate::{Body, Handle, HandleMap, Item, Module, Op, Region, Value};
 use std::borrow::Cow;
@@ -18,6 +19,8 @@ pub(super) struct Names {
     by_slot: Vec<Name>,
     /// The words that names start with. The first two are `""` and `"arg"`.
     stems: IndexSet<Cow<'static, str>>,
+    /// What comes before the number for each stem, and its length, if that fits.
+    heads: Vec<Option<([u8; 16], u8)>>,
 }
 
 #[derive(Clone, Copy)]
@@ -64,8 +67,8 @@ impl ModuleNames {
         is_generic: bool,
         next: &mut Counters,
     ) -> Self {
-        let top =
-            Names { by_slot: Vec::new(), stems: ["", "arg"].map(Cow::from).into_iter().collect() };
+        let (by_slot, stems) = (Vec::with_capacity(ir.value_count()), ["", "arg"].map(Cow::from));
+        let top = Names { by_slot, stems: stems.into_iter().collect(), heads: Vec::new() };
         let names = ModuleNames { top, children: HandleMap::new() };
         let mut namer = Namer {
             ir,
@@ -78,6 +81,8 @@ impl ModuleNames {
         };
         namer.inside(ir.root());
         *next = namer.next;
+        let top = &mut namer.names.top;
+        top.heads = (0..).zip(&top.stems).map(|(index, stem)| head(index, stem)).collect();
         namer.names
     }
 }
@@ -170,6 +175,13 @@ impl Namer<'_> {
     }
 }
 
+fn head(index: u32, stem: &str) -> Option<([u8; 16], u8)> {
+    let mut text = [b'_'; 16];
+    text[0] = b'%';
+    text[1..15].get_mut(..stem.len())?.copy_from_slice(stem.as_bytes());
+    Some((text, 1 + stem.len() as u8 + u8::from(index > ARG)))
+}
+
 fn numbered(stem: u32, counter: &mut u32) -> Name {
     *counter += 1;
     Name { stem, number: *counter - 1, place: NONE }
@@ -189,6 +201,17 @@ impl Names {
     /// Writes `name` without its place.
     #[inline]
     pub fn write(&self, name: Name, out: &mut Vec<u8>) {
+        if let Some((head, len)) =
+            self.heads[name.stem as usize].as_ref().filter(|_| name.number != NONE)
+        {
+            push_prefix(out, head, usize::from(*len));
+            return push_decimal(out, name.number.into());
+        }
+        self.write_unusual(name, out);
+    }
+
+    #[inline(never)]
+    fn write_unusual(&self, name: Name, out: &mut Vec<u8>) {
         out.push(b'%');
         if name.stem != PLAIN {
             out.extend_from_slice(self.stems[name.stem as usize].as_bytes());
@@ -197,7 +220,7 @@ impl Names {
             if name.stem > ARG {
                 out.push(b'_');
             }
-            out.extend_from_slice(itoa::Buffer::new().format(name.number).as_bytes());
+            push_decimal(out, name.number.into());
         }
     }
 }

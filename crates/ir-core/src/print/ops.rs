@@ -302,6 +302,9 @@ impl Printer<'_> {
 
     #[inline]
     fn start_line(&mut self) {
-        self.out.resize(self.out.len() + self.indent, b' ');
+        match self.indent {
+            indent @ ..=16 => super::words::push_prefix(&mut self.out, &[b' '; 16], indent),
+            indent => self.out.resize(self.out.len() + indent, b' '),
+        }
     }
 }

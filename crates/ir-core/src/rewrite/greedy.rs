@@ -21,12 +21,17 @@ pub fn canonicalize(ir: &mut Body, registry: &Registry) -> bool {
 }
 
 /// Replaces `op` with what it folds to, or folds it in place. Says whether anything changed.
+#[inline]
 pub fn fold(ir: &mut Body, op: Op, registry: &Registry) -> bool {
-    let folded = match (ir.def(op).fold)(ir, op) {
-        Fold::No => return false,
-        Fold::InPlace => return true,
-        Fold::To(folded) => folded,
-    };
+    match (ir.def(op).fold)(ir, op) {
+        Fold::No => false,
+        Fold::InPlace => true,
+        Fold::To(folded) => replace(ir, op, folded, registry),
+    }
+}
+
+#[inline(never)]
+fn replace(ir: &mut Body, op: Op, folded: SmallVec<[Folded; 1]>, registry: &Registry) -> bool {
     let (dialect, mark) = (registry.dialect(ir.def(op).dialect()), ir.prev_op(op));
     let mut values: SmallVec<[Value; 2]> = SmallVec::new();
     for (index, folded) in folded.into_iter().enumerate() {
@@ -119,6 +124,7 @@ impl<'a> Greedy<'a> {
 
     fn settle(&self, ir: &mut Body, pattern: &mut dyn FnMut(&mut Body, Op) -> bool) -> bool {
         let mut worklist = Worklist::default();
+        worklist.listed.reserve(if self.scope.is_none() { ir.op_count() } else { 0 });
         (0..self.max_sweeps).any(|_| {
             let branching = self.seed(ir, &mut worklist);
             let outer = ir.journal.replace(Vec::new());
@@ -198,13 +204,14 @@ struct Worklist {
     /// The ops around an edit, which may be all that they were waiting for. They come up when the
     /// stack is empty: looking at a loop with many operands after each edit would be quadratic.
     postponed: IndexSet<Op>,
+    last_postponed: Option<Op>,
 }
 
 impl Worklist {
     #[inline]
     fn push(&mut self, op: Op) {
         if self.listed.len() <= op.slot() {
-            self.listed.resize(op.slot() + 1, None);
+            self.listed.resize(op.slot() + 64, None);
         }
         if self.listed[op.slot()].replace(op) != Some(op) {
             self.stack.push(op);
@@ -214,6 +221,10 @@ impl Worklist {
     /// Postpones `outer` and the ops around it.
     #[inline]
     fn postpone_from(&mut self, ir: &Body, mut outer: Option<Op>) {
+        if outer == self.last_postponed {
+            return;
+        }
+        self.last_postponed = outer;
         while let Some(op) = outer.filter(|&op| op != ir.root() && self.postponed.insert(op)) {
             outer = ir.parent_op(op);
         }
@@ -222,6 +233,7 @@ impl Worklist {
     #[inline]
     fn pop(&mut self) -> Option<Op> {
         if self.stack.is_empty() {
+            self.last_postponed = None;
             std::mem::take(&mut self.postponed).into_iter().rev().for_each(|op| self.push(op));
         }
         let op = self.stack.pop()?;

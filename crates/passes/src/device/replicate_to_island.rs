@@ -17,6 +17,7 @@ use crate::prelude::*;
 use atoll_dialect_device::{DeviceName, Launch, Replicate};
 use atoll_dialect_executor::{Island, Yield, control_type};
 use atoll_dialect_tpu::{core_alias, ops::DeviceOrdinalPlaceholder};
+use atoll_ir_core::limits::MAX_OPS;
 use atoll_ir_core::ops::VALUE;
 
 /// `--tf-replicate-to-island`.
@@ -26,9 +27,6 @@ pub static REPLICATE_TO_ISLAND: Pass = Pass::per_function(
     run,
 )
 .with_options(&[LEGACY_GRAPH_EXPORT]);
-
-/// How large a function may grow when its replicas are written out.
-const MAX_OPS: usize = 1 << 25;
 
 fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     let is_legacy = cx.flag(&LEGACY_GRAPH_EXPORT);

@@ -32,9 +32,10 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     if is_open {
         return Ok(());
     }
-    let preserved: Vec<&str> = cx.list(&PRESERVE).collect();
+    let names: Vec<&str> = cx.list(&PRESERVE).collect();
+    let preserved: Vec<_> = ir.kinds().filter(|kind| names.contains(&kind.name())).collect();
     for graph in ir.snapshot::<Graph>() {
-        let must_stay = |op| preserved.contains(&ir.name(op)) || must_execute(ir, op);
+        let must_stay = |op| preserved.contains(&ir.def(op)) || must_execute(ir, op);
         let live = live_nodes(ir, graph, must_stay);
         let dead: Vec<Op> = graph.nodes(ir).filter(|&node| !live.contains(node)).collect();
         if !dead.is_empty() {
@@ -49,21 +50,26 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
 /// Going backwards visits memory in order, which a search along edges would not. Only a loop's
 /// back edge leads to a node that has been passed already.
 fn live_nodes(ir: &Body, graph: Graph, must_stay: impl Fn(Op) -> bool) -> HandleMap<Op, ()> {
-    let (mut live, mut passed) = (HandleMap::new(), Vec::new());
+    let (mut live, mut passed) = (HandleMap::with_capacity(ir.op_count()), Vec::new());
     live.insert(graph.fetch(ir).op(), ());
     for current in ir.ops(ir.body(graph)).rev() {
-        if !live.contains(current) && !ir.walk(current).any(&must_stay) {
-            continue;
+        if !live.contains(current) {
+            if !ir.walk(current).any(&must_stay) {
+                continue;
+            }
+            live.insert(current, ());
         }
-        live.insert(current, ());
         passed.push(current);
         while let Some(node) = passed.pop() {
             let sink = ir.cast::<NextIterationSource>(node).and_then(|source| source.sink(ir));
-            producers(ir, node).chain(sink.map(View::op)).for_each(|input| {
-                if live.insert(input, ()).is_none() && ir.is_before(current, input) {
-                    passed.push(input);
+            let mut reach = |input: Op| {
+                if !live.contains(input) {
+                    live.insert(input, ());
+                    passed.extend(ir.is_before(current, input).then_some(input));
                 }
-            });
+            };
+            producers(ir, node).for_each(&mut reach);
+            sink.into_iter().map(View::op).for_each(reach);
         }
     }
     live

@@ -24,17 +24,13 @@ pub static LEGACY_COMPILE_ATTRIBUTES: Pass = Pass::per_function(
 );
 
 fn canonicalize(ir: &mut Body, _: &Context<'_>) -> Result {
-    // Most marked ops share their attributes with many others, and so can share the new ones.
-    let mut memo: HashMap<usize, Option<Dict>> = HashMap::new();
-    let mut edits = Vec::new();
-    for op in ir.walk(ir.root()) {
-        let attrs = ir.attrs(op);
-        if attrs.contains(keys::TPU_REPLICATE) || attrs.contains(keys::XLA_MUST_COMPILE) {
-            let new = memo.entry(attrs.identity()).or_default();
-            edits.push((op, new.get_or_insert_with(|| canonical(attrs)).clone()));
-        }
+    if ir.may_have_attr(keys::TPU_REPLICATE) || ir.may_have_attr(keys::XLA_MUST_COMPILE) {
+        let is_marked = |&op: &Op| {
+            ir.has_attr(op, keys::TPU_REPLICATE) || ir.has_attr(op, keys::XLA_MUST_COMPILE)
+        };
+        let marked: Vec<Op> = ir.walk(ir.root()).filter(is_marked).collect();
+        ir.map_attrs(&marked, |_, attrs| canonical(attrs));
     }
-    edits.into_iter().for_each(|(op, attrs)| ir.set_attrs(op, attrs));
     Ok(())
 }
 

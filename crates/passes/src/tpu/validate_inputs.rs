@@ -21,6 +21,8 @@ pub static VALIDATE_INPUTS: Pass = Pass::per_module(
     run,
 );
 
+const SHARDING: &str = "sharding";
+
 /// What the metadata says about a cluster.
 #[derive(Clone, Copy)]
 struct Layout {
@@ -97,32 +99,33 @@ impl<'a> Checker<'a> {
 
     fn check_member(&mut self, op: Op, cluster: &'a Bytes) {
         let ir = self.ir;
-        let layout = self.layouts.get(cluster).copied();
-        for user in consumers(ir, op).filter(|&user| !is_boundary(ir, user)) {
-            match ir.bytes_attr(user, keys::TPU_REPLICATE) {
-                Some(other) if other == cluster || other.is_empty() => {}
-                Some(other) => {
-                    let error = ir.error(
-                        user,
-                        format!("is in the cluster {other:?}, but uses a value of {cluster:?}"),
-                    );
-                    let error = error.note(ir.loc(op), "the value is made here");
-                    self.reject(user, error.help("pass it through a `tf.TPUReplicatedOutput`"));
-                }
-                None => {
-                    self.warnings.entry(user).or_insert_with(|| {
-                        ir.error(
-                            user,
-                            format!("is in no cluster, but directly uses a value of {cluster:?}"),
-                        )
-                    });
-                }
+        for_each_consumer(ir, op, |user| match ir.bytes_attr(user, keys::TPU_REPLICATE) {
+            _ if is_boundary(ir, user) => {}
+            Some(other) if other == cluster || other.is_empty() => {}
+            Some(other) => {
+                let error = ir.error(
+                    user,
+                    format!("is in the cluster {other:?}, but uses a value of {cluster:?}"),
+                );
+                let error = error.note(ir.loc(op), "the value is made here");
+                self.reject(user, error.help("pass it through a `tf.TPUReplicatedOutput`"));
             }
-        }
-        if let Some(Err(error)) = layout.map(|layout| check_sharding(ir, op, layout.cores)) {
+            None => {
+                self.warnings.entry(user).or_insert_with(|| {
+                    ir.error(
+                        user,
+                        format!("is in no cluster, but directly uses a value of {cluster:?}"),
+                    )
+                });
+            }
+        });
+        if (ir.has_attr(op, keys::XLA_SHARDING) || ir.has_attr(op, SHARDING))
+            && let Some(layout) = self.layouts.get(cluster)
+            && let Err(error) = check_sharding(ir, op, layout.cores)
+        {
             self.reject(op, error);
         }
-        if layout.is_some_and(|layout| is_stuck_with_strings(ir, op, layout)) {
+        if self.layouts.get(cluster).is_some_and(|&layout| is_stuck_with_strings(ir, op, layout)) {
             self.stuck.push(op);
         }
     }
@@ -133,7 +136,7 @@ impl<'a> Checker<'a> {
         let is_input = ir.is(boundary, Tf::TPUReplicatedInput);
         let is_output = ir.is(boundary, Tf::TPUReplicatedOutput);
         // Each neighbour, and whether it has to be in a cluster.
-        let users = consumers(ir, boundary).map(|op| (op, is_input));
+        let users = consumers(ir, boundary).into_iter().map(|op| (op, is_input));
         let neighbours = producers(ir, boundary).map(|op| (op, is_output)).chain(users);
         for (op, needs_cluster) in
             neighbours.filter(|&(op, _)| !is_boundary(ir, op) && !is_plumbing(ir, op))
@@ -198,7 +201,7 @@ impl<'a> Checker<'a> {
             }
         }
         if ir.is(op, Tf::TPUReplicatedInput) {
-            for user in consumers(ir, op).filter(|&user| !is_boundary(ir, user)) {
+            for user in consumers(ir, op).into_iter().filter(|&user| !is_boundary(ir, user)) {
                 if ir.bytes_attr(user, keys::TPU_REPLICATE) != Some(cluster) {
                     let error = ir.error(
                         user,
@@ -229,7 +232,7 @@ fn is_stuck_with_strings(ir: &Body, op: Op, layout: Layout) -> bool {
 }
 
 fn check_sharding(ir: &Body, op: Op, cores: i64) -> Result {
-    let encoded = ir.bytes_attr(op, keys::XLA_SHARDING).or_else(|| ir.bytes_attr(op, "sharding"));
+    let encoded = ir.bytes_attr(op, keys::XLA_SHARDING).or_else(|| ir.bytes_attr(op, SHARDING));
     // Shardings in XLA's notation are left to the passes that read them.
     let encoded = encoded.filter(|encoded| !encoded.starts_with(b"{"));
     let Some(sharding) = encoded.and_then(|encoded| Sharding::parse(encoded)) else {
@@ -285,13 +288,25 @@ fn producers(ir: &Body, op: Op) -> impl Iterator<Item = Op> {
     })
 }
 
-/// The ops that use the results of `op`, seen through islands.
-fn consumers(ir: &Body, op: Op) -> impl Iterator<Item = Op> {
-    let uses = ir.results(op).iter().flat_map(|&value| ir.uses(value));
-    let users = uses.flat_map(|Use { op: user, index }| {
-        let island = ir.parent_op(user).filter(|_| ir.isa::<Yield>(user));
-        let output = island.and_then(|island| ir.results(island).get(index));
-        std::iter::once(user).chain(output.into_iter().flat_map(|&output| ir.users(output)))
-    });
-    users.filter(|&user| !is_plumbing(ir, user))
+fn consumers(ir: &Body, op: Op) -> Vec<Op> {
+    let mut all = Vec::new();
+    for_each_consumer(ir, op, |user| all.push(user));
+    all
+}
+
+/// Visits the ops that use the results of `op`, seen through islands.
+#[inline]
+fn for_each_consumer(ir: &Body, op: Op, mut visit: impl FnMut(Op)) {
+    for &result in ir.results(op) {
+        for Use { op: user, index } in ir.uses(result) {
+            let island = ir.parent_op(user).filter(|_| ir.isa::<Yield>(user));
+            match island.and_then(|island| ir.results(island).get(index)) {
+                Some(&output) => {
+                    ir.users(output).filter(|&op| !is_plumbing(ir, op)).for_each(&mut visit)
+                }
+                None if !is_plumbing(ir, user) => visit(user),
+                None => {}
+            }
+        }
+    }
 }

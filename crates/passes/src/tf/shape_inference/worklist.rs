@@ -23,7 +23,9 @@ pub(super) struct Worklist {
 
 impl Worklist {
     pub fn new(ir: &Body) -> Self {
-        let mut work = Worklist { ops: Vec::with_capacity(ir.op_count()), ..Worklist::default() };
+        let (ops, places) =
+            (Vec::with_capacity(ir.op_count()), HandleMap::with_capacity(ir.op_count()));
+        let mut work = Worklist { ops, places, ..Worklist::default() };
         ir.nested_post(ir.root()).for_each(|op| work.add(op));
         work.unvisited = 0..work.ops.len() as u32;
         work

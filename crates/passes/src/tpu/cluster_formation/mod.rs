@@ -49,12 +49,8 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
 
 /// Equal constants are merged whatever their marks say, so no constant belongs to a cluster.
 fn unmark_constants(ir: &mut Body) {
-    for op in ir.snapshot_of(&[Tf::Const]) {
-        let attrs = ir.attrs(op);
-        if attrs.len() > 1 {
-            ir.set_attrs(op, attrs.filtered(|key, _| key == atoll_ir_core::ops::VALUE));
-        }
-    }
+    let constants = ir.snapshot_of(&[Tf::Const]);
+    ir.map_attrs(&constants, |_, attrs| attrs.filtered(|key, _| key == atoll_ir_core::ops::VALUE));
 }
 
 /// Forms clusters in the outermost blocks that have metadata.
@@ -116,7 +112,14 @@ fn members_by_cluster(ir: &Body, block: Block) -> Result<IndexMap<Bytes, Vec<Op>
     let mut clusters = IndexMap::<Bytes, Vec<Op>>::default();
     let mut kinds = IndexMap::default();
     let mut unnamed = None;
+    // Most members share their attributes with many others, which then need no second look.
+    let mut known = HashMap::<usize, usize>::new();
     for op in ir.ops(block) {
+        let identity = ir.attrs(op).identity();
+        if let Some(&cluster) = known.get(&identity).filter(|_| ir.next_op(op).is_some()) {
+            clusters[cluster].push(op);
+            continue;
+        }
         expect_valid_marks(ir, op)?;
         let Some(kind) = ir.bytes_attr(op, keys::COMPILE_DEVICE_TYPE) else { continue };
         if !kind.is_empty() {
@@ -128,7 +131,11 @@ fn members_by_cluster(ir: &Body, block: Block) -> Result<IndexMap<Bytes, Vec<Op>
             Some(_) if ir.next_op(op).is_none() && ir.has_trait(op, Traits::TERMINATOR) => {
                 return Err(ir.error(op, "ends its block, so it cannot be in a cluster"));
             }
-            Some(name) => clusters.entry(name.clone()).or_default().push(op),
+            Some(name) => {
+                let cluster = clusters.entry(name.clone());
+                known.insert(identity, cluster.index());
+                cluster.or_default().push(op);
+            }
         }
     }
     if kinds.len() > 1 {
@@ -152,20 +159,12 @@ fn unmark_members(ir: &mut Body, cluster: Cluster) {
         let name = device.as_str().and_then(DeviceName::parse);
         name.is_some_and(|name| name.kind == Some("TPU_REPLICATED_CORE"))
     };
-    let mut memo: HashMap<(usize, bool), Dict> = HashMap::new();
-    let mut edits = Vec::new();
-    for op in ir.nested(cluster) {
-        let (attrs, needs_device) = (ir.attrs(op), ir.isa::<Launch>(op));
-        let new = memo.entry((attrs.identity(), needs_device)).or_insert_with(|| {
-            attrs.filtered(|key, value| match key {
-                keys::REPLICATION_INFO | keys::COMPILE_DEVICE_TYPE => false,
-                keys::DEVICE => needs_device || is_core(value),
-                _ => true,
-            })
-        });
-        if new.len() != attrs.len() {
-            edits.push((op, new.clone()));
-        }
-    }
-    edits.into_iter().for_each(|(op, attrs)| ir.set_attrs(op, attrs));
+    let members: Vec<Op> = ir.nested(cluster).collect();
+    ir.map_attrs(&members, |kind, attrs| {
+        attrs.filtered(|key, value| match key {
+            keys::REPLICATION_INFO | keys::COMPILE_DEVICE_TYPE => false,
+            keys::DEVICE => kind == Launch::DEF || is_core(value),
+            _ => true,
+        })
+    });
 }

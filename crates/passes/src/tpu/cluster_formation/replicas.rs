@@ -21,7 +21,8 @@ pub(super) fn replicate(ir: &mut Body, cluster: Cluster, replicas: i64, cores: i
         return Ok(());
     }
 
-    let inputs = inputs(ir, cluster, n, cores)?;
+    let captured = ir.captured_values(ir.regions(cluster));
+    let inputs = inputs(ir, &captured, n, cores)?;
     let mut types = Vec::new();
     for (&result, splits) in results.iter().zip(&splits) {
         match splits.first() {
@@ -30,7 +31,7 @@ pub(super) fn replicate(ir: &mut Body, cluster: Cluster, replicas: i64, cores: i
         }
     }
     let replicate = build(ir, cluster, n, &inputs, &types);
-    move_inside(ir, replicate, cluster, &inputs);
+    move_inside(ir, replicate, cluster, &captured, &inputs);
 
     let outside = ir.results(replicate).to_vec();
     let mut returned = Vec::new();
@@ -87,10 +88,15 @@ fn take_splits(ir: &mut Body, result: Value, n: usize) -> Result<Vec<Partitioned
     Ok(splits)
 }
 
-/// The replicated inputs that `cluster` uses, in order of use, with the packed ones last.
-fn inputs(ir: &Body, cluster: Cluster, n: usize, cores: i64) -> Result<Vec<ReplicatedInput>> {
+/// The replicated inputs behind the values that a cluster has `captured`, in order of use, with the packed ones last.
+fn inputs(
+    ir: &Body,
+    captured: &IndexSet<Value>,
+    n: usize,
+    cores: i64,
+) -> Result<Vec<ReplicatedInput>> {
     let mut inputs = IndexSet::<ReplicatedInput>::default();
-    for value in ir.captured_values(ir.regions(cluster)) {
+    for &value in captured {
         inputs.extend(ir.defined_by::<ReplicatedInput>(value));
         if let Some(join) = ir.defined_by::<PartitionedInput>(value) {
             let parts = ir.operands(join);
@@ -133,9 +139,14 @@ fn build(
 }
 
 /// Moves `cluster`, and the ops that join its inputs' parts, into `replicate`.
-fn move_inside(ir: &mut Body, replicate: Replicate, cluster: Cluster, inputs: &[ReplicatedInput]) {
+fn move_inside(
+    ir: &mut Body,
+    replicate: Replicate,
+    cluster: Cluster,
+    captured: &IndexSet<Value>,
+    inputs: &[ReplicatedInput],
+) {
     let body = ir.body(replicate);
-    let captured = ir.captured_values(ir.regions(cluster));
     let mut args = ValueMap::new();
     inputs.iter().zip(ir.args(body)).for_each(|(input, &arg)| args.insert(input.output(ir), arg));
     let first_arg = |join: PartitionedInput| {

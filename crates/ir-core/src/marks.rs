@@ -1,0 +1,80 @@
+//! A summary of a dictionary in one word, which answers most questions about it without a search.
+
+use crate::{Attr, Key};
+use std::ops::{BitOr, BitOrAssign};
+
+/// A Bloom filter of names, and some flags. A missing bit proves that a name is absent.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Marks(u128);
+
+const KEY_BITS: usize = 112;
+const PREFIX_BITS: usize = 14;
+
+impl Marks {
+    pub const NONE: Marks = Marks(0);
+    /// Some attribute, at any depth, refers to a symbol.
+    pub const SYMBOLS: Marks = Marks(1 << 127);
+    /// Some name lacks a dialect's prefix.
+    pub const BARE_KEY: Marks = Marks(1 << 126);
+    /// The marks that pass from a dictionary to those around it.
+    const INHERITED: u128 = Marks::SYMBOLS.0 | ((1 << PREFIX_BITS) - 1) << KEY_BITS;
+
+    /// There is an attribute called `key`. This is a constant wherever `key` is.
+    #[inline(always)]
+    pub fn key(key: &str) -> Marks {
+        let byte = |index: usize| key.as_bytes().get(index).map_or(0, |&byte| usize::from(byte));
+        let hash = key.len() * 29 + byte(key.len() / 2) * 7 + byte(key.len().wrapping_sub(1));
+        Marks(1 << (hash % KEY_BITS))
+    }
+
+    /// Some name, at any depth, starts with `dialect` and a dot.
+    #[inline]
+    pub fn prefix(dialect: &str) -> Marks {
+        Marks(1 << (KEY_BITS + dialect.len() % PREFIX_BITS))
+    }
+
+    pub fn of(entries: &[(Key, Attr)]) -> Marks {
+        entries.iter().fold(Marks::NONE, |marks, (key, value)| {
+            let dot = key.bytes().position(|byte| byte == b'.');
+            let prefix = dot.map_or(Marks::BARE_KEY, |dot| Marks::prefix(&key[..dot]));
+            marks | Marks::key(key) | prefix | Marks::inside(value)
+        })
+    }
+
+    #[inline]
+    fn inside(value: &Attr) -> Marks {
+        match value {
+            Attr::Symbol(_) => Marks::SYMBOLS,
+            Attr::Dict(dict) => Marks(dict.marks().0 & Marks::INHERITED),
+            Attr::Array(items) => Marks::inside_any(items),
+            Attr::Dialect(attr) => Marks::inside_any(&attr.params),
+            _ => Marks::NONE,
+        }
+    }
+
+    fn inside_any(items: &[Attr]) -> Marks {
+        items.iter().fold(Marks::NONE, |marks, item| marks | Marks::inside(item))
+    }
+
+    /// Whether all of `others` are set.
+    #[inline(always)]
+    pub fn has(self, others: Marks) -> bool {
+        self.0 & others.0 == others.0
+    }
+}
+
+impl BitOr for Marks {
+    type Output = Marks;
+
+    #[inline]
+    fn bitor(self, other: Marks) -> Marks {
+        Marks(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Marks {
+    #[inline]
+    fn bitor_assign(&mut self, other: Marks) {
+        self.0 |= other.0;
+    }
+}

@@ -1,0 +1,105 @@
+//! Writes numbers and escaped text eight bytes at a time. A copy of fixed size is a single
+//! instruction, so these write a whole word and then take back what was too much.
+
+const ONES: u64 = u64::MAX / 0xFF;
+const HIGH_BITS: u64 = ONES * 0x80;
+
+const HEX_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
+
+/// Writes the first `len` of `bytes`.
+#[inline(always)]
+pub(super) fn push_prefix<const N: usize>(out: &mut Vec<u8>, bytes: &[u8; N], len: usize) {
+    let end = out.len() + len;
+    out.extend_from_slice(bytes);
+    out.truncate(end);
+}
+
+/// Writes `number` in decimal.
+#[inline]
+pub(super) fn push_decimal(out: &mut Vec<u8>, number: i64) {
+    let Ok(number @ ..100_000_000) = u64::try_from(number) else {
+        return out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    };
+    // Each step halves every field of the word: into numbers of four digits, of two, and of one.
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
+    let pairs = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
+    let digits = tens | (pairs - 10 * tens) << 8;
+    let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
+    let text = (digits | (ONES * u64::from(b'0'))) >> (8 * zeros);
+    push_prefix(out, &text.to_le_bytes(), 8 - zeros);
+}
+
+/// Writes `bytes` with anything but printable ASCII escaped, and quotes and backslashes too.
+pub(super) fn push_escaped(out: &mut Vec<u8>, mut bytes: &[u8]) {
+    out.reserve(bytes.len() + bytes.len() / 8 + 8);
+    while let Some(chunk) = bytes.first_chunk() {
+        let plain = plain_prefix(u64::from_le_bytes(*chunk));
+        if plain == 8 {
+            out.extend_from_slice(chunk);
+            bytes = &bytes[8..];
+        } else {
+            push_prefix(out, chunk, plain);
+            push_escape(out, chunk[plain % 8]);
+            bytes = &bytes[plain + 1..];
+        }
+    }
+    for &byte in bytes {
+        if plain_prefix(byte.into()) == 0 { push_escape(out, byte) } else { out.push(byte) }
+    }
+}
+
+#[inline(always)]
+fn push_escape(out: &mut Vec<u8>, byte: u8) {
+    let [high, low] = hex_pair(byte);
+    if byte == b'\\' {
+        out.extend_from_slice(b"\\\\")
+    } else {
+        out.extend_from_slice(&[b'\\', high, low])
+    }
+}
+
+#[inline]
+pub(super) fn hex_pair(byte: u8) -> [u8; 2] {
+    [HEX_DIGITS[usize::from(byte >> 4)], HEX_DIGITS[usize::from(byte & 15)]]
+}
+
+/// How many of the first bytes of `word` need no escape. A carry between bytes only starts at one
+/// that does, so it cannot change the answer.
+#[inline(always)]
+fn plain_prefix(word: u64) -> usize {
+    let equal = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
+    let outside = word | word.wrapping_add(ONES) | word.wrapping_sub(ONES * u64::from(b' '));
+    ((outside | equal(b'"') | equal(b'\\')) & HIGH_BITS).trailing_zeros() as usize / 8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decimals() {
+        let powers = (0..19).flat_map(|power| [-1, 0, 1].map(|step| 10_i64.pow(power) + step));
+        for number in (-3..100_000_100).step_by(9973).chain(powers).chain([i64::MIN]) {
+            let mut out = Vec::new();
+            push_decimal(&mut out, number);
+            assert_eq!(out, number.to_string().as_bytes());
+        }
+    }
+
+    #[test]
+    fn every_byte_in_every_place() {
+        for (byte, place) in (0..=255).flat_map(|byte| (0..11).map(move |place| (byte, place))) {
+            let (mut text, mut out) = (*b"a ~#!]Z[z0_", Vec::new());
+            text[place] = byte;
+            push_escaped(&mut out, &text);
+            let escape = match byte {
+                b'\\' => r"\\".to_owned(),
+                b' '..=b'~' if byte != b'"' => char::from(byte).to_string(),
+                _ => format!("\\{byte:02X}"),
+            };
+            assert_eq!(out, [&text[..place], escape.as_bytes(), &text[place + 1..]].concat());
+        }
+    }
+}
