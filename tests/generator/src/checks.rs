@@ -37,6 +37,9 @@ pub fn check_run(pipeline: &Pipeline, input: &Module) -> Result<(), Fault> {
         Ok(()) if changes.0 => check_text(&module),
         Ok(()) => Ok(()),
         Err(error) if error.message().contains("internal error") => Err(error.to_string()),
+        Err(error) if error.to_string().contains("this is in the output of") => {
+            Err(format!("the output does not verify: {}\n{error}", error.message()))
+        }
         Err(error) if is_located(error.loc()) || lacks_locations(input) => Ok(()),
         Err(error) => Err(format!("no location: {error}")),
     }

@@ -21,6 +21,8 @@ pub(super) struct Collector<'a, 'm> {
     has_private: [bool; 2],
     /// For each set of resources behind a replicated input, those that are no shadows.
     unshadowed: Option<HashMap<*const ResourceId, Vec<ResourceId>>>,
+    /// Whether the current op is in a region where TensorFlow sees no state without a handle.
+    pub hides_state: bool,
 }
 
 impl<'a, 'm> Collector<'a, 'm> {
@@ -35,7 +37,17 @@ impl<'a, 'm> Collector<'a, 'm> {
         });
         let (stack, declared, has_private) = Default::default();
         let unshadowed = ir.contains(Tf::TPUReplicatedInput).then(HashMap::new);
-        Collector { ir, aliases, summaries, stack, declared, roles, has_private, unshadowed }
+        Collector {
+            ir,
+            aliases,
+            summaries,
+            stack,
+            declared,
+            roles,
+            has_private,
+            unshadowed,
+            hides_state: false,
+        }
     }
 
     /// Whether `access` can order ops in a way that no other access of the same op does.
@@ -87,7 +99,10 @@ impl<'a, 'm> Collector<'a, 'm> {
         self.has_private = [false; 2];
         let mark = self.mark();
         let effects = self.summaries.push_unnamed(ir, op, &mut self.stack);
-        let mut is_described = !effects.is_empty() || self.mark() > mark;
+        let mut is_described = !effects.is_empty() || self.mark() > mark && !self.hides_state;
+        if self.hides_state {
+            self.hide_state(mark);
+        }
         for effect in effects {
             let Some(handle) = effect.on.filter(|&on| types::is_resource(ir.ty(on))) else {
                 continue;
@@ -106,6 +121,18 @@ impl<'a, 'm> Collector<'a, 'm> {
         }
         if !is_described {
             self.stack.push(ResourceAccess::ANYTHING);
+        }
+    }
+
+    /// Frees the accesses above `mark` from the order of unknown effects. Those to one state stay
+    /// in order, unless it only makes random numbers.
+    fn hide_state(&mut self, mark: usize) {
+        let is_random = |access: &mut ResourceAccess| self.summaries.is_generator(access.resource);
+        self.stack.extract_if(mark.., is_random).for_each(drop);
+        for access in &mut self.stack[mark..] {
+            if let Resource::State(number) = access.resource {
+                access.resource = Resource::Channel(number);
+            }
         }
     }
 

@@ -9,7 +9,8 @@
 //!
 //! Each block is ordered on its own, and an op with regions or callees has the effects of the ops
 //! in them. Ops from different branches of one parallel construct, as `_parallel_execution_ids`
-//! tells, are not ordered. The work is linear in the ops, their accesses and the edges found.
+//! tells, are not ordered. As in TensorFlow, inside a replicate an op with unknown effects is not
+//! ordered with one that only touches state without a handle. The work is linear in the ops, their accesses and the edges found.
 
 mod accesses;
 mod branches;
@@ -25,7 +26,7 @@ use branches::Branches;
 use history::{Found, History};
 use std::ops::{Index, Range};
 use std::sync::{Arc, OnceLock};
-use summaries::Summaries;
+use summaries::{Summaries, has_effects_of_regions};
 
 /// The [`FunctionEffects`] of each function of a module: `effects[func]`.
 pub struct SideEffects {
@@ -87,7 +88,7 @@ pub enum Resource {
     Handle(ResourceId),
     /// State that has no handle, such as the queue of an embedding engine, numbered in the module.
     State(u32),
-    /// One end of a channel, numbered in the module. Only ops that name it touch it.
+    /// One end of a channel, or state inside a replicate, numbered in the module. Only ops that name it touch it.
     Channel(u32),
 }
 
@@ -188,9 +189,12 @@ impl FunctionEffects {
         for op in ir.ops(block) {
             let mark = collector.mark();
             for &region in ir.regions(op) {
+                let was_hidden = collector.hides_state;
+                collector.hides_state |= !has_effects_of_regions(ir, op);
                 for &block in ir.blocks(region) {
                     self.order_block(ir, block, collector);
                 }
+                collector.hides_state = was_hidden;
             }
             let is_last = ir.next_op(op).is_none();
             if !is_pair {

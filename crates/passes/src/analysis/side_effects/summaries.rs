@@ -4,7 +4,7 @@ use super::{Resource, ResourceAccess};
 use crate::analysis::aliases::forwarding::is_wrapper;
 use crate::analysis::callees::{callee_name, callee_names};
 use crate::prelude::*;
-use atoll_dialect_tf::effects::{MUST_EXECUTE, RECV, SEND};
+use atoll_dialect_tf::effects::{MUST_EXECUTE, RANDOM_GENERATOR, RECV, SEND};
 use atoll_dialect_tf::ops;
 use atoll_ir_core::{Access, EffectList, Effects};
 use smallvec::SmallVec;
@@ -15,6 +15,8 @@ pub(super) struct Summaries<'m> {
     /// Sorted, with each resource once. Only functions that something calls are here.
     accesses: HashMap<Func, Vec<ResourceAccess>>,
     numbers: HashMap<(&'static str, Instance<'m>), u32>,
+    /// The numbers of the generators of random numbers.
+    generators: HashSet<u32>,
 }
 
 /// What tells resources of one kind apart.
@@ -33,6 +35,7 @@ impl<'m> Summaries<'m> {
             impure: HashSet::new(),
             accesses: HashMap::new(),
             numbers: HashMap::new(),
+            generators: HashSet::new(),
         };
         let mut callers = HashMap::<Func, IndexSet<Func>>::new();
         for (func, callees) in order {
@@ -58,6 +61,10 @@ impl<'m> Summaries<'m> {
 
     pub fn is_pure(&self, func: Func) -> bool {
         !self.impure.contains(&func)
+    }
+
+    pub fn is_generator(&self, resource: Resource) -> bool {
+        matches!(resource, Resource::State(number) if self.generators.contains(&number))
     }
 
     fn is_pure_name(&self, name: &Bytes) -> bool {
@@ -113,9 +120,18 @@ impl<'m> Summaries<'m> {
         out: &mut Vec<ResourceAccess>,
     ) -> EffectList {
         let callees = callee_names(ir, op);
-        for name in &callees {
+        for (index, name) in callees.iter().enumerate() {
+            // TensorFlow looks only at a loop's body. Of its condition, we keep what can conflict.
+            let counts = |access: &&ResourceAccess| {
+                index > 0
+                    || !ir.is(op, Tf::While)
+                    || !matches!(access.resource, Resource::Channel(_))
+                        && !self.is_generator(access.resource)
+            };
             match self.module.lookup(name) {
-                Some(func) => out.extend(self.accesses.get(&func).into_iter().flatten()),
+                Some(func) => {
+                    out.extend(self.accesses.get(&func).into_iter().flatten().filter(counts))
+                }
                 None => out.push(ResourceAccess::ANYTHING),
             }
         }
@@ -135,6 +151,7 @@ impl<'m> Summaries<'m> {
             }
             let next = self.numbers.len() as u32;
             let number = *self.numbers.entry((effect.resource, instance(ir, op))).or_insert(next);
+            self.generators.extend((effect.resource == RANDOM_GENERATOR).then_some(number));
             let resource = match effect.resource {
                 SEND | RECV => Resource::Channel(number),
                 _ => Resource::State(number),

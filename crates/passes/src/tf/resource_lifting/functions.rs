@@ -5,7 +5,7 @@ use super::accesses::{Plain, classify};
 use super::{is_handle, order};
 use crate::prelude::*;
 use crate::tf::callees::{self, Users};
-use atoll_dialect_tf::ops::{AssignVariable, ReadVariable};
+use atoll_dialect_tf::ops::{self, AssignVariable, ReadVariable};
 
 /// What becomes of an argument.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,7 +77,7 @@ impl Functions {
     pub fn lift_loop(&mut self, module: &mut Module, ir: &mut Body, op: Op) -> Result {
         let Some(mut funcs) = callees::branches(module, ir, op) else { return Ok(()) };
         let Some(fates) = fates(module, &funcs, ir.operands(op).len()) else { return Ok(()) };
-        let written = written(&fates);
+        let mut written = written(&fates);
         if written.iter().any(|&index| write_of(&module[funcs[0]], index).is_some()) {
             return Err(super::condition_writes(ir, op));
         }
@@ -89,6 +89,8 @@ impl Functions {
         let (end, new_values) = (body.terminator(body.root()), take_values(body, &fates, &written));
         written.iter().zip(new_values).for_each(|(&i, value)| body.set_operand(end, i, value));
         let results = body.operand_types(end);
+        // A variable that is given its own value back needs no write.
+        written.retain(|&index| body.operand(end, index) != body.func_args()[index]);
         body.retain_func_results(is_kept);
         finish(body, &fates);
         take_values(&mut module[cond], &fates, &[]);
@@ -206,6 +208,15 @@ fn pass_values(
 ) {
     let is_data: Vec<bool> = ir.results(op).iter().map(|&value| !is_handle(ir, value)).collect();
     ir.retain_results(op, |index| is_data[index]);
+    if first_arg == 0 {
+        // A call takes its callee's types, where its users can bear them.
+        for (result, &ty) in ir.results(op).to_vec().into_iter().zip(results) {
+            let fits = types::merge(ir.ty(result), ty).is_some();
+            if fits && ir.users(result).all(|user| ops::is_tf_op(ir, user)) {
+                ir.set_type(result, ty);
+            }
+        }
+    }
     let new = written.iter().zip(&results[results.len() - written.len()..]);
     let writes = new.map(|(&index, &ty)| (index, ir.push_result(op, ty))).collect();
     surround(ir, op, first_arg, fates, &writes);

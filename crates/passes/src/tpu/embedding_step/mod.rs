@@ -1,6 +1,7 @@
 //! Divides a training step that uses SparseCores into its stages: the embedding lookups (forward),
 //! the dense computation (core), the embedding updates (backward), and what needs no TPU.
 
+mod order;
 mod pipelining;
 mod sequencing;
 mod stages;

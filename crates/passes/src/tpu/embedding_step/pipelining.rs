@@ -172,7 +172,8 @@ impl Pipeline<'_> {
     /// Fills `function` with one turn of the new loop.
     fn turn(&self, function: &mut Body, state: State) -> State {
         let State { variables: [first, second, mut third], forward, core, conditions } = state;
-        let mut copier = Copier::new(self.body, self.step, "new_while_body_repl_info");
+        let mut copier =
+            Copier::new(self.body, self.step, "new_while_body_repl_info").merging_inputs();
         let known = [&first[..], &forward[0], &core].concat();
         self.copy(&mut copier, function, &[Kind::Backward], &known);
         let core =
@@ -252,7 +253,8 @@ impl Pipeline<'_> {
         known: &[Value],
     ) -> Vec<Value> {
         let mut function = new_function(name, &b.types(known), b.location());
-        let mut copier = Copier::new(self.body, self.step, format!("{name}_repl_info"));
+        let mut copier =
+            Copier::new(self.body, self.step, format!("{name}_repl_info")).merging_inputs();
         let args = function.func_args().to_vec();
         let outputs = self.copy(&mut copier, &mut function, kinds, &args);
         let types = function.types(&outputs);

@@ -1,6 +1,6 @@
 //! Assigns each op of a step to a stage, and copies stages into other functions.
 
-use super::{STAGE, Step};
+use super::{STAGE, Step, order};
 use crate::prelude::*;
 use atoll_dialect_tpu::ops::{ReplicatedInput, ReplicatedOutput};
 
@@ -29,9 +29,11 @@ pub(super) fn divide(ir: &mut Body, step: &Step) -> Result<[Stage; 4]> {
     add_boundaries(ir, step, &mut kinds)?;
     let mut stages: [Stage; 4] = Default::default();
     for op in ir.ops(step.block) {
+        kinds.get(op).inspect(|&&kind| stages[kind as usize].ops.push(op));
+    }
+    for op in order::of(ir, step, &kinds).into_iter().flatten() {
         let Some(&kind) = kinds.get(op) else { continue };
         let stage = &mut stages[kind as usize];
-        stage.ops.push(op);
         for value in taken_values(ir, op) {
             match ir.defining_op(value).map(|source| kinds.get(source)) {
                 Some(Some(&source)) if source == kind => {}
@@ -71,7 +73,7 @@ fn kind_of(ir: &Body, step: &Step, kinds: &HandleMap<Op, Kind>, op: Op) -> Optio
 }
 
 /// The operands of `op`, and what its regions capture.
-fn taken_values(ir: &Body, op: Op) -> impl Iterator<Item = Value> {
+pub(super) fn taken_values(ir: &Body, op: Op) -> impl Iterator<Item = Value> {
     ir.operands(op).iter().copied().chain(ir.captured_values(ir.regions(op)))
 }
 
@@ -173,14 +175,19 @@ pub(super) struct Copier<'a> {
     step: &'a Step,
     cluster: Bytes,
     is_declared: bool,
-    /// What the packed inputs so far have made of each variable.
-    variables: HashMap<Value, Value>,
+    /// If one input serves all uses of an argument, what the inputs so far have made of each.
+    inputs: Option<HashMap<Value, Value>>,
 }
 
 impl<'a> Copier<'a> {
     pub fn new(from: &'a Body, step: &'a Step, cluster: impl Into<Bytes>) -> Self {
         let cluster = cluster.into();
-        Copier { from, step, cluster, is_declared: false, variables: HashMap::default() }
+        Copier { from, step, cluster, is_declared: false, inputs: None }
+    }
+
+    /// Gives each argument one replicated input, as stages that share a variable need.
+    pub fn merging_inputs(self) -> Self {
+        Copier { inputs: Some(HashMap::default()), ..self }
     }
 
     /// Appends `stage` to `function`. `map` holds its inputs, and receives its outputs.
@@ -201,8 +208,11 @@ impl<'a> Copier<'a> {
                 continue;
             }
             let copy = function.at_end(block).import(from, op, map);
-            if let Some(variable) = packed_variable(function, copy) {
-                self.variables.insert(variable, function.result(copy, 0));
+            if let (Some(inputs), &[arg]) = (&mut self.inputs, function.operands(copy))
+                && function.isa::<ReplicatedInput>(copy)
+                && function.func_arg_index(arg).is_some()
+            {
+                inputs.insert(arg, function.result(copy, 0));
             }
             for op in function.walk(copy).collect::<Vec<_>>() {
                 function.remove_attr(op, STAGE);
@@ -216,8 +226,10 @@ impl<'a> Copier<'a> {
     /// The value that the replicated input `op` stands for, if the cluster has it already.
     fn shortcut(&self, op: Op, function: &Body, map: &ValueMap) -> Option<Value> {
         self.from.cast::<ReplicatedInput>(op)?;
-        if let Some(variable) = packed_variable(self.from, op) {
-            return self.variables.get(&map.get(variable)?).copied();
+        if let (Some(inputs), &[arg]) = (&self.inputs, self.from.operands(op))
+            && let Some(&known) = inputs.get(&map.get(arg)?)
+        {
+            return Some(known);
         }
         let parts = self.from.operands(op).iter().map(|&part| map.get(part));
         let output = function.defined_by::<ReplicatedOutput>(parts.clone().next()??)?;
@@ -227,7 +239,7 @@ impl<'a> Copier<'a> {
 }
 
 /// The variable that `op` hands to every replica, if it is such an input.
-fn packed_variable(ir: &Body, op: Op) -> Option<Value> {
+pub(super) fn packed_variable(ir: &Body, op: Op) -> Option<Value> {
     let &[variable] = ir.operands(op) else { return None };
     (ir.cast::<ReplicatedInput>(op)?.is_packed(ir) && types::is_resource(ir.ty(variable)))
         .then_some(variable)

@@ -4,7 +4,7 @@ use crate::reference::Reference;
 use std::io;
 
 /// The generator's ops whose kernels in TensorFlow do not round each step exactly.
-const INEXACT: [&str; 5] = ["tf.Tanh", "tf.Sum", "tf.MatMul", "tf.Sqrt", "tf.AddN"];
+const INEXACT: [&str; 6] = ["tf.RealDiv", "tf.Tanh", "tf.Sum", "tf.MatMul", "tf.Sqrt", "tf.AddN"];
 
 /// A few units in the last place, which later folded ops may magnify.
 const TOLERANCE: f64 = 1e-5;
