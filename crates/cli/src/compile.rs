@@ -4,9 +4,10 @@ use crate::failure::Outcome;
 use crate::input::Source;
 use crate::{model, progress, watch};
 use atoll_passes::pipelines::{Stage, bridge};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Args {
     /// MLIR, a GraphDef, a MetaGraph or a SavedModel; - for standard input
     input: PathBuf,
@@ -25,6 +26,25 @@ pub struct Args {
     watch: watch::Flags,
 }
 
+impl Args {
+    /// The arguments of `IN` or `IN -o OUT`. Setting up the parser of flags takes a tenth of the time
+    /// of a small model.
+    pub fn without_flags(words: &[OsString]) -> Option<Args> {
+        let (input, output) = match words {
+            [input] => (input, None),
+            [input, flag, output] if flag == "-o" => (input, Some(output)),
+            _ => return None,
+        };
+        let is_path =
+            |word: &OsString| word.as_encoded_bytes().first().is_some_and(|&first| first != b'-');
+        (is_path(input) && output.is_none_or(is_path)).then(|| Args {
+            input: input.into(),
+            output: output.map_or_else(|| "-".into(), PathBuf::from),
+            ..Args::default()
+        })
+    }
+}
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum StopAfter {
     /// Ops are gathered into clusters
@@ -34,7 +54,8 @@ enum StopAfter {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let loader = args.model.loader()?;
+    let mut loader = args.model.loader()?;
+    loader.is_parallel = args.watch.is_parallel();
     let mut watcher = watch::Watcher::new(&args.watch);
     let mut source = watcher.timed("Reading", || Source::read(&args.input))?;
     let mut model = watcher.timed("Parsing and verifying", || loader.load(&source))?;

@@ -28,7 +28,7 @@ mod view;
 mod watch;
 mod words;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use failure::Outcome;
 use std::process::ExitCode;
 
@@ -73,21 +73,21 @@ pub fn main() -> ExitCode {
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }
 
-fn is_help(word: &std::ffi::OsString) -> bool {
-    word == "-h" || word == "--help"
+fn run() -> Outcome {
+    let words: Vec<_> = std::env::args_os().collect();
+    if let [_, command, rest @ ..] = &words[..]
+        && command == "compile"
+        && let Some(args) = compile::Args::without_flags(rest)
+    {
+        return compile::run(&args);
+    }
+    parse_and_run(words)
 }
 
-fn run() -> Outcome {
-    let mut words: Vec<_> = std::env::args_os().collect();
-    let command = match words.get(1) {
-        // Describing the flags of every command would take a tenth of a small model's time.
-        Some(name) if name == "compile" && !words.iter().any(is_help) => {
-            let compile = compile::Args::augment_args(clap::Command::new("compile"));
-            clap::Command::new("atoll").bin_name("atoll").subcommand(compile)
-        }
-        _ => Cli::command(),
-    };
-    let command = command.mut_subcommands(|command| command.mut_args(model::with_optional_value));
+#[inline(never)]
+fn parse_and_run(mut words: Vec<std::ffi::OsString>) -> Outcome {
+    let command =
+        Cli::command().mut_subcommands(|command| command.mut_args(model::with_optional_value));
     let pass_flags = words::take_pass_flags(&mut words, &command);
     let cli = Cli::from_arg_matches(&command.get_matches_from(words))
         .unwrap_or_else(|error| error.exit());

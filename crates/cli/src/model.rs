@@ -11,10 +11,10 @@ use atoll_passes::{Pipeline, Runner, pipelines, tf};
 use clap::builder::{ArgAction, BoolishValueParser};
 use std::path::Path;
 
-/// Below this many ops, starting a thread costs more than it saves.
-const MIN_PARALLEL_OPS: usize = 1000;
+/// Below this many values, starting threads costs more than it saves.
+const MIN_PARALLEL_VALUES: usize = 4000;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Reading a model")]
 #[group(skip)]
 pub struct Flags {
@@ -98,6 +98,8 @@ pub struct Loader<'a> {
     pub registry: Registry,
     /// Whether the input is a graph, whatever it looks like.
     pub is_graph: bool,
+    /// Whether a second thread may help.
+    pub is_parallel: bool,
 }
 
 impl Flags {
@@ -126,7 +128,13 @@ impl Flags {
         options.infer = true;
         options.tags.clone_from(&self.tags);
         options.signature.clone_from(&self.signature);
-        Ok(Loader { flags: self, options, registry: atoll_passes::registry(), is_graph: false })
+        Ok(Loader {
+            flags: self,
+            options,
+            registry: atoll_passes::registry(),
+            is_graph: false,
+            is_parallel: false,
+        })
     }
 }
 
@@ -138,6 +146,14 @@ impl Loader<'_> {
 
     /// Reads and verifies the input. Of several dumps it takes the first, and says so.
     pub fn load(&self, source: &Source) -> Outcome<Model> {
+        // Text that starts and reads as one module holds no other dump, which saves a search.
+        if source.bytes.starts_with(b"module")
+            && self.flags.dump.is_none()
+            && let Ok(model) = self.load_part(source, &source.bytes, 1)
+            && !model.module.items().any(|item| matches!(item, Item::Module(..)))
+        {
+            return Ok(model);
+        }
         let dumps = self.dumps(source)?;
         if let [first, _, ..] = &dumps[..] {
             say(format_args!(
@@ -178,7 +194,11 @@ impl Loader<'_> {
                 Boundary::Arguments,
             )
         };
-        module.verify()?;
+        if self.is_parallel {
+            module.verify_in_parallel()?
+        } else {
+            module.verify()?
+        }
         if self.flags.tf_enable_shape_inference_on_import {
             Runner::new().run(&Pipeline::of(&tf::SHAPE_INFERENCE), &mut module)?;
         }
@@ -233,8 +253,8 @@ impl Model {
 
     /// Whether a second thread pays, and text written to `path` can still be taken back.
     pub fn can_verify_while_saving(&self, path: &Path) -> bool {
-        let ops: usize = self.module.bodies().map(|(_, ir)| ir.op_count()).sum();
-        ops >= MIN_PARALLEL_OPS && graph_format(path).is_none() && output::is_replaced(path)
+        let values: usize = self.module.bodies().map(|(_, ir)| ir.value_count()).sum();
+        values >= MIN_PARALLEL_VALUES && graph_format(path).is_none() && output::is_replaced(path)
     }
 
     /// Writes the module's text while another thread verifies it, and keeps the file only then.

@@ -6,7 +6,7 @@ use atoll_ir_core::{Module, PrintOptions};
 use atoll_passes::{Invocation, Observer, Runner};
 use std::time::Duration;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Printing and watching")]
 pub struct Flags {
     /// Print every op in generic form

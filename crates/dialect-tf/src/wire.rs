@@ -49,7 +49,7 @@ pub fn fields(mut message: &[u8]) -> impl Iterator<Item = Result<Field<'_>, Malf
     })
 }
 
-#[inline]
+#[inline(always)]
 fn read_field<'a>(rest: &mut &'a [u8]) -> Result<Field<'a>, Malformed> {
     let tag = read_varint(rest)?;
     let value = match tag & 7 {
@@ -72,6 +72,16 @@ fn read_array<const N: usize>(rest: &mut &[u8]) -> Result<[u8; N], Malformed> {
 
 #[inline]
 fn read_varint(rest: &mut &[u8]) -> Result<u64, Malformed> {
+    match **rest {
+        [byte @ ..0x80, ref tail @ ..] => {
+            *rest = tail;
+            Ok(byte.into())
+        }
+        _ => read_long_varint(rest),
+    }
+}
+
+fn read_long_varint(rest: &mut &[u8]) -> Result<u64, Malformed> {
     let mut value = 0;
     for shift in (0..64).step_by(7) {
         let byte = *rest.split_off_first().ok_or(Malformed)?;

@@ -241,7 +241,7 @@ pub struct OpDef {
     traits: Traits,
     effects: Effects,
     properties: &'static [Key],
-    pub(crate) defaults: fn(&OpDef) -> Dict,
+    defaults: fn(&OpDef) -> Dict,
     pub(crate) counts: [Count; 3],
     pub(crate) verify: fn(&Body, Op) -> Result,
     pub(crate) verify_symbols: fn(&Body, Op, &Module) -> Result,
@@ -371,6 +371,11 @@ impl OpDef {
     /// See [`Hooks::PROPERTIES`].
     pub const fn properties(&self) -> &'static [Key] {
         self.properties
+    }
+
+    /// The properties that an op gets when its generic form leaves them out.
+    pub fn defaults(&self) -> Dict {
+        (self.defaults)(self)
     }
 
     /// Whether a dialect defines the kind.

@@ -86,7 +86,7 @@ impl Dict {
         let entries = self.entries();
         // A scan mostly compares lengths alone, which beats a search at the usual sizes.
         if entries.len() <= 16 {
-            return entries.iter().find(|entry| entry.0 == key).map(|entry| &entry.1);
+            return entries.iter().find(|entry| is_same(entry.0, key)).map(|entry| &entry.1);
         }
         self.search(key).ok().map(|index| &entries[index].1)
     }
@@ -185,6 +185,22 @@ impl Dict {
     fn search(&self, key: &str) -> Result<usize, usize> {
         self.entries().binary_search_by(|entry| entry.0.cmp(key))
     }
+}
+
+/// Compares names without calling `memcmp`, which costs more than such short texts are worth.
+#[inline(always)]
+fn is_same(a: &str, b: &str) -> bool {
+    fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    a.len() == b.len()
+        && match a.len() {
+            4..8 => ends_match::<4>(a, b),
+            8..16 => ends_match::<8>(a, b),
+            16..=32 => ends_match::<16>(a, b),
+            _ => a == b,
+        }
 }
 
 impl FromIterator<(Key, Attr)> for Dict {

@@ -43,6 +43,7 @@ mod print;
 mod registry;
 mod remark;
 pub mod rewrite;
+mod threads;
 mod types;
 mod verify;
 

@@ -84,6 +84,12 @@ impl Loc {
 
     /// [`Loc::fused`] with metadata.
     pub fn fused_with(locs: impl IntoIterator<Item = Loc>, metadata: Option<Attr>) -> Loc {
+        let locs: Vec<Loc> = locs.into_iter().collect();
+        // Every node of an imported graph has two different names.
+        let is_name = |loc: &Loc| matches!(loc.kind(), Some(LocKind::Name(..)));
+        if matches!(&locs[..], [a, b] if is_name(a) && is_name(b) && a != b) {
+            return Loc::Rich(Arc::new(LocKind::Fused(locs.into(), metadata)));
+        }
         let mut parts = IndexSet::default();
         for loc in locs {
             match loc.kind() {

@@ -14,7 +14,7 @@ impl Marks {
     pub const NONE: Marks = Marks(0);
     /// Some attribute, at any depth, refers to a symbol.
     pub const SYMBOLS: Marks = Marks(1 << 127);
-    /// Some name lacks a dialect's prefix.
+    /// Some name may lack a dialect's prefix.
     pub const BARE_KEY: Marks = Marks(1 << 126);
     /// The marks that pass from a dictionary to those around it.
     const INHERITED: u128 = Marks::SYMBOLS.0 | ((1 << PREFIX_BITS) - 1) << KEY_BITS;
@@ -35,7 +35,9 @@ impl Marks {
 
     pub fn of(entries: &[(Key, Attr)]) -> Marks {
         entries.iter().fold(Marks::NONE, |marks, (key, value)| {
-            let dot = key.bytes().position(|byte| byte == b'.');
+            // No dialect's name starts with an underscore, and most long names do.
+            let dot =
+                if key.starts_with('_') { None } else { key.bytes().position(|byte| byte == b'.') };
             let prefix = dot.map_or(Marks::BARE_KEY, |dot| Marks::prefix(&key[..dot]));
             marks | Marks::key(key) | prefix | Marks::inside(value)
         })

@@ -112,7 +112,7 @@ impl Type {
             Mutex::new(table)
         });
         let mut types = lock(&TYPES);
-        let entry = types.entry(hash(&kind), |ty| ty.0.kind == kind, |ty| hash(&ty.0.kind));
+        let entry = types.entry(hash(&kind), |ty| ty.0.kind.is_same(&kind), |ty| hash(&ty.0.kind));
         let leak = || {
             let is_function = matches!(kind, TypeKind::Function(..));
             let text = if is_function { "" } else { kind.to_string().leak() };
@@ -281,6 +281,18 @@ impl Type {
 }
 
 impl TypeKind<'_> {
+    /// `==`, without `memcmp`: given the dangling pointer of an empty shape, that is very slow on
+    /// processors with masked loads.
+    fn is_same(&self, other: &TypeKind<'_>) -> bool {
+        match (*self, *other) {
+            (
+                TypeKind::Tensor { shape: Some(a), element, encoding: None },
+                TypeKind::Tensor { shape: Some(b), element: theirs, encoding: None },
+            ) => element == theirs && a.iter().eq(b),
+            _ => self == other,
+        }
+    }
+
     fn leak(self) -> TypeKind<'static> {
         fn keep<T: Copy>(items: &[T]) -> &'static [T] {
             items.to_vec().leak()

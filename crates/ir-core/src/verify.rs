@@ -17,25 +17,35 @@ use crate::{
 };
 use crate::{Owner, Value};
 
+/// Below this many ops, a second thread costs more than it saves.
+const MIN_PARALLEL_OPS: usize = 10_000;
+
 impl Module {
     /// Checks the whole module.
     pub fn verify(&self) -> Result {
         self.verify_where(&|_| true)
     }
 
+    /// [`Module::verify`], with a second thread for each large function. The verdict is the same.
+    pub fn verify_in_parallel(&self) -> Result {
+        self.verify_bodies(&|ir| ir.verify_with(self.registry(), ir.op_count() >= MIN_PARALLEL_OPS))
+    }
+
     /// [`Module::verify`], trusting the insides of the functions that `needs_check` refuses.
     pub fn verify_where(&self, needs_check: &dyn Fn(&Body) -> bool) -> Result {
+        self.verify_bodies(&|ir| if needs_check(ir) { ir.verify(self.registry()) } else { Ok(()) })
+    }
+
+    fn verify_bodies(&self, verify: &dyn Fn(&Body) -> Result) -> Result {
         self.top().verify(self.registry())?;
         let mut symbols = HashMap::new();
         for item in self.items() {
             let (ir, op) = match item {
-                Item::Func(func) if needs_check(&self[func]) => {
-                    self[func].verify(self.registry())?;
-                    (&self[func], self[func].root())
+                Item::Func(func) => {
+                    verify(&self[func]).map(|()| (&self[func], self[func].root()))?
                 }
-                Item::Func(func) => (&self[func], self[func].root()),
                 Item::Module(_, inner) => {
-                    inner.verify_where(needs_check).map(|()| (inner.top(), inner.top().root()))?
+                    inner.verify_bodies(verify).map(|()| (inner.top(), inner.top().root()))?
                 }
                 Item::Op(op) => (self.top(), op),
             };
@@ -79,6 +89,9 @@ impl Module {
 /// A walk over some of a body's ops.
 struct Verifier<'a> {
     ir: &'a Body,
+    registry: &'a Registry,
+    /// Whether the next long block is shared with another thread.
+    may_split: bool,
     /// The checks that dialects add, each with the mark of the attributes that it is about.
     attr_checks: Vec<(Marks, fn(&Body, Op) -> Result)>,
     /// For each block around the current op, outermost first, the label of the op that leads here.
@@ -89,11 +102,19 @@ struct Verifier<'a> {
 }
 
 impl<'a> Verifier<'a> {
-    fn new(ir: &'a Body, registry: &Registry) -> Self {
+    fn new(ir: &'a Body, registry: &'a Registry) -> Self {
         let checks = registry.dialects().iter();
         let checks = checks.filter_map(|it| Some((Marks::prefix(it.name()), it.verify_attrs?)));
         let (path, dominance) = Default::default();
-        Verifier { ir, attr_checks: checks.collect(), path, dominance, misplaced_use: Ok(()) }
+        Verifier {
+            ir,
+            registry,
+            may_split: false,
+            attr_checks: checks.collect(),
+            path,
+            dominance,
+            misplaced_use: Ok(()),
+        }
     }
 
     #[inline(always)]
@@ -119,11 +140,42 @@ impl<'a> Verifier<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn block(&mut self, block: Block) -> Result {
+        if self.may_split {
+            self.split(block)
+        } else {
+            self.range(block, self.ir.first_op(block), None)
+        }
+    }
+
+    /// The rules of an op trust only the ops around it, so the halves of a block are independent.
+    #[inline(never)]
+    fn split(&mut self, block: Block) -> Result {
+        let (ir, registry, first) = (self.ir, self.registry, self.ir.first_op(block));
+        if ir.ops(block).nth(MIN_PARALLEL_OPS / 4).is_none() {
+            return self.range(block, first, None);
+        }
+        let (middle, path) = (ir.ops(block).nth(ir.ops(block).count() / 2), self.path.clone());
+        self.may_split = false;
+        let (early, (late, misplaced_use)) = crate::threads::join(
+            || self.range(block, first, middle),
+            || {
+                let mut other = Verifier { path: path.clone(), ..Verifier::new(ir, registry) };
+                (other.range(block, middle, None), other.misplaced_use)
+            },
+        );
+        if self.misplaced_use.is_ok() {
+            self.misplaced_use = misplaced_use;
+        }
+        early.and(late)
+    }
+
+    /// Checks the ops of `block` from `next` on, up to but not including `end`.
+    fn range(&mut self, block: Block, mut next: Option<Op>, end: Option<Op>) -> Result {
         let (ir, depth) = (self.ir, self.path.len());
         self.path.push((block, 0));
-        let mut next = ir.first_op(block);
-        while let Some(op) = next {
+        while let Some(op) = next.filter(|&op| Some(op) != end) {
             let data = ir.data(op);
             self.path[depth].1 = data.order;
             self.op(op, data)?;
@@ -165,7 +217,11 @@ fn is_plainly_well_formed(ir: &Body, op: Op, data: &OpData) -> bool {
 impl Body {
     /// Checks everything in the body but its references to symbols.
     pub fn verify(&self, registry: &Registry) -> Result {
-        let mut verifier = Verifier::new(self, registry);
+        self.verify_with(registry, false)
+    }
+
+    fn verify_with(&self, registry: &Registry, may_split: bool) -> Result {
+        let mut verifier = Verifier { may_split, ..Verifier::new(self, registry) };
         verifier.op(self.root(), self.data(self.root()))?;
         verifier.misplaced_use
     }

@@ -45,6 +45,14 @@ fn is_all(tensor: &Dense, value: f64) -> bool {
         || tensor.splat_int() == Some(value as i64)
 }
 
+/// Whether `tensor` could leave the other operand of a sum or a product as it is.
+pub(super) fn may_be_neutral(tensor: &Dense) -> bool {
+    match tensor.splat_float() {
+        Some(value) => value == 0.0 || value == 1.0,
+        None => tensor.is_splat(),
+    }
+}
+
 /// The operand `kept`, if the operand `other` is all `neutral` and broadcasts nothing.
 fn without_neutral(site: Site<'_>, kept: usize, other: usize, neutral: f64) -> Option<Folded> {
     site.constant(other).filter(|tensor| is_all(tensor, neutral))?;

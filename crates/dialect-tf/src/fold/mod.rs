@@ -51,7 +51,8 @@ pub fn evaluate(ir: &Body, op: Op, operands: &[Option<Attr>]) -> Option<SmallVec
     if operands.len() != ir.operands(op).len() {
         return None;
     }
-    Site { ir, op, kind: Tf::of(ir, op)?, known: Some(operands) }.evaluate()
+    let kind = Tf::of(ir, op).filter(|&kind| !has_variable(kind))?;
+    Site { ir, op, kind, known: Some(operands) }.evaluate()
 }
 
 /// Whether ops with this full name, such as `tf.MatMul`, can be computed from constant operands.
@@ -61,6 +62,9 @@ pub fn has_kernel(name: &str) -> bool {
 
 pub(crate) fn fold(ir: &mut Body, op: Op) -> Fold {
     let Some(kind) = Tf::of(ir, op) else { return Fold::No };
+    if plainly_stays(ir, op, kind) {
+        return Fold::No;
+    }
     match (Site { ir, op, kind, known: None }).evaluate() {
         Some(results) if ir.results(op).iter().zip(&results).all(|(&r, new)| fits(ir, r, new)) => {
             Fold::To(results)
@@ -68,6 +72,21 @@ pub(crate) fn fold(ir: &mut Body, op: Op) -> Fold {
         _ if ir.has_trait(op, Traits::COMMUTATIVE) => move_constants_last(ir, op),
         _ => Fold::No,
     }
+}
+
+/// Whether `op` is one of the few kinds that make up most of a model, and plainly stays as it is.
+#[inline]
+fn plainly_stays(ir: &Body, op: Op, kind: Tf) -> bool {
+    let (Tf::AddV2 | Tf::Mul | Tf::Sub | Tf::RealDiv) = kind else { return has_variable(kind) };
+    let (&[x, y], &[result]) = (ir.operands(op), ir.results(op)) else { return false };
+    let may_be_neutral = |y: &Attr| y.as_dense().is_none_or(algebra::may_be_neutral);
+    !ir.is_constant(x)
+        && !ir.constant(y).is_some_and(may_be_neutral)
+        && !ir.ty(result).shape().is_some_and(|shape| shape.contains(&0))
+}
+
+fn has_variable(kind: Tf) -> bool {
+    matches!(kind, Tf::ReadVariableOp | Tf::AssignVariableOp)
 }
 
 /// Whether `new` can stand for `result`. Only `tf` ops accept a change in what a type says.

@@ -7,8 +7,6 @@ use super::{math, simple, tpu, written};
 use crate::signature::{Arg, Signature};
 use crate::{Tf, TfTraits};
 use atoll_ir_core::OpDef;
-use atoll_ir_core::collections::HashMap;
-use std::sync::LazyLock;
 
 /// The names of some ops, with spaces between, and the rules for their results.
 pub(super) type Row = (&'static str, &'static [Rule]);
@@ -29,18 +27,8 @@ pub(super) fn rules(def: &'static OpDef) -> Option<&'static [Rule]> {
 }
 
 pub(super) fn listed(full_name: &str) -> Option<&'static [Rule]> {
-    static BY_NAME: LazyLock<HashMap<&str, &[Rule]>> = LazyLock::new(|| {
-        let rows = simple::ROWS.iter().chain(written::ROWS);
-        let mut all = HashMap::with_capacity(1500);
-        for &(names, rules) in rows {
-            names.split_ascii_whitespace().for_each(|name| {
-                all.insert(name, rules);
-            });
-        }
-        all
-    });
     let name = full_name.strip_prefix("tf.")?;
-    BY_NAME.get(name).copied().or_else(|| match Signature::find(name)? {
+    find_row(name).or_else(|| match Signature::find(name)? {
         op if name.contains("Dataset") && op.outputs().map(Arg::name).eq(["handle"]) => {
             Some(&[SCALAR])
         }
@@ -53,6 +41,60 @@ pub(super) fn listed(full_name: &str) -> Option<&'static [Rule]> {
         }
         _ => None,
     })
+}
+
+/// The slots of [`INDEX`].
+const SLOTS: usize = 4096;
+const FREE: [u16; 2] = [u16::MAX; 2];
+
+/// A hash table of the names in the rows, each as its row and where it starts there. It is built by
+/// the compiler, since building it would take a twentieth of the time of a small model.
+#[allow(long_running_const_eval)]
+static INDEX: [[u16; 2]; SLOTS] = {
+    let (mut slots, mut index) = ([FREE; SLOTS], 0);
+    while index < simple::ROWS.len() + written::ROWS.len() {
+        let (names, mut start) = (row(index).0.as_bytes(), 0);
+        while start < names.len() {
+            let (mut slot, len) = hash_word(names, start);
+            if len > 0 {
+                while slots[slot][0] != FREE[0] {
+                    slot = (slot + 1) % SLOTS;
+                }
+                slots[slot] = [index as u16, start as u16];
+            }
+            start += len + 1;
+        }
+        index += 1;
+    }
+    slots
+};
+
+fn find_row(name: &str) -> Option<&'static [Rule]> {
+    let slots = (hash_word(name.as_bytes(), 0).0..).map(|slot| INDEX[slot % SLOTS]);
+    let rules = |[index, start]: [u16; 2]| {
+        let (names, rules) = row(index.into());
+        let rest = names[usize::from(start)..].strip_prefix(name)?;
+        rest.bytes().next().is_none_or(|next| next.is_ascii_whitespace()).then_some(rules)
+    };
+    // Of several rows with one name, the last counts.
+    slots.take_while(|&slot| slot != FREE).filter_map(rules).last()
+}
+
+const fn row(index: usize) -> Row {
+    match index.checked_sub(simple::ROWS.len()) {
+        Some(index) => written::ROWS[index],
+        None => simple::ROWS[index],
+    }
+}
+
+/// The first slot for the word at `start`, and its length.
+const fn hash_word(text: &[u8], start: usize) -> (usize, usize) {
+    let (mut hash, mut end) = (0_u32, start);
+    while end < text.len() && !text[end].is_ascii_whitespace() {
+        hash = (hash ^ text[end] as u32).wrapping_mul(0x0100_0193);
+        end += 1;
+    }
+    ((hash ^ hash >> 16) as usize % SLOTS, end - start)
 }
 
 pub(super) const SCALAR: Rule = Sizes(&[]);

@@ -12,6 +12,7 @@
 use crate::packed::{Lists, Strings};
 use crate::{Tf, attrs, types};
 use atoll_ir_core::{Attr, Body, Dense, Key, Op, Type};
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 use std::{fmt, str::FromStr};
 
 include!("registry.in");
@@ -55,19 +56,32 @@ pub fn attr_or_default(ir: &Body, op: impl Into<Op>, key: &str) -> Option<Attr> 
 impl Tf {
     /// The registry's entry. Ops that exist only in MLIR, such as `tf.IfRegion`, have none.
     pub fn signature(self) -> Option<&'static Signature> {
-        Signature::find(self.name().strip_prefix("tf.")?)
+        // One more than the index of the entry, once it has been searched for.
+        static FOUND: [AtomicU16; crate::table::COUNT] = [const { AtomicU16::new(0) }; _];
+        let found = &FOUND[self as usize];
+        if found.load(Relaxed) == 0 {
+            let index = Signature::index(&self.name()["tf.".len()..]);
+            found.store(index.unwrap_or(SIGNATURES.len()) as u16 + 1, Relaxed);
+        }
+        SIGNATURES.get(usize::from(found.load(Relaxed)) - 1)
     }
 }
 
 impl Signature {
     /// The op with this name, such as `MatMul`.
     pub fn find(name: &str) -> Option<&'static Signature> {
-        SIGNATURES.binary_search_by(|op| op.name().cmp(name)).ok().map(|index| &SIGNATURES[index])
+        Signature::index(name).map(|index| &SIGNATURES[index])
+    }
+
+    fn index(name: &str) -> Option<usize> {
+        SIGNATURES.binary_search_by(|op| op.name().cmp(name)).ok()
     }
 
     /// The entry for `op`, which need not be in the table of [`Tf`].
     pub fn of(ir: &Body, op: impl Into<Op>) -> Option<&'static Signature> {
-        Signature::find(ir.name(op).strip_prefix("tf.")?)
+        let op = op.into();
+        Tf::of(ir, op)
+            .map_or_else(|| Signature::find(ir.name(op).strip_prefix("tf.")?), Tf::signature)
     }
 
     /// Every op, in order of name.

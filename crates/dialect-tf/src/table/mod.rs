@@ -25,7 +25,7 @@ macro_rules! table {
         #[non_exhaustive]
         pub enum Tf { $($op),* }
 
-        const COUNT: usize = [$(Tf::$op),*].len();
+        pub(crate) const COUNT: usize = [$(Tf::$op),*].len();
         static KINDS: [Tf; COUNT] = [$(Tf::$op),*];
         static TRAITS: [TfTraits; COUNT] =
             [$(TfTraits::from_bits_retain(0 $(| TfTraits::$tf_trait.bits())*)),*];

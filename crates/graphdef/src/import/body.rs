@@ -6,6 +6,7 @@ use super::unknown_ops::UnknownOps;
 use super::wiring::{Edge, Role, Wiring};
 use super::{error_at, node, order, result_types};
 use crate::op_type::{Types, types_of};
+use crate::proto::Attrs;
 use atoll_dialect_executor::{
     Graph, Island, NextIterationSink, NextIterationSource, Yield, control_output, control_type,
     token_type,
@@ -44,6 +45,7 @@ pub(super) fn build(
         unknown: UnknownOps::new(wiring, &order, library)?,
         args: ir.func_args().to_vec(),
         built: vec![None; wiring.vertices.len()],
+        patterns: HashMap::default(),
         devices: HashMap::default(),
         dicts: Default::default(),
         wiring,
@@ -74,6 +76,7 @@ struct Nodes<'a, 'w, 'g> {
     unknown: UnknownOps<'w>,
     args: Vec<Value>,
     built: Vec<Option<Built<'g>>>,
+    patterns: HashMap<PatternKey<'w>, Rc<Pattern<'g>>>,
     devices: HashMap<&'w str, Attr>,
     /// Ops share equal attributes, so that a pass edits and prints each set of them once.
     dicts: atoll_ir_core::collections::HashSet<Dict>,
@@ -83,13 +86,24 @@ struct Nodes<'a, 'w, 'g> {
 struct Built<'g> {
     /// The op whose results others read: for a `NextIteration`, its source.
     op: Op,
-    outputs: usize,
-    kind: Rc<NodeKind<'g>>,
-    /// With the counts of its outputs, if it has several kinds of those.
-    attrs: Dict,
+    pattern: Rc<Pattern<'g>>,
 }
 
-impl Nodes<'_, '_, '_> {
+/// What follows from a node's op, attributes and device, which thousands of nodes have in common.
+struct Pattern<'g> {
+    kind: Rc<NodeKind<'g>>,
+    /// All the attributes, and those that the op stores.
+    attrs: Dict,
+    stored: Dict,
+    /// The element types of the inputs, if anything declares them.
+    inputs: Option<Types>,
+    results: Types,
+}
+
+/// The op, the attributes, the device, and whether there are inputs.
+type PatternKey<'w> = (&'w str, &'w Attrs<'w>, Option<&'w str>, bool);
+
+impl<'g> Nodes<'_, '_, 'g> {
     /// Adds the vertices, and returns what the graph fetches.
     fn add_all(
         &mut self,
@@ -116,34 +130,16 @@ impl Nodes<'_, '_, '_> {
     /// Adds the op for a vertex. A `NextIteration` is added twice, first `as_source`.
     fn add(&mut self, b: &mut Builder<'_>, index: usize, as_source: bool) -> Result {
         let vertex = &self.wiring.vertices[index];
-        let (node, kind) = (vertex.node, self.library.kind(&vertex.node.op));
-        let attrs = node::read_attrs(node, &kind, self.library)?;
-        let mut stored = node::stored_attrs(node, &kind, &attrs, self.library)?;
-        if !self.devices.contains_key(&*node.device) {
-            self.devices.insert(&node.device, node::device(node)?);
-        }
-        stored.push((keys::DEVICE, self.devices[&*node.device].clone()));
-        let mut results = match &kind.ty {
-            Some(ty) => {
-                types_of(&ty.outputs, &attrs).map_err(|problem| error_at(&node.name, problem))?
-            }
-            None => {
-                let (types, names) = self.unknown.outputs(self.wiring, index, &attrs)?;
-                stored.extend(names.map(|names| (crate::OUTPUT_NAMES, names)));
-                types
-            }
-        };
-        result_types::add_shapes(node, &attrs, !vertex.data.is_empty(), &mut results);
-        let stored = self.dicts.get_or_insert(Dict::from_entries(stored)).clone();
-        let outputs = results.len();
-        b.set_location(node::location(node, &kind, self.scope));
+        let (node, pattern) = (vertex.node, self.pattern(index)?);
+        let (mut results, stored) = (Types::from_slice(&pattern.results), pattern.stored.clone());
+        b.set_location(node::location(node, &pattern.kind, self.scope));
         let op = if as_source {
             results.extend([token_type(), control_type()]);
             b.op(NextIterationSource::DEF, &[], &results, stored)
         } else {
             let data =
                 vertex.data.iter().map(|&edge| self.value(b, edge)).collect::<Result<Values>>()?;
-            check_inputs(b, &node.name, &kind, &attrs, &data)?;
+            check_inputs(b, &node.name, &pattern, &data)?;
             let controls = self.controls(b, index);
             match &self.built[index] {
                 Some(source) => {
@@ -151,13 +147,49 @@ impl Nodes<'_, '_, '_> {
                     b.op(NextIterationSink::DEF, &operands, &[], stored);
                     return Ok(());
                 }
-                None => add_op(b, kind.def, &data, &controls, results, stored),
+                None => add_op(b, pattern.kind.def, &data, &controls, results, stored),
             }
         };
-        let has_several = kind.ty.as_ref().is_some_and(|ty| ty.outputs.len() > 1);
-        self.built[index] =
-            Some(Built { op, outputs, kind, attrs: if has_several { attrs } else { Dict::EMPTY } });
+        self.built[index] = Some(Built { op, pattern });
         Ok(())
+    }
+
+    fn pattern(&mut self, index: usize) -> Result<Rc<Pattern<'g>>> {
+        let vertex = &self.wiring.vertices[index];
+        let (node, has_inputs) = (vertex.node, !vertex.data.is_empty());
+        let key = (
+            &*node.op,
+            &node.attrs,
+            Some(&*node.device).filter(|device| !device.is_empty()),
+            has_inputs,
+        );
+        if let Some(known) = self.patterns.get(&key) {
+            return Ok(known.clone());
+        }
+        let kind = self.library.kind(&node.op);
+        let attrs = node::read_attrs(node, &kind, self.library)?;
+        let mut stored = node::stored_attrs(node, &kind, &attrs, self.library)?;
+        if !self.devices.contains_key(&*node.device) {
+            self.devices.insert(&node.device, node::device(node)?);
+        }
+        stored.push((keys::DEVICE, self.devices[&*node.device].clone()));
+        let types = |args| types_of(args, &attrs).map_err(|problem| error_at(&node.name, problem));
+        let (mut results, inputs) = match &kind.ty {
+            Some(ty) => (types(&ty.outputs)?, Some(types(&ty.inputs)?)),
+            None => {
+                let (types, names) = self.unknown.outputs(self.wiring, index, &attrs)?;
+                stored.extend(names.map(|names| (crate::OUTPUT_NAMES, names)));
+                (types, None)
+            }
+        };
+        result_types::add_shapes(node, &attrs, has_inputs, &mut results);
+        let stored = self.dicts.get_or_insert(Dict::from_entries(stored)).clone();
+        let pattern = Rc::new(Pattern { kind, attrs, stored, inputs, results });
+        // The outputs of an op that nothing declares depend on its readers.
+        if pattern.inputs.is_some() {
+            self.patterns.insert(key, pattern.clone());
+        }
+        Ok(pattern)
     }
 
     fn value(&self, ir: &Body, edge: Edge<'_>) -> Result<Value> {
@@ -166,7 +198,7 @@ impl Nodes<'_, '_, '_> {
             (Role::Argument(index), _) => (edge.index == 0).then(|| self.args[index]),
             (_, Some(built)) => self
                 .position(built, edge)
-                .filter(|&port| port < built.outputs)
+                .filter(|&port| port < built.pattern.results.len())
                 .map(|port| ir.result(built.op, port)),
             _ => None,
         };
@@ -184,13 +216,13 @@ impl Nodes<'_, '_, '_> {
 
     /// Which of all the outputs of `source` an edge means.
     fn position(&self, source: &Built<'_>, edge: Edge<'_>) -> Option<usize> {
-        match &source.kind.ty {
+        match &source.pattern.kind.ty {
             _ if edge.output.is_empty() => Some(edge.index),
             Some(ty) => {
                 let earlier = &ty.outputs
                     [..ty.outputs.iter().position(|output| output.name == edge.output)?];
                 earlier.iter().try_fold(edge.index, |sum, output| {
-                    sum.checked_add(output.count(&source.attrs)?)
+                    sum.checked_add(output.count(&source.pattern.attrs)?)
                 })
             }
             None => self.unknown.position(edge.source, (edge.output, edge.index)),
@@ -226,24 +258,16 @@ fn add_op(
         return b.op(def, &[data, controls].concat(), &results, attrs);
     }
     let island = b.op(Island::DEF, controls, &results, Dict::EMPTY);
-    let block = b.add_body(island, &[]);
-    let mut inside = b.at_end(block);
-    let op = inside.op(def, data, &results[..outputs], attrs);
-    let values = Values::from_slice(inside.results(op));
-    Yield::build(&mut inside, &values);
+    let op = b.op(def, data, &results[..outputs], attrs);
+    b.detach(op);
+    let region = b.wrap_in_region(op, Yield::DEF);
+    b.attach_region(island, region);
     island
 }
 
 /// Checks that a node gets the tensors that its kind and attributes call for.
-fn check_inputs(
-    ir: &Body,
-    name: &str,
-    kind: &NodeKind<'_>,
-    attrs: &Dict,
-    data: &[Value],
-) -> Result {
-    let Some(ty) = &kind.ty else { return Ok(()) };
-    let expected = types_of(&ty.inputs, attrs).map_err(|problem| error_at(name, problem))?;
+fn check_inputs(ir: &Body, name: &str, pattern: &Pattern<'_>, data: &[Value]) -> Result {
+    let Some(expected) = &pattern.inputs else { return Ok(()) };
     if expected.len() != data.len() {
         return Err(error_at(
             name,
@@ -255,7 +279,7 @@ fn check_inputs(
         ));
     }
     let plain = |ty: Type| types::drop_subtypes(types::drop_ref(ty.element()));
-    match data.iter().zip(expected).enumerate().find(|(_, (value, expected))| {
+    match data.iter().zip(expected.iter().copied()).enumerate().find(|(_, (value, expected))| {
         ir.ty(**value).element() != *expected && plain(ir.ty(**value)) != plain(*expected)
     }) {
         Some((index, (&value, expected))) => Err(error_at(

@@ -97,9 +97,9 @@ pub(super) fn stored_attrs(
         entries
             .extend((tf == Tf::While && has_shapes).then_some((keys::SHAPE_INVARIANT, Attr::Unit)));
     } else if tf == Tf::StringFormat {
-        entries.extend(
-            (!all.contains(crate::STR_TEMPLATE)).then(|| (crate::STR_TEMPLATE, "%s".into())),
-        );
+        // The op has a property that the node lacks.
+        let defaults = kind.def.defaults();
+        entries.extend(defaults.entries().iter().filter(|(key, _)| !all.contains(key)).cloned());
     } else if let Some(OpType { inputs, outputs, .. }) = &kind.ty {
         let sizes = |args: &[ArgDef<'_>]| {
             Attr::dense_array(

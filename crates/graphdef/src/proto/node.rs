@@ -18,7 +18,7 @@ pub(crate) struct Node<'a> {
 }
 
 /// Names with encoded `AttrValue`s. Of several with one name, the last counts.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Attrs<'a>(pub Vec<(Text<'a>, Cow<'a, [u8]>)>);
 
 impl<'a> Node<'a> {

@@ -152,6 +152,15 @@ impl Body {
         }
     }
 
+    /// Each argument of the entry block, with its attribute `key`. In a loop this is much faster
+    /// than [`Body::arg_attr`].
+    #[inline]
+    pub fn func_args_with(&self, key: Key) -> impl Iterator<Item = (Value, Option<&Attr>)> {
+        let dicts = self.array_attr(self.root(), ARG_ATTRS).unwrap_or_default();
+        let args = self.func_args().iter().enumerate();
+        args.map(move |(index, &arg)| (arg, dicts.get(index).and_then(|it| it.as_dict()?.get(key))))
+    }
+
     /// One attribute of the argument at `index`.
     pub fn arg_attr(&self, index: usize, key: &str) -> Option<&Attr> {
         self.array_attr(self.root(), ARG_ATTRS)?.get(index)?.as_dict()?.get(key)

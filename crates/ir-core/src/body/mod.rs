@@ -5,6 +5,7 @@
 
 mod attrs;
 mod check;
+mod compact;
 mod copy;
 mod edit;
 mod function;

@@ -156,14 +156,8 @@ impl Body {
         self.revision.0 += 1;
     }
 
-    /// Makes room for `count` more arguments of `block`.
-    pub(crate) fn reserve_args(&mut self, block: Block, count: usize) {
-        let args = self.blocks[block].args.get_or_insert_default();
-        args.values.reserve(count);
-        args.locs.reserve(count);
-    }
-
     /// Gives `block` one more argument, at the end. For a function, see [`Body::add_func_arg`].
+    #[inline]
     pub fn add_arg(&mut self, block: Block, ty: Type, loc: Loc) -> Value {
         let args = self.blocks[block].args.get_or_insert_default();
         let value = self.values.insert(ValueData::new(ty, Owner::Block(block), args.values.len()));

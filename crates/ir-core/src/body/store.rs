@@ -43,9 +43,9 @@ pub(crate) struct ManyParts {
 }
 
 impl Parts {
-    /// One result for each of `types`, which `make` makes from its index and its type.
-    #[inline]
-    pub fn with_results(types: &[Type], mut make: impl FnMut(usize, Type) -> Value) -> Parts {
+    /// One result for each of `types`, which `make` makes from its index and that.
+    #[inline(always)]
+    pub fn with_results<T: Copy>(types: &[T], mut make: impl FnMut(usize, T) -> Value) -> Parts {
         let unused = Value::from_raw(Raw::FILLER);
         let (results, used) = match *types {
             [] => ([unused; 2], Used::None),

@@ -3,7 +3,7 @@
 //! The operands of an op are a slice of one pool. Each slot of the pool is also a link in the use
 //! list of its value, newest first, so adding or dropping a use takes constant time.
 
-use super::handles::Arena;
+use super::handles::{Arena, Handle, Raw};
 use super::store::ValueData;
 use super::{Body, Op, Owner, Value};
 use crate::Type;
@@ -85,6 +85,27 @@ impl OperandPool {
             self.links.push(Link { user, prev: NO_USE, next });
         }
         Span { start, len, capacity: len }
+    }
+
+    /// A slice at the end for `len` operands, which [`OperandPool::link_after`] must fill.
+    #[inline]
+    pub fn unlinked(&mut self, user: Op, len: u32) -> Span {
+        let (start, filler) = (self.values.len() as u32, Value::from_raw(Raw::FILLER));
+        for _ in 0..len {
+            self.values.push(filler);
+            self.links.push(Link { user, prev: NO_USE, next: NO_USE });
+        }
+        Span { start, len, capacity: len }
+    }
+
+    /// Makes `slot` the oldest use of `value`, after `prev`.
+    #[inline]
+    pub fn link_after(&mut self, prev: u32, slot: u32, value: Value, values: &mut Values) {
+        (self.values[slot as usize], self.links[slot as usize].prev) = (value, prev);
+        match self.links.get_mut(prev as usize) {
+            Some(prev) => prev.next = slot,
+            None => values[value].first_use = slot,
+        }
     }
 
     /// An empty slice with room for `capacity` operands. `user` and `filler` only fill new slots.

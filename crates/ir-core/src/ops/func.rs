@@ -3,7 +3,7 @@
 use super::prelude::*;
 use super::{SYM_NAME, SYM_VISIBILITY, VALUE};
 use crate::marks::Marks;
-use crate::{Bytes, Diagnostic, Module, Op, RegionArg, Visibility};
+use crate::{Bytes, Diagnostic, Module, Op, Visibility};
 
 /// A function's type.
 pub const FUNCTION_TYPE: Key = "function_type";
@@ -100,26 +100,25 @@ impl Hooks for Function {
             attrs.push((SYM_VISIBILITY, word.into()));
         }
         attrs.push((SYM_NAME, p.symbol_name()?.into()));
-        let (mut args, mut inputs, mut arg_attrs) =
-            (Vec::<RegionArg>::new(), Vec::new(), Vec::new());
+        // A function can have a hundred thousand arguments, so each goes straight into its block.
+        let (mark, mut entry, mut inputs, mut arg_attrs) = (p.mark(), None, Vec::new(), Vec::new());
         p.list("(", ")", |p| {
-            let is_named =
-                if inputs.is_empty() { p.peek() == Some(b'%') } else { !args.is_empty() };
+            let is_named = if inputs.is_empty() { p.peek() == Some(b'%') } else { entry.is_some() };
             let arg = is_named.then(|| p.region_arg()).transpose()?;
             inputs.push(arg.as_ref().map_or_else(|| p.ty(), |arg| Ok(arg.ty))?);
-            arg_attrs.push(Attr::Dict(p.optional_dict()?));
+            arg_attrs.push(p.optional_dict()?);
             let loc = p.optional_loc()?;
             if let Some(mut arg) = arg {
                 arg.loc = loc.unwrap_or(arg.loc);
-                args.push(arg);
+                p.entry_arg(&mut entry, arg)?;
             }
             Ok(())
         })?;
         let (results, result_attrs) = parse_results(p)?;
         attrs.push((FUNCTION_TYPE, Type::function(&inputs, &results).into()));
         for (key, list) in [(ARG_ATTRS, arg_attrs), (RES_ATTRS, result_attrs)] {
-            if !list.iter().filter_map(Attr::as_dict).all(Dict::is_empty) {
-                attrs.push((key, Attr::Array(list.into())));
+            if !list.iter().all(Dict::is_empty) {
+                attrs.push((key, Attr::array(list)));
             }
         }
         let extra = if p.eat_keyword("attributes") { p.dict()? } else { Dict::EMPTY };
@@ -134,7 +133,8 @@ impl Hooks for Function {
         }
         op.attrs = extra.merged(&Dict::from_entries(attrs));
         let has_body = p.peek() == Some(b'{');
-        let region = if has_body { p.region(&args)? } else { p.ir().new_region() };
+        let region =
+            if has_body { p.region_from(mark, entry)? } else { p.empty_region(mark, entry)? };
         if has_body && p.ir().blocks(region).is_empty() {
             return Err(Diagnostic::error(op.loc.clone(), "the function's body is empty")
                 .help("end it with `return`"));
@@ -190,13 +190,13 @@ fn dict_at(list: &[Attr], index: usize) -> &Dict {
     list.get(index).and_then(Attr::as_dict).unwrap_or(&EMPTY)
 }
 
-fn parse_results(p: &mut Parser<'_>) -> Result<(Vec<Type>, Vec<Attr>)> {
+fn parse_results(p: &mut Parser<'_>) -> Result<(Vec<Type>, Vec<Dict>)> {
     let (mut types, mut attrs) = (Vec::new(), Vec::new());
     match (p.eat("->"), p.peek()) {
         (false, _) => {}
         (true, Some(b'(')) => p.list("(", ")", |p| {
             types.push(p.ty()?);
-            p.optional_dict().map(|dict| attrs.push(dict.into()))
+            p.optional_dict().map(|dict| attrs.push(dict))
         })?,
         (true, _) => types.push(p.ty()?),
     }

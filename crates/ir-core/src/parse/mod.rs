@@ -124,7 +124,7 @@ impl<'a> Parser<'a> {
             read_ahead: None,
             keys: HashMap::new(),
             op_names: memo::OpNames::new(),
-            stems: Default::default(),
+            stems: table::Stems::new(),
             operands: Vec::new(),
             tails: Default::default(),
             tensor_types: Default::default(),

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::lexer::IN_SUFFIX;
-use super::table::{Definition, NameTable, Place};
+use super::table::{Definition, Mark, NameTable, Place};
 use crate::collections::{HashMap, hash_map::Entry};
 use crate::{Block, Diagnostic, Dict, Loc, NewOp, OpDef, Result, Type, Value};
 use smallvec::SmallVec;
@@ -44,8 +44,12 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Parser<'a> {
     /// Reads `%name` or `%name#1`.
-    #[inline(always)]
     pub fn operand(&mut self) -> Result<Operand> {
+        self.operand_in_line()
+    }
+
+    #[inline(always)]
+    fn operand_in_line(&mut self) -> Result<Operand> {
         let mut operand = self.value_name()?;
         if self.peek() == Some(b'#') && self.rest().get(1).is_some_and(u8::is_ascii_digit) {
             self.cursor.pos += 1;
@@ -54,7 +58,7 @@ impl<'a> Parser<'a> {
         Ok(operand)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn value_name(&mut self) -> Result<Operand> {
         let start = self.cursor.pos;
         if let Some([b'%', text @ ..]) = self.rest().first_chunk::<18>()
@@ -82,7 +86,7 @@ impl<'a> Parser<'a> {
     ) -> Result {
         let mut has_more = self.peek() == Some(b'%');
         while has_more {
-            let operand = self.operand()?;
+            let operand = self.operand_in_line()?;
             take(self, operand)?;
             has_more = self.eat(",");
         }
@@ -230,15 +234,29 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Runs `read` with no block names, and forgets the value names that it defines.
-    pub(super) fn in_region_scope(&mut self, read: impl FnOnce(&mut Self) -> Result) -> Result {
-        let (outer_blocks, mark) =
-            (std::mem::take(&mut self.scope.blocks), self.scope.values.mark());
+    /// Runs `read` with no block names, and forgets the value names defined since `mark`.
+    pub(super) fn in_region_scope(
+        &mut self,
+        mark: Mark,
+        read: impl FnOnce(&mut Self) -> Result,
+    ) -> Result {
+        let outer_blocks = std::mem::take(&mut self.scope.blocks);
         self.nested(read)?;
         self.expect_blocks_defined()?;
         self.scope.blocks = outer_blocks;
         self.scope.values.forget_since(mark);
         Ok(())
+    }
+
+    /// Whether an argument of `block` was used before it was defined.
+    pub(super) fn has_early_use(&self, block: Block) -> bool {
+        let newest = self.scope.resolved.last();
+        newest.is_some_and(|&(_, value)| self.ir.value_block(value) == Some(block))
+    }
+
+    /// The names defined so far.
+    pub(crate) fn mark(&self) -> Mark {
+        self.scope.values.mark()
     }
 
     fn expect_blocks_defined(&self) -> Result {

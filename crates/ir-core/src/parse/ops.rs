@@ -302,7 +302,7 @@ impl<'a> Parser<'a> {
         if self.peek() == Some(b'(') {
             self.list("(", ")", |p| p.region(&[]).map(|region| op.regions.push(region)))?;
         }
-        let attrs = (op.def.defaults)(op.def).merged(&self.optional_dict()?).merged(&properties);
+        let attrs = op.def.defaults().merged(&self.optional_dict()?).merged(&properties);
         self.expect(":")?;
         let (operands, results) = match self.peek() {
             Some(b'!') => {

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::names::RegionArg;
-use super::table::Definition;
+use super::table::{Definition, Mark};
 use crate::limits::MAX_OPS;
 use crate::{Block, Diagnostic, Dict, Loc, OpDef, Region, Result, Traits};
 
@@ -14,22 +14,44 @@ const MAX_ROOM: usize = 1 << 22;
 impl Parser<'_> {
     /// Reads `{ ... }`, whose entry block has `args` if the op's syntax has named them already.
     pub fn region(&mut self, args: &[RegionArg]) -> Result<Region> {
+        let (mark, mut entry) = (self.mark(), None);
+        args.iter().try_for_each(|arg| self.entry_arg(&mut entry, arg.clone()))?;
+        self.region_from(mark, entry)
+    }
+
+    /// Adds `arg` to the entry block of a region that is yet to be read, and makes that if need be.
+    #[inline]
+    pub(crate) fn entry_arg(&mut self, entry: &mut Option<Block>, arg: RegionArg) -> Result {
+        let block = *entry.get_or_insert_with(|| self.ir.new_block());
+        self.define_arg(block, arg)
+    }
+
+    /// A region with no blocks, where the arguments of `entry` were named in vain.
+    pub(crate) fn empty_region(&mut self, mark: Mark, entry: Option<Block>) -> Result<Region> {
+        // An earlier op may have taken one of the names for a value that comes later.
+        if let Some(entry) = entry.filter(|&entry| self.has_early_use(entry)) {
+            let loc = self.ir.value_loc(self.ir.args(entry)[0]).clone();
+            return Err(Diagnostic::error(loc, "an argument here is used outside its function"));
+        }
+        self.in_region_scope(mark, |_| Ok(()))?;
+        entry.into_iter().for_each(|entry| self.ir.free_block(entry));
+        Ok(self.ir.new_region())
+    }
+
+    /// Reads `{ ... }`, whose scope began at `mark`, with the arguments of `entry`.
+    pub(crate) fn region_from(&mut self, mark: Mark, entry: Option<Block>) -> Result<Region> {
         let is_module = std::mem::take(&mut self.opens_module);
         let region = self.ir.new_region();
         self.expect("{")?;
-        self.in_region_scope(|p| {
-            if !args.is_empty() && p.peek() == Some(b'^') {
+        self.in_region_scope(mark, |p| {
+            if entry.is_some() && p.peek() == Some(b'^') {
                 return Err(p.error(
                     "this entry block cannot have a label, as its arguments are already named",
                 ));
             }
-            if !args.is_empty() || !matches!(p.peek(), Some(b'^' | b'}')) {
-                let entry = p.ir.add_block(region);
-                if !args.is_empty() {
-                    p.make_room(args.len())?;
-                    p.ir.reserve_args(entry, args.len());
-                }
-                args.iter().try_for_each(|arg| p.define_arg(entry, arg))?;
+            if entry.is_some() || !matches!(p.peek(), Some(b'^' | b'}')) {
+                let entry = entry.unwrap_or_else(|| p.ir.new_block());
+                p.ir.attach_block(region, entry);
                 p.block_ops(entry, is_module)?;
             }
             while !p.eat("}") {
@@ -48,16 +70,17 @@ impl Parser<'_> {
             self.list("(", ")", |p| {
                 let mut arg = p.region_arg()?;
                 arg.loc = p.optional_loc()?.unwrap_or(arg.loc);
-                p.make_room(1)?;
-                p.define_arg(block, &arg)
+                p.define_arg(block, arg)
             })?;
         }
         self.expect(":")?;
         Ok(block)
     }
 
-    fn define_arg(&mut self, block: Block, arg: &RegionArg) -> Result {
-        let value = self.ir.add_arg(block, arg.ty, arg.loc.clone());
+    #[inline]
+    fn define_arg(&mut self, block: Block, arg: RegionArg) -> Result {
+        self.make_room(1)?;
+        let value = self.ir.add_arg(block, arg.ty, arg.loc);
         self.define(arg.name, Definition { first: value, count: 1 })
     }
 

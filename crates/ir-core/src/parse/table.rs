@@ -5,7 +5,6 @@
 
 use crate::Value;
 use crate::collections::HashMap;
-use smallvec::SmallVec;
 
 /// The first of some adjacent results or a block argument, and how many values the name stands for.
 #[derive(Clone, Copy)]
@@ -36,8 +35,11 @@ impl Place {
 }
 
 /// The first few stems of a file that fit a word.
-#[derive(Default)]
-pub(super) struct Stems(SmallVec<[Stem; MAX_STEMS]>);
+pub(super) struct Stems {
+    known: [Option<Stem>; MAX_STEMS],
+    /// By the first byte of a name, the stem that such a name last had.
+    hints: [u8; 256],
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Stem {
@@ -47,17 +49,20 @@ struct Stem {
 }
 
 impl Stems {
+    pub fn new() -> Self {
+        Stems { known: [None; MAX_STEMS], hints: [0; 256] }
+    }
+
     /// The length and the place of the known stem and the number that `text` starts with.
     #[inline(always)]
     pub fn read(&self, text: &[u8; 17]) -> Option<(usize, Place)> {
         let word_at = |at: usize| text[at..].first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
-        let first = word_at(0)?;
-        self.0.iter().enumerate().find_map(|(index, stem)| {
-            let len = usize::from(stem.len).min(8);
-            let (digits, number) =
-                leading_number(word_at(len).filter(|_| first & stem.mask == stem.word)?)?;
-            Some((len + digits, Place::new(index, number)))
-        })
+        let index = usize::from(self.hints[usize::from(text[0])]) % MAX_STEMS;
+        let stem = self.known[index]
+            .filter(|stem| word_at(0).is_some_and(|word| word & stem.mask == stem.word))?;
+        let len = usize::from(stem.len).min(8);
+        let (digits, number) = leading_number(word_at(len)?)?;
+        Some((len + digits, Place::new(index, number)))
     }
 
     /// The place of `name`, whose stem becomes known if there is room.
@@ -71,11 +76,10 @@ impl Stems {
         };
         let mask = u64::MAX.unbounded_shr(64 - 8 * stem.len() as u32);
         let stem = Stem { word: word(stem), mask, len: stem.len() as u8 };
-        if !self.0.contains(&stem) && self.0.len() < MAX_STEMS {
-            self.0.push(stem);
-        }
-        let index = self.0.iter().position(|known| *known == stem);
-        index.map_or(Place::NONE, |index| Place::new(index, number))
+        let index = self.known.iter().position(|known| known.is_none_or(|known| known == stem));
+        let Some(index) = index else { return Place::NONE };
+        (self.known[index], self.hints[usize::from(name[0])]) = (Some(stem), index as u8);
+        Place::new(index, number)
     }
 }
 
@@ -96,6 +100,10 @@ fn leading_number(word: u64) -> Option<(usize, u32)> {
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
     Some((count, (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32))
 }
+
+/// How many names of each kind there were at some time.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark(usize, usize);
 
 /// The names of one function.
 #[derive(Default)]
@@ -151,11 +159,11 @@ impl<'a> NameTable<'a> {
     }
 
     /// A point to [go back to](NameTable::forget_since).
-    pub fn mark(&self) -> (usize, usize) {
-        (self.added.0.len(), self.added.1.len())
+    pub fn mark(&self) -> Mark {
+        Mark(self.added.0.len(), self.added.1.len())
     }
 
-    pub fn forget_since(&mut self, (places, names): (usize, usize)) {
+    pub fn forget_since(&mut self, Mark(places, names): Mark) {
         for place in self.added.0.drain(places..) {
             let (stem, number) = place.split();
             self.numbered[stem][number] = None;
@@ -172,7 +180,7 @@ mod tests {
 
     #[test]
     fn both_ways_of_reading_a_name_agree() {
-        let mut stems = Stems::default();
+        let mut stems = Stems::new();
         for name in ["0", "9999999", "arg10", "a1b23", "outputs_1234567", "outputs_0"] {
             let place = stems.place(name.as_bytes());
             let text = format!("{name}, %0, %1, %2, %3, %4");

@@ -1,4 +1,4 @@
-//! Writes numbers and escaped text eight bytes at a time. A copy of fixed size is a single
+//! Writes numbers and escaped text a word at a time. A copy of fixed size is a single
 //! instruction, so these write a whole word and then take back what was too much.
 
 const ONES: u64 = u64::MAX / 0xFF;
@@ -33,20 +33,22 @@ pub(super) fn push_decimal(out: &mut Vec<u8>, number: i64) {
 
 /// Writes `bytes` with anything but printable ASCII escaped, and quotes and backslashes too.
 pub(super) fn push_escaped(out: &mut Vec<u8>, mut bytes: &[u8]) {
-    out.reserve(bytes.len() + bytes.len() / 8 + 8);
-    while let Some(chunk) = bytes.first_chunk() {
-        let plain = plain_prefix(u64::from_le_bytes(*chunk));
-        if plain == 8 {
-            out.extend_from_slice(chunk);
-            bytes = &bytes[8..];
-        } else {
-            push_prefix(out, chunk, plain);
-            push_escape(out, chunk[plain % 8]);
-            bytes = &bytes[plain + 1..];
+    out.reserve(bytes.len() + bytes.len() / 4 + 16);
+    while let Some(chunk) = bytes.first_chunk::<16>() {
+        let word = u128::from_le_bytes(*chunk);
+        let escapes =
+            u128::from(escapes((word >> 64) as u64)) << 64 | u128::from(escapes(word as u64));
+        let plain = escapes.trailing_zeros() as usize / 8;
+        push_prefix(out, chunk, plain);
+        bytes = &bytes[plain..];
+        if let Some(&byte) = chunk.get(plain) {
+            push_escape(out, byte);
+            bytes = &bytes[1..];
         }
     }
     for &byte in bytes {
-        if plain_prefix(byte.into()) == 0 { push_escape(out, byte) } else { out.push(byte) }
+        let is_plain = (b' '..=b'~').contains(&byte) && byte != b'"' && byte != b'\\';
+        if is_plain { out.push(byte) } else { push_escape(out, byte) }
     }
 }
 
@@ -65,13 +67,13 @@ pub(super) fn hex_pair(byte: u8) -> [u8; 2] {
     [HEX_DIGITS[usize::from(byte >> 4)], HEX_DIGITS[usize::from(byte & 15)]]
 }
 
-/// How many of the first bytes of `word` need no escape. A carry between bytes only starts at one
-/// that does, so it cannot change the answer.
+/// The high bit of the first byte of `word` that needs an escape, and of none before it. A carry
+/// between bytes only starts at one that does.
 #[inline(always)]
-fn plain_prefix(word: u64) -> usize {
+fn escapes(word: u64) -> u64 {
     let equal = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
     let outside = word | word.wrapping_add(ONES) | word.wrapping_sub(ONES * u64::from(b' '));
-    ((outside | equal(b'"') | equal(b'\\')) & HIGH_BITS).trailing_zeros() as usize / 8
+    (outside | equal(b'"') | equal(b'\\')) & HIGH_BITS
 }
 
 #[cfg(test)]
@@ -90,8 +92,8 @@ mod tests {
 
     #[test]
     fn every_byte_in_every_place() {
-        for (byte, place) in (0..=255).flat_map(|byte| (0..11).map(move |place| (byte, place))) {
-            let (mut text, mut out) = (*b"a ~#!]Z[z0_", Vec::new());
+        for (byte, place) in (0..=255).flat_map(|byte| (0..20).map(move |place| (byte, place))) {
+            let (mut text, mut out) = (*b"a ~#!]Z[z0_a ~#!]Z[z", Vec::new());
             text[place] = byte;
             push_escaped(&mut out, &text);
             let escape = match byte {

@@ -10,7 +10,6 @@ use crate::analysis::{FunctionAliases, ResourceAliases, callee_names};
 use crate::prelude::*;
 use atoll_dialect_device::assigned_device;
 use atoll_dialect_tf::ops::call_args;
-use atoll_ir_core::ops::func::ARG_ATTRS;
 use std::collections::VecDeque;
 
 /// `--tf-resource-device-inference`.
@@ -47,12 +46,9 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
 }
 
 fn infer_args(ir: &mut Body, homes: &mut Homes<'_>) -> Result {
-    let (mut inferred, attrs) =
-        (Vec::new(), ir.array_attr(ir.root(), ARG_ATTRS).unwrap_or_default());
-    for (index, &arg) in ir.func_args().iter().enumerate() {
-        let declared =
-            attrs.get(index).and_then(|it| it.as_dict()?.get(keys::ARG_DEVICE)?.as_bytes());
-        match declared.filter(|device| !device.is_empty()) {
+    let mut inferred = Vec::new();
+    for (index, (arg, declared)) in ir.func_args_with(keys::ARG_DEVICE).enumerate() {
+        match declared.and_then(Attr::as_bytes).filter(|device| !device.is_empty()) {
             Some(device) => drop(homes.record(arg, device, ir, ir.root())?),
             None => inferred.extend(homes.get(arg).map(|device| (index, Attr::from(device)))),
         }
@@ -109,7 +105,7 @@ fn passed_on(module: &Module, func: Func, homes: &Homes<'_>) -> Vec<Passed> {
 /// The device of each resource of one function, where it is known.
 struct Homes<'a> {
     aliases: &'a FunctionAliases,
-    /// By the index of each resource, up to the last that has a device.
+    /// By the index of each resource, at least up to the last that has a device.
     devices: Vec<Option<Bytes>>,
 }
 
@@ -134,10 +130,12 @@ impl<'a> Homes<'a> {
         let mut is_new = false;
         for &id in self.aliases.ids(handle).unwrap_or_default() {
             if self.devices.len() <= id.index() {
-                self.devices.resize(id.index() + 1, None);
+                self.devices.resize(id.index() + 64, None);
             }
-            is_new |= self.devices[id.index()].is_none();
-            let known = self.devices[id.index()].get_or_insert_with(|| device.clone());
+            let Some(known) = &self.devices[id.index()] else {
+                (self.devices[id.index()], is_new) = (Some(device.clone()), true);
+                continue;
+            };
             if known != device {
                 return Err(ir
                     .error(op, format_args!("puts a resource of \"{known}\" on \"{device}\""))

@@ -18,8 +18,10 @@ pub static TO_FUNCTIONAL: Pass = Pass::per_function(
 );
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
-    for graph in ir.snapshot::<Graph>() {
-        for node in graph.snapshot_nodes(ir) {
+    let graphs = ir.snapshot::<Graph>();
+    for &graph in &graphs {
+        let nodes = graph.snapshot_nodes(ir);
+        for &node in &nodes {
             let Some(island) = ir.cast::<Island>(node) else {
                 let error = ir.error(node, "cannot leave its graph; only islands can");
                 return Err(
@@ -30,7 +32,11 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
             ir.forward_results(island, ir.terminator(island));
         }
         ir.forward_results(graph, ir.terminator(graph));
-        ir.erase(graph);
+        match graphs.len() {
+            // What is left of a node is an island and its yield.
+            1 => ir.erase_and_compact(graph, 2 * nodes.len()),
+            _ => ir.erase(graph),
+        }
     }
     Ok(())
 }

@@ -100,8 +100,8 @@ impl<'a> Checker<'a> {
     fn check_member(&mut self, op: Op, cluster: &'a Bytes) {
         let ir = self.ir;
         for_each_consumer(ir, op, |user| match ir.bytes_attr(user, keys::TPU_REPLICATE) {
-            _ if is_boundary(ir, user) => {}
             Some(other) if other == cluster || other.is_empty() => {}
+            _ if is_boundary(ir, user) => {}
             Some(other) => {
                 let error = ir.error(
                     user,
@@ -125,7 +125,12 @@ impl<'a> Checker<'a> {
         {
             self.reject(op, error);
         }
-        if self.layouts.get(cluster).is_some_and(|&layout| is_stuck_with_strings(ir, op, layout)) {
+        if value_types(ir, op).any(types::is_string)
+            && self
+                .layouts
+                .get(cluster)
+                .is_some_and(|&layout| is_stuck_with_strings(ir, op, layout))
+        {
             self.stuck.push(op);
         }
     }
@@ -222,13 +227,11 @@ impl<'a> Checker<'a> {
 /// Whether `op` uses strings, but is tied to the TPU. Some ops only hand them on, or are dropped.
 fn is_stuck_with_strings(ir: &Body, op: Op, layout: Layout) -> bool {
     use Tf::{Assert, Const, Identity, PartitionedCall, StatefulPartitionedCall, While};
-    value_types(ir, op).any(types::is_string)
-        && !matches!(
-            Tf::of(ir, op),
-            Some(Assert | Const | Identity | PartitionedCall | StatefulPartitionedCall | While)
-        )
-        && (!layout.allows_soft_placement && !is_marked(ir, op)
-            || ir.str_attr(op, keys::DEVICE).is_some_and(|device| device.contains("TPU")))
+    !matches!(
+        Tf::of(ir, op),
+        Some(Assert | Const | Identity | PartitionedCall | StatefulPartitionedCall | While)
+    ) && (!layout.allows_soft_placement && !is_marked(ir, op)
+        || ir.str_attr(op, keys::DEVICE).is_some_and(|device| device.contains("TPU")))
 }
 
 fn check_sharding(ir: &Body, op: Op, cores: i64) -> Result {

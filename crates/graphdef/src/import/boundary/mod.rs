@@ -79,12 +79,14 @@ pub(super) fn take_ends<'g>(
     interface: &mut Interface<'g>,
 ) -> Result<[Vec<&'g str>; 2]> {
     let [mut inputs, mut outputs] = [Vec::new(), Vec::new()];
+    // The arguments for all the variables on one device have the same attributes.
+    let mut dicts = HashSet::new();
     for (index, attrs) in numbered_ends(wiring, ["_Arg", "_DeviceArg"], library)? {
         let vertex = &mut wiring.vertices[index];
         let ty = result_types::argument_type(&attrs)
             .ok_or_else(|| error_at(&vertex.node.name, "needs the attribute `T`, a type"))?;
         *vertex = Vertex { role: Role::Argument(inputs.len()), ..Vertex::new(vertex.node) };
-        interface.args.push((ty, end_attrs(vertex.node, &attrs)));
+        interface.args.push((ty, dicts.get_or_insert(end_attrs(vertex.node, &attrs)).clone()));
         inputs.push(&*vertex.node.name);
     }
     for (index, attrs) in numbered_ends(wiring, ["_Retval", "_DeviceRetval"], library)? {
@@ -131,7 +133,7 @@ fn end_attrs(node: &Node<'_>, attrs: &Dict) -> Dict {
     let optional = attrs.iter().filter(|(key, _)| key.starts_with('_') && !in_type.contains(key));
     let device = (!node.device.is_empty()).then(|| (keys::ARG_DEVICE, Attr::from(&*node.device)));
     optional
-        .map(|(key, value)| (intern(&format!("tf.{key}")), value.clone()))
+        .map(|(key, value)| (intern(&["tf.", key].concat()), value.clone()))
         .chain(device)
         .collect()
 }

@@ -64,6 +64,10 @@ pub(super) enum Role {
 }
 
 impl ResourceId {
+    pub(super) fn at(index: u32) -> Self {
+        ResourceId(index)
+    }
+
     pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
@@ -117,7 +121,7 @@ impl FunctionAliases {
     }
 
     /// The [`Role`] of each resource. `accesses` counts the ops that access a handle, up to two.
-    pub(super) fn roles(&self, accesses: impl Fn(Value) -> usize) -> Vec<Role> {
+    pub(super) fn roles(&self, mut accesses: impl FnMut(Value) -> usize) -> Vec<Role> {
         const SEVERAL: u32 = u32::MAX;
         // For each resource, where the one set that holds it starts in the pool.
         let mut homes: Vec<Option<u32>> = vec![None; self.pool.len()];

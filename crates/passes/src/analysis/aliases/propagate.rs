@@ -6,20 +6,16 @@ use crate::analysis::callees::callee_name;
 use crate::prelude::*;
 use atoll_dialect_device::Replicate;
 use atoll_dialect_tf::ops;
-use atoll_ir_core::ops::func::ARG_ATTRS;
 use atoll_ir_core::{Access, Effects};
 use std::ops::Range;
 
 pub(super) fn analyze(ir: &Body, forwarding: &Forwarding<'_>) -> FunctionAliases {
-    let found = FunctionAliases { pool: vec![UNKNOWN], ..FunctionAliases::default() };
+    let spans = HandleMap::with_capacity(ir.value_count());
+    let found = FunctionAliases { spans, pool: vec![UNKNOWN], ..FunctionAliases::default() };
     let mut walk = Walk { ir, forwarding, found, named: HashMap::new(), last_id: UNKNOWN.0 };
-    let attrs = ir.array_attr(ir.root(), ARG_ATTRS).unwrap_or_default();
-    for (index, &arg) in ir.func_args().iter().enumerate() {
+    for (arg, id) in ir.func_args_with(keys::RESOURCE_ARG_UNIQUE_ID) {
         if walk.is_handle(arg) {
-            let id = attrs
-                .get(index)
-                .and_then(|it| it.as_dict()?.get(keys::RESOURCE_ARG_UNIQUE_ID)?.as_int());
-            walk.assign_named(arg, id.map(Name::Argument));
+            walk.assign_named(arg, id.and_then(Attr::as_int).map(Name::Argument));
         }
     }
     // Within one replica, each argument of a replicate is a resource of its own.
@@ -142,6 +138,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Makes `handle` the resource called `name`, or else a new one.
+    #[inline]
     fn assign_named(&mut self, handle: Value, name: Option<Name<'a>>) {
         let (pool, last_id) = (&mut self.found.pool, &mut self.last_id);
         let mut fresh = || {
@@ -173,6 +170,7 @@ impl<'a> Walk<'a> {
         self.assign(handle, start..self.found.pool.len() as u32);
     }
 
+    #[inline]
     fn assign(&mut self, handle: Value, span: Range<u32>) {
         self.found.spans.insert(handle, span);
         self.found.values.push(handle);

@@ -6,14 +6,16 @@ use crate::analysis::FunctionAliases;
 use crate::analysis::aliases::{ResourceId, Role};
 use crate::prelude::*;
 use atoll_dialect_executor::Fetch;
-use atoll_ir_core::Access;
+use atoll_ir_core::{Access, Effect};
 
 /// A stack of accesses. Those of the ops in a region stay on it for the op that owns the region.
 pub(super) struct Collector<'a, 'm> {
     ir: &'m Body,
     aliases: &'a FunctionAliases,
     summaries: &'a mut Summaries<'m>,
-    stack: Vec<ResourceAccess>,
+    stack: Vec<Packed>,
+    /// Room for the accesses of one op to state that no handle names.
+    unnamed: Vec<ResourceAccess>,
     /// For each handle, the last op that declared an effect on it.
     declared: HandleMap<Value, Op>,
     roles: Vec<Role>,
@@ -31,17 +33,27 @@ impl<'a, 'm> Collector<'a, 'm> {
         aliases: &'a FunctionAliases,
         summaries: &'a mut Summaries<'m>,
     ) -> Self {
+        // The few ops that take all the variables of a replica are asked about again and again.
+        let mut known = HandleMap::with_capacity(ir.op_count());
+        let mut has_effects = |op: &Op| match known.get(*op) {
+            Some(&answer) => answer,
+            None => {
+                known.insert(*op, summaries.may_have_effects(ir, *op));
+                known[*op]
+            }
+        };
         let roles = aliases.roles(|handle| {
-            let ops = ir.users(handle).chain(ir.defining_op(handle));
-            ops.filter(|&op| summaries.may_have_effects(ir, op)).take(2).count()
+            ir.users(handle).chain(ir.defining_op(handle)).filter(&mut has_effects).take(2).count()
         });
-        let (stack, declared, has_private) = Default::default();
+        let (stack, unnamed, has_private) = Default::default();
+        let declared = HandleMap::with_capacity(ir.value_count());
         let unshadowed = ir.contains(Tf::TPUReplicatedInput).then(HashMap::new);
         Collector {
             ir,
             aliases,
             summaries,
             stack,
+            unnamed,
             declared,
             roles,
             has_private,
@@ -73,37 +85,45 @@ impl<'a, 'm> Collector<'a, 'm> {
             self.push_own(op);
         }
         // Writes sort before reads, and the unknown resource before all others.
-        self.stack[mark..].sort_by_key(ResourceAccess::rank);
+        self.stack[mark..].sort_unstable();
         let mut end = mark;
         for index in mark..self.stack.len() {
-            if end == mark || self.stack[end - 1].resource != self.stack[index].resource {
+            if end == mark || self.stack[end - 1].0 >> 1 != self.stack[index].0 >> 1 {
                 self.stack[end] = self.stack[index];
                 end += 1;
             }
         }
         self.stack.truncate(end);
-        let accesses = &self.stack[mark..];
-        let unknown = accesses.first().copied().filter(|first| first.resource == Resource::Unknown);
+        let accesses = self.stack[mark..].iter().map(|&packed| ResourceAccess::from(packed));
+        let unknown = accesses.clone().next().filter(|first| first.resource == Resource::Unknown);
         let is_hidden = |access: &ResourceAccess| {
             access.resource != Resource::Unknown
                 && unknown.is_some_and(|unknown| !unknown.is_read_only || access.is_read_only)
         };
-        out.extend(accesses.iter().filter(|access| !is_hidden(access)));
+        match unknown {
+            None => out.extend(accesses),
+            Some(_) => out.extend(accesses.filter(|access| !is_hidden(access))),
+        }
     }
 
     fn push_own(&mut self, op: Op) {
         let ir = self.ir;
         if ir.isa::<Fetch>(op) {
-            return self.stack.push(ResourceAccess::ANYTHING);
+            return self.stack.push(ResourceAccess::ANYTHING.into());
         }
         self.has_private = [false; 2];
-        let mark = self.mark();
-        let effects = self.summaries.push_unnamed(ir, op, &mut self.stack);
-        let mut is_described = !effects.is_empty() || self.mark() > mark && !self.hides_state;
+        let effects = self.summaries.push_unnamed(ir, op, &mut self.unnamed);
+        let mut is_described = !effects.is_empty() || !self.unnamed.is_empty() && !self.hides_state;
         if self.hides_state {
-            self.hide_state(mark);
+            self.hide_state();
         }
-        for effect in effects {
+        self.stack.extend(self.unnamed.drain(..).map(Packed::from));
+        for (index, effect) in effects.iter().enumerate() {
+            // A write says all that a read of the same handle does.
+            let is_write = |next: &Effect| next.on == effect.on && next.access == Access::Write;
+            if effect.access == Access::Read && effects.get(index + 1).is_some_and(is_write) {
+                continue;
+            }
             let Some(handle) = effect.on.filter(|&on| types::is_resource(ir.ty(on))) else {
                 continue;
             };
@@ -120,16 +140,15 @@ impl<'a, 'm> Collector<'a, 'm> {
             }
         }
         if !is_described {
-            self.stack.push(ResourceAccess::ANYTHING);
+            self.stack.push(ResourceAccess::ANYTHING.into());
         }
     }
 
     /// Frees the accesses above `mark` from the order of unknown effects. Those to one state stay
     /// in order, unless it only makes random numbers.
-    fn hide_state(&mut self, mark: usize) {
-        let is_random = |access: &mut ResourceAccess| self.summaries.is_generator(access.resource);
-        self.stack.extract_if(mark.., is_random).for_each(drop);
-        for access in &mut self.stack[mark..] {
+    fn hide_state(&mut self) {
+        self.unnamed.retain(|access| !self.summaries.is_generator(access.resource));
+        for access in &mut self.unnamed {
             if let Resource::State(number) = access.resource {
                 access.resource = Resource::Channel(number);
             }
@@ -137,7 +156,7 @@ impl<'a, 'm> Collector<'a, 'm> {
     }
 
     fn push_handle(&mut self, handle: Value, is_read_only: bool) {
-        let access = |resource| ResourceAccess { resource, is_read_only };
+        let access = |resource| Packed::from(ResourceAccess { resource, is_read_only });
         match self.aliases.ids(handle) {
             Some(mut ids) => {
                 // Keras reads a variable once for each replica, which must not cost their square.
@@ -160,18 +179,38 @@ impl<'a, 'm> Collector<'a, 'm> {
     }
 }
 
-impl ResourceAccess {
-    /// Sorts as the resource and then `is_read_only` would, but faster.
-    fn rank(&self) -> u64 {
-        let (kind, number) = match self.resource {
+/// An access as a number that sorts as its resource and then `is_read_only` would, but faster.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Packed(u64);
+
+impl From<ResourceAccess> for Packed {
+    #[inline]
+    fn from(access: ResourceAccess) -> Packed {
+        let (kind, number) = match access.resource {
             Resource::Unknown => (0, 0),
             Resource::Handle(id) => (1, id.index() as u64),
             Resource::State(number) => (2, number.into()),
             Resource::Channel(number) => (3, number.into()),
         };
-        kind << 33 | number << 1 | u64::from(self.is_read_only)
+        Packed(kind << 33 | number << 1 | u64::from(access.is_read_only))
     }
+}
 
+impl From<Packed> for ResourceAccess {
+    #[inline]
+    fn from(Packed(bits): Packed) -> ResourceAccess {
+        let number = (bits >> 1) as u32;
+        let resource = match bits >> 33 {
+            0 => Resource::Unknown,
+            1 => Resource::Handle(ResourceId::at(number)),
+            2 => Resource::State(number),
+            _ => Resource::Channel(number),
+        };
+        ResourceAccess { resource, is_read_only: bits & 1 != 0 }
+    }
+}
+
+impl ResourceAccess {
     pub(super) const ANYTHING: Self =
         ResourceAccess { resource: Resource::Unknown, is_read_only: false };
 }

@@ -17,7 +17,8 @@ impl<'a> Branches<'a> {
         let inner = ir.cast::<Island>(op).and_then(|island| ir.first_op(ir.body(island)));
         let ids = inner.and_then(|op| ir.str_attr(op, keys::PARALLEL_EXECUTION_IDS));
         let (old, new) = (self.0, ids.unwrap_or_default());
-        if old == new {
+        // Comparing empty texts, whose pointers dangle, is very slow on processors with masked loads.
+        if (old.is_empty() && new.is_empty()) || old == new {
             return;
         }
         self.0 = new;

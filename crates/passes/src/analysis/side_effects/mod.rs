@@ -49,7 +49,8 @@ impl SideEffects {
         let mut functions = HashMap::new();
         for (func, ir) in module.bodies() {
             let mut collector = Collector::new(ir, &aliases[func], &mut summaries);
-            let mut effects = FunctionEffects::default();
+            let entries = HandleMap::with_capacity(ir.op_count());
+            let mut effects = FunctionEffects { entries, ..FunctionEffects::default() };
             for &block in ir.blocks(ir.func_region()) {
                 effects.order_block(ir, block, &mut collector);
             }
@@ -116,14 +117,18 @@ pub struct FunctionEffects {
 
 /// One op's parts of the lists in [`FunctionEffects`].
 struct Entry {
-    predecessors: Range<usize>,
-    accesses: Range<usize>,
+    predecessors: Range<u32>,
+    accesses: Range<u32>,
+}
+
+fn part<'a, T>(list: &'a [T], range: &Range<u32>) -> &'a [T] {
+    &list[range.start as usize..range.end as usize]
 }
 
 impl FunctionEffects {
     /// The ops of the same block that `op` must directly follow, in order.
     pub fn predecessors(&self, op: impl Into<Op>) -> &[Op] {
-        self.entries.get(op.into()).map_or(&[], |e| &self.predecessors[e.predecessors.clone()])
+        self.entries.get(op.into()).map_or(&[], |e| part(&self.predecessors, &e.predecessors))
     }
 
     /// The ops of the same block that must directly follow `op`, in order.
@@ -147,7 +152,7 @@ impl FunctionEffects {
     /// access to [`Resource::Unknown`] hides those that it covers. Where a function still has
     /// replicated inputs, one resource is listed for those that are only ever accessed together.
     pub fn accesses(&self, op: impl Into<Op>) -> &[ResourceAccess] {
-        self.entries.get(op.into()).map_or(&[], |e| &self.accesses[e.accesses.clone()])
+        self.entries.get(op.into()).map_or(&[], |e| part(&self.accesses, &e.accesses))
     }
 
     /// Whether `op`, or anything that it runs, reads or writes a resource.
@@ -243,8 +248,11 @@ impl FunctionEffects {
             found.dedup();
             let first = self.predecessors.len();
             self.predecessors.extend(found.drain(..).filter(|&other| other != op));
-            let predecessors = first..self.predecessors.len();
-            self.entries.insert(op, Entry { predecessors, accesses: start..self.accesses.len() });
+            let predecessors = first as u32..self.predecessors.len() as u32;
+            self.entries.insert(
+                op,
+                Entry { predecessors, accesses: start as u32..self.accesses.len() as u32 },
+            );
             self.ops.push(op);
         }
     }

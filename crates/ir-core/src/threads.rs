@@ -1,0 +1,18 @@
+//! Runs two pieces of work at once.
+
+use std::thread;
+
+/// As much as a main thread has, which the limit on nesting is set for.
+const STACK: usize = 8 << 20;
+
+/// Runs `here` on this thread and `beside` on another, or afterwards if no thread is to be had.
+pub(crate) fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let other = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, &beside);
+        let first = here();
+        match other.map(thread::ScopedJoinHandle::join) {
+            Ok(second) => (first, second.unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            Err(_) => (first, beside()),
+        }
+    })
+}
