@@ -1,5 +1,6 @@
 //! Runs the binary in a folder of its own.
 
+use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -7,6 +8,11 @@ use std::process::{Command, Stdio};
 
 /// The path of the binary.
 pub const ATOLL: &str = env!("CARGO_BIN_EXE_atoll-under-test");
+
+/// The release build that `ATOLL_RELEASE` names, to run instead, with 10 s and 2 GB for each call.
+pub fn optimized() -> Option<OsString> {
+    std::env::var_os("ATOLL_RELEASE")
+}
 
 /// The path of a file in `examples/`.
 pub fn example(name: &str) -> String {
@@ -50,6 +56,11 @@ impl Folder {
 
     pub fn run_with(&self, arguments: &[&str], input: &[u8]) -> Run {
         let mut command = Command::new(ATOLL);
+        if let Some(optimized) = optimized() {
+            command = Command::new("sh");
+            command.args(["-c", r#"ulimit -t 10 && ulimit -d 2000000 && exec "$0" "$@""#]);
+            command.arg(optimized);
+        }
         command.args(arguments).current_dir(self.0.path());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();

@@ -1,9 +1,9 @@
 //! Past each limit of `docs/limits.md` comes a clear refusal; below them, large inputs are fine.
 
-use crate::harness::{Folder, atoll};
+use crate::harness::{ATOLL, Folder, atoll, optimized};
 
 #[track_caller]
-fn refused(flags: &[&str], text: &str, reason: &str) {
+pub fn refused(flags: &[&str], text: &str, reason: &str) {
     let errors = atoll(&[&["opt"], flags].concat(), text).errors(1);
     assert!(errors.contains(reason) && errors.contains("<stdin>"), "{errors}");
     assert!(errors.len() < 4000, "the message is {} bytes long", errors.len());
@@ -38,6 +38,37 @@ fn nesting_up_to_the_limit_is_read_and_written() {
     let text = "\"tf.A\"() ({".repeat(250) + &"}) : () -> ()\n".repeat(250);
     let output = atoll(&["opt", "--canonicalize", "--cse"], &text).output();
     assert_eq!(output.matches("tf.A").count(), 250);
+}
+
+#[test]
+fn a_pipeline_and_aliases_of_locations_nest_within_limits() {
+    let pipeline =
+        format!("--pass-pipeline={}cse{}", "builtin.module(".repeat(5_000), ")".repeat(5_000));
+    assert!(atoll(&["opt", &pipeline], "").errors(2).contains("the limit of 64"));
+    let link = |i| format!("#l{i} = loc(callsite(#l{} at \"f\"))\n", i + 1);
+    let aliases: String = (0..200_000).rev().map(link).collect();
+    refused(&[], &format!("module {{}} loc(#l0)\n#l200000 = loc(\"f\")\n{aliases}"), "limit");
+}
+
+#[test]
+fn embedded_modules_nest_within_a_limit() {
+    let nested = |depth: usize| {
+        let embed = |inner: String, _| {
+            let text = inner.replace('\\', "\\5C").replace('"', "\\22");
+            format!(
+                r#"func.func @host_func(%x: T) -> T {{ %y = "tf._XlaHostComputeMlir"(%x) {{host_mlir_module = "{text}", send_key = "", recv_key = ""}} : (T) -> T return %y : T }}"#
+            )
+        };
+        let innermost = "func.func @host_func(%x: T) -> T { return %x : T }".to_owned();
+        let function = (0..depth).fold(innermost, embed).replace(" T", " tensor<*xf32>");
+        let function = function.replace("(T)", "(tensor<*xf32>)");
+        format!("module attributes {{tf.versions = {{producer = 1 : i32}}}} {{ {function} }}")
+    };
+    let flag = "--tf-shape-inference";
+    assert!(atoll(&["opt", flag], &nested(8)).output().contains("host_mlir_module"));
+    for depth in [9, 100] {
+        refused(&[flag], &nested(depth), "deeper than the limit of 8");
+    }
 }
 
 #[test]
@@ -88,6 +119,14 @@ fn results_are_bounded() {
 }
 
 #[test]
+fn a_graph_pads_a_constant_within_a_limit() {
+    let graph = r#"node { name: "c" op: "Const" attr { key: "dtype" value { type: DT_FLOAT } }
+        attr { key: "value" value { tensor { dtype: DT_FLOAT float_val: 1 float_val: 2
+               tensor_shape { dim { size: 1000000000000 } } } } } }"#;
+    refused(&[], graph, "past the limit of 1073741824 bytes");
+}
+
+#[test]
 fn a_splat_of_a_trillion_elements_is_never_spelled_out() {
     let text = r#"func.func @main() -> (T, tensor<f32>, tensor<2x1000000x1000000xf32>) {
       %one = "tf.Const"() {value = dense<1.0> : T} : () -> T
@@ -122,6 +161,16 @@ fn a_huge_file_is_refused_unread() {
     // The file has no content, so it takes no room.
     std::fs::File::create(folder.path("huge")).unwrap().set_len(4 << 30).unwrap();
     assert!(folder.run(&["opt", "huge"]).errors(1).contains("the limit of 4 GiB"));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_endless_pipe_is_refused() {
+    let mut command = std::process::Command::new(ATOLL);
+    let output = command.arg("opt").stdin(std::fs::File::open("/dev/zero").unwrap()).output();
+    let (status, errors) = output.map(|it| (it.status.code(), it.stderr)).unwrap();
+    assert!(String::from_utf8(errors).unwrap().contains("the limit of 1 GiB for a pipe"));
+    assert_eq!(status, Some(1));
 }
 
 #[test]
@@ -166,7 +215,7 @@ fn the_bridge_refuses_two_billion_replicas_and_functions_that_call_each_other() 
 #[test]
 fn a_long_chain_needs_no_stack() {
     // A million ops take an unoptimized build too long, and these would overflow any recursion.
-    let count = if cfg!(debug_assertions) { 60_000 } else { 1_000_000 };
+    let count = if optimized().is_some() { 1_000_000 } else { 60_000 };
     let link = |i| format!("%{} = \"tf.Sin\"(%{i}) : (tensor<f32>) -> tensor<f32>\n", i + 1);
     let chain: String = (0..count).map(link).collect();
     let text = format!(

@@ -9,6 +9,7 @@ mod explain;
 mod failures;
 mod files;
 mod limits;
+mod limits_of_passes;
 mod opt;
 mod reduce;
 mod to_cpu;

@@ -12,6 +12,7 @@ pub fn assigned_device(ir: &Body, op: impl Into<Op>) -> Option<&Bytes> {
 ///
 /// Names sort by job, replica, task, kind and index, in that order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct DeviceName<'a> {
     /// The job, such as `worker`.
     pub job: Option<&'a str>,

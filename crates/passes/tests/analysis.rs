@@ -122,16 +122,10 @@ fn analyses_are_kept_until_the_module_changes() {
 }
 
 #[test]
-fn one_resource_stands_for_the_copies_behind_a_replicated_input() {
+fn a_copy_behind_a_replicated_input_keeps_its_own_order() {
     let shared = r#"%all = "tf.TPUReplicatedInput"(%v, %w) : (!r, !r) -> !r
         %0 = "tf.ReadVariableOp"(%all) : (!r) -> !t
         "tf.AssignVariableOp"(%all, %x) : (!r, !t) -> ()"#;
-    let module = module(shared);
-    let (effects, main) = (SideEffects::new(&module), module.funcs()[0]);
-    let read = module[main].snapshot::<atoll_dialect_tf::ops::ReadVariable>()[0];
-    assert_eq!(effects[main].accesses(read).len(), 1);
-
-    // A copy that is also used alone keeps its own order.
     let alone = format!(r#"{shared} %1 = "tf.ReadVariableOp"(%w) : (!r) -> !t"#);
     assert_eq!(predecessors(&alone), [vec![], vec![], vec![1], vec![2]]);
 }

@@ -25,6 +25,7 @@ pub const DEVICE_TYPE: Key = "device_type";
 
 /// What the host's end of a transfer connects to.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Channel<'a> {
     /// The name that both ends use.
     pub key: &'a str,
@@ -32,6 +33,13 @@ pub struct Channel<'a> {
     pub program: Value,
     /// The kind of device that runs it, such as `TPU`.
     pub device_type: Option<&'a Bytes>,
+}
+
+impl<'a> Channel<'a> {
+    /// The channel `key` of `program`, which runs on a `device_type`.
+    pub fn new(key: &'a str, program: Value, device_type: Option<&'a Bytes>) -> Self {
+        Channel { key, program, device_type }
+    }
 }
 
 impl Channel<'_> {

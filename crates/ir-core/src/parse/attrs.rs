@@ -80,7 +80,10 @@ impl Parser<'_> {
         let has_params = self.is_adjacent() && self.peek() == Some(b'<');
         if !has_params && !name.contains(&b'.') {
             if !self.attr_aliases.contains_key(name) {
-                self.read_loc_aliases_ahead();
+                let fault = self.read_loc_aliases_ahead();
+                if let Some(fault) = fault.filter(|_| !self.attr_aliases.contains_key(name)) {
+                    return Err(fault);
+                }
             }
             let alias = self.attr_aliases.get(name).ok_or_else(|| self.undefined_alias(start))?;
             let target = alias.target.clone();

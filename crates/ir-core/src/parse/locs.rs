@@ -2,8 +2,11 @@
 
 use super::Parser;
 use crate::collections::HashMap;
-use crate::{Attr, FileName, Loc, LocKind, Result};
+use crate::{Attr, Diagnostic, FileName, Loc, LocKind, Result};
 use std::sync::Arc;
+
+/// Each fault can cost a scan of the whole text, so reading ahead gives up after this many.
+const MAX_FAULTS_AHEAD: usize = 16;
 
 impl Parser<'_> {
     /// Reads `loc(...)` if it is next.
@@ -81,19 +84,23 @@ impl Parser<'_> {
     }
 
     /// Location aliases are defined at the end of a file, after their uses. On the first such use
-    /// this reads them all, so that no op needs patching later.
-    pub(super) fn read_loc_aliases_ahead(&mut self) {
+    /// this reads them all, so that no op needs patching later. Returns the first fault in them.
+    pub(super) fn read_loc_aliases_ahead(&mut self) -> Option<Diagnostic> {
         if self.read_ahead.is_some() {
-            return;
+            return None;
         }
         self.read_ahead = Some(HashMap::new());
         let (resume, deepest, mut ends) = (self.cursor, self.deepest, HashMap::new());
-        while let Some(len) = memchr::memchr(b'\n', self.rest()) {
+        let mut faults = Vec::new();
+        while faults.len() < MAX_FAULTS_AHEAD
+            && let Some(len) = memchr::memchr(b'\n', self.rest())
+        {
             self.advance_over_lines(len + 1);
-            while self.peek() == Some(b'#') {
+            while starts_definition(self.rest()) {
                 let start = self.cursor;
-                // A faulty definition is reported when the parser reaches it in order.
-                if self.attr_alias_definition().is_err() {
+                // It may use an alias of a type, which is not known until the parser gets there.
+                if let Err(fault) = self.attr_alias_definition() {
+                    faults.push(fault);
                     self.cursor = start;
                     break;
                 }
@@ -101,5 +108,12 @@ impl Parser<'_> {
             }
         }
         (self.cursor, self.deepest, self.read_ahead) = (resume, deepest, Some(ends));
+        faults.into_iter().next()
     }
+}
+
+/// Whether `text` starts with `#name =`.
+fn starts_definition(text: &[u8]) -> bool {
+    let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$.- \t".contains(byte);
+    text.strip_prefix(b"#").is_some_and(|rest| rest.iter().find(|b| !is_name(b)) == Some(&b'='))
 }

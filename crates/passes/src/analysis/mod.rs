@@ -10,4 +10,5 @@ mod side_effects;
 pub(crate) use aliases::makes_new_resource;
 pub use aliases::{FunctionAliases, ResourceAliases, ResourceId};
 pub(crate) use callees::callee_names;
-pub use side_effects::{FunctionEffects, Resource, ResourceAccess, SideEffects};
+pub(crate) use side_effects::Resource;
+pub use side_effects::{FunctionEffects, SideEffects};

@@ -34,7 +34,7 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     }
     if !cx.flag(&LEGACY_GRAPH_EXPORT) {
         for island in ir.snapshot::<Island>() {
-            crate::executor::islands::fill_if_empty(ir, island);
+            crate::executor::islands::fill_if_empty(ir, island)?;
             if islands::needs_splitting(ir, ir.body(island)) {
                 islands::split(ir, island);
             }

@@ -7,6 +7,7 @@
 //! ```
 
 use crate::prelude::*;
+use crate::users::can_take;
 
 /// `--tf-tensor-device-copy`.
 pub static TENSOR_COPY: Pass = Pass::per_function(
@@ -21,6 +22,7 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
             let (device, inputs) = (ir.bytes_attr(op, keys::DEVICE), ir.operands(op));
             if inputs.len() == ir.results(op).len()
                 && inputs.iter().all(|&input| needs_no_copy(ir, input, device))
+                && ir.results(op).iter().zip(inputs).all(|(&old, &new)| can_take(ir, old, new))
             {
                 let inputs = inputs.to_vec();
                 ir.replace_op(op, &inputs);

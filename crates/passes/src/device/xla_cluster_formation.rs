@@ -7,7 +7,8 @@
 //! ```
 
 use crate::prelude::*;
-use atoll_dialect_device::Cluster;
+use atoll_dialect_device::{Cluster, ClusterFunc};
+use atoll_ir_core::ops::func;
 use std::collections::VecDeque;
 
 /// `--tf-xla-cluster-formation`.
@@ -40,7 +41,9 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
                 }
                 plain.extend(module.callee(ir, op, keys::F));
             }
-            // As in TensorFlow, lists of functions, such as the branches of a `Case`, are not entered.
+            if !is_entered(ir, op) {
+                continue;
+            }
             let callees =
                 ir.attrs(op).iter().filter_map(|(_, attr)| module.lookup(attr.as_symbol()?));
             queue.extend(callees.filter(|&callee| seen.insert(callee)));
@@ -53,6 +56,17 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         }
     }
     Ok(())
+}
+
+/// Whether TensorFlow looks for calls in the functions of `op`. Those of a dataset, for one, are
+/// compiled when they run.
+fn is_entered(ir: &Body, op: Op) -> bool {
+    use Tf::*;
+    match Tf::of(ir, op) {
+        Some(If | While | LegacyCall | PartitionedCall | StatefulPartitionedCall) => true,
+        Some(TPUPartitionedCall | BatchFunction) => true,
+        _ => ir.isa::<func::Call>(op) || ir.isa::<ClusterFunc>(op),
+    }
 }
 
 fn wrap_in_cluster(ir: &mut Body, call: Op) {

@@ -48,7 +48,7 @@ fn break_up_all(ir: &mut Body, graph: Graph, effects: &FunctionEffects) -> Resul
     // Backwards, so that the users of an island are already in their final islands.
     for node in graph.snapshot_nodes(ir).into_iter().rev() {
         let Some(island) = ir.cast::<Island>(node) else { continue };
-        fill_if_empty(ir, island);
+        fill_if_empty(ir, island)?;
         if island.wrapped_op(ir).is_none() {
             break_up(ir, island, effects, &mut waits)?;
         }

@@ -25,12 +25,16 @@ pub(super) fn only_op(ir: &Body, island: Island) -> Result<Op> {
 }
 
 /// If `island` holds only its yield, gives it an op that passes the yielded values on.
-pub(crate) fn fill_if_empty(ir: &mut Body, island: Island) {
+pub(crate) fn fill_if_empty(ir: &mut Body, island: Island) -> Result {
     let end = island.yield_op(ir);
     if ir.prev_op(end).is_some() {
-        return;
+        return Ok(());
     }
     let (values, types) = (ir.operands(end).to_vec(), ir.operand_types(end));
+    if let Some(ty) = types.iter().find(|&&ty| !types::is_tf_tensor(ty)) {
+        let message = format!("has no op and passes on a `{ty}`, which `tf.Identity` cannot take");
+        return Err(ir.error(island, message).help("every value of a graph must be a tensor"));
+    }
     let kind = match values.len() {
         0 => Tf::NoOp,
         1 => Tf::Identity,
@@ -39,6 +43,7 @@ pub(crate) fn fill_if_empty(ir: &mut Body, island: Island) {
     let op = ir.before(end).located_as(island).op(kind, &values, &types, Dict::EMPTY);
     let results = ir.results(op).to_vec();
     ir.set_operands(end, &results);
+    Ok(())
 }
 
 /// The nodes of its own graph whose results `node`, or any op inside it, uses. They may repeat.

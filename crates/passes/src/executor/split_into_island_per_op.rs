@@ -33,7 +33,7 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     };
     let (fetch, data) = (graph.fetch(ir), ir.results(graph).len());
     ir.retain_operands(fetch, |index, _| index < data);
-    fill_if_empty(ir, island);
+    fill_if_empty(ir, island)?;
     if island.wrapped_op(ir).is_some() {
         return Ok(());
     }

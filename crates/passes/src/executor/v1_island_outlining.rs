@@ -26,7 +26,10 @@ pub static V1_ISLAND_OUTLINING: Pass = Pass::per_module(
 );
 
 fn run(module: &mut Module, cx: &Context<'_>) -> Result {
-    if module.lookup_op(NESTED_MODULE).is_some() {
+    if module.lookup_op(NESTED_MODULE).is_some()
+        || module.lookup_module(NESTED_MODULE).is_some()
+        || module.lookup(NESTED_MODULE).is_some()
+    {
         let error = module.error(format!("the module already has a symbol `@{NESTED_MODULE}`"));
         return Err(error.help("run `--tf-executor-tpu-v1-island-inlining` before outlining again"));
     }

@@ -21,6 +21,12 @@ pub static DROP_SHAPE_INVARIANT_IN_CLUSTER: Pass = Pass::per_function(
 fn drop_where(ir: &mut Body, select: fn(&Body, Op) -> bool) -> Result {
     for op in ir.snapshot_of(&[Tf::While, Tf::WhileRegion]) {
         if ir.has_attr(op, keys::SHAPE_INVARIANT) && select(ir, op) {
+            let mut pairs = ir.operand_types(op).into_iter().zip(ir.result_types(op));
+            if let Some((first, last)) = pairs.find(|&(a, b)| !types::shapes_compatible(a, b)) {
+                let message =
+                    format!("turns a `{first}` into a `{last}`, so it cannot keep its shapes");
+                return Err(ir.error(op, message).help("XLA needs one shape in every iteration"));
+            }
             ir.remove_attr(op, keys::SHAPE_INVARIANT);
         }
     }

@@ -10,8 +10,10 @@
 //! ```
 
 use super::{callees, resource_lifting};
+use crate::analysis::callee_names;
 use crate::prelude::*;
 use atoll_dialect_tf::ops::{AssignVariable, ReadVariable, VarHandle};
+use atoll_dialect_tf::saved_model;
 use atoll_ir_core::Key;
 
 /// `--tf-promote-resources-to-args`.
@@ -26,13 +28,7 @@ pub static PROMOTE_RESOURCES: Pass = Pass::per_module(
 pub static PROMOTE_VAR_HANDLES: Pass = Pass::per_module(
     "tf-promote-var-handles-to-args",
     "Makes each function take the handles of its variables as arguments.",
-    |module, _| {
-        module.bodies_mut().into_iter().try_for_each(|ir| {
-            callees::expect_plain(ir)?;
-            promote_handles(ir);
-            Ok(())
-        })
-    },
+    run_on_handles,
 );
 
 const FUNCTIONS: PassOption =
@@ -48,11 +44,48 @@ fn run(module: &mut Module, context: &Context<'_>) -> Result {
     if names.is_empty() {
         names.push("main");
     }
+    let called = called(module);
     for name in names {
         if let Some(func) = module.lookup(name) {
+            expect_room_for_handles(module, func, &called)?;
             resource_lifting::lift_into(module, func)?;
             promote_values(&mut module[func])?;
         }
+    }
+    Ok(())
+}
+
+fn run_on_handles(module: &mut Module, _: &Context<'_>) -> Result {
+    let called = called(module);
+    for func in module.funcs() {
+        expect_room_for_handles(module, func, &called)?;
+        promote_handles(&mut module[func]);
+    }
+    Ok(())
+}
+
+/// The functions that a call, a branch or a loop runs.
+fn called(module: &Module) -> HashSet<Func> {
+    let names = module
+        .bodies()
+        .flat_map(|(_, ir)| ir.symbol_users().into_iter().flat_map(|op| callee_names(ir, op)));
+    names.filter_map(|name| module.lookup(name)).collect()
+}
+
+/// Refuses a function that has handles to promote, but whose arguments are fixed.
+fn expect_room_for_handles(module: &Module, func: Func, called: &HashSet<Func>) -> Result {
+    let ir = &module[func];
+    callees::expect_plain(ir)?;
+    let Some(&handle) = handles(ir).first() else { return Ok(()) };
+    let error =
+        |why: &str| ir.error(handle, format!("cannot become an argument of a function {why}"));
+    if called.contains(&func) {
+        return Err(error("that is called").help("run `--inline` and `--symbol-dce` first"));
+    }
+    let is_finished = !module.attrs().contains(saved_model::UNDER_CONSTRUCTION);
+    if is_finished && saved_model::is_saved_model(module) && saved_model::is_exported(ir, ir.root())
+    {
+        return Err(error("that a SavedModel exports"));
     }
     Ok(())
 }

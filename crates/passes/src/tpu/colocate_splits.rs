@@ -12,7 +12,7 @@ use atoll_dialect_executor::Island;
 /// `--tf-tpu-colocate-splits`.
 pub static COLOCATE_SPLITS: Pass = Pass::per_function(
     "tf-tpu-colocate-splits",
-    "Colocates each split that has no place of its own with the op that makes its input.",
+    "Colocates each split that has no place of its own with an op that makes one of its operands.",
     run,
 );
 
@@ -29,6 +29,6 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
 }
 
 fn class_of_input(ir: &Body, split: Op) -> Option<&Attr> {
-    let island = ir.defined_by::<Island>(*ir.operands(split).get(1)?)?;
-    ir.attr(island.wrapped_op(ir)?, keys::CLASS)
+    let class = |&operand| ir.attr(ir.defined_by::<Island>(operand)?.wrapped_op(ir)?, keys::CLASS);
+    ir.operands(split).iter().find_map(class)
 }

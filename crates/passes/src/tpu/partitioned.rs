@@ -26,7 +26,12 @@ pub(super) fn count_parts(ir: &Body, input: PartitionedInput, cores: Option<i64>
         (Some(cores), true) => usize::try_from(cores)
             .ok()
             .filter(|cores| operands > 0 && (1..=MAX_CORES).contains(cores))
-            .ok_or_else(|| ir.error(input, format!("cannot be unpacked for {cores} cores"))),
+            .ok_or_else(|| {
+                ir.error(
+                    input,
+                    format!("cannot be unpacked for {cores} cores; the limit is {MAX_CORES}"),
+                )
+            }),
     }
 }
 

@@ -53,7 +53,7 @@ impl<'m> Forwarding<'m> {
     /// The value that the op which defines `value` passes on as it.
     pub fn source(&self, ir: &Body, value: Value) -> Option<Value> {
         let (op, index) = (ir.defining_op(value)?, ir.index_of(value));
-        if matches!(Tf::of(ir, op), Some(Tf::Identity | Tf::IdentityN)) {
+        if matches!(Tf::of(ir, op), Some(Tf::Identity | Tf::IdentityN | Tf::Cast)) {
             return ir.operands(op).get(index).copied();
         }
         if is_wrapper(ir, op) {

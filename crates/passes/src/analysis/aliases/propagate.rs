@@ -104,7 +104,7 @@ impl<'a> Walk<'a> {
                 let sources: Option<Vec<_>> = ir.regions(op).iter().map(source).collect();
                 self.assign_any(result, sources.as_deref());
             }
-            kind if matches!(kind, Some(Tf::Identity | Tf::IdentityN))
+            kind if matches!(kind, Some(Tf::Identity | Tf::IdentityN | Tf::Cast))
                 || is_wrapper(ir, op)
                 || callee_name(ir, op).is_some() =>
             {

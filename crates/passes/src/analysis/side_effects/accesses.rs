@@ -214,3 +214,19 @@ impl ResourceAccess {
     pub(super) const ANYTHING: Self =
         ResourceAccess { resource: Resource::Unknown, is_read_only: false };
 }
+
+#[test]
+fn one_resource_stands_for_the_copies_behind_a_replicated_input() {
+    let text = br#"!t = tensor<f32>
+      !r = tensor<!tf_type.resource<!t>>
+      func.func @main(%v: !r, %w: !r, %x: !t) {
+        %all = "tf.TPUReplicatedInput"(%v, %w) : (!r, !r) -> !r
+        %0 = "tf.ReadVariableOp"(%all) : (!r) -> !t
+        "tf.AssignVariableOp"(%all, %x) : (!r, !t) -> ()
+        return
+      }"#;
+    let module = atoll_ir_core::parse_module(text, "test.mlir", &crate::registry()).unwrap();
+    let (effects, main) = (super::SideEffects::new(&module), module.funcs()[0]);
+    let read = module[main].snapshot_of(&[Tf::ReadVariableOp])[0];
+    assert_eq!(effects[main].accesses(read).len(), 1);
+}

@@ -60,7 +60,7 @@ impl SideEffects {
         SideEffects { functions, aliases, pure }
     }
 
-    /// The alias analysis that [`Resource::Handle`] refers to.
+    /// The alias analysis that it rests on.
     pub fn aliases(&self) -> &ResourceAliases {
         &self.aliases
     }
@@ -81,8 +81,7 @@ impl Index<Func> for SideEffects {
 
 /// Something that ops read or write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Resource {
+pub(crate) enum Resource {
     /// It may be any resource but a channel.
     Unknown,
     /// What a handle refers to.
@@ -95,8 +94,7 @@ pub enum Resource {
 
 /// What an op does to one resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ResourceAccess {
+pub(crate) struct ResourceAccess {
     /// The resource.
     pub resource: Resource,
     /// Whether the op leaves it as it is.
@@ -151,7 +149,7 @@ impl FunctionEffects {
     /// What `op` reads and writes, sorted by resource. Creating a resource is neither, and an
     /// access to [`Resource::Unknown`] hides those that it covers. Where a function still has
     /// replicated inputs, one resource is listed for those that are only ever accessed together.
-    pub fn accesses(&self, op: impl Into<Op>) -> &[ResourceAccess] {
+    pub(crate) fn accesses(&self, op: impl Into<Op>) -> &[ResourceAccess] {
         self.entries.get(op.into()).map_or(&[], |e| part(&self.accesses, &e.accesses))
     }
 

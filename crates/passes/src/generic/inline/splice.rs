@@ -104,13 +104,11 @@ fn inherit_device(ir: &mut Body, call: Op, copies: &[Op]) {
 }
 
 fn merge(own: &Bytes, outer: DeviceName<'_>) -> Option<Bytes> {
-    let own = DeviceName::parse(own.as_str()?)?;
-    let name = DeviceName {
-        job: own.job.or(outer.job),
-        replica: own.replica.or(outer.replica),
-        task: own.task.or(outer.task),
-        kind: own.kind.or(outer.kind),
-        index: own.index.or(outer.index),
-    };
+    let mut name = DeviceName::parse(own.as_str()?)?;
+    name.job = name.job.or(outer.job);
+    name.replica = name.replica.or(outer.replica);
+    name.task = name.task.or(outer.task);
+    name.kind = name.kind.or(outer.kind);
+    name.index = name.index.or(outer.index);
     Some(name.to_string().into())
 }

@@ -9,7 +9,16 @@ pub(super) fn decompose(ir: &mut Body, op: Op, kind: Tf) -> Option<()> {
     let flag = |ir: &Body, key, default| ir.bool_attr(op, key).unwrap_or(default);
     let nesterov = |ir: &Body| flag(ir, "use_nesterov", false);
     let scaled = |ir: &Body| flag(ir, "multiply_linear_by_lr", false);
+    let is_no_number = |&value: &Value| {
+        let element = ir.ty(value).element();
+        element == Type::I1 || element.as_dialect().is_some()
+    };
     match kind {
+        Tf::AssignAddVariableOp | Tf::AssignSubVariableOp
+            if ir.operands(op).last().is_some_and(is_no_number) =>
+        {
+            None
+        }
         Tf::AssignAddVariableOp => {
             Formula::replace(ir, op, |_, [var, x]| var.write(var.read() + x))
         }

@@ -1,7 +1,7 @@
 //! Gives each variable one name, by looking through identities, control flow and calls.
 
 use super::functions::Functions;
-use super::{is_handle, pruning};
+use super::{adapts_to_types, is_handle, pruning};
 use crate::prelude::*;
 use crate::tf::callees::{self, returned_arg, unanimous};
 use atoll_dialect_device::Cluster;
@@ -32,9 +32,6 @@ pub(super) fn resolve(
             _ => {}
         }
     }
-    if scope == ir.root() && callees::is_plain(ir) {
-        ir.sync_func_type();
-    }
     Ok(())
 }
 
@@ -50,7 +47,11 @@ pub(super) fn resolve_cluster_results(ir: &mut Body, cluster: Cluster) {
 }
 
 fn bypass(ir: &mut Body, op: Op) {
-    if ir.operands(op).len() == ir.results(op).len() {
+    let fits =
+        |(&old, &new): (&Value, &Value)| ir.ty(old) == ir.ty(new) || adapts_to_types(ir, old);
+    if ir.operands(op).len() == ir.results(op).len()
+        && ir.results(op).iter().zip(ir.operands(op)).all(fits)
+    {
         ir.forward_results(op, op);
         ir.erase(op);
     }

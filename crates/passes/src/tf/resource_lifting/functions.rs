@@ -2,10 +2,10 @@
 //! an argument becomes its value, and its last write becomes a result.
 
 use super::accesses::{Plain, classify};
-use super::{is_handle, order};
+use super::{adapts_to_types, is_handle, order};
 use crate::prelude::*;
 use crate::tf::callees::{self, Users};
-use atoll_dialect_tf::ops::{self, AssignVariable, ReadVariable};
+use atoll_dialect_tf::ops::{AssignVariable, ReadVariable};
 
 /// What becomes of an argument.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,7 +52,13 @@ impl Functions {
         for &func in &funcs {
             return_new_values(&mut module[func], &fates, &written);
         }
-        pass_values(ir, op, 1, &fates, &written, module[funcs[0]].func_results());
+        let results = module[funcs[0]].func_results();
+        pass_values(ir, op, 1, &fates, &written, results);
+        for (index, &ty) in results.iter().enumerate() {
+            if funcs.iter().all(|&func| module[func].func_results().get(index) == Some(&ty)) {
+                take_type(ir, op, index, ty);
+            }
+        }
     }
 
     pub fn lift_call(&mut self, module: &mut Module, ir: &mut Body, op: Op) {
@@ -71,7 +77,9 @@ impl Functions {
         });
         let Some(LiftedCallee { func, fates, written }) = lifted else { return };
         ir.set_attr(op, keys::F, Attr::symbol(module[*func].func_name()));
-        pass_values(ir, op, 0, fates, written, module[*func].func_results());
+        let results = module[*func].func_results();
+        pass_values(ir, op, 0, fates, written, results);
+        results.iter().enumerate().for_each(|(index, &ty)| take_type(ir, op, index, ty));
     }
 
     pub fn lift_loop(&mut self, module: &mut Module, ir: &mut Body, op: Op) -> Result {
@@ -97,8 +105,10 @@ impl Functions {
         finish(&mut module[cond], &fates);
 
         for (index, (fate, ty)) in fates.iter().zip(results).enumerate() {
-            if matches!(fate, Fate::Lifted { .. }) {
-                ir.set_type(ir.result(op, index), ty);
+            match fate {
+                Fate::Lifted { .. } => ir.set_type(ir.result(op, index), ty),
+                Fate::Stays => take_type(ir, op, index, ty),
+                Fate::Dropped => {}
             }
         }
         let writes = written.iter().map(|&i| (i, ir.result(op, i))).collect();
@@ -208,18 +218,17 @@ fn pass_values(
 ) {
     let is_data: Vec<bool> = ir.results(op).iter().map(|&value| !is_handle(ir, value)).collect();
     ir.retain_results(op, |index| is_data[index]);
-    if first_arg == 0 {
-        // A call takes its callee's types, where its users can bear them.
-        for (result, &ty) in ir.results(op).to_vec().into_iter().zip(results) {
-            let fits = types::merge(ir.ty(result), ty).is_some();
-            if fits && ir.users(result).all(|user| ops::is_tf_op(ir, user)) {
-                ir.set_type(result, ty);
-            }
-        }
-    }
     let new = written.iter().zip(&results[results.len() - written.len()..]);
     let writes = new.map(|(&index, &ty)| (index, ir.push_result(op, ty))).collect();
     surround(ir, op, first_arg, fates, &writes);
+}
+
+/// Gives a result of `op` the type that its functions return, if its users can bear that.
+fn take_type(ir: &mut Body, op: Op, index: usize, ty: Type) {
+    let Some(&result) = ir.results(op).get(index) else { return };
+    if types::merge(ir.ty(result), ty).is_some() && adapts_to_types(ir, result) {
+        ir.set_type(result, ty);
+    }
 }
 
 /// Reads the lifted variables before `op` and passes their values. After it, gives each argument

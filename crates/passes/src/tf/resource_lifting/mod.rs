@@ -22,8 +22,11 @@ mod pruning;
 mod regions;
 
 use super::callees;
+use crate::analysis::callee_names;
 use crate::prelude::*;
+use crate::users::is_lenient;
 use atoll_dialect_device::Cluster;
+use atoll_ir_core::ops::func::Return;
 use functions::Functions;
 
 /// `--tf-resource-op-lifting`.
@@ -73,6 +76,7 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
 /// Which of the functions that ops name to go on into.
 #[derive(Clone, Copy, PartialEq)]
 enum Follow {
+    /// Those of every call, branch and loop.
     All,
     /// Those of the control flow and calls that accesses can be lifted out of.
     Lifted,
@@ -94,10 +98,13 @@ fn lift_in_functions(
     reached.into_iter().try_for_each(|func| {
         module.with_body(func, |ir, module| {
             aliases::resolve(module, functions, ir, ir.root())?;
-            match ir.single_block() {
-                Some(block) if lifted.contains(&func) => lift_within(module, functions, ir, block),
-                _ => Ok(()),
+            if let Some(block) = ir.single_block().filter(|_| lifted.contains(&func)) {
+                lift_within(module, functions, ir, block)?;
             }
+            if callees::is_plain(ir) {
+                ir.sync_func_type();
+            }
+            Ok(())
         })
     })
 }
@@ -105,7 +112,11 @@ fn lift_in_functions(
 fn named_inside(module: &Module, ir: &Body, op: Op, follow: Follow) -> Vec<Func> {
     let (mut ops, mut walk) = (Vec::new(), ir.nested(op));
     while let Some(op) = walk.next() {
-        ops.extend((follow == Follow::All || passes_variables(ir, op)).then_some(op));
+        let is_followed = match follow {
+            Follow::All => !callee_names(ir, op).is_empty(),
+            Follow::Lifted => passes_variables(ir, op),
+        };
+        ops.extend(is_followed.then_some(op));
         let is_region_form =
             matches!(Tf::of(ir, op), Some(Tf::IfRegion | Tf::CaseRegion | Tf::WhileRegion));
         if follow == Follow::Lifted && !is_region_form {
@@ -158,6 +169,11 @@ fn lift_within(
 
 fn is_handle(ir: &Body, value: Value) -> bool {
     types::is_resource(ir.ty(value))
+}
+
+/// Whether the users of `value` can take it with another type. A function takes on what it returns.
+fn adapts_to_types(ir: &Body, value: Value) -> bool {
+    ir.users(value).all(|user| is_lenient(ir, user) || ir.isa::<Return>(user))
 }
 
 fn condition_writes(ir: &Body, op: Op) -> Diagnostic {

@@ -9,6 +9,8 @@ use smallvec::SmallVec;
 
 /// The most sizes in a shape.
 const MAX_RANK: usize = 254;
+/// The most ops that one size is followed through.
+const MAX_DEPTH: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Constants(HashMap<Value, Attr>);
@@ -18,11 +20,49 @@ impl Constants {
         ir.constant(value).or_else(|| self.0.get(&value))
     }
 
-    /// The size that a tensor of one element holds, or else [`DYNAMIC`].
-    fn size(&self, ir: &Body, value: Value) -> i64 {
-        let tensor = self.get(ir, value).and_then(Attr::as_dense);
-        tensor.filter(|tensor| tensor.len() == 1).and_then(|one| one.int(0)).unwrap_or(DYNAMIC)
+    /// One element of a vector. Shapes are followed only through the ops that TensorFlow follows them
+    /// through, even where more is known.
+    fn element(&self, ir: &Body, mut vector: Value, mut index: usize) -> Option<i64> {
+        let literal = |value| ir.constant(value)?.as_dense();
+        for _ in 0..MAX_DEPTH {
+            if let Some(tensor) = literal(vector) {
+                return (index < tensor.len()).then(|| tensor.int(index))?;
+            }
+            let op = ir.defining_op(vector)?;
+            (vector, index) = match (Tf::of(ir, op)?, ir.operands(op)) {
+                (Tf::Shape, &[of]) => return ir.ty(of).shape()?.get(index).copied(),
+                (Tf::Pack, scalars) => {
+                    let tensor = self.get(ir, *scalars.get(index)?)?.as_dense()?;
+                    return (tensor.len() == 1).then(|| tensor.int(0))?;
+                }
+                (Tf::ConcatV2, [parts @ .., _axis]) if parts.len() <= MAX_RANK => {
+                    locate(ir, parts, index)?
+                }
+                (Tf::GatherV2, &[source, picks, axis]) if literal(axis)?.splat_int() == Some(0) => {
+                    let picks = literal(picks).filter(|picks| index < picks.len())?;
+                    (source, usize::try_from(picks.int(index)?).ok()?)
+                }
+                _ => return None,
+            };
+        }
+        None
     }
+}
+
+/// The part that holds element `index` of the joined `parts`, and the element's place in it.
+fn locate(ir: &Body, parts: &[Value], mut index: usize) -> Option<(Value, usize)> {
+    for &part in parts {
+        match index.checked_sub(length(ir, part)?) {
+            Some(later) => index = later,
+            None => return Some((part, index)),
+        }
+    }
+    None
+}
+
+fn length(ir: &Body, vector: Value) -> Option<usize> {
+    let &[length] = ir.ty(vector).static_shape()? else { return None };
+    Some(length as usize)
 }
 
 impl shape::Contents for Constants {
@@ -31,36 +71,8 @@ impl shape::Contents for Constants {
     }
 
     fn partial(&mut self, ir: &Body, value: Value) -> Option<Dims> {
-        let length = |value| match ir.ty(value).static_shape()? {
-            &[length] => Some(length as usize).filter(|&length| length <= MAX_RANK),
-            _ => None,
-        };
-        let (mut sizes, mut parts) = (Dims::new(), SmallVec::<[Value; 4]>::from_elem(value, 1));
-        // Joins of empty vectors add no size, so sizes alone would not bound the search.
-        for _ in 0..16 * MAX_RANK {
-            let Some(part) = parts.pop() else {
-                return (Some(sizes.len()) == length(value)).then_some(sizes);
-            };
-            let end = sizes.len() + length(part)?;
-            let op = ir.defining_op(part);
-            let operands = op.map_or(&[][..], |op| ir.operands(op));
-            match (self.tensor(ir, part), op.and_then(|op| Tf::of(ir, op)), operands) {
-                (Some(tensor), ..) => sizes.extend(tensor.to_ints()?),
-                (_, Some(Tf::Shape), &[of]) => {
-                    sizes.extend_from_slice(ir.ty(of).shape().unwrap_or(&[]))
-                }
-                (_, Some(Tf::Pack), _) => sizes.extend(operands.iter().map(|&v| self.size(ir, v))),
-                (_, Some(Tf::ConcatV2), [joined @ .., _axis])
-                    if joined.iter().all(|&part| length(part).is_some()) =>
-                {
-                    parts.extend(joined.iter().rev().copied());
-                    continue;
-                }
-                _ => {}
-            }
-            sizes.resize(end, DYNAMIC);
-        }
-        None
+        let length = length(ir, value).filter(|&length| length <= MAX_RANK)?;
+        Some((0..length).map(|index| self.element(ir, value, index).unwrap_or(DYNAMIC)).collect())
     }
 }
 

@@ -9,6 +9,35 @@ use atoll_ir_core::parse_module;
 const GRAPH: &str = "shape_inference_graph";
 const MODULE: &str = "host_mlir_module";
 
+/// How deep modules may lie in the attributes of one another. Inference enters each.
+const MAX_NESTING: usize = 8;
+
+pub(super) fn check_nesting(module: &Module) -> Result {
+    for (_, ir) in module.bodies() {
+        for op in ir.snapshot_of(&[Tf::_XlaHostComputeMlir]) {
+            let mut texts = Vec::from_iter(ir.bytes_attr(op, MODULE).cloned());
+            for _ in 0..MAX_NESTING {
+                texts = texts.iter().flat_map(|text| embedded(module, text)).collect();
+            }
+            if !texts.is_empty() {
+                let message = format!("embeds modules deeper than the limit of {MAX_NESTING}");
+                return Err(ir.error(op, message));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The modules that the ops of the module in `text` embed.
+fn embedded(outer: &Module, text: &[u8]) -> Vec<Bytes> {
+    let Ok(module) = parse_module(text, MODULE, outer.registry()) else { return Vec::new() };
+    let texts = module.bodies().flat_map(|(_, ir)| {
+        let ops = ir.snapshot_of(&[Tf::_XlaHostComputeMlir]).into_iter();
+        ops.filter_map(|op| ir.bytes_attr(op, MODULE))
+    });
+    texts.filter(|text| !text.is_empty()).cloned().collect()
+}
+
 impl Inference<'_> {
     /// Copies the constant operands of a `tf.XlaHostCompute` to where its function receives them.
     pub fn bind_host_graph(&mut self, func: Func, op: Op) -> Option<Binding> {

@@ -73,3 +73,17 @@ fn element(found: Type, declared: Type) -> Type {
         && types::drop_subtypes(found).element() == declared.element();
     if says_more { found.element() } else { declared.element() }
 }
+
+/// Refuses a loop whose body turns out to give other shapes than the loop declares.
+pub(super) fn check_results(ir: &Body) -> Result {
+    for op in ir.snapshot_of(&[Tf::WhileRegion]) {
+        let yielded = ir.operand_types(ir.block_terminator(ir.region_block(op, 1)));
+        let mut pairs = yielded.into_iter().zip(ir.result_types(op));
+        if let Some((found, declared)) = pairs.find(|&(a, b)| !types::shapes_compatible(a, b)) {
+            return Err(
+                ir.error(op, format!("declares a `{declared}`, but its body gives a `{found}`"))
+            );
+        }
+    }
+    Ok(())
+}

@@ -57,12 +57,14 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     if versions.and_then(|versions| versions.get("producer")?.as_int()).is_none() {
         return Ok(());
     }
+    host::check_nesting(module)?;
     let mut inference = Inference::new(module, cx.int(&MAX_ITERATIONS));
     if !cx.text(&INPUT_SHAPES).is_empty() {
         let (main, types) = main_inputs(inference.module, cx.text(&INPUT_SHAPES))?;
         inference.scope(main).set_inputs(&types);
     }
-    inference.run()
+    inference.run()?;
+    module.bodies().try_for_each(|(_, ir)| loops::check_results(ir))
 }
 
 /// `@main`, and the types that its arguments have with these shapes.

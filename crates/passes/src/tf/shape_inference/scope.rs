@@ -63,6 +63,13 @@ impl Scope<'_> {
         let needs_cast = |user: Op| is_strict(ir, user) && !ir.isa::<func::Return>(user);
         let is_held = || ty.element().as_dialect().is_some() && ir.users(result).any(needs_cast);
         if ir.ty(result) != ty && !is_held() {
+            self.force_type(result, ty);
+        }
+    }
+
+    /// [`Scope::retype`] for a result of any type.
+    pub fn force_type(&mut self, result: Value, ty: Type) {
+        if self.ir.ty(result) != ty {
             self.state.has_changed = true;
             self.set_type(result, ty, is_strict);
         }

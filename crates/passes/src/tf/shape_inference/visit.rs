@@ -64,8 +64,9 @@ impl Scope<'_> {
         let ir = &*self.ir;
         if ir.isa::<Island>(op) || ir.isa::<Graph>(op) {
             let end = ir.terminator(op);
-            self.refine_results(op, &ir.operand_types(end));
             for index in 0..self.ir.results(op).len().min(self.ir.operands(end).len()) {
+                // The types must be equal, even if an argument has become less precise.
+                self.force_type(self.ir.result(op, index), self.ir.ty(self.ir.operand(end, index)));
                 let constant = self.state.constants.get(self.ir, self.ir.operand(end, index));
                 self.record(self.ir.result(op, index), constant.cloned());
             }

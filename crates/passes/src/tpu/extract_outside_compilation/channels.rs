@@ -89,6 +89,6 @@ impl Host {
     }
 
     fn channel<'a>(&'a self, key: &'a str) -> Channel<'a> {
-        Channel { key, program: self.program, device_type: self.device_type.as_ref() }
+        Channel::new(key, self.program, self.device_type.as_ref())
     }
 }

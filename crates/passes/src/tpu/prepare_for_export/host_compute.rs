@@ -75,11 +75,7 @@ fn shape_function(module: &Module, ir: &Body, op: HostCompute) -> Result<Option<
     let (types, end) = (ir.operand_types(op), function.block_terminator(entry));
     let mut b = function.at_start(entry).located(ir.loc(op).clone());
     let (program, tpu) = (ProgramKeyPlaceholder::build(&mut b), Bytes::from("TPU"));
-    let channel = |key| Channel {
-        key: ir.str_attr(op, key).unwrap_or_default(),
-        program,
-        device_type: Some(&tpu),
-    };
+    let channel = |key| Channel::new(ir.str_attr(op, key).unwrap_or_default(), program, Some(&tpu));
     let received = RecvAtHost::build(&mut b, channel(HostCompute::SEND_KEY), 0, &types);
     for (index, arg) in args.into_iter().take(types.len()).enumerate() {
         function.replace_uses(arg, function.result(received, index));

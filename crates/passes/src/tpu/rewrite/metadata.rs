@@ -85,7 +85,8 @@ fn shardings(ir: &Body, cluster: ClusterFunc, key: Key, count: usize) -> Result<
     let parse = |(index, item): (usize, &Attr)| {
         item.as_bytes().and_then(|text| Sharding::parse(text)).ok_or_else(|| {
             ir.error(cluster, format!("has an item {index} in `{key}` that is no sharding"))
-                .help("a sharding is an encoded `OpSharding`, or text such as \"{replicated}\"")
+                .help("a sharding is an encoded `OpSharding`, or text such as \"{replicated}\", within the \
+                       limits of 1048576 devices, 64 dimensions and tuples 32 deep")
         })
     };
     items.iter().enumerate().map(parse).collect()

@@ -30,3 +30,12 @@ func.func @f() {
   }) {device = "A"} : () -> ()
   return
 }
+
+// -----
+// Error: the function must return the launch's own type.
+func.func @main(%x: tensor<*xf32>) -> tensor<f32> {
+  %0 = "tf_device.launch"() ({
+    tf_device.return %x : tensor<*xf32>
+  }) {device = "d"} : () -> tensor<f32>
+  return %0 : tensor<f32>
+}

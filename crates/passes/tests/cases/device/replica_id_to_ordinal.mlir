@@ -12,3 +12,13 @@ module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w
     return
   }
 }
+
+// -----
+// Error: the devices cannot be read.
+!i = tensor<i32>
+module attributes {tf.devices = ["no device"]} {
+  func.func @f(%ids: !i, %x: tensor<f32>, %mode: tensor<!tf_type.string>) {
+    "tf.EnqueueTPUEmbeddingArbitraryTensorBatch"(%ids, %ids, %x, %mode) {_xla_replica_id = 1, device_ordinal = -1} : (!i, !i, tensor<f32>, tensor<!tf_type.string>) -> ()
+    return
+  }
+}

@@ -32,3 +32,19 @@ func.func @f(%x: !t, %y: !t) -> (!t) {
   }
   return %g : !t
 }
+
+// -----
+// Error: the replicate lists no devices for the second core.
+func.func @main() {
+  tf_executor.graph {
+    %0 = tf_executor.island {
+      tf_device.replicate {n = 2 : i32, devices = {TPU_REPLICATED_CORE_0 = ["/TPU:0", "/TPU:1"]}} {
+        %1 = "tf._TPUDeviceOrdinalPlaceholder"() {logical_core = 1} : () -> tensor<i64>
+        tf_device.return
+      }
+      tf_executor.yield
+    }
+    tf_executor.fetch
+  }
+  return
+}

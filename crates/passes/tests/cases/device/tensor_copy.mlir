@@ -13,3 +13,13 @@ func.func @f(%x: !t {tf.device = "A"}, %y: !t, %key: !k) {
   "tf.Use"(%c, %d, %n#1, %m#0) : (!t, !t, !t, !t) -> ()
   return
 }
+
+// -----
+// An island needs the very type of its identity, which stays.
+func.func @main(%x: tensor<f32>) {
+  tf_executor.graph {
+    %y, %0 = tf_executor.island wraps "tf.Identity"(%x) : (tensor<f32>) -> tensor<*xf32>
+    tf_executor.fetch
+  }
+  return
+}

@@ -12,3 +12,12 @@ func.func @f(%x: !t) -> (!t) {
   }) : () -> ()
   return %o#1 : !t
 }
+
+// -----
+// Error: the cluster returns nothing for its result.
+func.func @main() {
+  %0 = "tf_device.cluster"() ({
+    tf_device.return
+  }) : () -> tensor<f32>
+  return
+}

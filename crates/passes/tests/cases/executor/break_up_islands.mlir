@@ -30,3 +30,15 @@ func.func @empty_islands(%x: tensor<f32>) -> (tensor<f32>) {
   }
   return %out#0 : tensor<f32>
 }
+
+// -----
+// Error: no identity can stand in this island.
+func.func @main(%x: i32) {
+  tf_executor.graph {
+    %y, %0 = tf_executor.island {
+      tf_executor.yield %x : i32
+    }
+    tf_executor.fetch
+  }
+  return
+}

@@ -69,3 +69,57 @@ func.func @main(%v: !v, %x: tensor<f32>) {
   }
   return
 }
+
+// -----
+!v = tensor<!tf_type.resource<tensor<f32>>>
+!u = tensor<*x!tf_type.resource>
+// A cast of a handle is the same variable, so the other write stays free.
+func.func @main(%x: tensor<f32>) {
+  tf_executor.graph {
+    %v, %0 = tf_executor.island wraps "tf.VarHandleOp"() {container = "", shared_name = "v"} : () -> !v
+    %w, %1 = tf_executor.island wraps "tf.VarHandleOp"() {container = "", shared_name = "w"} : () -> !v
+    %u, %2 = tf_executor.island wraps "tf.Cast"(%v) : (!v) -> !u
+    %3 = tf_executor.island wraps "tf.AssignVariableOp"(%v, %x) : (!v, tensor<f32>) -> ()
+    %4 = tf_executor.island wraps "tf.AssignVariableOp"(%w, %x) : (!v, tensor<f32>) -> ()
+    %5 = tf_executor.island wraps "tf.AssignVariableOp"(%u, %x) : (!u, tensor<f32>) -> ()
+    tf_executor.fetch
+  }
+  return
+}
+
+// -----
+!s = tensor<!tf_type.string>
+// Only the condition has an effect, so the loop counts as having any.
+func.func @main(%key: !s) {
+  tf_executor.graph {
+    %0 = tf_executor.island wraps "tf.PrintV2"(%key) : (!s) -> ()
+    %r, %1 = tf_executor.island wraps "tf.While"(%key) {cond = @cond, body = @body, is_stateless = false} : (!s) -> !s
+    tf_executor.fetch
+  }
+  return
+}
+func.func private @cond(%key: !s) -> tensor<i1> {
+  %more = tf_executor.graph {
+    %p, %0 = tf_executor.island wraps "tf._XlaRecvAtHost"(%key) {key = "k", device_ordinal = 0} : (!s) -> tensor<i1>
+    tf_executor.fetch %p : tensor<i1>
+  }
+  return %more : tensor<i1>
+}
+func.func private @body(%key: !s) -> !s {
+  %same = tf_executor.graph {
+    tf_executor.fetch %key : !s
+  }
+  return %same : !s
+}
+
+// -----
+!s = tensor<!tf_type.string>
+// The fetch waits for the print. In TensorFlow the receive hides it, and it is pruned.
+func.func @main(%key: !s) {
+  tf_executor.graph {
+    %0 = tf_executor.island wraps "tf.PrintV2"(%key) : (!s) -> ()
+    %p, %1 = tf_executor.island wraps "tf._XlaRecvAtHost"(%key) {key = "k", device_ordinal = 0} : (!s) -> tensor<i1>
+    tf_executor.fetch
+  }
+  return
+}

@@ -12,3 +12,15 @@ func.func @two_clusters(%x: tensor<f32>) -> (tensor<f32>) {
   }
   return %out#0 : tensor<f32>
 }
+
+// -----
+// Error: the cluster needs its own result, through an op of the host.
+func.func @main(%x: tensor<f32>) {
+  tf_executor.graph {
+    %a, %0 = tf_executor.island wraps "tf.Abs"(%x) {_xla_compile_device_type = "TPU", _replication_info = "c"} : (tensor<f32>) -> tensor<f32>
+    %b, %1 = tf_executor.island wraps "tf.Neg"(%a) : (tensor<f32>) -> tensor<f32>
+    %c, %2 = tf_executor.island wraps "tf.Exp"(%b) {_xla_compile_device_type = "TPU", _replication_info = "c"} : (tensor<f32>) -> tensor<f32>
+    tf_executor.fetch
+  }
+  return
+}

@@ -19,3 +19,10 @@ func.func @main(%x: tensor<f32>) -> (tensor<f32>) {
 func.func @helper() {
   return
 }
+
+// -----
+// Error: the islands are outlined already.
+module {
+  module @_tpu_v1_compat_outlined {
+  }
+}

@@ -34,3 +34,14 @@ module attributes {tf_saved_model.semantics} {
     return
   }
 }
+
+// -----
+// Error: an initializer of two blocks.
+module attributes {tf_saved_model.semantics} {
+  "tf_saved_model.session_initializer"() {initializers = [@init]} : () -> ()
+  func.func @init() attributes {tf_saved_model.exported_names = ["init"]} {
+    cf.br ^next
+  ^next:
+    return
+  }
+}

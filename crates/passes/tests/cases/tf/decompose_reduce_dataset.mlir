@@ -26,3 +26,14 @@ func.func @not_compiled(%d: tensor<!tf_type.variant>, %s: tensor<f32>) -> tensor
 func.func private @step(%s: tensor<f32>, %x: tensor<4xf32>) -> tensor<f32> {
   return %s : tensor<f32>
 }
+
+// -----
+// Error: the function does not take the state.
+func.func @main(%data: tensor<!tf_type.variant>, %x: tensor<f32>) {
+  %0 = "tf.ReduceDataset"(%data, %x) {f = @f, Targuments = [], Tstate = [f32], output_shapes = [#tf_type.shape<>], output_types = [f32], _xla_compile_device_type = "TPU"} : (tensor<!tf_type.variant>, tensor<f32>) -> tensor<f32>
+  return
+}
+func.func private @f() -> tensor<f32> {
+  %0 = "tf.A"() : () -> tensor<f32>
+  return %0 : tensor<f32>
+}

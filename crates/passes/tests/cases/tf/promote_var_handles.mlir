@@ -20,3 +20,23 @@ func.func @f() {
   }) : () -> ()
   return
 }
+
+// -----
+// Error: the caller would have to pass the handle.
+func.func @main() {
+  call @f() : () -> ()
+  return
+}
+func.func private @f() {
+  %v = "tf.VarHandleOp"() {container = "", shared_name = "v"} : () -> tensor<!tf_type.resource<tensor<f32>>>
+  return
+}
+
+// -----
+// Error: a signature has no place for the handle.
+module attributes {tf_saved_model.semantics} {
+  func.func @f() attributes {tf_saved_model.exported_names = ["f"]} {
+    %v = "tf.VarHandleOp"() {container = "", shared_name = "v"} : () -> tensor<!tf_type.resource<tensor<f32>>>
+    return
+  }
+}

@@ -154,3 +154,34 @@ module attributes {tf.versions = {producer = 1000 : i32}} {
     return
   }
 }
+
+// -----
+// Error: the body contradicts the type of the result.
+module attributes {tf.versions = {producer = 1000 : i32}} {
+  func.func @main(%x: tensor<2xf32>, %p: tensor<i1>) {
+    %0 = "tf.WhileRegion"(%x) ({
+    ^bb0(%a: tensor<*xf32>):
+      "tf.Yield"(%p) : (tensor<i1>) -> ()
+    }, {
+    ^bb0(%a: tensor<*xf32>):
+      %1 = "tf.Neg"(%x) : (tensor<2xf32>) -> tensor<*xf32>
+      "tf.Yield"(%1) : (tensor<*xf32>) -> ()
+    }) {is_stateless = true, shape_invariant} : (tensor<2xf32>) -> tensor<3xf32>
+    return
+  }
+}
+
+// -----
+// A graph follows an argument that its caller makes less precise.
+module attributes {tf.versions = {producer = 1000 : i32}} {
+  func.func @main(%x: tensor<*xf32>) {
+    %0 = "tf.PartitionedCall"(%x) {f = @f, config = "", config_proto = "", executor_type = ""} : (tensor<*xf32>) -> tensor<*xf32>
+    return
+  }
+  func.func private @f(%x: tensor<f32>) -> tensor<f32> {
+    %0 = tf_executor.graph {
+      tf_executor.fetch %x : tensor<f32>
+    }
+    return %0 : tensor<f32>
+  }
+}

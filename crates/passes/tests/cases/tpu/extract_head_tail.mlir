@@ -75,3 +75,19 @@ module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w
     return
   }
 }
+
+// -----
+// Inside a replicate, a print does not wait for a random op.
+module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w/replica:0/task:0/device:TPU_SYSTEM:0", "/job:w/replica:0/task:0/device:TPU:0"]} {
+  func.func @main(%x: tensor<2xi32>, %text: tensor<!tf_type.string>) {
+    tf_device.replicate {n = 2 : i32} {
+      "tf_device.cluster"() ({
+        %0 = "tf.RandomUniform"(%x) : (tensor<2xi32>) -> tensor<*xf32>
+        "tf.PrintV2"(%text) {_xla_outside_compilation = "host"} : (tensor<!tf_type.string>) -> ()
+        tf_device.return
+      }) {num_cores_per_replica = 1, topology = "", device_assignment = []} : () -> ()
+      tf_device.return
+    }
+    return
+  }
+}

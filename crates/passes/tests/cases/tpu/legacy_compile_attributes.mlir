@@ -18,3 +18,10 @@ func.func @no_device_type() {
   "tf.NoOp"() {_replication_info = "c"} : () -> ()
   return
 }
+
+// -----
+// Error: a cluster without a device type.
+func.func @main() {
+  "tf.A"() {_replication_info = "c"} : () -> ()
+  return
+}

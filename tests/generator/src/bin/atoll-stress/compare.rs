@@ -9,15 +9,16 @@ use crate::causes::{self, Difference};
 use crate::findings::Findings;
 use crate::reference::{Answer, Reference};
 use crate::trace::{Outcome, Run, flag};
-use atoll_generator::checks::generic;
+use atoll_generator::checks::{generic, load};
 use atoll_generator::{Dice, Target};
 use atoll_passes::pipelines::{
     EXPORT, NON_REPLICATED_CLUSTERING, NON_TPU_RUNTIME, REPLICATED_CLUSTERING, TPU_RUNTIME,
+    is_for_tpu,
 };
 use atoll_passes::{Catalog, Pass, Pipeline};
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -29,6 +30,8 @@ const UNEXPLAINED: &str = "UNEXPLAINED";
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Take these MLIR files instead of generated programs
+    files: Vec<PathBuf>,
     /// The first seed
     #[arg(long, default_value = "0")]
     from: u64,
@@ -67,12 +70,21 @@ pub fn run(args: &Args) -> io::Result<ExitCode> {
     let seeds = if args.seeds.is_empty() { &range } else { &args.seeds };
 
     let (reference, findings) = (Reference::new(&args.reference)?, Findings::new(&args.findings)?);
-    let (mut judge, start) =
-        (Judge { reference, findings, tally: BTreeMap::new() }, Instant::now());
-    let has_time = |_: &&[u64]| args.seconds.is_none_or(|most| start.elapsed().as_secs() < most);
-    for seeds in seeds.chunks(BATCH).take_while(has_time) {
-        let mut runs = judge.bridges(seeds, Target::Tpu, args.only.is_empty())?;
-        runs.extend(judge.bridges(seeds, Target::Cpu, args.only.is_empty())?);
+    let (names_each, start) = (!args.files.is_empty(), Instant::now());
+    let mut judge = Judge { reference, findings, names_each, tally: BTreeMap::new() };
+    let generated = seeds.iter().map(|&seed| Ok(Program::generate(seed)));
+    let mut programs: Box<dyn Iterator<Item = io::Result<Program>>> = match &*args.files {
+        [] => Box::new(generated),
+        files => Box::new(files.iter().map(|path| Program::read(path))),
+    };
+    while args.seconds.is_none_or(|most| start.elapsed().as_secs() < most) {
+        let size = if args.files.is_empty() { BATCH } else { 1 };
+        let batch: Vec<_> = programs.by_ref().take(size).collect::<io::Result<_>>()?;
+        if batch.is_empty() {
+            break;
+        }
+        let mut runs = judge.bridges(&batch, Target::Tpu, args.only.is_empty())?;
+        runs.extend(judge.bridges(&batch, Target::Cpu, args.only.is_empty())?);
         for pass in turns.by_ref().take(per_batch) {
             judge.passes(pass, &runs)?;
         }
@@ -83,9 +95,31 @@ pub fn run(args: &Args) -> io::Result<ExitCode> {
     Ok(judge.findings.finish())
 }
 
+struct Program {
+    origin: String,
+    text: String,
+    target: Target,
+}
+
+impl Program {
+    fn generate(seed: u64) -> Program {
+        let (origin, text) = (format!("seed {seed}"), atoll_generator::program(seed));
+        Program { origin, text, target: Target::of(seed) }
+    }
+
+    fn read(path: &Path) -> io::Result<Program> {
+        let text = std::fs::read_to_string(path)?;
+        let is_for_tpu = load(text.as_bytes()).is_ok_and(|module| is_for_tpu(&module));
+        let target = if is_for_tpu { Target::Tpu } else { Target::Cpu };
+        Ok(Program { origin: path.display().to_string(), text, target })
+    }
+}
+
 struct Judge {
     reference: Reference,
     findings: Findings,
+    /// Whether to print the verdict on each program.
+    names_each: bool,
     tally: BTreeMap<(&'static str, String), usize>,
 }
 
@@ -97,8 +131,13 @@ enum Verdict {
 }
 
 impl Judge {
-    /// Runs the whole bridge on those of `seeds` that are for `target`.
-    fn bridges(&mut self, seeds: &[u64], target: Target, compares: bool) -> io::Result<Vec<Run>> {
+    /// Runs the whole bridge on those of `programs` that are for `target`.
+    fn bridges(
+        &mut self,
+        programs: &[Program],
+        target: Target,
+        compares: bool,
+    ) -> io::Result<Vec<Run>> {
         let (subject, stages) = match target {
             Target::Tpu => ("TPU bridge", [&REPLICATED_CLUSTERING, &TPU_RUNTIME, &EXPORT]),
             Target::Cpu => ("CPU bridge", [&NON_REPLICATED_CLUSTERING, &NON_TPU_RUNTIME, &EXPORT]),
@@ -106,14 +145,10 @@ impl Judge {
         let mut pipeline = Pipeline::new();
         stages.iter().for_each(|stage| pipeline.append(stage.build()));
         let (flags, mut runs) = (stages.map(|stage| stage.name().to_owned()), Vec::new());
-        for &seed in seeds.iter().filter(|&&seed| Target::of(seed) == target) {
-            let input = atoll_generator::program(seed).into();
-            runs.extend(Run::new(
-                &mut self.findings,
-                seed,
-                input,
-                (&pipeline, &flags.join(" --")),
-            )?);
+        let label = flags.join(" --");
+        for Program { origin, text, .. } in programs.iter().filter(|it| it.target == target) {
+            let input = text.clone().into();
+            runs.extend(Run::new(&mut self.findings, origin, input, (&pipeline, &label))?);
         }
         if compares {
             let steps = Vec::from_iter(pipeline.steps().iter().map(flag));
@@ -122,6 +157,9 @@ impl Judge {
                     Verdict::Agrees(verdict) => verdict.to_owned(),
                     Verdict::Differs(_, fault) => self.explain_bridge(run, &steps, &fault)?,
                 };
+                if self.names_each {
+                    println!("{}: {verdict}", run.origin);
+                }
                 *self.tally.entry((subject, verdict)).or_default() += 1;
             }
         }
@@ -132,8 +170,8 @@ impl Judge {
     fn passes(&mut self, pass: &'static Pass, bridges: &[Run]) -> io::Result<()> {
         const SUBJECT: &str = "single passes";
         let (plain, mut by_flag) = (Pipeline::of(pass), BTreeMap::<_, Vec<_>>::new());
-        for Run { seed, steps, .. } in bridges {
-            let mut dice = Dice::new(*seed);
+        for Run { origin, input, steps, .. } in bridges {
+            let mut dice = Dice::new(input.len() as u64);
             let own =
                 Vec::from_iter(steps.iter().filter(|(step, _)| std::ptr::eq(step.pass(), pass)));
             let (step, input) = match own.is_empty() {
@@ -143,7 +181,7 @@ impl Judge {
                     (step, input)
                 }
             };
-            let run = Run::of_step(&mut self.findings, *seed, step, input)?;
+            let run = Run::of_step(&mut self.findings, origin, step, input)?;
             by_flag.entry(flag(step)).or_default().extend(run);
         }
         for (flag, runs) in by_flag {
@@ -191,7 +229,7 @@ impl Judge {
         loop {
             let culprit = self.culprit(run, flags, &ours)?;
             let (step, input) = &run.steps[culprit];
-            let Some(alone) = Run::of_step(&mut self.findings, run.seed, step, input)? else {
+            let Some(alone) = Run::of_step(&mut self.findings, &run.origin, step, input)? else {
                 return Ok(UNEXPLAINED.into());
             };
             causes.push(match self.judge(&alone.input, &[flag(step)], &alone.result)? {
@@ -235,7 +273,7 @@ impl Judge {
     }
 
     fn record(&mut self, run: &Run, flag: &str, fault: &str) -> io::Result<String> {
-        self.findings.record((&format!("seed {}", run.seed), flag, &run.input), fault)?;
+        self.findings.record((&run.origin, flag, &run.input), fault)?;
         Ok(UNEXPLAINED.into())
     }
 

@@ -13,7 +13,8 @@ pub type Outcome = atoll_ir_core::Result<Vec<u8>>;
 
 /// What Atoll made of one input.
 pub struct Run {
-    pub seed: u64,
+    /// The seed or the file that the program came from.
+    pub origin: String,
     pub input: Vec<u8>,
     pub result: Outcome,
     /// Each step that began, and its input.
@@ -24,31 +25,31 @@ impl Run {
     /// Runs `pipeline`, whose flags are `label`. A panic is a finding, and gives no run.
     pub fn new(
         findings: &mut Findings,
-        seed: u64,
+        origin: &str,
         input: Vec<u8>,
         (pipeline, label): (&Pipeline, &str),
     ) -> io::Result<Option<Run>> {
         findings.begin(&input)?;
         let mut trace = Trace::default();
-        let result = findings.check((&format!("seed {seed}"), label, &input), || {
+        let result = findings.check((origin, label, &input), || {
             let mut module =
                 load(&input).map_err(|error| format!("the input is invalid: {error}"))?;
             let result = Runner::new().run_observed(pipeline, &mut module, &mut trace);
             Ok(result.and_then(|()| module.verify()).map(|()| generic(&module)))
         })?;
-        Ok(result.map(|result| Run { seed, input, result, steps: trace.steps }))
+        Ok(result.map(|result| Run { origin: origin.into(), input, result, steps: trace.steps }))
     }
 
     /// Runs only `step`, on the text of `input`.
     pub fn of_step(
         findings: &mut Findings,
-        seed: u64,
+        origin: &str,
         step: &Invocation,
         input: &Module,
     ) -> io::Result<Option<Run>> {
         let mut pipeline = Pipeline::new();
         pipeline.push(step.clone());
-        Run::new(findings, seed, generic(input), (&pipeline, &flag(step)))
+        Run::new(findings, origin, generic(input), (&pipeline, &flag(step)))
     }
 }
 

@@ -1,11 +1,14 @@
 //! The differences that `docs/differences.md` lists, each with the evidence that shows it is at work.
 
-mod last_bits;
-mod races;
+mod constants;
+mod edges;
+mod lifting;
 
 use crate::reference::{Answer, Reference};
 use crate::trace::{Outcome, flag};
-use atoll_passes::{Invocation, device, executor};
+use atoll_dialect_tf::Tf;
+use atoll_generator::checks::load;
+use atoll_passes::{Invocation, Pass, device, executor, tf};
 use std::io;
 
 /// One step that gives Atoll and TensorFlow different outcomes.
@@ -22,25 +25,42 @@ pub fn find(
     difference: &Difference<'_>,
 ) -> io::Result<Option<&'static str>> {
     let &Difference { step, input, ours, theirs } = difference;
-    let is = |pass| std::ptr::eq(step.pass(), pass);
-    let (holds, cause) = match (ours, theirs) {
-        (_, Answer::Crashed) => (true, "TensorFlow crashes or hangs"),
+    let is = |pass: &Pass| std::ptr::eq(step.pass(), pass);
+    let lifts = [&tf::RESOURCE_LIFTING, &tf::RESOURCE_LIFTING_IN_MAIN, &tf::PROMOTE_RESOURCES];
+    match (ours, theirs) {
+        (_, Answer::Crashed) => Ok(Some("TensorFlow crashes or hangs")),
         (Ok(_), Answer::Rejected(_)) => {
             let unverified = reference.run(input, &[flag(step), "verify-each=false".into()])?;
-            (matches!(unverified, Answer::Done(_)), "TensorFlow's result does not verify")
+            let is_made = matches!(unverified, Answer::Done(_));
+            Ok(is_made.then_some("TensorFlow's result does not verify"))
         }
-        (Ok(ours), Answer::Done(theirs)) if is(&executor::UPDATE_CONTROL_DEPENDENCIES) => (
-            races::lose_only_needed_edges(theirs, ours),
-            "in TensorFlow a write can overtake a read",
-        ),
-        (Ok(ours), Answer::Done(theirs)) if is(&device::PARALLEL_EXECUTE_TO_ISLANDS) => (
-            races::come_from_group_names(reference, theirs, ours)?,
-            "TensorFlow leaves two accesses unordered",
-        ),
-        (Ok(ours), Answer::Done(theirs)) => {
-            (last_bits::are_all(reference, input, theirs, ours)?, "the last bits of folded values")
+        (Ok(ours), Answer::Done(theirs)) if is(&executor::UPDATE_CONTROL_DEPENDENCIES) => {
+            Ok(edges::find(theirs, ours))
         }
-        _ => return Ok(None),
-    };
-    Ok(holds.then_some(cause))
+        (Ok(ours), Answer::Done(theirs)) if is(&device::PARALLEL_EXECUTE_TO_ISLANDS) => {
+            edges::find_in_group_names(reference, theirs, ours)
+        }
+        (Ok(ours), Answer::Done(theirs)) if is(&tf::REMOVE_UNUSED_ARGUMENTS) => {
+            let is_broken = has_broken_launch(theirs) && !has_broken_launch(ours);
+            Ok(is_broken.then_some("TensorFlow changes a function and not what launches it"))
+        }
+        (Ok(_), Answer::Done(_)) if lifts.into_iter().any(is) => {
+            lifting::find(reference, difference)
+        }
+        (Ok(ours), Answer::Done(theirs)) => constants::find(reference, input, theirs, ours),
+        _ => Ok(None),
+    }
+}
+
+/// Whether an `XlaLaunch` has another number of operands or results than its function.
+fn has_broken_launch(text: &[u8]) -> bool {
+    let Ok(module) = load(text) else { return false };
+    module.bodies().any(|(_, ir)| {
+        ir.snapshot_of(&[Tf::XlaLaunch]).into_iter().any(|op| {
+            module.callee(ir, op, "function").is_some_and(|func| {
+                module[func].func_inputs().len() != ir.operands(op).len()
+                    || module[func].func_results().len() != ir.results(op).len()
+            })
+        })
+    })
 }

@@ -1,29 +1,38 @@
-//! Graphs in which TensorFlow leaves two conflicting accesses to a variable unordered.
+//! Graphs in which TensorFlow leaves out a control edge that is needed.
 
 use crate::reference::{Answer, Reference};
 use atoll_dialect_executor::{Fetch, Island, control_inputs};
 use atoll_dialect_tf::{Tf, types};
 use atoll_generator::checks::{generic, load};
+use atoll_ir_core::Access;
 use atoll_ir_core::prelude::*;
+use std::hash::Hash;
 use std::io;
 
-/// Whether the graphs differ only in control edges, and `theirs` has a race that `ours` has not.
-pub fn lose_only_needed_edges(theirs: &[u8], ours: &[u8]) -> bool {
-    let (Ok(theirs), Ok(ours)) = (load(theirs), load(ours)) else { return false };
-    has_another_race(&theirs, &ours) && without_edges(theirs) == without_edges(ours)
+/// What goes wrong in `theirs` and not in `ours`, if the graphs differ only in control edges.
+pub fn find(theirs: &[u8], ours: &[u8]) -> Option<&'static str> {
+    let (theirs, ours) = (load(theirs).ok()?, load(ours).ok()?);
+    let cause = if is_worse(&theirs, &ours, races) {
+        "in TensorFlow a write can overtake a read"
+    } else if is_worse(&theirs, &ours, lost_effects) {
+        "TensorFlow loses an op with effects"
+    } else {
+        return None;
+    };
+    (without_edges(theirs) == without_edges(ours)).then_some(cause)
 }
 
-/// Whether the modules differ only in the names of parallel groups, and TensorFlow goes on to make
+/// The cause, if the modules differ only in the names of parallel groups, and TensorFlow goes on to make
 /// a race from `theirs` that it does not make from `ours`.
-pub fn come_from_group_names(
+pub fn find_in_group_names(
     reference: &mut Reference,
     theirs: &[u8],
     ours: &[u8],
-) -> io::Result<bool> {
+) -> io::Result<Option<&'static str>> {
     let rename = |text: String, group| text.replace(&format!("p{group}:"), "p0:");
     let renamed = (1..64).fold(String::from_utf8_lossy(ours).into_owned(), rename);
     if reference.difference(theirs, renamed.as_bytes())?.is_some() {
-        return Ok(false);
+        return Ok(None);
     }
     let rest = [
         "tf-launch-to-device-attribute=legacy-graph-export=false".into(),
@@ -34,7 +43,8 @@ pub fn come_from_group_names(
         _ => Ok(None),
     };
     let graphs = finish(renamed.as_bytes())?.zip(finish(ours)?);
-    Ok(graphs.is_some_and(|(theirs, ours)| has_another_race(&theirs, &ours)))
+    let has_race = graphs.is_some_and(|(theirs, ours)| is_worse(&theirs, &ours, races));
+    Ok(has_race.then_some("TensorFlow leaves two accesses unordered"))
 }
 
 fn without_edges(mut module: Module) -> Vec<u8> {
@@ -47,9 +57,10 @@ fn without_edges(mut module: Module) -> Vec<u8> {
     generic(&module)
 }
 
-fn has_another_race(theirs: &Module, ours: &Module) -> bool {
+/// Whether a function of `theirs` has one of the `faults` that the same function of `ours` has not.
+fn is_worse<T: Eq + Hash>(theirs: &Module, ours: &Module, faults: fn(&Body) -> HashSet<T>) -> bool {
     let mut functions = theirs.bodies().zip(ours.bodies());
-    functions.any(|((_, theirs), (_, ours))| !races(theirs).is_subset(&races(ours)))
+    functions.any(|((_, theirs), (_, ours))| !faults(theirs).is_subset(&faults(ours)))
 }
 
 /// The places of each two islands that use one variable, do not both just read it, and have no path
@@ -74,4 +85,24 @@ fn races(ir: &Body) -> HashSet<(usize, usize)> {
         ancestors.insert(island, before);
     }
     races
+}
+
+/// The places of the islands that do more than read, and that no fetch waits for.
+fn lost_effects(ir: &Body) -> HashSet<usize> {
+    let (mut pending, mut needed) = (ir.snapshot_of(&[Fetch::DEF]), HashSet::new());
+    while let Some(node) = pending.pop() {
+        let inputs = ir.walk(node).flat_map(|op| ir.operands(op));
+        pending.extend(inputs.filter_map(|&it| ir.defining_op(it)).filter(|&op| needed.insert(op)));
+    }
+    let only_reads =
+        |op| ir.all_effects(op, &|_, all| all.iter().all(|it| it.access == Access::Read));
+    let is_lost = |&(_, island): &(usize, Island)| {
+        !needed.contains(&island.op()) && !ir.nested(island).all(only_reads)
+    };
+    ir.snapshot::<Island>()
+        .into_iter()
+        .enumerate()
+        .filter(is_lost)
+        .map(|(place, _)| place)
+        .collect()
 }

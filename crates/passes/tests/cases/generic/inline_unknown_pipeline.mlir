@@ -1,0 +1,4 @@
+// RUN: --inline=default-pipeline=symbol-dce
+func.func @main() {
+  return
+}

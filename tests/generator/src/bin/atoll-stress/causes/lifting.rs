@@ -1,0 +1,65 @@
+//! TensorFlow's faults in lifting variables. Each is shown by taking its trigger out of the input,
+//! after which both must agree.
+
+use super::Difference;
+use crate::reference::{Answer, Reference};
+use crate::trace::flag;
+use atoll_dialect_tf::ops::{ReadVariable, branch_names};
+use atoll_dialect_tf::{Tf, types};
+use atoll_generator::checks::{generic, load};
+use atoll_ir_core::prelude::*;
+use atoll_passes::{Pipeline, Runner, tf};
+use std::io;
+
+/// Takes a trigger out of a module.
+type Remedy = fn(&mut Module);
+
+const DROPPED: &str = "TensorFlow confuses the variables of a branch that ignores one";
+const PASSED: &str = "TensorFlow moves an access past another use of its variable";
+
+pub fn find(
+    reference: &mut Reference,
+    difference: &Difference<'_>,
+) -> io::Result<Option<&'static str>> {
+    let remedies: [(&[Remedy], &str); 3] = [
+        (&[use_every_variable], DROPPED),
+        (&[leave_only_reads_and_writes], PASSED),
+        (&[leave_only_reads_and_writes, use_every_variable], PASSED),
+    ];
+    let mut pipeline = Pipeline::new();
+    pipeline.push(difference.step.clone());
+    for (remedies, cause) in remedies {
+        let Ok(mut module) = load(difference.input) else { break };
+        remedies.iter().for_each(|remedy| remedy(&mut module));
+        let input = generic(&module);
+        if input != difference.input
+            && Runner::new().run(&pipeline, &mut module).is_ok()
+            && let Answer::Done(theirs) = reference.run(&input, &[flag(difference.step)])?
+            && reference.difference(&theirs, &generic(&module))?.is_none()
+        {
+            return Ok(Some(cause));
+        }
+    }
+    Ok(None)
+}
+
+/// Makes each branch of an `If` or a `Case` read all of its variables.
+fn use_every_variable(module: &mut Module) {
+    let names = module.bodies().flat_map(|(_, ir)| {
+        ir.snapshot_of(&[Tf::If, Tf::Case]).into_iter().flat_map(|op| branch_names(ir, op))
+    });
+    for branch in Vec::from_iter(names.filter_map(|name| module.lookup(name))) {
+        let ir = &mut module[branch];
+        let entry = ir.body(ir.root());
+        for arg in ir.func_args().to_vec() {
+            if let (true, &[ty]) = (types::is_resource(ir.ty(arg)), types::subtypes(ir.ty(arg))) {
+                ReadVariable::build(&mut ir.at_start(entry), arg, ty);
+            }
+        }
+    }
+}
+
+fn leave_only_reads_and_writes(module: &mut Module) {
+    let decompose = Pipeline::of(&tf::DECOMPOSE_RESOURCE_OPS);
+    Runner::new().run(&decompose, module).expect("decomposing never fails");
+}
