@@ -84,6 +84,11 @@ def dims(least: int = 0, most: int = 3) -> list[int]:
     return [0 if random() < 0.03 else randint(1, 4) for _ in range(randint(least, most))]
 
 
+def is_long(op: str) -> bool:
+    """Whether to try a vector of `f32` that is long enough for TensorFlow's fast approximations."""
+    return op in ("Exp", "Expm1", "Log", "Log1p", "Sin", "Cos", "Pow", "Sum", "Mean") and coin()
+
+
 def ints(values: Sequence[int], shape: Sequence[int] | None = None) -> Tensor:
     return Tensor("i32", [len(values)] if shape is None else shape, [str(value) for value in values])
 
@@ -124,6 +129,8 @@ def generates(ops: str) -> Callable[[Callable[[str], Case]], None]:
     "IsFinite IsInf IsNan PopulationCount Where Real Imag Angle ComplexAbs"
 )
 def unary(op: str) -> Case:
+    if is_long(op):
+        return Case(op, tensor("f32", [randint(8, 100)]))
     dtype = {"LogicalNot": "i1", "StringStrip": STRING}.get(op) or choice(FLOATS + ANY)
     if op in ("Real", "Imag", "Angle", "ComplexAbs"):
         return Case(op, tensor(dtype := choice(COMPLEX), dims()), out=[dtype[8:11]])
@@ -137,6 +144,8 @@ def unary(op: str) -> Case:
     "LogicalOr Less LessEqual Greater GreaterEqual Equal NotEqual"
 )
 def broadcasting(op: str) -> Case:
+    if is_long(op):
+        return Case(op, tensor("f32", choice([[], [3, 1]])), tensor("f32", [randint(8, 30)]))
     dtype, shape = "i1" if op.startswith("Logical") else choice(ANY), dims()
     compares = op.startswith(("Less", "Greater")) or op.endswith("Equal")
     return Case(op, tensor(dtype, narrower(shape)), tensor(dtype, narrower(shape)), out=["i1" if compares else dtype])
@@ -171,6 +180,8 @@ def select(op: str) -> Case:
 
 @generates("Sum Prod Mean Max Min All Any")
 def reduction(op: str) -> Case:
+    if is_long(op):
+        return Case(op, tensor("f32", [2, randint(8, 200)]), ints(choice([[1], [0, 1]])))
     shape = dims()
     axes = ints([axis(len(shape)) for _ in range(randint(0, len(shape)))])
     return Case(op, tensor("i1" if op[0] == "A" else choice(NUMBERS), shape), axes, keep_dims=coin())
@@ -312,6 +323,13 @@ def image(op: str) -> Case:
     filters = [tensor(dtype, [*window, depth, 2])] if "Conv" in op else []
     padding = choice(["SAME", "VALID"])
     return Case(op, x, *filters, strides=[1, stride, stride, 1], padding=padding, ksize=[1, *window, 1], block_size=2)
+
+
+@generates("ExtractImagePatches")
+def patches(op: str) -> Case:
+    steps = {key: [1, randint(1, 2), randint(1, 2), 1] for key in ("ksizes", "strides", "rates")}
+    x = tensor(choice(["f32", "i64"]), [randint(1, 2), 4, 3, randint(1, 2)])
+    return Case(op, x, out=[x.dtype], padding=choice(["SAME", "VALID"]), **steps)
 
 
 @generates("BroadcastArgs BroadcastGradientArgs")

@@ -234,6 +234,60 @@ def accumulation(system: TpuSystem) -> Program:
         return Program(system.train_function(step, tf.TensorSpec([4, 8, 6]), tf.TensorSpec([4, 8], tf.int32)))
 
 
+def positions(system: TpuSystem) -> Program:
+    """Sinusoids, relative buckets and linear biases, each a table that folds to a constant."""
+    length, width = 16, 32
+
+    def encode(x: tf.Tensor) -> tf.Tensor:
+        rates = tf.exp(tf.range(width // 2, dtype=tf.float32) * -(tf.math.log(10_000.0) / (width // 2 - 1)))
+        angles = tf.range(length, dtype=tf.float32)[:, None] * rates
+        distances = tf.cast(tf.abs(tf.range(width)[None] - tf.range(length)[:, None]), tf.float32)
+        buckets = tf.floor(tf.math.log1p(distances / 8) / tf.math.log(16.0) * 8)
+        slopes = tf.pow(2.0, -8.0 * tf.range(1, length + 1, dtype=tf.float32) / length)
+        return x + tf.concat([tf.sin(angles), tf.cos(angles)], 1) + buckets * slopes[:, None]
+
+    with system.scope():
+        tokens = keras.Input([length], dtype=tf.int32)
+        x = layers.Lambda(encode)(layers.Embedding(100, width)(tokens))
+        return train(system, keras.Model(tokens, layers.Dense(100)(x)), legacy.Adam())
+
+
+def word_vectors(system: TpuSystem) -> Program:
+    """Bags of sparse ids and a sampled softmax, whose ops the bridge must move to the host."""
+    tf.config.set_soft_device_placement(True)
+    with system.scope():
+        table, weights, biases = (tf.Variable(tf.zeros(shape)) for shape in ([50, 4], [50, 4], [50]))
+        optimizer = legacy.Adagrad()
+
+        def step(ids: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+            def losses() -> tf.Tensor:
+                bags = tf.nn.safe_embedding_lookup_sparse(table, tf.sparse.from_dense(ids))
+                return tf.nn.sampled_softmax_loss(weights, biases, labels, bags, 5, 50)
+
+            return system.minimize(optimizer, [table, weights, biases], losses)
+
+        return Program(system.train_function(step, tf.TensorSpec([8, 4], tf.int64), tf.TensorSpec([8, 1], tf.int64)))
+
+
+def equilibrium(system: TpuSystem) -> Program:
+    """The gradient of a loop in a loop, on a batch of unknown size."""
+    with system.scope():
+        dense, optimizer = perceptron(4, 4), legacy.SGD()
+
+        def repeat(count: int, function: Callable[[tf.Tensor], tf.Tensor], x: tf.Tensor) -> tf.Tensor:
+            body = (lambda i, _: i < count), (lambda i, y: (i + 1, function(y)))
+            return tf.while_loop(*body, (0, x), maximum_iterations=count)[1]
+
+        def step(x: tf.Tensor) -> tf.Tensor:
+            def losses() -> tf.Tensor:
+                drive = dense(x)
+                return repeat(2, lambda y: repeat(3, lambda z: tf.tanh(z * drive), y), drive)
+
+            return system.minimize(optimizer, dense.trainable_variables, losses)
+
+        return Program(system.train_function(step, tf.TensorSpec([None, 4])))
+
+
 def sampler() -> Program:
     """Greedy decoding with a cache, jit-compiled; no TPU is involved."""
     embed, cell, head = layers.Embedding(50, 8), layers.GRUCell(8), layers.Dense(50)
@@ -268,6 +322,9 @@ MODELS = [
     Model(dynamic_batch, replicas=2),
     Model(autoencoder, replicas=8),
     Model(accumulation, replicas=2),
+    Model(positions, replicas=2),
+    Model(word_vectors, replicas=2),
+    Model(equilibrium, replicas=2),
     Model(sampler, replicas=None, scalable=False),
 ]
 

@@ -203,6 +203,15 @@ impl Num {
         Some(self.like(function(self.float()?)))
     }
 
+    /// A function of a float, computed by the C library as TensorFlow asks it to: in single
+    /// precision, unless the float is wider.
+    pub fn map_with(self, single: impl Fn(f32) -> f32, double: impl Fn(f64) -> f64) -> Option<Num> {
+        match self {
+            Num::Float(_, FloatKind::F64) => self.map(double),
+            _ => self.map(|x| single(x as f32).into()),
+        }
+    }
+
     /// The greater of two numbers, or the one that is NaN.
     pub fn max(self, other: Num) -> Num {
         if self < other || (other.is_nan() && !self.is_nan()) { other } else { self }

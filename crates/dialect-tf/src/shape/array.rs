@@ -174,6 +174,9 @@ pub(super) fn split(node: &Node<'_>) -> Option<Dims> {
 pub(super) fn split_v(node: &Node<'_>) -> Option<Vec<Dims>> {
     let (input, count) = (node.shape(0)?, node.result_count());
     let Some(axis) = node.value(2) else {
+        if count == 1 && node.values(1).is_some() {
+            return Some(vec![input.into()]);
+        }
         return Some(vec![dims::unknown(input.len() as i64)?; count]);
     };
     let axis = dims::axis(axis, input.len())?;
@@ -234,16 +237,22 @@ pub(super) fn reverse_sequence(node: &Node<'_>) -> Option<Dims> {
 }
 
 /// Takes the distinct slices along an axis.
-pub(super) fn unique_along(node: &Node<'_>) -> Option<Vec<Dims>> {
-    let mut shape = node.dims(0)?;
-    let count = if let Some(axes) = node.values(1) {
-        let axis = dims::axis(axes.first().copied().unwrap_or(0), shape.len())?;
-        std::mem::replace(&mut shape[axis], DYNAMIC)
-    } else {
-        shape.fill(DYNAMIC);
-        DYNAMIC
+pub(super) fn unique_along(node: &Node<'_>) -> Option<Dims> {
+    dims::unknown(node.shape(0)?.len() as i64)
+}
+
+/// For each slice, the place of its like among the distinct ones.
+pub(super) fn unique_places(node: &Node<'_>) -> Option<Dims> {
+    let (Some(shape), Some(axes)) = (node.shape(0), node.values(1)) else {
+        return Some(smallvec![DYNAMIC]);
     };
-    let mut all = vec![shape, smallvec![count], smallvec![DYNAMIC]];
-    all.truncate(node.result_count());
-    Some(all)
+    Some(smallvec![shape[dims::axis(axes.first().copied().unwrap_or(0), shape.len())?]])
+}
+
+/// The coordinates of one index, or a column of them for each of several.
+pub(super) fn unravel(node: &Node<'_>) -> Option<Dims> {
+    match node.shape(0)? {
+        [] => Some(smallvec![node.size(1, 0)]),
+        indices => Some(smallvec![node.size(1, 0), dims::product(indices)]),
+    }
 }

@@ -30,6 +30,14 @@ pub(super) fn common_type(node: &Node<'_>) -> Option<Type> {
     rest.try_fold(first, |all, ty| types::shapes_compatible(all, ty).then(|| refine(all, ty)))
 }
 
+/// `handle` without what the handles inside it hold, which most shape functions forget.
+pub(super) fn shallow(handle: Type) -> Type {
+    match types::subtypes(handle) {
+        &[held] => types::with_subtypes(handle, &[types::drop_subtypes(held)]),
+        _ => handle,
+    }
+}
+
 fn list_of(shape: Option<&[i64]>, element: Type) -> Type {
     Type::scalar(types::variant(&[Type::shaped(shape, element)]))
 }
@@ -51,11 +59,11 @@ pub(super) fn list_of_parts<const SHAPE: usize>(node: &Node<'_>) -> Option<Type>
 /// The list in operand 0, after the elements in operand `ITEM` are written to it.
 pub(super) fn written_list<const ITEM: usize>(node: &Node<'_>) -> Option<Type> {
     let unknown = Type::unranked(node.ty(ITEM)?.element());
-    Some(Type::scalar(types::variant(&[node.held(0).unwrap_or(unknown)])))
+    Some(shallow(Type::scalar(types::variant(&[node.held(0).unwrap_or(unknown)]))))
 }
 
 pub(super) fn same_list(node: &Node<'_>) -> Option<Type> {
-    Some(Type::scalar(node.ty(0)?.element()))
+    Some(Type::scalar(types::variant(&[node.held(0)?])))
 }
 
 /// The shape of the elements of the list in operand 0, which operand `SHAPE` also holds.
@@ -80,13 +88,13 @@ pub(super) fn concat_list(node: &Node<'_>) -> Option<Dims> {
 
 pub(super) fn resized_list(node: &Node<'_>) -> Option<Type> {
     let is_ranked = node.held(0).and_then(Type::shape).is_some();
-    if is_ranked { same_list(node) } else { Some(Type::scalar(types::variant(&[]))) }
+    if is_ranked { same_list(node).map(shallow) } else { Some(Type::scalar(types::variant(&[]))) }
 }
 
 /// A variant that holds the operand, if there is only one.
 pub(super) fn optional(node: &Node<'_>) -> Option<Type> {
     let held = node.ty(0).filter(|_| node.operand_count() == 1);
-    Some(Type::scalar(types::variant(held.as_slice())))
+    Some(shallow(Type::scalar(types::variant(held.as_slice()))))
 }
 
 pub(super) fn dequeue(node: &Node<'_>, result: usize) -> Option<Dims> {
@@ -161,4 +169,12 @@ pub(super) fn parse_example(node: &Node<'_>, result: usize) -> Option<Dims> {
         };
     }
     None
+}
+
+/// A row of bytes for each row of the data, as many as the method makes.
+pub(super) fn fingerprint(node: &Node<'_>) -> Option<Dims> {
+    let is_known = node
+        .tensor(1)
+        .is_some_and(|name| name.len() == 1 && name.element_bytes(0) == b"farmhash64");
+    Some(smallvec![node.size(0, 0), if is_known { 8 } else { DYNAMIC }])
 }

@@ -12,8 +12,9 @@ fn size_in(node: &Node<'_>, operand: usize) -> Option<[i64; 2]> {
     node.values(operand).map_or(Some([DYNAMIC; 2]), |size| size.try_into().ok())
 }
 
-pub(super) fn resize(node: &Node<'_>) -> Option<Dims> {
-    let ([batch, _, _, channels], [height, width]) = (node.sizes(0)?, size_in(node, 1)?);
+/// Images of the height and the width that operand `SIZE` holds.
+pub(super) fn resize<const SIZE: usize>(node: &Node<'_>) -> Option<Dims> {
+    let ([batch, _, _, channels], [height, width]) = (node.sizes(0)?, size_in(node, SIZE)?);
     Some(smallvec![batch, height, width, channels])
 }
 
@@ -108,4 +109,30 @@ fn move_blocks<const FORWARD: bool>(
         };
     }
     Some(shape)
+}
+
+/// The boxes, scores and classes that are kept of each image, and how many.
+pub(super) fn suppress_by_class(node: &Node<'_>) -> Option<Vec<Dims>> {
+    let (batch, total) = (node.size(0, 0), node.size_in(3));
+    let kept = match node.flag("pad_per_class")? {
+        true => dims::min(total, dims::mul(node.size_in(2), node.size(1, 2))),
+        false => total,
+    };
+    Some(vec![
+        smallvec![batch, kept, 4],
+        smallvec![batch, kept],
+        smallvec![batch, kept],
+        smallvec![batch],
+    ])
+}
+
+pub(super) fn spectrogram(node: &Node<'_>) -> Option<Dims> {
+    let ([samples, channels], stride) = (node.sizes(0)?, node.int("stride").filter(|&it| it > 0)?);
+    let window = u32::try_from(node.int("window_size")?).ok().filter(|&window| window > 1)?;
+    let frames = match samples - i64::from(window) {
+        _ if samples == DYNAMIC => DYNAMIC,
+        ..0 => 0,
+        room => room / stride + 1,
+    };
+    Some(smallvec![channels, frames, i64::from(window.checked_next_power_of_two()? / 2 + 1)])
 }

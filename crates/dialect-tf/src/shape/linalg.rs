@@ -67,10 +67,12 @@ pub(super) fn least_squares(node: &Node<'_>) -> Option<Dims> {
     Some(join(&[&same_batch(left, right)?, &[columns, count]]))
 }
 
-pub(super) fn eigen(node: &Node<'_>) -> Option<Vec<Dims>> {
-    let matrix = square(node)?;
-    let values = matrix[..matrix.len() - 1].into();
-    Some(vec![values, if node.flag("compute_v")? { matrix } else { smallvec![0] }])
+pub(super) fn eigen(node: &Node<'_>, result: usize) -> Option<Dims> {
+    match result {
+        0 => square(node).map(|matrix| matrix[..matrix.len() - 1].into()),
+        _ if node.flag("compute_v")? => square(node),
+        _ => Some(smallvec![0]),
+    }
 }
 
 pub(super) fn lu(node: &Node<'_>) -> Option<Vec<Dims>> {
@@ -85,16 +87,16 @@ pub(super) fn qr(node: &Node<'_>) -> Option<Vec<Dims>> {
     Some(vec![join(&[batch, &[rows, inner]]), join(&[batch, &[inner, columns]])])
 }
 
-pub(super) fn svd(node: &Node<'_>) -> Option<Vec<Dims>> {
-    let (batch, [rows, columns]) = split_last(node.shape(0)?)?;
-    let rank = dims::min(rows, columns);
-    let values = join(&[batch, &[rank]]);
-    if !node.flag("compute_uv")? {
-        return Some(vec![values, smallvec![0], smallvec![0]]);
+pub(super) fn svd(node: &Node<'_>, result: usize) -> Option<Dims> {
+    if result > 0 && !node.flag("compute_uv")? {
+        return Some(smallvec![0]);
     }
-    let is_full = node.flag("full_matrices")?;
-    let vectors = |size| join(&[batch, &[size, if is_full { size } else { rank }]]);
-    Some(vec![values, vectors(rows), vectors(columns)])
+    let (batch, [rows, columns]) = split_last(node.shape(0)?)?;
+    let (rank, size) = (dims::min(rows, columns), if result == 1 { rows } else { columns });
+    Some(match result {
+        0 => join(&[batch, &[rank]]),
+        _ => join(&[batch, &[size, if node.flag("full_matrices")? { size } else { rank }]]),
+    })
 }
 
 pub(super) fn matrix_diag(node: &Node<'_>) -> Option<Dims> {
@@ -129,6 +131,7 @@ pub(super) fn band_diag(node: &Node<'_>) -> Option<Dims> {
         [DYNAMIC, DYNAMIC] => [least[0].max(least[1]); 2],
         [DYNAMIC, columns] => [least[0], columns],
         [rows, DYNAMIC] => [rows, least[1]],
+        _ if length == DYNAMIC => return None,
         given => given,
     };
     Some(join(&[batch, &matrix]))

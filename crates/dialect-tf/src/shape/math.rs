@@ -135,6 +135,6 @@ pub(super) fn quantize(node: &Node<'_>, result: usize) -> Option<Dims> {
     match node.int("axis").unwrap_or(-1) {
         _ if result == 0 => node.dims(0),
         -1 => Some(Dims::new()),
-        _ => node.ranked(2, 1),
+        _ => node.ranked(node.operand_count().checked_sub(1)?, 1),
     }
 }

@@ -19,6 +19,7 @@ mod array;
 mod dims;
 mod gather;
 mod handles;
+mod host;
 mod image;
 mod linalg;
 mod math;

@@ -130,7 +130,6 @@ pub(super) static ROWS: &[Row] = &[
     ("SparseAdd", &[Sizes(&[Any, Of(&[(2, 0)])]), VECTOR, Sizes(&[Of(&[(2, 0)])])]),
     ("SparseReshape", &[Sizes(&[Of(&[(0, 0)]), Of(&[(2, 0)])]), Sizes(&[Of(&[(2, 0)])])]),
     ("SparseReorder", &[Sizes(&[Of(&[(0, 0)]), Of(&[(0, 1)])]), Sizes(&[Of(&[(1, 0)])])]),
-    ("SparseSlice", &[Sizes(&[Any, Of(&[(2, 0)])]), VECTOR, Like(2)]),
     ("SparseSoftmax", &[Sizes(&[Of(&[(1, 0)])])]),
     ("SparseDenseCwiseAdd SparseDenseCwiseDiv SparseDenseCwiseMul", &[Sizes(&[Of(&[(0, 0)])])]),
     ("SparseTensorDenseAdd", &[Like(3)]),

@@ -3,7 +3,7 @@
 
 use super::rule::Rule::{self, *};
 use super::rule::Size::Any;
-use super::{math, simple, tpu, written};
+use super::{host, math, simple, tpu, written};
 use crate::signature::{Arg, Signature};
 use crate::{Tf, TfTraits};
 use atoll_ir_core::OpDef;
@@ -52,7 +52,7 @@ const FREE: [u16; 2] = [u16::MAX; 2];
 #[allow(long_running_const_eval)]
 static INDEX: [[u16; 2]; SLOTS] = {
     let (mut slots, mut index) = ([FREE; SLOTS], 0);
-    while index < simple::ROWS.len() + written::ROWS.len() {
+    while index < simple::ROWS.len() + written::ROWS.len() + host::ROWS.len() {
         let (names, mut start) = (row(index).0.as_bytes(), 0);
         while start < names.len() {
             let (mut slot, len) = hash_word(names, start);
@@ -80,11 +80,13 @@ fn find_row(name: &str) -> Option<&'static [Rule]> {
     slots.take_while(|&slot| slot != FREE).filter_map(rules).last()
 }
 
-const fn row(index: usize) -> Row {
-    match index.checked_sub(simple::ROWS.len()) {
-        Some(index) => written::ROWS[index],
-        None => simple::ROWS[index],
+const fn row(mut index: usize) -> Row {
+    let (tables, mut table) = ([simple::ROWS, written::ROWS, host::ROWS], 0);
+    while index >= tables[table].len() {
+        index -= tables[table].len();
+        table += 1;
     }
+    tables[table][index]
 }
 
 /// The first slot for the word at `start`, and its length.

@@ -85,8 +85,12 @@ pub(super) fn all_gather(node: &Node<'_>) -> Option<Dims> {
 
 pub(super) fn reduce_scatter(node: &Node<'_>) -> Option<Dims> {
     let mut shape = node.dims(0)?;
+    let [_, group] = node.sizes(1)?;
+    if group == DYNAMIC {
+        return dims::unknown(shape.len() as i64);
+    }
     let axis = dims::axis(node.value(2)?, shape.len())?;
-    shape[axis] = dims::divide(shape[axis], node.sizes::<2>(1)?[1])?;
+    shape[axis] = dims::divide(shape[axis], group)?;
     Some(shape)
 }
 
@@ -108,4 +112,24 @@ pub(super) fn unstack_activations(node: &Node<'_>) -> Option<Vec<Dims>> {
     Some(
         samples.into_iter().zip(features).map(|(rows, columns)| smallvec![rows, columns]).collect(),
     )
+}
+
+/// The row pointers of every minibatch, three lists of ids and gains, and their unpadded sizes.
+pub(super) fn minibatches(node: &Node<'_>, result: usize) -> Option<Dims> {
+    /// A sparse core reads this many pointers at once.
+    const TILE: i64 = 8;
+    let product =
+        |keys: &[&str]| keys.iter().try_fold(1, |all, key| Some(dims::mul(all, node.int(key)?)));
+    Some(match result {
+        0 => {
+            let pointers = product(&["num_replica", "num_sc_per_chip"])?;
+            let pointers = dims::mul(dims::add(pointers, TILE - 1) / TILE, TILE);
+            join(&[&[dims::mul(
+                pointers,
+                product(&["max_minibatches_per_sc", "num_sc_per_chip"])?,
+            )]])
+        }
+        1..=3 => join(&[&[product(&["sample_count", "max_ids_per_chip_per_sample"])?]]),
+        _ => Dims::new(),
+    })
 }

@@ -10,7 +10,7 @@ pub(super) static ROWS: &[Row] = &[
     // Values that pass through.
     ("Const", &[Typed(array::constant)]),
     ("Identity StopGradient XlaSharding TPUReplicatedOutput", &[Typed(math::first_type)]),
-    ("AddN TPUReplicatedInput", &[Typed(handles::common_type)]),
+    ("AddN TPUReplicatedInput", &[Typed(|node| handles::common_type(node).map(handles::shallow))]),
     ("IdentityN XlaOptimizationBarrier TPUAnnotateTensorsWithDynamicShape TPUCopyWithDynamicShape \
       XlaVariadicSort", &[Indexed(array::each_operand)]),
     ("EnsureShape", &[With(array::ensure_shape)]),
@@ -58,7 +58,7 @@ pub(super) static ROWS: &[Row] = &[
     ("Where", &[With(array::coordinates)]),
     ("Reverse", &[With(|node| node.dims(0).or_else(|| dims::unknown(node.size(1, 0))))]),
     ("ReverseSequence", &[With(array::reverse_sequence)]),
-    ("UniqueV2 UniqueWithCountsV2", &[Jointly(array::unique_along)]),
+    ("UniqueV2 UniqueWithCountsV2", &[With(array::unique_along), With(array::unique_places), VECTOR]),
     ("Slice", &[With(slice::slice)]),
     ("StridedSlice", &[With(slice::strided_slice)]),
 
@@ -80,6 +80,7 @@ pub(super) static ROWS: &[Row] = &[
     ("TopK TopKV2", &[With(gather::top_k)]),
     ("ApproxTopK", &[With(gather::approximate_top_k)]),
     ("SparseFillEmptyRows", &[Jointly(sparse::fill_empty_rows)]),
+    ("SparseSlice", &[With(sparse::sliced_indices), VECTOR, Like(2)]),
     ("SparseReduceSum", &[With(sparse::reduce)]),
     ("RaggedRange", &[With(sparse::range_splits), VECTOR]),
 
@@ -118,10 +119,10 @@ pub(super) static ROWS: &[Row] = &[
     ("MatrixSolve", &[With(linalg::solve::<false>)]),
     ("MatrixTriangularSolve", &[With(linalg::solve::<true>)]),
     ("MatrixSolveLs", &[With(linalg::least_squares)]),
-    ("SelfAdjointEigV2 Eig", &[Jointly(linalg::eigen)]),
+    ("SelfAdjointEigV2 Eig", &[Indexed(linalg::eigen)]),
     ("Lu", &[Jointly(linalg::lu)]),
     ("Qr", &[Jointly(linalg::qr)]),
-    ("Svd", &[Jointly(linalg::svd)]),
+    ("Svd", &[Indexed(linalg::svd)]),
     ("MatrixDiag", &[With(linalg::matrix_diag)]),
     ("MatrixDiagPart", &[With(linalg::matrix_diag_part)]),
     ("MatrixSetDiag", &[With(linalg::matrix_set_diag)]),
@@ -161,7 +162,7 @@ pub(super) static ROWS: &[Row] = &[
 
     // Images.
     ("ResizeBilinear ResizeBicubic ResizeArea ResizeNearestNeighbor ResizeNearestNeighborGrad \
-      ScaleAndTranslate", &[With(image::resize)]),
+      ScaleAndTranslate", &[With(image::resize::<1>)]),
     ("CropAndResize", &[With(image::crop_and_resize)]),
     ("RGBToHSV HSVToRGB", &[With(image::color)]),
     ("DecodeJpeg DecodePng DecodeBmp", &[With(image::decode)]),
@@ -225,12 +226,14 @@ pub(super) static ROWS: &[Row] = &[
      &[Sizes(&[Named("input_size"), Of(&[(4, 1)])])]),
     ("XlaSparseDenseMatmulGradWithCsrInput", &[Indexed(tpu::updated_tables::<5>)]),
     ("XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput", &[Indexed(tpu::updated_tables_and_weights::<10>)]),
+    ("GetMinibatchesInCsrWithPhysicalReplica", &[Indexed(tpu::minibatches)]),
     ("XlaSparseActivationsUnstack", &[Jointly(tpu::unstack_activations)]),
 
     // XLA operations.
     ("XlaDot XlaDotV2", &[With(xla::dot)]),
     ("XlaGather", &[With(xla::gather)]),
     ("XlaConvV2", &[With(xla::conv)]),
+    ("UniformQuantizedConvolution UniformQuantizedConvolutionHybrid", &[With(xla::quantized_conv)]),
     ("XlaReduceWindow", &[With(xla::reduce_window)]),
     ("XlaPad", &[With(xla::pad)]),
     ("XlaDynamicSlice", &[With(xla::dynamic_slice)]),

@@ -1,7 +1,7 @@
 //! Ops that stand for one XLA operation each.
 
 use super::dims::{self, join};
-use super::{Node, math};
+use super::{Node, math, nn};
 use crate::types::Dims;
 use crate::wire;
 use atoll_ir_core::DYNAMIC;
@@ -183,6 +183,44 @@ pub(super) fn shard(node: &Node<'_>) -> Option<Dims> {
             let count = *tiles.get(axis).filter(|&&count| count > 0)?;
             *size = size.checked_add(count - 1)? / count;
         }
+    }
+    Some(shape)
+}
+
+/// A convolution of quantized tensors. Without `dimension_numbers`, the batch and the features come
+/// first.
+pub(super) fn quantized_conv(node: &Node<'_>) -> Option<Dims> {
+    let (input, kernel) = match (node.shape(0), node.shape(1)) {
+        (Some(input), Some(kernel)) => (input, kernel),
+        (input, kernel) => return dims::unknown(input.or(kernel)?.len() as i64),
+    };
+    let rank = Some(input.len()).filter(|&rank| rank == kernel.len() && rank >= 2)?;
+    if input.contains(&DYNAMIC) || kernel.contains(&DYNAMIC) {
+        return dims::unknown(rank as i64);
+    }
+    let is_plain = node.attr("dimension_numbers")?.as_bytes()?.is_empty();
+    let one = |number, plain| if is_plain { Some(plain) } else { axis(node, number, rank) };
+    let spatial =
+        |number| if is_plain { Some((2..rank).collect()) } else { axes(node, number, rank) };
+    let setting = |key, index: usize| match &*node.ints(key)? {
+        [] => Some(1),
+        all => all.get(index).copied().filter(|&value| value > 0),
+    };
+    let mut shape = dims::unknown(rank as i64)?;
+    shape[one(7, 0)?] = dims::divide(input[one(1, 0)?], node.int("batch_group_count")?)?;
+    shape[one(8, 1)?] = kernel[one(5, 0)?];
+    let places = spatial(3)?.into_iter().zip(spatial(6)?).zip(spatial(9)?);
+    for (index, ((from, extent), to)) in places.enumerate() {
+        let dilate = |size: i64, key| {
+            dims::grow(dims::mul((size - 1).max(0), setting(key, index)?), size.min(1))
+        };
+        let window = nn::Window {
+            strides: vec![setting("window_strides", index)?],
+            dilations: vec![setting("rhs_dilation", index)?],
+            padding: node.text("padding")?,
+            explicit: node.ints("explicit_padding")?.into_iter().skip(2 * index).collect(),
+        };
+        shape[to] = window.places(0, dilate(input[from], "lhs_dilation")?, kernel[extent])?;
     }
     Some(shape)
 }

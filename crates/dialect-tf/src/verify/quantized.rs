@@ -53,6 +53,9 @@ pub(super) fn uniform(c: Check<'_>) -> Result {
         Tf::UniformQuantizedClipByValue => &[(3, Some("quantization_axis"))],
         _ => &[(1, Some("quantization_axis"))],
     };
+    if matches!(c.kind, Tf::UniformQuantizedDot | Tf::UniformQuantizedConvolution) {
+        ensure!(c, c.int_attr(LHS, -1) == -1, "cannot quantize its left operand along an axis");
+    }
     for &(index, axis) in tensors {
         let rank = usize::from(axis.is_some_and(|key| c.int_attr(key, -1) != -1));
         (index..index + 2).try_for_each(|index| c.input_rank(index, rank..=rank))?;

@@ -59,10 +59,12 @@ pub(super) fn find(kind: Tf) -> Option<fn(Num, Num) -> Option<Num>> {
         Tf::DivNoNan => |x, y| Some(if y.is_zero() { y.like(0.0) } else { x / y }),
         Tf::MulNoNan => |x, y| Some(if y.is_zero() { y.like(0.0) } else { x * y }),
         Tf::Xdivy => |x, y| Some(if x.is_zero() { x.like(0.0) } else { x / y }),
-        Tf::Xlogy => |x, y| Some(if x.is_zero() { x.like(0.0) } else { x * y.map(f64::ln)? }),
-        Tf::Xlog1py => {
-            |x, y| Some(if x.is_zero() { x.like(0.0) } else { x * y.map(f64::ln_1p)? })
+        Tf::Xlogy => {
+            |x, y| Some(if x.is_zero() { x.like(0.0) } else { x * y.map_with(f32::ln, f64::ln)? })
         }
+        Tf::Xlog1py => |x, y| {
+            Some(if x.is_zero() { x.like(0.0) } else { x * y.map_with(f32::ln_1p, f64::ln_1p)? })
+        },
 
         Tf::Less => |x, y| Some((x < y).into()),
         Tf::LessEqual => |x, y| Some((x <= y).into()),
@@ -124,7 +126,9 @@ fn floor_div(x: Num, y: Num) -> Option<Num> {
 }
 
 fn power(base: Num, exponent: Num) -> Option<Num> {
-    let Some(exponent) = exponent.int() else { return base.map(|x| x.powf(exponent.real())) };
+    let Some(exponent) = exponent.int() else {
+        return base.map_with(|x| x.powf(exponent.real() as f32), |x| x.powf(exponent.real()));
+    };
     let exponent = u64::try_from(exponent).ok()?;
     let bits = (0..u64::BITS - exponent.leading_zeros()).rev().map(|bit| exponent >> bit & 1 != 0);
     Some(bits.fold(base.like(1.0), |x, is_set| if is_set { x * x * base } else { x * x }))

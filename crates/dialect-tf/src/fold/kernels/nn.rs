@@ -92,7 +92,8 @@ impl Slide {
     fn new(call: Call<'_>, x: &Dense, axis: usize, window: i64) -> Option<Slide> {
         let is_small = |value: &i64| (1..1 << 24).contains(value);
         let setting = |key| call.attr(key).map_or(Some(1), |all| all.to_ints()?.get(axis).copied());
-        let (stride, dilation) = (setting("strides")?, setting("dilations")?);
+        let (stride, dilation) =
+            (setting("strides")?, setting(if is_patches(call) { "rates" } else { "dilations" })?);
         let input = x.shape()[axis];
         [input, window, stride, dilation].iter().all(is_small).then_some(())?;
         let span = (window - 1) * dilation + 1;
@@ -115,6 +116,10 @@ impl Slide {
     }
 }
 
+fn is_patches(call: Call<'_>) -> bool {
+    call.kind == Tf::ExtractImagePatches
+}
+
 /// Where a window and an image meet: the index of a cell of the one, and of a pixel of the other.
 type Taps<'a> = &'a mut dyn Iterator<Item = (i64, i64)>;
 
@@ -124,7 +129,8 @@ fn slide_window(
     [height, width, depth]: [i64; 3],
     element: impl Fn(Taps<'_>, i64) -> Option<Num>,
 ) -> Option<Dense> {
-    let x = call.inputs.first().filter(|_| call.is_attr("data_format", "NHWC"))?;
+    let x =
+        call.inputs.first().filter(|_| is_patches(call) || call.is_attr("data_format", "NHWC"))?;
     let &[batch, _, _, channels] = x.shape() else { return None };
     let (rows, columns) = (Slide::new(call, x, 1, height)?, Slide::new(call, x, 2, width)?);
     let shape = [batch, rows.output, columns.output, depth];
@@ -170,5 +176,18 @@ pub(super) fn pool(call: Call<'_>) -> Option<Dense> {
         }
         let (sum, count) = values.map(|x| (x, 1.0)).reduce(|a, b| (a.0 + b.0, a.1 + b.1))?;
         Some(sum / sum.like(count))
+    })
+}
+
+/// Lays each window of an image out along the channels.
+pub(super) fn patches(call: Call<'_>) -> Option<Dense> {
+    let [x] = call.take()?;
+    let [1, height, width, 1] = call.attr("ksizes")?.to_ints()?[..] else { return None };
+    let (numbers, &channels) = (Numbers::of(x)?, x.shape().last()?);
+    let depth = height.checked_mul(width)?.checked_mul(channels)?;
+    slide_window(call, [height, width, depth], |taps, channel| {
+        let mut pixels = taps.filter(|&(cell, _)| cell == channel / channels);
+        let at = pixels.next().map(|(_, pixel)| pixel * channels + channel % channels);
+        Some(at.map_or(numbers.format.number(0.0), |at| numbers.at(at as usize)))
     })
 }

@@ -83,6 +83,7 @@ fn other(kind: Tf) -> Option<Kernel> {
         Tf::Conv2D | Tf::DepthwiseConv2dNative => One(nn::convolve),
         Tf::DataFormatDimMap => One(nn::map_dims),
         Tf::DataFormatVecPermute => One(nn::permute_sizes),
+        Tf::ExtractImagePatches => One(nn::patches),
         Tf::L2Loss => One(nn::l2_loss),
         Tf::LeakyRelu => One(nn::leaky_relu),
         Tf::LeakyReluGrad => One(nn::leaky_relu_grad),
@@ -160,6 +161,7 @@ pub(super) fn accepts(kind: Tf, element: Type) -> bool {
         Tf::TensorScatterMax | Tf::TensorScatterMin => &[T::I1, T::COMPLEX64, T::COMPLEX128],
         Tf::Tile => &[T::U16],
         Tf::TruncateDiv | Tf::Unique => &[T::COMPLEX64, T::COMPLEX128],
+        Tf::Where => &[T::F16],
         _ => &[],
     };
     !lacks.contains(&element)

@@ -1,7 +1,6 @@
 //! Functions of each element.
 //!
-//! Transcendental functions are computed in double precision and rounded. TensorFlow's are faster
-//! approximations that depend on the processor, and may differ in the last bits.
+//! Where TensorFlow has an approximation of its own that [`super::lanes`] lacks, the last bits differ.
 
 use super::Call;
 use crate::Tf;
@@ -48,18 +47,18 @@ pub(super) fn find(kind: Tf) -> Option<fn(Num) -> Option<Num>> {
         Tf::Angle => |x| Some(x.like(x.imag().atan2(x.real()))),
         Tf::ComplexAbs => |x| Some(x.like(x.real().hypot(x.imag()))),
 
-        Tf::Exp => |x| x.map(f64::exp),
-        Tf::Expm1 => |x| x.map(f64::exp_m1),
-        Tf::Log => |x| x.map(f64::ln),
-        Tf::Log1p => |x| x.map(f64::ln_1p),
-        Tf::Sin => |x| x.map(f64::sin),
-        Tf::Cos => |x| x.map(f64::cos),
-        Tf::Tan => |x| x.map(f64::tan),
-        Tf::Asin => |x| x.map(f64::asin),
-        Tf::Acos => |x| x.map(f64::acos),
-        Tf::Atan => |x| x.map(f64::atan),
-        Tf::Sinh => |x| x.map(f64::sinh),
-        Tf::Cosh => |x| x.map(f64::cosh),
+        Tf::Exp => exp,
+        Tf::Expm1 => |x| x.map_with(f32::exp_m1, f64::exp_m1),
+        Tf::Log => |x| x.map_with(f32::ln, f64::ln),
+        Tf::Log1p => |x| x.map_with(f32::ln_1p, f64::ln_1p),
+        Tf::Sin => |x| x.map_with(f32::sin, f64::sin),
+        Tf::Cos => |x| x.map_with(f32::cos, f64::cos),
+        Tf::Tan => |x| x.map_with(f32::tan, f64::tan),
+        Tf::Asin => |x| x.map_with(f32::asin, f64::asin),
+        Tf::Acos => |x| x.map_with(f32::acos, f64::acos),
+        Tf::Atan => |x| x.map_with(f32::atan, f64::atan),
+        Tf::Sinh => |x| x.map_with(f32::sinh, f64::sinh),
+        Tf::Cosh => |x| x.map_with(f32::cosh, f64::cosh),
         Tf::Tanh => |x| x.map(f64::tanh),
         Tf::Asinh => |x| x.map(libm::asinh),
         Tf::Acosh => |x| x.map(libm::acosh),
@@ -82,6 +81,11 @@ pub(super) fn find(kind: Tf) -> Option<fn(Num) -> Option<Num>> {
         Tf::Softsign => |x| Some(x / (x.map(f64::abs)? + x.like(1.0))),
         _ => return None,
     })
+}
+
+fn exp(x: Num) -> Option<Num> {
+    let Num::Complex(real, imag, kind) = x else { return x.map_with(f32::exp, f64::exp) };
+    Some(Num::complex(real.exp() * imag.cos(), real.exp() * imag.sin(), kind))
 }
 
 fn exp_less_one(x: Num) -> Option<Num> {
