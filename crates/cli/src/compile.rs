@@ -2,7 +2,7 @@
 
 use crate::failure::Outcome;
 use crate::input::Source;
-use crate::{model, progress, watch};
+use crate::{huge_pages, model, progress, watch};
 use atoll_passes::pipelines::{Stage, bridge};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -58,9 +58,16 @@ pub fn run(args: &Args) -> Outcome {
     loader.is_parallel = args.watch.is_parallel();
     let mut watcher = watch::Watcher::new(&args.watch);
     let mut source = watcher.timed("Reading", || Source::read(&args.input))?;
+    let len = source.bytes.len();
+    if loader.is_parallel {
+        huge_pages::fetch_for_reading(len);
+    }
     let mut model = watcher.timed("Parsing and verifying", || loader.load(&source))?;
     model.expect_one_module().map_err(|error| source.reject(&error))?;
     source.release(&args.input);
+    if loader.is_parallel {
+        huge_pages::fetch_for_passes(len);
+    }
     model.assume_devices();
     let module = &mut model.module;
     let last = match args.stop_after {
@@ -89,4 +96,19 @@ pub fn run(args: &Args) -> Outcome {
     // The process is about to end, which frees the module faster than dropping it would.
     std::mem::forget(model);
     Ok(())
+}
+
+#[test]
+fn only_plain_paths_skip_the_parser_of_flags() {
+    let paths = |line: &str| {
+        let args = Args::without_flags(&Vec::from_iter(line.split(' ').map(OsString::from)))?;
+        Some(format!("{} {}", args.input.display(), args.output.display()))
+    };
+    assert_eq!(paths("in").unwrap(), "in -");
+    assert_eq!(paths("in -o out").unwrap(), "in out");
+    for line in
+        ["", "--help", "-", "in -o", "in -o --help", "in --dump 1", "in -o out --verify-each"]
+    {
+        assert_eq!(paths(line), None, "{line}");
+    }
 }

@@ -1,36 +1,87 @@
 //! Asks for the heap in huge pages. A module's memory is written once and freed at exit, so with
 //! small pages a quarter of a run goes to page faults.
 
+use std::ops::Range;
+use std::sync::OnceLock;
+
+const HUGE_PAGE: usize = 2 << 20;
 /// The smallest input whose module fills a good part of a huge page, in bytes.
 const SMALLEST_INPUT: usize = 40 << 10;
 
+/// The most input that pages are fetched ahead for, in bytes.
+const MAX_FETCH: usize = 256 << 20;
+
+/// The address of the heap's first huge page, if it has any.
+static START: OnceLock<Option<usize>> = OnceLock::new();
+
 /// Prepares the heap for the module of an input of `len` bytes. Only speed depends on it.
 pub fn prepare_for(len: usize) {
-    static DONE: std::sync::Once = std::sync::Once::new();
     if len >= SMALLEST_INPUT {
-        DONE.call_once(|| reserve(len.saturating_mul(32).clamp(64 << 20, u32::MAX as usize)));
+        START.get_or_init(|| reserve(len.saturating_mul(32).clamp(64 << 20, u32::MAX as usize)));
+    }
+}
+
+/// Has a thread fetch the pages that reading an input of `len` bytes is about to need. The kernel
+/// clears each, and a virtual machine may first have to get it from its host.
+pub fn fetch_for_reading(len: usize) {
+    // The first page is in use already.
+    fetch_on_thread(HUGE_PAGE..room_for_reading(len));
+}
+
+/// The same for the passes, within the memory that letting go of the input has freed.
+pub fn fetch_for_passes(len: usize) {
+    let start = room_for_reading(len);
+    fetch_on_thread(start..start + len.min(MAX_FETCH) / 4 * 3);
+}
+
+fn room_for_reading(len: usize) -> usize {
+    let len = len.min(MAX_FETCH);
+    (4 * len).min(len + (12 << 20))
+}
+
+fn fetch_on_thread(bytes: Range<usize>) {
+    let pages = bytes.start / HUGE_PAGE..bytes.end / HUGE_PAGE;
+    if let Some(&Some(start)) = START.get().filter(|_| pages.len() > 1) {
+        let work = move || pages.for_each(|page| fetch(start + page * HUGE_PAGE));
+        // Without the thread, nothing but time is lost.
+        std::thread::Builder::new().spawn(work).ok();
     }
 }
 
 /// Grows the heap by `room` bytes, which cost only addresses until they are used.
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
 #[allow(unsafe_code)]
-fn reserve(room: usize) {
-    const HUGE_PAGE: usize = 2 << 20;
+fn reserve(room: usize) -> Option<usize> {
     // SAFETY: these settings and this advice change where memory comes from, not what it holds.
     // The block is ours, and nothing reads or writes it.
     unsafe {
         libc::mallopt(libc::M_MMAP_MAX, 0);
         libc::mallopt(libc::M_TRIM_THRESHOLD, -1);
         let block = libc::malloc(room);
-        if !block.is_null() {
-            let gap = block.addr().next_multiple_of(HUGE_PAGE) - block.addr();
-            libc::madvise(block.wrapping_byte_add(gap), room - HUGE_PAGE, libc::MADV_HUGEPAGE);
-            // Keeping the part before the first huge page makes the next block start there.
-            std::hint::black_box(libc::realloc(block, gap.max(1)));
+        if block.is_null() {
+            return None;
         }
+        let start = block.addr().next_multiple_of(HUGE_PAGE);
+        let gap = start - block.addr();
+        libc::madvise(block.wrapping_byte_add(gap), room - HUGE_PAGE, libc::MADV_HUGEPAGE);
+        // Keeping the part before the first huge page makes the next block start there.
+        std::hint::black_box(libc::realloc(block, gap.max(1)));
+        Some(start)
     }
 }
 
+#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+#[allow(unsafe_code)]
+fn fetch(page: usize) {
+    let page = std::ptr::without_provenance_mut(page);
+    // SAFETY: this advice neither reads nor changes what the page holds.
+    unsafe { libc::madvise(page, HUGE_PAGE, libc::MADV_POPULATE_WRITE) };
+}
+
 #[cfg(not(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64")))]
-fn reserve(_room: usize) {}
+fn reserve(_room: usize) -> Option<usize> {
+    None
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64")))]
+fn fetch(_page: usize) {}

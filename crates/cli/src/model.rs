@@ -265,7 +265,7 @@ impl Model {
             (written, verdict) = std::thread::scope(|scope| {
                 let verdict = relay::beside(scope, || self.module.verify());
                 let written =
-                    relay::write_from_thread(sink, &|sink| self.module.write_to(sink, options));
+                    relay::write_on_thread(sink, &|sink| self.module.write_to(sink, options));
                 (written, verdict())
             });
             if verdict.is_ok() { written } else { Err(std::io::ErrorKind::InvalidData.into()) }

@@ -4,11 +4,13 @@ use crate::failure::{Failure, Outcome};
 use std::io::{self, Write};
 use std::path::Path;
 
+type Fill<'a> = &'a mut dyn FnMut(&mut (dyn Write + Send)) -> io::Result<()>;
+
 /// Lets `write` fill the file at `path`, or standard output for `-`.
-pub fn write_to(path: &Path, write: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>) -> Outcome {
+pub fn write_to(path: &Path, write: Fill<'_>) -> Outcome {
     let (name, result) = if path == Path::new("-") {
         crate::progress::finish();
-        let mut stdout = io::stdout().lock();
+        let mut stdout = io::stdout();
         ("standard output".to_owned(), write(&mut stdout).and_then(|()| stdout.flush()))
     } else {
         (path.display().to_string(), replace_file(path, write))
@@ -22,10 +24,7 @@ pub fn is_replaced(path: &Path) -> bool {
 }
 
 /// Writes beside `path` and renames, so that a failure leaves any old file as it was.
-fn replace_file(
-    path: &Path,
-    write: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
+fn replace_file(path: &Path, write: Fill<'_>) -> io::Result<()> {
     let old = std::fs::metadata(path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         // A device or a pipe cannot be replaced.

@@ -2,6 +2,7 @@
 
 use crate::Fetch;
 use crate::prelude::*;
+use atoll_ir_core::Fold;
 use smallvec::SmallVec;
 
 op! {
@@ -110,6 +111,16 @@ impl Hooks for Island {
     }
 
     /// An island with no ops only passes on a control edge, or a value, or nothing.
+    fn fold(self, ir: &mut Body) -> Fold {
+        let end = self.yield_op(ir);
+        match ir.operands(self) {
+            &[input] if ir.operands(end).is_empty() && ir.prev_op(end).is_none() => {
+                Fold::value(input)
+            }
+            _ => Fold::No,
+        }
+    }
+
     fn canonicalize(self, ir: &mut Body) -> bool {
         let (end, control) = (self.yield_op(ir), self.control(ir));
         if ir.prev_op(end).is_some() {
@@ -117,7 +128,6 @@ impl Hooks for Island {
         }
         match (ir.operands(self), ir.operands(end)) {
             ([], []) => drop_control_edges(ir, control),
-            (&[input], []) => ir.replace_uses(control, input),
             ([], [_]) if !ir.has_uses(control) => ir.forward_results(self, end),
             _ => return false,
         }

@@ -37,6 +37,7 @@ pub mod limits;
 mod loc;
 mod marks;
 mod module;
+mod nearby;
 pub mod ops;
 mod parse;
 mod print;

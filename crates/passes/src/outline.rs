@@ -46,5 +46,24 @@ pub(crate) fn outline(
         }
     }
     function.sync_func_type();
+    if function.contains(Tf::XlaSharding) {
+        reverse_shardings(ir, &mut function, &map, captured);
+    }
     function
+}
+
+/// Of an argument's shardings, the newest use counts. TensorFlow hands the uses of a captured value
+/// to its argument newest first, which reverses them.
+fn reverse_shardings(ir: &Body, function: &mut Body, map: &ValueMap, captured: &[Value]) {
+    let is_sharding = |ir: &Body, op: Op| ir.is(op, Tf::XlaSharding);
+    for &value in captured {
+        let Some(arg) = map.get(value) else { continue };
+        if function.users(arg).filter(|&user| is_sharding(function, user)).nth(1).is_some() {
+            let shardings = ir.users(value).filter(|&user| is_sharding(ir, user));
+            for copy in shardings.filter_map(|user| map.get(ir.result(user, 0))) {
+                let copy = function.defining_op(copy).expect("a result stands for a result");
+                function.set_operand(copy, 0, arg);
+            }
+        }
+    }
 }

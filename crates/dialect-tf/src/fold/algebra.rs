@@ -24,8 +24,8 @@ pub(super) fn simplify(site: Site<'_>) -> Option<Folded> {
         Tf::Reshape | Tf::BroadcastTo => keeps_type && ty.static_shape().is_some(),
         Tf::Sum => keeps_type && ty.shape().is_some() && !site.flag("keep_dims"),
         Tf::Tile => {
-            keeps_type
-                && site.constant(1).is_some_and(|by| by.is_empty() || by.splat_int() == Some(1))
+            let copies = site.constant(1)?;
+            keeps_type && copies.filler().unwrap_or(copies).splat_int() == Some(1)
         }
         Tf::EnsureShape if keeps_type => {
             let wanted = attrs::as_shape(site.ir.attr(site.op, "shape")?)??;

@@ -15,7 +15,7 @@ pub(super) fn export<'m>(
 ) -> Result<Vec<Node<'m>>> {
     let (graph, mut names) = (graph_of(ir)?, Names::default());
     let [inputs, outputs] = end_names(ir, &mut names)?;
-    let mut nodes = Vec::new();
+    let mut nodes = Vec::with_capacity(inputs.len() + graph.nodes(ir).count() + outputs.len());
     for (index, ((name, &ty), given)) in
         inputs.iter().zip(ir.func_inputs()).zip(ir.all_arg_attrs()).enumerate()
     {

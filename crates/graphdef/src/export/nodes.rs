@@ -216,7 +216,8 @@ fn source(ir: &Body, op: Op) -> Result<Option<Source<'_>>> {
 }
 
 fn op_name<'m>(ir: &'m Body, op: Op, outputs: &[Type]) -> Result<Text<'m>> {
-    let name = ir.name(op).split_once('.').map_or("", |(_, name)| name).trim_end_matches(".Sink");
+    let name = ir.name(op).split_once('.').map_or("", |(_, name)| name);
+    let name = name.strip_suffix(".Sink").unwrap_or(name);
     Ok(match Tf::of(ir, op) {
         Some(Tf::LegacyCall) => ir
             .symbol_attr(op, keys::F)

@@ -9,61 +9,66 @@ use std::collections::BinaryHeap;
 /// The vertices for which `is_kept` holds, each after those it reads, and those of one device
 /// together where the edges allow.
 pub(super) fn order(wiring: &Wiring<'_>, is_kept: &[bool]) -> Result<Vec<usize>> {
-    let mut by_name = Vec::from_iter((0..is_kept.len()).filter(|&index| is_kept[index]));
-    by_name.sort_by_key(|&index| &*wiring.vertices[index].node.name);
-    let users = Users::new(wiring, &by_name);
-    let order = reverse_post_order(wiring, &users, &by_name);
-    check_acyclic(wiring, &order)?;
-    Ok(grouped_by_device(wiring, &order))
+    let names = wiring.vertices.iter().map(|vertex| &*vertex.node.name).zip(0..);
+    let mut names = Vec::from_iter(names.filter(|&(_, index)| is_kept[index]));
+    names.sort_unstable();
+    let by_name = Vec::from_iter(names.into_iter().map(|(_, index)| index));
+    let sources = Lists::of_sources(wiring);
+    let order = reverse_post_order(&sources, &by_name);
+    check_acyclic(wiring, &sources, &order)?;
+    Ok(grouped_by_device(wiring, &sources, &order))
 }
 
-/// The edges that order two vertices: all but those back to the start of a loop.
-fn forward_sources<'w>(wiring: &'w Wiring<'_>, index: usize) -> impl Iterator<Item = usize> + 'w {
-    let vertex = &wiring.vertices[index];
-    let is_merge = matches!(&*vertex.node.op, "Merge" | "RefMerge");
-    vertex
-        .sources()
-        .filter(move |&source| !(is_merge && wiring.vertices[source].is_next_iteration()))
-}
-
-/// For each vertex, those that wait for it, in one array.
-struct Users {
+/// A list of vertices for each vertex, in one array.
+struct Lists {
     starts: Vec<usize>,
-    users: Vec<usize>,
+    items: Vec<usize>,
 }
 
-impl Users {
-    /// Each list has the order of `vertices`.
-    fn new(wiring: &Wiring<'_>, vertices: &[usize]) -> Users {
-        let edges = || {
-            vertices
-                .iter()
-                .rev()
-                .flat_map(|&user| forward_sources(wiring, user).map(move |source| (source, user)))
-        };
-        let mut starts = vec![0; wiring.vertices.len() + 1];
-        edges().for_each(|(source, _)| starts[source] += 1);
-        (1..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
-        let mut users = vec![0; starts[wiring.vertices.len()]];
-        for (source, user) in edges() {
-            starts[source] -= 1;
-            users[starts[source]] = user;
+impl Lists {
+    /// What each vertex waits for: all its sources but those back to the start of a loop.
+    fn of_sources(wiring: &Wiring<'_>) -> Lists {
+        let mut lists = Lists { starts: vec![0], items: Vec::new() };
+        for vertex in &wiring.vertices {
+            let is_merge = matches!(&*vertex.node.op, "Merge" | "RefMerge");
+            let is_back = |source: usize| is_merge && wiring.vertices[source].is_next_iteration();
+            lists.items.extend(vertex.sources().filter(|&source| !is_back(source)));
+            lists.starts.push(lists.items.len());
         }
-        Users { starts, users }
+        lists
+    }
+
+    /// For each vertex, those of `vertices` that list it, in their order.
+    fn inverse(&self, vertices: &[usize]) -> Lists {
+        let mut starts = vec![0; self.starts.len()];
+        vertices.iter().flat_map(|&user| self.of(user)).for_each(|&source| starts[source] += 1);
+        (1..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
+        let mut items = vec![0; starts[self.len()]];
+        for &user in vertices.iter().rev() {
+            for &source in self.of(user) {
+                starts[source] -= 1;
+                items[starts[source]] = user;
+            }
+        }
+        Lists { starts, items }
+    }
+
+    fn len(&self) -> usize {
+        self.starts.len() - 1
     }
 
     fn of(&self, index: usize) -> &[usize] {
-        &self.users[self.starts[index]..self.starts[index + 1]]
+        &self.items[self.starts[index]..self.starts[index + 1]]
     }
 }
 
-fn reverse_post_order(wiring: &Wiring<'_>, users: &Users, by_name: &[usize]) -> Vec<usize> {
-    let is_root = |&index: &usize| forward_sources(wiring, index).next().is_none();
+fn reverse_post_order(sources: &Lists, by_name: &[usize]) -> Vec<usize> {
+    let users = sources.inverse(by_name);
+    let is_root = |&index: &usize| sources.of(index).is_empty();
     // What no root reaches is on or behind a cycle, and is visited last so that it can be reported.
     let starts = by_name.iter().copied().chain(by_name.iter().copied().filter(is_root));
     let mut pending = Vec::from_iter(starts.map(|index| (index, false)));
-    let (mut order, mut is_seen) =
-        (Vec::with_capacity(by_name.len()), vec![false; wiring.vertices.len()]);
+    let (mut order, mut is_seen) = (Vec::with_capacity(by_name.len()), vec![false; sources.len()]);
     while let Some((index, is_done)) = pending.pop() {
         if is_done {
             order.push(index);
@@ -78,10 +83,10 @@ fn reverse_post_order(wiring: &Wiring<'_>, users: &Users, by_name: &[usize]) -> 
     order
 }
 
-fn check_acyclic(wiring: &Wiring<'_>, order: &[usize]) -> Result {
+fn check_acyclic(wiring: &Wiring<'_>, sources: &Lists, order: &[usize]) -> Result {
     let mut is_placed = vec![false; wiring.vertices.len()];
     for &index in order {
-        if let Some(later) = forward_sources(wiring, index).find(|&source| !is_placed[source]) {
+        if let Some(&later) = sources.of(index).iter().find(|&&source| !is_placed[source]) {
             let [name, other] = [index, later].map(|index| &*wiring.vertices[index].node.name);
             return Err(error_at(
                 name,
@@ -94,18 +99,18 @@ fn check_acyclic(wiring: &Wiring<'_>, order: &[usize]) -> Result {
     Ok(())
 }
 
-fn grouped_by_device(wiring: &Wiring<'_>, order: &[usize]) -> Vec<usize> {
+fn grouped_by_device(wiring: &Wiring<'_>, sources: &Lists, order: &[usize]) -> Vec<usize> {
     let mut devices: IndexSet<&str> = IndexSet::from_iter([""]);
     let mut group_of = vec![0; wiring.vertices.len()];
     for &index in order.iter().rev() {
         group_of[index] = devices.insert_full(&*wiring.vertices[index].node.device).0;
     }
-    let users = Users::new(wiring, order);
+    let users = sources.inverse(order);
     let mut waiting = vec![0; wiring.vertices.len()];
     let mut ready =
         Ready { stacks: vec![Vec::new(); devices.len()], groups: BinaryHeap::new(), current: 0 };
     for &index in order.iter().rev() {
-        waiting[index] = forward_sources(wiring, index).count();
+        waiting[index] = sources.of(index).len();
         if waiting[index] == 0 {
             ready.push(group_of[index], index);
         }

@@ -6,7 +6,7 @@ use super::table::{Definition, Mark};
 use crate::limits::MAX_OPS;
 use crate::{Block, Diagnostic, Dict, Loc, OpDef, Region, Result, Traits};
 
-/// The number of values at which a body is taken to be the one that holds most of the module.
+/// The number of ops at which a body is taken to be the one that holds most of the module.
 const LARGE_BODY: usize = 400;
 const BYTES_PER_OP: usize = 56;
 const MAX_ROOM: usize = 1 << 22;
@@ -85,17 +85,18 @@ impl Parser<'_> {
     }
 
     /// Checks that the body may have `more` values. One that is turning out large is sized for the
-    /// rest of the text, so that it need not grow by copying; room that is never used costs only
-    /// addresses.
+    /// rest of the text, so that it need not grow by copying.
     #[inline]
     pub(super) fn make_room(&mut self, more: usize) -> Result {
         let size = self.ir.op_count().max(self.ir.value_count() + more);
         if size > MAX_OPS {
             return Err(self.too_large());
         }
-        if size >= LARGE_BODY && !std::mem::replace(&mut self.has_made_room, true) {
-            let ops = (self.rest().len() / BYTES_PER_OP).min(MAX_ROOM);
-            self.ir.reserve(ops, ops + more);
+        if self.ir.op_count() >= LARGE_BODY && !std::mem::replace(&mut self.has_made_room, true) {
+            let values = (self.rest().len() / BYTES_PER_OP).min(MAX_ROOM);
+            // A line holds at most an island, the op that it wraps, and its yield.
+            let lines = memchr::memchr_iter(b'\n', self.rest()).count();
+            self.ir.reserve(values.min(3 * lines + 3), values + more);
         }
         Ok(())
     }

@@ -1,12 +1,26 @@
 //! Writes locations, and gives them the aliases that MLIR would.
 
 use super::{AttrWriter, Printer};
-use crate::collections::IndexMap;
-use crate::{Body, Item, Loc, LocKind, Module, Op, Traits};
+use crate::{Body, Item, Loc, LocKind, Module, Op, Traits, nearby};
+use std::hash::{Hash, Hasher};
 
 /// The distinct locations of a module, in the order of their aliases.
 #[derive(Default)]
-pub(super) struct Aliases<'a>(IndexMap<&'a Loc, Alias>);
+pub(super) struct Aliases<'a>(indexmap::IndexMap<Aliased<'a>, Alias, nearby::Finished>);
+
+#[derive(PartialEq, Eq)]
+struct Aliased<'a>(&'a Loc);
+
+impl Hash for Aliased<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(match *self.0 {
+            // The column of an op depends a little on the length of its results' names.
+            Loc::File(file, line, column) => nearby::hash((file, column / 64), line as usize),
+            ref other => nearby::hash(other, 0),
+        });
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Alias {
@@ -48,7 +62,7 @@ impl<'a> Aliases<'a> {
 
     /// Returns the depth of `loc`.
     fn visit(&mut self, loc: &'a Loc, is_deferred: bool) -> u32 {
-        let entry = self.0.entry(loc);
+        let entry = self.0.entry(Aliased(loc));
         let index = entry.index();
         let alias = entry.or_insert(Alias { depth: 0, is_deferred });
         if alias.depth > 0 && (is_deferred || !alias.is_deferred) {
@@ -76,7 +90,7 @@ impl Printer<'_> {
     /// Writes the definitions that go after the module, or those that go before.
     pub(super) fn alias_definitions(&mut self, deferred: bool) {
         let aliases = self.aliases;
-        for (index, (loc, alias)) in aliases.0.iter().enumerate() {
+        for (index, (Aliased(loc), alias)) in aliases.0.iter().enumerate() {
             if alias.is_deferred == deferred {
                 let mut w = self.attrs();
                 w.alias(index);
@@ -123,7 +137,7 @@ impl AttrWriter<'_> {
     }
 
     fn loc_or_alias(&mut self, loc: &Loc, aliases: Option<&Aliases<'_>>) {
-        match aliases.and_then(|aliases| aliases.0.get_index_of(loc)) {
+        match aliases.and_then(|aliases| aliases.0.get_index_of(&Aliased(loc))) {
             Some(index) => self.alias(index),
             None => self.loc(loc, aliases),
         }

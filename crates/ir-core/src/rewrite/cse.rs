@@ -9,7 +9,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 /// them. An op that only reads repeats one of the same block if nothing between may write.
 /// Says whether anything changed.
 pub fn eliminate_common_subexpressions(ir: &mut Body) -> bool {
-    let mut cse = Cse::default();
+    let mut cse = Cse { first: Vec::with_capacity(ir.value_count()), ..Cse::default() };
     cse.regions(ir, ir.root());
     ir.erase_all(&cse.dead);
     !cse.dead.is_empty()
@@ -17,8 +17,13 @@ pub fn eliminate_common_subexpressions(ir: &mut Body) -> bool {
 
 #[derive(Default)]
 struct Cse {
-    /// The ops in scope by hash. Each has the number of writes seen before it.
-    known: HashMap<u64, SmallVec<[(Op, u64); 1]>>,
+    /// By the slot of a value, the first op whose newest operand it is. Most values have no second
+    /// such op, so most ops are never hashed.
+    first: Vec<Option<Known>>,
+    /// The other ops in scope, by hash.
+    known: HashMap<u64, SmallVec<[Known; 1]>>,
+    /// The innermost op around the current one that keeps ops from outside from being reused.
+    barrier: Option<Op>,
     /// The hashes added, in order, so that a region can forget its own.
     added: Vec<u64>,
     writes: u64,
@@ -27,15 +32,25 @@ struct Cse {
     dict_hashes: HashMap<usize, u64>,
 }
 
+/// An op that a later one may repeat.
+#[derive(Clone, Copy)]
+struct Known {
+    op: Op,
+    barrier: Option<Op>,
+    /// The number of writes seen before it.
+    writes: u64,
+}
+
 impl Cse {
     fn regions(&mut self, ir: &mut Body, op: Op) {
         let is_isolated = ir.def(op).traits().intersects(Traits::ISOLATED | Traits::UNREGISTERED);
-        let outer = is_isolated.then(|| std::mem::take(&mut self.known));
+        let outer =
+            is_isolated.then(|| (std::mem::take(&mut self.known), self.barrier.replace(op)));
         for index in 0..ir.regions(op).len() {
             self.region(ir, ir.regions(op)[index]);
         }
         if let Some(outer) = outer {
-            self.known = outer;
+            (self.known, self.barrier) = outer;
         }
     }
 
@@ -84,14 +99,28 @@ impl Cse {
                 return;
             }
         }
+        let this = Known { op, barrier: self.barrier, writes: self.writes };
+        let mut first = None;
+        if let Some(slot) = ir.operands(op).iter().map(|value| value.slot()).max() {
+            if self.first.len() <= slot {
+                self.first.resize(slot + 1, None);
+            }
+            first = self.first[slot];
+            if first.is_none() {
+                return self.first[slot] = Some(this);
+            }
+        }
         let hash = self.hash(ir, op);
         let candidates = self.known.entry(hash).or_default();
-        let earlier = candidates.iter().rev().find(|&&(earlier, writes)| {
-            (is_pure || (writes == self.writes && ir.parent_block(earlier) == ir.parent_block(op)))
-                && self.dominance.op_dominates(ir, earlier, op)
-                && same_op(ir, earlier, op, &mut HashMap::new())
+        let first =
+            first.filter(|first| first.barrier == this.barrier && ir.is(first.op, ir.def(op)));
+        let earlier = candidates.iter().rev().chain(&first).find(|earlier| {
+            let is_same_block = || ir.parent_block(earlier.op) == ir.parent_block(op);
+            (is_pure || (earlier.writes == self.writes && is_same_block()))
+                && self.dominance.op_dominates(ir, earlier.op, op)
+                && same_op(ir, earlier.op, op, &mut HashMap::new())
         });
-        if let Some(&(earlier, _)) = earlier {
+        if let Some(&Known { op: earlier, .. }) = earlier {
             let values: SmallVec<[Value; 2]> = ir.results(earlier).into();
             ir.replace_results(op, &values);
             if *ir.loc(earlier) == crate::Loc::Unknown {
@@ -101,9 +130,9 @@ impl Cse {
         }
         // An older read of the same thing can never be reused again.
         if !is_pure {
-            candidates.retain(|(_, writes)| *writes == self.writes);
+            candidates.retain(|earlier| earlier.writes == self.writes);
         }
-        candidates.push((op, self.writes));
+        candidates.push(this);
         self.added.push(hash);
     }
 

@@ -94,3 +94,45 @@ fn a_splat_stores_one_element() {
     assert_eq!((huge.int(1 << 39), huge.to_ints()), (Some(7), None));
     assert!(Dense::vector(Type::I32, &[7, 7]).is_splat());
 }
+
+#[test]
+fn an_erased_handle_stays_dead_however_often_its_slot_is_reused() {
+    let (mut ir, end, _) = empty();
+    let mut erased = Vec::new();
+    for _ in 0..200 {
+        let op = add(ir.before(end), &[]);
+        assert!(erased.iter().all(|&old| !ir.is_live(old)));
+        ir.erase(op);
+        erased.push(op);
+    }
+    ir.self_check().unwrap();
+}
+
+#[test]
+fn compacting_keeps_the_text_the_branches_and_the_order_of_uses() {
+    let junk = "\"t.junk\"(%x) : (i32) -> ()\n".repeat(50);
+    let text = |holder: &str| {
+        format!(
+            r#"func.func @f(%x: i32) {{
+              "t.first"(%x) : (i32) -> ()
+              {holder}
+              "t.second"(%x) : (i32) -> ()
+              cf.br ^next(%x : i32)
+            ^next(%y: i32):
+              "t.third"(%y, %x) : (i32, i32) -> ()
+              return
+            }}"#
+        )
+    };
+    let mut module = crate::read(&text(&format!("\"t.holder\"() ({{ {junk} }}) : () -> ()")));
+    let func = module.funcs()[0];
+    let ir = &mut module[func];
+    let [first, holder] =
+        ["t.first", "t.holder"].map(|name| ir.snapshot_of(&[OpDef::unregistered(name)])[0]);
+    ir.set_operand(first, 0, ir.func_args()[0]);
+    ir.erase_and_compact(holder, 50);
+    let users = Vec::from_iter(ir.users(ir.func_args()[0]).map(|op| ir.name(op)));
+    assert_eq!(users, ["t.first", "t.third", "cf.br", "t.second"]);
+    module.self_check().unwrap();
+    assert_eq!(module.to_string(), crate::read(&text("")).to_string());
+}

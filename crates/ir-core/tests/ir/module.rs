@@ -44,3 +44,27 @@ fn arguments_keep_their_attributes_when_others_go() {
     assert_eq!(module[f].all_arg_attrs(), [dict! { "t.b" => Attr::Unit }]);
     module.verify().unwrap();
 }
+
+#[test]
+fn two_threads_find_the_same_first_fault_as_one() {
+    const COUNT: usize = 12_000;
+    let verdicts = |faults: &[(usize, &str)]| {
+        let line = |index| match faults.iter().find(|(at, _)| *at == index) {
+            Some((_, fault)) => format!("{fault}\n"),
+            None => format!("%v{index} = \"t.a\"(%x) : (i32) -> i32\n"),
+        };
+        let ops: String = (0..COUNT).map(line).collect();
+        let text = format!("func.func @f(%x: i32) {{\n{ops}return\n}}");
+        let module =
+            atoll_ir_core::parse_module(text.as_bytes(), "in", &crate::registry()).unwrap();
+        [module.verify(), module.verify_in_parallel()]
+            .map(|verdict| verdict.err().map(|error| error.loc().position().unwrap().1 - 2))
+    };
+    let early_use = format!("\"t.a\"(%v{}) : (i32) -> ()", COUNT - 1);
+    let end = "\"func.return\"() : () -> ()";
+    assert_eq!(verdicts(&[]), [None; 2]);
+    assert_eq!(verdicts(&[(9000, &early_use)]), [Some(9000); 2]);
+    assert_eq!(verdicts(&[(10, &early_use), (9000, &early_use)]), [Some(10); 2]);
+    assert_eq!(verdicts(&[(10, &early_use), (9000, end)]), [Some(9000); 2]);
+    assert_eq!(verdicts(&[(10, end), (9000, end)]), [Some(10); 2]);
+}

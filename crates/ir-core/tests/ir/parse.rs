@@ -105,3 +105,16 @@ fn errors_say_what_is_wrong_and_where() {
     let lines = attrs.iter().chain(&ops).map(|(text, error)| format!("{text}\n    {error}\n"));
     insta::assert_snapshot!(lines.collect::<String>());
 }
+
+#[test]
+fn a_declaration_may_name_its_arguments_but_nothing_can_use_them() {
+    let declaration = "func.func private @f(%x: i32)";
+    assert!(read(declaration).to_string().contains("@f(i32)"));
+    assert!(try_read(&format!("\"t.a\"(%x) : (i32) -> ()\n{declaration}")).is_err());
+}
+
+#[test]
+fn a_fault_in_a_later_alias_is_reported_where_it_is() {
+    let error = try_read("module {} loc(#a)\n#a = loc(callsite(\"f\"))").unwrap_err();
+    assert_eq!(error.loc().position(), Some(("in", 2, 22)));
+}

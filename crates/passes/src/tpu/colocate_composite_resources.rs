@@ -17,34 +17,41 @@ pub static COLOCATE_COMPOSITE_RESOURCES: Pass = Pass::per_function(
     run,
 );
 
+/// TensorFlow wraps an access once for each core. The launches after the first change nothing, and
+/// must not nest without bound.
+const MAX_LAUNCHES: usize = 64;
+
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     let executes = ir.snapshot_of(&[Tf::TPUExecute, Tf::TPUExecuteAndUpdateVariables]);
     let replicate_of = |execute| {
         let launch = ir.cast::<Launch>(ir.parent_op(execute)?)?;
         launch.wrapped_op(ir).and(ir.enclosing::<Replicate>(launch))
     };
-    let replicates: IndexSet<Replicate> = executes.into_iter().filter_map(replicate_of).collect();
+    let mut replicates = IndexMap::<Replicate, usize>::default();
+    for replicate in executes.into_iter().filter_map(replicate_of) {
+        *replicates.entry(replicate).or_default() += 1;
+    }
     let core = core_alias(0);
-    for replicate in replicates {
+    for (replicate, executes) in replicates {
         if replicate.devices(ir).is_some_and(|devices| devices.contains(&core)) {
             for op in packed_accesses(ir, replicate) {
-                Launch::wrap(ir, core.as_str(), op);
+                for _ in 0..executes.min(MAX_LAUNCHES) {
+                    Launch::wrap(ir, core.as_str(), op);
+                }
             }
         }
     }
     Ok(())
 }
 
-/// The reads and writes of the packed inputs of `replicate` that are in no launch yet.
+/// The reads and writes of the packed inputs of `replicate`.
 fn packed_accesses(ir: &Body, replicate: Replicate) -> IndexSet<Op> {
     let (mut handles, mut accesses) = (replicate.args(ir).1.to_vec(), IndexSet::default());
     while let Some(handle) = handles.pop() {
         for Use { op, index } in ir.uses(handle) {
             match Tf::of(ir, op) {
                 Some(Tf::Identity | Tf::IdentityN) => handles.extend(ir.results(op).get(index)),
-                Some(Tf::ReadVariableOp | Tf::AssignVariableOp)
-                    if ir.enclosing::<Launch>(op).is_none() =>
-                {
+                Some(Tf::ReadVariableOp | Tf::AssignVariableOp) => {
                     accesses.insert(op);
                 }
                 _ => {}

@@ -81,7 +81,8 @@ fn add_ends(options: &mut ImportOptions, wiring: &Wiring<'_>, library: &mut Libr
 /// For each vertex, whether it is past an `Enter` or a `Switch` with no `Exit` or `Merge` between.
 /// Such a node may never run, so the graph cannot wait for it.
 fn in_loop_or_branch(wiring: &Wiring<'_>) -> Vec<bool> {
-    let op = |index: usize| wiring.vertices[index].node.op.trim_start_matches("Ref");
+    let op = |index: usize| &*wiring.vertices[index].node.op;
+    let op = |index: usize| op(index).strip_prefix("Ref").unwrap_or(op(index));
     let mut is_inside = vec![false; wiring.vertices.len()];
     let mut pending = Vec::from_iter(
         (0..is_inside.len()).filter(|&index| matches!(op(index), "Enter" | "Switch" | "_SwitchN")),

@@ -114,7 +114,7 @@ fn numbered_ends(
         ends.push((index, node::read_attrs(vertex.node, &library.kind(&vertex.node.op), library)?));
     }
     let number = |attrs: &Dict| attrs.get("index").and_then(Attr::as_int);
-    ends.sort_by_key(|(_, attrs)| number(attrs));
+    ends.sort_by_cached_key(|(_, attrs)| number(attrs));
     match ends.iter().zip(0..).find(|((_, attrs), expected)| number(attrs) != Some(*expected)) {
         Some(((index, _), expected)) => {
             let error = error_at(

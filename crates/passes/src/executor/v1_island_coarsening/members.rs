@@ -117,12 +117,9 @@ impl Side {
 
     fn is_carrier(self, ir: &Body, op: Op) -> bool {
         match Tf::of(ir, op) {
-            Some(Tf::TPUReplicatedInput | Tf::TPUPartitionedInput | Tf::TPUPartitionedInputV2) => {
-                matches!(self, Side::Inputs)
-            }
-            Some(
-                Tf::TPUReplicatedOutput | Tf::TPUPartitionedOutput | Tf::TPUPartitionedOutputV2,
-            ) => {
+            // The V2 forms of these belong to the V2 bridge, and stay outside.
+            Some(Tf::TPUReplicatedInput | Tf::TPUPartitionedInput) => matches!(self, Side::Inputs),
+            Some(Tf::TPUReplicatedOutput | Tf::TPUPartitionedOutput) => {
                 matches!(self, Side::Outputs)
             }
             kind => kind == Some(Tf::Identity),

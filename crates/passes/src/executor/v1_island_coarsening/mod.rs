@@ -58,8 +58,12 @@ fn coarsen(ir: &mut Body, graph: Graph, holders: &Holders) -> Result {
     for Cluster { first, islands } in clusters.into_iter().filter(|c| c.islands.len() > 1) {
         let (controls, count) = controls(ir, first, &islands);
         let island = merge(ir, &islands, first, &controls);
-        erase_unmarked_identities(ir, island);
         merged.push((island, count));
+    }
+    for island in Vec::from_iter(graph.nodes(ir).filter_map(|node| ir.cast::<Island>(node))) {
+        if island.wrapped_op(ir).is_none() {
+            erase_unmarked_identities(ir, island);
+        }
     }
     if merged.is_empty() || order::sort(ir, graph) {
         return Ok(());

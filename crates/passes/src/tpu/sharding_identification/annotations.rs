@@ -37,6 +37,9 @@ impl<'a> Annotations<'a> {
     /// Fills the gaps in `shardings` from the body of `func`.
     pub fn complete(&self, func: Func, shardings: &mut Shardings) -> Result {
         let ir = &self.module[func];
+        if !ir.all_ops().any(|op| self.may_lead_to_mark(ir, op)) {
+            return Ok(());
+        }
         let in_func =
             |values: &[Value]| -> Vec<Node> { values.iter().map(|&v| (func, v)).collect() };
         let args = nearest(&in_func(ir.func_args()), |node, next| self.among_users(node, next));
@@ -50,6 +53,13 @@ impl<'a> Annotations<'a> {
             }
         }
         Ok(())
+    }
+
+    fn may_lead_to_mark(&self, ir: &Body, op: Op) -> bool {
+        ir.isa::<XlaSharding>(op)
+            || declared(ir, op).is_some()
+            || self.pinned_core(ir, op).is_some()
+            || self.callee(ir, op).is_some()
     }
 
     /// One step forward from a value.

@@ -51,12 +51,6 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
             }
         }
     }
-    for op in module.funcs().into_iter().filter(|_| names.is_some()) {
-        let ir = &mut module[op];
-        for replicate in ir.snapshot::<Replicate>() {
-            ir.remove_attr(replicate, keys::MIRRORED_VARIABLE_INDICES);
-        }
-    }
     Ok(())
 }
 

@@ -24,3 +24,21 @@ func.func @main(%x: tensor<f32>) {
   }
   return
 }
+// -----
+// The V2 partitioned ops stay outside, and any island of several ops loses its identities.
+!t = tensor<f32>
+func.func @main(%x: !t) {
+  tf_executor.graph {
+    %h, %0 = tf_executor.island {
+      %i = "tf.Identity"(%x) : (!t) -> !t
+      %n = "tf.Neg"(%i) : (!t) -> !t
+      tf_executor.yield %n : !t
+    }
+    %p, %1 = tf_executor.island wraps "tf.TPUPartitionedInputV2"(%x, %h) {partition_dims = []} : (!t, !t) -> !t
+    %q, %2 = tf_executor.island wraps "tf.TPUPartitionedInput"(%x, %h) : (!t, !t) -> !t
+    %a, %3 = tf_executor.island wraps "tf.Add"(%p, %q) {_xla_compile_device_type = "TPU", _replication_info = "c"} : (!t, !t) -> !t
+    %o:2, %4 = tf_executor.island wraps "tf.TPUPartitionedOutputV2"(%a) {partition_dims = []} : (!t) -> (!t, !t)
+    tf_executor.fetch
+  }
+  return
+}

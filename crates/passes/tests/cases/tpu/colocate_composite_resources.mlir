@@ -12,3 +12,24 @@ func.func @f(%v: tensor<!tf_type.resource<tensor<4xf32>>>, %a: tensor<!tf_type.r
   }
   return
 }
+// -----
+// An access in a launch is placed too, and once for each core.
+!r = tensor<!tf_type.resource<tensor<f32>>>
+!k = tensor<3x!tf_type.string>
+func.func @f(%v: !r, %key: !k) {
+  tf_device.replicate(%v as %packed: !r) {n = 2 : i32, devices = {TPU_REPLICATED_CORE_0 = ["/device:TPU:0", "/device:TPU:1"]}} {
+    "tf_device.launch"() ({
+      %0 = "tf.ReadVariableOp"(%packed) : (!r) -> tensor<f32>
+      tf_device.return
+    }) {device = "TPU_REPLICATED_HOST_0"} : () -> ()
+    "tf_device.launch"() ({
+      "tf.TPUExecute"(%key) : (!k) -> ()
+      tf_device.return
+    }) {device = "TPU_REPLICATED_CORE_0"} : () -> ()
+    "tf_device.launch"() ({
+      "tf.TPUExecute"(%key) : (!k) -> ()
+      tf_device.return
+    }) {device = "TPU_REPLICATED_CORE_1"} : () -> ()
+  }
+  return
+}

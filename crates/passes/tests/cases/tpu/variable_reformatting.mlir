@@ -25,6 +25,14 @@ func.func @f(%p: !b, %v0: !r, %v1: !r, %u0: !r, %u1: !r, %w: !r) {
   }) {is_stateless = false} : () -> ()
   return
 }
+// A replicate that is not reformatted keeps what it says of its inputs.
+func.func @untouched(%v: tensor<!tf_type.resource>) {
+  tf_device.replicate(%v as %packed: tensor<!tf_type.resource>) {n = 2 : i32, _mirrored_variable_indices = [0]} {
+    tf_device.return
+  }
+  return
+}
+
 // -----
 // So does a variable of 64 bits, and one that is not mirrored.
 !b = tensor<i1>

@@ -1,6 +1,6 @@
 //! Constants that differ only in how a kernel rounds, or in the sign of a zero.
 
-use crate::reference::Reference;
+use crate::reference::{Answer, Reference};
 use atoll_dialect_tf::Tf;
 use atoll_generator::checks::{generic, load};
 use atoll_ir_core::prelude::*;
@@ -36,12 +36,26 @@ pub fn find(
         let unified = [unify(&theirs), unify(&ours)];
         if unified != [&*theirs, &*ours]
             && let [Some(theirs), Some(ours)] = unified.map(|text| without_repeats(&text))
-            && reference.difference(&theirs, &ours)?.is_none()
+            && (reference.difference(&theirs, &ours)?.is_none()
+                || tolerance == 0.0 && agree_once_simplified(reference, [&theirs, &ours])?)
         {
             return Ok(Some(cause));
         }
     }
     Ok(None)
+}
+
+/// Whether the two differ only in what the sign of a zero kept from being simplified.
+fn agree_once_simplified(reference: &mut Reference, both: [&[u8]; 2]) -> io::Result<bool> {
+    let mut simplified = |text: &[u8]| {
+        let text =
+            String::from_utf8_lossy(text).replace("dense<-0.000000e+00>", "dense<0.000000e+00>");
+        reference.run(text.as_bytes(), &["canonicalize".into()])
+    };
+    match (simplified(both[0])?, simplified(both[1])?) {
+        (Answer::Done(a), Answer::Done(b)) => Ok(reference.difference(&a, &b)?.is_none()),
+        _ => Ok(false),
+    }
 }
 
 /// The module in `text`, with each of a block's constants once.

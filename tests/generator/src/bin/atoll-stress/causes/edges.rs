@@ -16,6 +16,8 @@ pub fn find(theirs: &[u8], ours: &[u8]) -> Option<&'static str> {
         "in TensorFlow a write can overtake a read"
     } else if is_worse(&theirs, &ours, lost_effects) {
         "TensorFlow loses an op with effects"
+    } else if is_worse(&theirs, &ours, unawaited_reads) {
+        "in TensorFlow an op with unknown effects can overtake a read"
     } else {
         return None;
     };
@@ -47,6 +49,24 @@ pub fn find_in_group_names(
     Ok(has_race.then_some("TensorFlow leaves two accesses unordered"))
 }
 
+/// The cause, if the graphs differ only in control edges, of which `theirs` has fewer.
+pub fn find_dropped(
+    reference: &mut Reference,
+    theirs: &[u8],
+    ours: &[u8],
+) -> io::Result<Option<&'static str>> {
+    let (Ok(theirs), Ok(ours)) = (load(theirs), load(ours)) else { return Ok(None) };
+    let edges = |module: &Module| -> usize {
+        let count = |ir: &Body| {
+            ir.snapshot::<Island>().iter().map(|&it| ir.operands(it).len()).sum::<usize>()
+        };
+        module.bodies().map(|(_, ir)| count(ir)).sum()
+    };
+    let is_cause = edges(&theirs) < edges(&ours)
+        && reference.difference(&without_edges(theirs), &without_edges(ours))?.is_none();
+    Ok(is_cause.then_some("TensorFlow drops what a cluster's ops wait for"))
+}
+
 fn without_edges(mut module: Module) -> Vec<u8> {
     for ir in module.bodies_mut() {
         for node in ir.snapshot_of(&[Island::DEF, Fetch::DEF]) {
@@ -66,19 +86,38 @@ fn is_worse<T: Eq + Hash>(theirs: &Module, ours: &Module, faults: fn(&Body) -> H
 /// The places of each two islands that use one variable, do not both just read it, and have no path
 /// between them.
 fn races(ir: &Body) -> HashSet<(usize, usize)> {
+    let variables = |island| inputs(ir, island).filter(|&it| types::is_resource(ir.ty(it)));
+    unordered(ir, |earlier, later| {
+        !(reads(ir, earlier) && reads(ir, later))
+            && variables(earlier).any(|one| variables(later).any(|other| one == other))
+    })
+}
+
+/// The same for a read and a later op that may do anything.
+fn unawaited_reads(ir: &Body) -> HashSet<(usize, usize)> {
+    let is_unknown = |op| !ir.all_effects(op, &|_, _| true) || ir.is(op, Tf::PrintV2);
+    unordered(ir, |earlier, later| reads(ir, earlier) && ir.nested(later).any(is_unknown))
+}
+
+fn inputs(ir: &Body, island: Island) -> impl Iterator<Item = Value> {
+    ir.walk(island).flat_map(|op| ir.operands(op)).copied()
+}
+
+fn reads(ir: &Body, island: Island) -> bool {
+    ir.nested(island).any(|op| ir.is(op, Tf::ReadVariableOp))
+}
+
+/// The places of each two islands that `conflict`, and have no path between them.
+fn unordered(ir: &Body, conflict: impl Fn(Island, Island) -> bool) -> HashSet<(usize, usize)> {
     let islands = ir.snapshot::<Island>();
-    let inputs = |island: Island| ir.walk(island).flat_map(|op| ir.operands(op)).copied();
-    let reads = |island: Island| ir.nested(island).any(|op| ir.is(op, Tf::ReadVariableOp));
     let (mut ancestors, mut races) = (HashMap::<Island, HashSet<Island>>::new(), HashSet::new());
     for (place, &island) in islands.iter().enumerate() {
         let mut before = HashSet::new();
-        for source in inputs(island).filter_map(|value| ir.defined_by::<Island>(value)) {
+        for source in inputs(ir, island).filter_map(|value| ir.defined_by::<Island>(value)) {
             before.extend(ancestors.get(&source).into_iter().flatten().chain([&source]));
         }
-        let variables = Vec::from_iter(inputs(island).filter(|&it| types::is_resource(ir.ty(it))));
         for (earlier, &other) in islands[..place].iter().enumerate() {
-            let shares = inputs(other).any(|value| variables.contains(&value));
-            if shares && !(reads(island) && reads(other)) && !before.contains(&other) {
+            if !before.contains(&other) && conflict(other, island) {
                 races.insert((earlier, place));
             }
         }

@@ -4,6 +4,7 @@
 use super::Difference;
 use crate::reference::{Answer, Reference};
 use crate::trace::flag;
+use atoll_dialect_device::Replicate;
 use atoll_dialect_tf::ops::{ReadVariable, branch_names};
 use atoll_dialect_tf::{Tf, types};
 use atoll_generator::checks::{generic, load};
@@ -21,10 +22,11 @@ pub fn find(
     reference: &mut Reference,
     difference: &Difference<'_>,
 ) -> io::Result<Option<&'static str>> {
-    let remedies: [(&[Remedy], &str); 3] = [
+    let remedies: [(&[Remedy], &str); 4] = [
         (&[use_every_variable], DROPPED),
         (&[leave_only_reads_and_writes], PASSED),
         (&[leave_only_reads_and_writes, use_every_variable], PASSED),
+        (&[give_calls_their_own_variables], PASSED),
     ];
     let mut pipeline = Pipeline::new();
     pipeline.push(difference.step.clone());
@@ -54,6 +56,22 @@ fn use_every_variable(module: &mut Module) {
         for arg in ir.func_args().to_vec() {
             if let (true, &[ty]) = (types::is_resource(ir.ty(arg)), types::subtypes(ir.ty(arg))) {
                 ReadVariable::build(&mut ir.at_start(entry), arg, ty);
+            }
+        }
+    }
+}
+
+/// A replicated region counts as a call.
+fn give_calls_their_own_variables(module: &mut Module) {
+    for ir in module.bodies_mut() {
+        for call in ir.snapshot_of(&[Replicate::DEF, Tf::StatefulPartitionedCall.def()]) {
+            for (index, value) in ir.operands(call).to_vec().into_iter().enumerate() {
+                let ty = ir.ty(value);
+                if types::is_resource(ty) {
+                    let names = dict! { "container" => "", "shared_name" => format!("own{index}") };
+                    let own = ir.before(call).value(Tf::VarHandleOp, &[], ty, names);
+                    ir.set_operand(call, index, own);
+                }
             }
         }
     }

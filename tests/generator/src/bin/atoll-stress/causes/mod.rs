@@ -37,6 +37,9 @@ pub fn find(
         (Ok(ours), Answer::Done(theirs)) if is(&executor::UPDATE_CONTROL_DEPENDENCIES) => {
             Ok(edges::find(theirs, ours))
         }
+        (Ok(ours), Answer::Done(theirs)) if is(&executor::V1_ISLAND_COARSENING) => {
+            edges::find_dropped(reference, theirs, ours)
+        }
         (Ok(ours), Answer::Done(theirs)) if is(&device::PARALLEL_EXECUTE_TO_ISLANDS) => {
             edges::find_in_group_names(reference, theirs, ours)
         }
