@@ -325,6 +325,39 @@ def image(op: str) -> Case:
     return Case(op, x, *filters, strides=[1, stride, stride, 1], padding=padding, ksize=[1, *window, 1], block_size=2)
 
 
+@generates("Conv2DBackpropInput DepthwiseConv2dNativeBackpropInput AvgPoolGrad")
+def image_gradient(op: str) -> Case:
+    dtype, stride, window = choice(FLOATS), randint(1, 2), [randint(1, 3), randint(1, 3)]
+    sizes, padding = [randint(1, 2), 4, randint(3, 4), depth := choice([1, 3])], choice(["SAME", "VALID"])
+    spans = [1, 1] if padding == "SAME" else window
+    slid = [(size - span) // stride + 1 for size, span in zip(sizes[1:3], spans, strict=True)]
+    filters = [tensor(dtype, [*window, depth, 2])] if "Conv" in op else []
+    gradient = tensor(dtype, [sizes[0], *slid, {"C": 2, "D": 2 * depth, "A": depth}[op[0]]])
+    steps = {"strides": [1, stride, stride, 1], "ksize": [1, *window, 1]}
+    return Case(op, ints(sizes), *filters, gradient, out=[dtype], padding=padding, **steps)
+
+
+@generates("ResizeBilinear ResizeNearestNeighbor ResizeNearestNeighborGrad")
+def resized(op: str) -> Case:
+    x, size = tensor(choice([*FLOATS, "i32", "ui8"]), dims(4, 4)), ints([randint(1, 7), randint(1, 7)])
+    out = ["f32" if op == "ResizeBilinear" else x.dtype]
+    return Case(op, x, size, out=out, align_corners=random() < 0.3, half_pixel_centers=coin())
+
+
+@generates("SpaceToBatchND BatchToSpaceND")
+def blocks(op: str) -> Case:
+    block = [randint(1, 2) for _ in range(randint(1, 2))]
+    x = tensor(choice([*FLOATS, *INTS]), [choice([2, 4]), *(choice([2, 3, 4]) for _ in block), *dims(0, 1)])
+    return Case(op, x, ints(block), ints([randint(0, 2) for _ in block * 2], [len(block), 2]))
+
+
+@generates("MirrorPadGrad")
+def mirrored(op: str) -> Case:
+    shape = [randint(3, 6) for _ in range(randint(1, 2))]
+    margins = ints([randint(0, 2) for _ in shape * 2], [len(shape), 2])
+    return Case(op, tensor(choice(NUMBERS), shape), margins, mode=choice(["REFLECT", "SYMMETRIC"]))
+
+
 @generates("ExtractImagePatches")
 def patches(op: str) -> Case:
     steps = {key: [1, randint(1, 2), randint(1, 2), 1] for key in ("ksizes", "strides", "rates")}

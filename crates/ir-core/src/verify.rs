@@ -86,6 +86,8 @@ impl Module {
     }
 }
 
+type Check = fn(&Body, Op) -> Result;
+
 /// A walk over some of a body's ops.
 struct Verifier<'a> {
     ir: &'a Body,
@@ -93,7 +95,7 @@ struct Verifier<'a> {
     /// Whether the next long block is shared with another thread.
     may_split: bool,
     /// The checks that dialects add, each with the mark of the attributes that it is about.
-    attr_checks: Vec<(Marks, fn(&Body, Op) -> Result)>,
+    attr_checks: Vec<(Marks, Check)>,
     /// For each block around the current op, outermost first, the label of the op that leads here.
     path: Vec<(Block, u64)>,
     dominance: Dominance,

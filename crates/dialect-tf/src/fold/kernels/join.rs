@@ -1,9 +1,8 @@
-//! Joining tensors, splitting them and padding them.
+//! Joining tensors and splitting them.
 
-use super::layout::rearranged;
 use super::{Call, all_ints, axis_of, joined, with_size, without_axis};
 use crate::Tf;
-use crate::fold::canvas::{self, short_ints};
+use crate::fold::canvas;
 use crate::fold::walk::Walk;
 use crate::types::Dims;
 use atoll_ir_core::Dense;
@@ -72,7 +71,7 @@ pub(super) fn split_v(call: Call<'_>) -> Option<Vec<Dense>> {
     cut(x, axis, &sizes)
 }
 
-fn total(sizes: &[i64]) -> Option<i64> {
+pub(super) fn total(sizes: &[i64]) -> Option<i64> {
     sizes.iter().try_fold(0_i64, |sum, &size| sum.checked_add(size).filter(|_| size >= 0))
 }
 
@@ -86,45 +85,4 @@ fn cut(x: &Dense, axis: usize, sizes: &[i64]) -> Option<Vec<Dense>> {
         canvas::select(x, &shape, window)
     });
     parts.collect()
-}
-
-/// What to add before and after each dimension of `x`.
-fn margins(x: &Dense, paddings: &Dense) -> Option<Vec<[i64; 2]>> {
-    let amounts =
-        short_ints(paddings).filter(|_| paddings.shape() == [x.shape().len() as i64, 2])?;
-    total(&amounts).map(|_| amounts.as_chunks().0.to_vec())
-}
-
-pub(super) fn pad(call: Call<'_>) -> Option<Dense> {
-    let (x, paddings, value) = match call.inputs {
-        [x, paddings] => (x, paddings, canvas::zero(x.ty().element())?),
-        [x, paddings, value] if value.shape().is_empty() => (x, paddings, value.clone()),
-        _ => return None,
-    };
-    let margins = margins(x, paddings)?;
-    let sizes = x.shape().iter().zip(&margins).map(|(size, [a, b])| size.checked_add(a + b));
-    let shape: Dims = sizes.collect::<Option<_>>()?;
-    canvas::paint([x, &value], &shape, |canvas| {
-        let begin: Dims = margins.iter().map(|&[before, _]| before).collect();
-        canvas.fill(&value);
-        canvas.paste(x, Walk::window(&shape, &begin, x.shape()));
-        Some(())
-    })
-}
-
-pub(super) fn mirror_pad(call: Call<'_>) -> Option<Dense> {
-    let [x, paddings] = call.take()?;
-    // A reflection leaves out the element at the edge.
-    let skipped = i64::from(call.is_attr("mode", "REFLECT"));
-    margins(x, paddings)?.into_iter().enumerate().try_fold(
-        x.clone(),
-        |x, (axis, [before, after])| {
-            let size = Some(x.shape()[axis]).filter(|size| before.max(after) <= size - skipped)?;
-            rearranged(&x, axis, size.checked_add(before + after)?, |index| match index - before {
-                index if index < 0 => -index - 1 + skipped,
-                index if index >= size => size - (index - size) - 1 - skipped,
-                index => index,
-            })
-        },
-    )
 }

@@ -12,14 +12,17 @@ mod lanes;
 mod layout;
 mod matrix;
 mod nn;
+mod pad;
 mod random;
 mod reduce;
+mod resize;
 mod scatter;
 mod search;
 pub(super) mod strided;
 mod strings;
 mod table;
 mod unary;
+mod windows;
 
 pub(super) use table::find;
 

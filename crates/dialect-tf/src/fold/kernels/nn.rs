@@ -3,8 +3,8 @@
 use super::reduce::reduce_axes;
 use super::{Call, binary, unary, with_size};
 use crate::Tf;
-use crate::fold::canvas;
-use crate::fold::number::{Num, Numbers};
+use crate::fold::number::Num;
+use crate::fold::{Site, canvas};
 use crate::types::Dims;
 use atoll_ir_core::Dense;
 
@@ -49,7 +49,8 @@ pub(super) fn softmax(call: Call<'_>) -> Option<Dense> {
     let is_last: Vec<bool> = (0..=last).map(|axis| axis == last).collect();
     let shifted =
         binary::zip(element, x, &reduce_axes(Tf::Max, x, &is_last, true)?, |x, y| Some(x - y))?;
-    let powers = binary::zip(element, &shifted, &shifted, |x, _| x.map(f64::exp))?;
+    let exp = Site { kind: Tf::Exp, ..*call };
+    let powers = super::run(super::find(Tf::Exp)?, exp, std::slice::from_ref(&shifted))?.pop()?;
     let totals = reduce_axes(Tf::Sum, &powers, &is_last, true)?;
     if call.kind == Tf::LogSoftmax {
         return binary::zip(element, &shifted, &totals, |x, total| Some(x - total.map(f64::ln)?));
@@ -75,119 +76,4 @@ pub(super) fn permute_sizes(call: Call<'_>) -> Option<Dense> {
     let width = x.shape().len();
     (rank == places.len() as i64).then_some(())?;
     canvas::select(x, x.shape(), places.iter().flat_map(|place| (place * width..).take(width)))
-}
-
-/// How a window slides along the rows or the columns of an image.
-#[derive(Clone, Copy)]
-struct Slide {
-    input: i64,
-    window: i64,
-    stride: i64,
-    dilation: i64,
-    padding: i64,
-    output: i64,
-}
-
-impl Slide {
-    fn new(call: Call<'_>, x: &Dense, axis: usize, window: i64) -> Option<Slide> {
-        let is_small = |value: &i64| (1..1 << 24).contains(value);
-        let setting = |key| call.attr(key).map_or(Some(1), |all| all.to_ints()?.get(axis).copied());
-        let (stride, dilation) =
-            (setting("strides")?, setting(if is_patches(call) { "rates" } else { "dilations" })?);
-        let input = x.shape()[axis];
-        [input, window, stride, dilation].iter().all(is_small).then_some(())?;
-        let span = (window - 1) * dilation + 1;
-        let (padding, output) = if call.is_attr("padding", "SAME") {
-            let output = (input + stride - 1) / stride;
-            (((output - 1) * stride + span - input).max(0) / 2, output)
-        } else if call.is_attr("padding", "VALID") && span <= input {
-            (0, (input - span) / stride + 1)
-        } else {
-            return None;
-        };
-        Some(Slide { input, window, stride, dilation, padding, output })
-    }
-
-    /// For the window at `position`, each index within it and within the image that meet.
-    fn taps(self, position: i64) -> impl Iterator<Item = (i64, i64)> + Clone {
-        let first = position * self.stride - self.padding;
-        let taps = (0..self.window).map(move |tap| (tap, first + tap * self.dilation));
-        taps.filter(move |&(_, at)| (0..self.input).contains(&at))
-    }
-}
-
-fn is_patches(call: Call<'_>) -> bool {
-    call.kind == Tf::ExtractImagePatches
-}
-
-/// Where a window and an image meet: the index of a cell of the one, and of a pixel of the other.
-type Taps<'a> = &'a mut dyn Iterator<Item = (i64, i64)>;
-
-/// An image with `depth` channels, each element made from the taps of its window and its channel.
-fn slide_window(
-    call: Call<'_>,
-    [height, width, depth]: [i64; 3],
-    element: impl Fn(Taps<'_>, i64) -> Option<Num>,
-) -> Option<Dense> {
-    let x =
-        call.inputs.first().filter(|_| is_patches(call) || call.is_attr("data_format", "NHWC"))?;
-    let &[batch, _, _, channels] = x.shape() else { return None };
-    let (rows, columns) = (Slide::new(call, x, 1, height)?, Slide::new(call, x, 2, width)?);
-    let shape = [batch, rows.output, columns.output, depth];
-    let reads = if call.kind == Tf::Conv2D { channels as usize } else { 1 };
-    canvas::afford(&[canvas::count(&shape)?, height as usize, width as usize, reads])?;
-    let values = (0..).map(|at: i64| {
-        let (line, column) = (at / depth / columns.output, at / depth % columns.output);
-        let mut taps = rows.taps(line % rows.output).flat_map(|(i, y)| {
-            let start = (line / rows.output * rows.input + y) * columns.input;
-            columns.taps(column).map(move |(j, x)| (i * width + j, start + x))
-        });
-        element(&mut taps, at % depth)
-    });
-    canvas::compute(call.element(0)?, &shape, false, values)
-}
-
-pub(super) fn convolve(call: Call<'_>) -> Option<Dense> {
-    let [x, filter] = call.take()?;
-    let &[height, width, inputs, outputs] = filter.shape() else { return None };
-    (x.shape().last() == Some(&inputs)).then_some(())?;
-    let (x, filter, is_dense) = (Numbers::of(x)?, Numbers::of(filter)?, call.kind == Tf::Conv2D);
-    let (depth, zero) = (if is_dense { outputs } else { inputs * outputs }, x.format.number(0.0));
-    slide_window(call, [height, width, depth], |taps, channel| {
-        let read = if is_dense { 0..inputs } else { channel / outputs..channel / outputs + 1 };
-        let terms = taps.flat_map(|(cell, pixel)| {
-            read.clone().map(move |input| {
-                let weight = (cell * inputs + input) * outputs + channel % outputs;
-                x.at((pixel * inputs + input) as usize).widened() * filter.at(weight as usize)
-            })
-        });
-        Some(terms.fold(zero.widened(), |sum, term| sum + term))
-    })
-}
-
-pub(super) fn pool(call: Call<'_>) -> Option<Dense> {
-    let [x] = call.take()?;
-    let [1, height, width, 1] = call.attr("ksize")?.to_ints()?[..] else { return None };
-    let (numbers, &depth) = (Numbers::of(x)?, x.shape().last()?);
-    slide_window(call, [height, width, depth], |taps, channel| {
-        let values = taps.map(|(_, pixel)| numbers.at((pixel * depth + channel) as usize));
-        if call.kind == Tf::MaxPool {
-            return values.reduce(Num::max);
-        }
-        let (sum, count) = values.map(|x| (x, 1.0)).reduce(|a, b| (a.0 + b.0, a.1 + b.1))?;
-        Some(sum / sum.like(count))
-    })
-}
-
-/// Lays each window of an image out along the channels.
-pub(super) fn patches(call: Call<'_>) -> Option<Dense> {
-    let [x] = call.take()?;
-    let [1, height, width, 1] = call.attr("ksizes")?.to_ints()?[..] else { return None };
-    let (numbers, &channels) = (Numbers::of(x)?, x.shape().last()?);
-    let depth = height.checked_mul(width)?.checked_mul(channels)?;
-    slide_window(call, [height, width, depth], |taps, channel| {
-        let mut pixels = taps.filter(|&(cell, _)| cell == channel / channels);
-        let at = pixels.next().map(|(_, pixel)| pixel * channels + channel % channels);
-        Some(at.map_or(numbers.format.number(0.0), |at| numbers.at(at as usize)))
-    })
 }

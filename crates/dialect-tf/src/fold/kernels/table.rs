@@ -2,8 +2,8 @@
 
 use super::Kernel::{self, Binary, Many, One, Unary};
 use super::{
-    binary, cast, gather, generate, join, layout, matrix, nn, random, reduce, scatter, search,
-    strided, strings, unary,
+    binary, cast, gather, generate, join, layout, matrix, nn, pad, random, reduce, resize, scatter,
+    search, strided, strings, unary, windows,
 };
 use crate::fold::number::Num;
 use crate::{Tf, types};
@@ -45,8 +45,12 @@ fn other(kind: Tf) -> Option<Kernel> {
         Tf::Unpack => Many(join::unpack),
         Tf::Split => Many(join::split),
         Tf::SplitV => Many(join::split_v),
-        Tf::Pad | Tf::PadV2 => One(join::pad),
-        Tf::MirrorPad => One(join::mirror_pad),
+
+        Tf::Pad | Tf::PadV2 => One(pad::pad),
+        Tf::MirrorPad => One(pad::mirror_pad),
+        Tf::MirrorPadGrad => One(pad::mirror_pad_back),
+        Tf::BatchToSpaceND => One(pad::batch_to_space),
+        Tf::SpaceToBatchND => One(pad::space_to_batch),
 
         Tf::IdentityN
         | Tf::PlaceholderWithDefault
@@ -77,13 +81,10 @@ fn other(kind: Tf) -> Option<Kernel> {
         Tf::MatrixDiagPartV3 => One(matrix::matrix_diag_part),
         Tf::MatrixSetDiag | Tf::MatrixSetDiagV2 | Tf::MatrixSetDiagV3 => One(matrix::set_diag),
 
-        Tf::AvgPool | Tf::MaxPool => One(nn::pool),
         Tf::BiasAdd | Tf::BiasAddV1 => One(nn::bias_add),
         Tf::BiasAddGrad => One(nn::bias_add_grad),
-        Tf::Conv2D | Tf::DepthwiseConv2dNative => One(nn::convolve),
         Tf::DataFormatDimMap => One(nn::map_dims),
         Tf::DataFormatVecPermute => One(nn::permute_sizes),
-        Tf::ExtractImagePatches => One(nn::patches),
         Tf::L2Loss => One(nn::l2_loss),
         Tf::LeakyRelu => One(nn::leaky_relu),
         Tf::LeakyReluGrad => One(nn::leaky_relu_grad),
@@ -101,6 +102,9 @@ fn other(kind: Tf) -> Option<Kernel> {
         Tf::ArgMin => One(|call| reduce::position_of(call, |x, best| x < best)),
         Tf::Cumprod => One(|call| reduce::scan(call, 1.0, |x, y| x * y)),
         Tf::Cumsum => One(|call| reduce::scan(call, 0.0, |x, y| x + y)),
+
+        Tf::ResizeBilinear | Tf::ResizeNearestNeighbor => One(resize::resize),
+        Tf::ResizeNearestNeighborGrad => One(resize::resize_back),
 
         Tf::DynamicStitch | Tf::ParallelDynamicStitch => One(scatter::stitch),
         Tf::ScatterNd => One(scatter::scatter_nd),
@@ -132,6 +136,14 @@ fn other(kind: Tf) -> Option<Kernel> {
         Tf::ShardedFilename => One(strings::sharded_filename),
         Tf::StringJoin => One(strings::join),
         Tf::StringStrip => One(strings::strip),
+
+        Tf::AvgPool | Tf::MaxPool => One(windows::pool),
+        Tf::AvgPoolGrad => One(windows::pool_back),
+        Tf::Conv2D | Tf::DepthwiseConv2dNative => One(windows::convolve),
+        Tf::Conv2DBackpropInput | Tf::DepthwiseConv2dNativeBackpropInput => {
+            One(windows::convolve_back)
+        }
+        Tf::ExtractImagePatches => One(windows::patches),
 
         // Their rules leave nothing for a kernel to do.
         Tf::BroadcastGradientArgs | Tf::ConcatOffset | Tf::Empty | Tf::Range => Many(|_| None),
