@@ -59,13 +59,16 @@ pub fn run(args: &Args) -> Outcome {
     let mut watcher = watch::Watcher::new(&args.watch);
     let mut source = watcher.timed("Reading", || Source::read(&args.input))?;
     let len = source.bytes.len();
-    if loader.is_parallel {
+    let is_graph = atoll_graphdef::detect(&source.bytes).is_some();
+    if loader.is_parallel && is_graph {
+        huge_pages::fetch_for_importing(len);
+    } else if loader.is_parallel {
         huge_pages::fetch_for_reading(len);
     }
     let mut model = watcher.timed("Parsing and verifying", || loader.load(&source))?;
     model.expect_one_module().map_err(|error| source.reject(&error))?;
     source.release(&args.input);
-    if loader.is_parallel {
+    if loader.is_parallel && !is_graph {
         huge_pages::fetch_for_passes(len);
     }
     model.assume_devices();

@@ -21,11 +21,17 @@ pub fn prepare_for(len: usize) {
     }
 }
 
-/// Has a thread fetch the pages that reading an input of `len` bytes is about to need. The kernel
+/// Has a thread fetch the pages that reading `len` bytes of MLIR is about to need. The kernel
 /// clears each, and a virtual machine may first have to get it from its host.
 pub fn fetch_for_reading(len: usize) {
     // The first page is in use already.
     fetch_on_thread(HUGE_PAGE..room_for_reading(len));
+}
+
+/// The same for importing a graph. Its nodes are held beside their ops, and its constants are not.
+pub fn fetch_for_importing(len: usize) {
+    let len = len.min(MAX_FETCH);
+    fetch_on_thread(HUGE_PAGE..(9 * len).min(len + (32 << 20)));
 }
 
 /// The same for the passes, within the memory that letting go of the input has freed.

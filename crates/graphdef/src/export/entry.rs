@@ -2,8 +2,8 @@
 
 use super::names::{self, Names};
 use super::nodes::{Exporter, Nodes, encode_attrs, graph_of};
-use crate::Boundary;
 use crate::proto::{Node, Text, split_port};
+use crate::{Boundary, value};
 use atoll_dialect_executor::{Fetch, control_inputs, data_inputs};
 use atoll_dialect_tf::{attrs, keys, types};
 use atoll_ir_core::prelude::*;
@@ -16,19 +16,24 @@ pub(super) fn export<'m>(
     let (graph, mut names) = (graph_of(ir)?, Names::default());
     let [inputs, outputs] = end_names(ir, &mut names)?;
     let mut nodes = Vec::with_capacity(inputs.len() + graph.nodes(ir).count() + outputs.len());
+    // The arguments for one variable on each replica differ in little but their number.
+    let mut patterns: HashMap<(Type, Dict), Node<'static>> = HashMap::default();
     for (index, ((name, &ty), given)) in
         inputs.iter().zip(ir.func_inputs()).zip(ir.all_arg_attrs()).enumerate()
     {
-        let (op, attrs) = match boundary {
-            Boundary::Arguments => {
-                ("_Arg", argument_attrs(ty, &given).merged(&numbered(index, ty)))
+        let key = (ty, given.without(keys::ARG_DEVICE));
+        let mut node = match patterns.get(&key) {
+            Some(pattern) => pattern.clone(),
+            None => {
+                let node = argument(ir, name, boundary, ty, &key.1)?;
+                patterns.entry(key).or_insert(node).clone()
             }
-            Boundary::Placeholders => (
-                "Placeholder",
-                dict! { "dtype" => ty.element(), "shape" => attrs::shape(ty.shape()) },
-            ),
         };
-        nodes.push(end(ir, name, op, &attrs, &given)?);
+        (node.name, node.device) = (name.clone().into(), device(&given));
+        if let Some((_, number)) = node.attrs.0.iter_mut().find(|(key, _)| key == "index") {
+            *number = value::write(&(index as i64).into()).expect("a number has a form").into();
+        }
+        nodes.push(node);
     }
     let mut body = exporter.nodes(ir, graph, &inputs, &mut names, false)?;
     nodes.append(&mut body.nodes);
@@ -47,6 +52,23 @@ pub(super) fn export<'m>(
         });
     }
     Ok(nodes)
+}
+
+/// The node for a first argument of type `ty`.
+fn argument(
+    ir: &Body,
+    name: &str,
+    boundary: Boundary,
+    ty: Type,
+    given: &Dict,
+) -> Result<Node<'static>> {
+    let (op, attrs) = match boundary {
+        Boundary::Arguments => ("_Arg", argument_attrs(ty, given).merged(&numbered(0, ty))),
+        Boundary::Placeholders => {
+            ("Placeholder", dict! { "dtype" => ty.element(), "shape" => attrs::shape(ty.shape()) })
+        }
+    };
+    end(ir, name, op, &attrs, given)
 }
 
 /// Adds a node under the name of each output and control output, for a session to ask for. Each
@@ -146,6 +168,9 @@ fn end(
     let attrs = encode_attrs(attrs.iter()).map_err(|problem| {
         ir.error(ir.root(), format_args!("cannot export `{name}`: {problem}"))
     })?;
-    let device = given.get(keys::ARG_DEVICE).and_then(Attr::as_str).unwrap_or("").to_owned().into();
-    Ok(Node { attrs, device, ..Node::new(name.to_owned(), op) })
+    Ok(Node { attrs, device: device(given), ..Node::new(name.to_owned(), op) })
+}
+
+fn device(given: &Dict) -> Text<'static> {
+    given.get(keys::ARG_DEVICE).and_then(Attr::as_str).unwrap_or("").to_owned().into()
 }
