@@ -16,8 +16,10 @@ fn chain(length: usize, link: impl Fn(&str) -> String) -> String {
     (0..=length).map(function).collect()
 }
 
+/// Stateful, as a call with neither effects nor results is simply dropped.
 fn call(callee: &str) -> String {
-    format!("\"tf.PartitionedCall\"() {{f = {callee}}} : () -> ()\n")
+    let unset = r#"config = "", config_proto = "", executor_type = """#;
+    format!("\"tf.StatefulPartitionedCall\"() {{f = {callee}, {unset}}} : () -> ()\n")
 }
 
 #[test]
