@@ -22,6 +22,7 @@ mod name;
 mod regions;
 mod remote;
 mod replicate;
+pub mod users;
 
 pub use calls::{ClusterFunc, FUNC, LaunchFunc};
 pub use name::{DeviceName, assigned_device};

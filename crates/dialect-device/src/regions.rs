@@ -1,6 +1,7 @@
 //! `launch`, `cluster` and `parallel_execute`, and the `return` that ends their regions.
 
 use crate::prelude::*;
+use crate::users::can_take;
 use atoll_dialect_tf::ops::AssignVariable;
 use atoll_ir_core::{Effects, OpDef};
 
@@ -53,7 +54,10 @@ impl Hooks for Launch {
     /// A launch with no ops gives way to what it returns.
     fn canonicalize(self, ir: &mut Body) -> bool {
         let end = ir.terminator(self);
-        let is_empty = ir.prev_op(end).is_none() && returns_results(ir, self.op());
+        let is_empty = ir.prev_op(end).is_none()
+            && returns_results(ir, self.op())
+            && std::iter::zip(ir.results(self), ir.operands(end))
+                .all(|(&result, &value)| can_take(ir, result, value));
         if is_empty {
             ir.dissolve(self);
         }
@@ -107,6 +111,7 @@ impl Hooks for Cluster {
                 !atoll_dialect_tf::types::is_string(ir.ty(value))
                     || ir.value_block(value) == Some(block)
                     || is_written(result)
+                    || !can_take(ir, result, value)
             })
             .collect();
         if !is_kept.contains(&false) {

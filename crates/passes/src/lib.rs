@@ -30,7 +30,6 @@ pub mod remarks;
 pub mod serving;
 pub mod tf;
 pub mod tpu;
-mod users;
 
 pub use manager::{
     Catalog, Context, Invocation, Observer, Pass, PassOption, Pipeline, PipelineError, Runner,

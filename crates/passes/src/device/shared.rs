@@ -32,7 +32,7 @@ pub(super) fn expect_results_returned(ir: &Body, op: Op) -> Result {
         return Err(ir.error(op, format_args!("has {results} result(s), but returns {returned}")));
     }
     for (&result, &value) in ir.results(op).iter().zip(ir.operands(ir.terminator(op))) {
-        if !crate::users::can_take(ir, result, value) {
+        if !atoll_dialect_device::users::can_take(ir, result, value) {
             let (want, got) = (ir.ty(result), ir.ty(value));
             return Err(
                 ir.error(op, format!("returns a `{got}` for a result that must be `{want}`"))

@@ -7,7 +7,7 @@
 //! ```
 
 use crate::prelude::*;
-use crate::users::can_take;
+use atoll_dialect_device::users::can_take;
 
 /// `--tf-tensor-device-copy`.
 pub static TENSOR_COPY: Pass = Pass::per_function(

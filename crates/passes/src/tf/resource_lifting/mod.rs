@@ -24,8 +24,8 @@ mod regions;
 use super::callees;
 use crate::analysis::callee_names;
 use crate::prelude::*;
-use crate::users::is_lenient;
 use atoll_dialect_device::Cluster;
+use atoll_dialect_device::users::is_lenient;
 use atoll_ir_core::ops::func::Return;
 use functions::Functions;
 

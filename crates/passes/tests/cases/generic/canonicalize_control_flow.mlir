@@ -100,3 +100,20 @@ module attributes {tf_saved_model.semantics} {
     return
   }
 }
+
+// -----
+
+// A value passes out of a region only if its users can take its type.
+func.func @main(%x: tensor<*xf32>, %s: tensor<*x!tf_type.string>) -> (tensor<f32>, tensor<f32>, tensor<!tf_type.string>) {
+  %kept = "tf_device.launch"() ({
+    tf_device.return %x : tensor<*xf32>
+  }) {device = "a"} : () -> tensor<f32>
+  %passed = "tf_device.launch"() ({
+    tf_device.return %x : tensor<*xf32>
+  }) {device = "b"} : () -> tensor<f32>
+  %y = "tf.Work"(%passed) : (tensor<f32>) -> tensor<f32>
+  %text = "tf_device.cluster"() ({
+    tf_device.return %s : tensor<*x!tf_type.string>
+  }) : () -> tensor<!tf_type.string>
+  return %kept, %y, %text : tensor<f32>, tensor<f32>, tensor<!tf_type.string>
+}
