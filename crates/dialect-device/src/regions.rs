@@ -51,17 +51,17 @@ impl Hooks for Launch {
         ir.expect_attr(self, DEVICE, "a string", Attr::as_bytes).map(drop)
     }
 
-    /// A launch with no ops gives way to what it returns.
+    /// A launch with no ops gives way to what it returns, if its users can take that.
     fn canonicalize(self, ir: &mut Body) -> bool {
         let end = ir.terminator(self);
-        let is_empty = ir.prev_op(end).is_none()
+        let gives_way = ir.prev_op(end).is_none()
             && returns_results(ir, self.op())
             && std::iter::zip(ir.results(self), ir.operands(end))
                 .all(|(&result, &value)| can_take(ir, result, value));
-        if is_empty {
+        if gives_way {
             ir.dissolve(self);
         }
-        is_empty
+        gives_way
     }
 }
 

@@ -9,10 +9,9 @@ use crate::fold::walk::{Walk, strides};
 use crate::types::Dims;
 use atoll_ir_core::Dense;
 
-/// What to add before and after each dimension of `x`.
-fn margins(x: &Dense, paddings: &Dense) -> Option<Vec<[i64; 2]>> {
-    let amounts =
-        short_ints(paddings).filter(|_| paddings.shape() == [x.shape().len() as i64, 2])?;
+/// What to add before and after each of `rank` dimensions.
+fn margins(rank: usize, paddings: &Dense) -> Option<Vec<[i64; 2]>> {
+    let amounts = short_ints(paddings).filter(|_| paddings.shape() == [rank as i64, 2])?;
     total(&amounts).map(|_| amounts.as_chunks().0.to_vec())
 }
 
@@ -22,7 +21,7 @@ pub(super) fn pad(call: Call<'_>) -> Option<Dense> {
         [x, paddings, value] if value.shape().is_empty() => (x, paddings, value.clone()),
         _ => return None,
     };
-    padded(x, &margins(x, paddings)?, &value)
+    padded(x, &margins(x.shape().len(), paddings)?, &value)
 }
 
 fn padded(x: &Dense, margins: &[[i64; 2]], value: &Dense) -> Option<Dense> {
@@ -40,7 +39,7 @@ pub(super) fn mirror_pad(call: Call<'_>) -> Option<Dense> {
     let [x, paddings] = call.take()?;
     // A reflection leaves out the element at the edge.
     let skipped = i64::from(call.is_attr("mode", "REFLECT"));
-    margins(x, paddings)?.into_iter().enumerate().try_fold(
+    margins(x.shape().len(), paddings)?.into_iter().enumerate().try_fold(
         x.clone(),
         |x, (axis, [before, after])| {
             let size = Some(x.shape()[axis]).filter(|size| before.max(after) <= size - skipped)?;
@@ -73,7 +72,7 @@ pub(super) fn mirror_pad_back(call: Call<'_>) -> Option<Dense> {
         });
         canvas::compute(x.ty().element(), &with_size(x.shape(), axis, size), false, values)
     };
-    margins(x, paddings)?.into_iter().enumerate().try_fold(x.clone(), fold_margins)
+    margins(x.shape().len(), paddings)?.into_iter().enumerate().try_fold(x.clone(), fold_margins)
 }
 
 /// `SpaceToBatchND`: pads an image, and gives each place in a block a batch of its own.
@@ -111,11 +110,9 @@ pub(super) fn batch_to_space(call: Call<'_>) -> Option<Dense> {
 /// The size of a block along each spatial axis, and the margins of every axis of `x`.
 fn blocks_and_margins(x: &Dense, blocks: &Dense, amounts: &Dense) -> Option<(Dims, Vec<[i64; 2]>)> {
     let blocks = dims_in(blocks).filter(|blocks| blocks.iter().all(|&size| size > 0))?;
-    (blocks.len() < x.shape().len() && amounts.shape() == [blocks.len() as i64, 2]).then_some(())?;
-    let amounts = short_ints(amounts).filter(|amounts| total(amounts).is_some())?;
-    let mut margins = vec![[0; 2]; x.shape().len()];
-    margins[1..=blocks.len()].copy_from_slice(amounts.as_chunks().0);
-    Some((blocks, margins))
+    let mut all = vec![[0; 2]; x.shape().len()];
+    all.get_mut(1..=blocks.len())?.copy_from_slice(&margins(blocks.len(), amounts)?);
+    Some((blocks, all))
 }
 
 /// The elements of an image, by their place in a block, then by batch, and then by block.
