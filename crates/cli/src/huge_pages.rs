@@ -48,9 +48,15 @@ fn room_for_reading(len: usize) -> usize {
 fn fetch_on_thread(bytes: Range<usize>) {
     let pages = bytes.start / HUGE_PAGE..bytes.end / HUGE_PAGE;
     if let Some(&Some(start)) = START.get().filter(|_| pages.len() > 1) {
-        let work = move || pages.for_each(|page| fetch(start + page * HUGE_PAGE));
+        // A new thread often shares its parent's core, and one that is woken gets an idle core.
+        let (started, start_is_seen) = std::sync::mpsc::sync_channel(0);
+        let work = move || {
+            started.send(()).ok();
+            pages.for_each(|page| fetch(start + page * HUGE_PAGE));
+        };
         // Without the thread, nothing but time is lost.
         std::thread::Builder::new().spawn(work).ok();
+        start_is_seen.recv().ok();
     }
 }
 
@@ -63,6 +69,8 @@ fn reserve(room: usize) -> Option<usize> {
     unsafe {
         libc::mallopt(libc::M_MMAP_MAX, 0);
         libc::mallopt(libc::M_TRIM_THRESHOLD, -1);
+        // Other threads would get heaps of their own, in small pages.
+        libc::mallopt(libc::M_ARENA_MAX, 1);
         let block = libc::malloc(room);
         if block.is_null() {
             return None;

@@ -65,7 +65,8 @@ pub use intern::intern;
 pub use loc::{FileName, Loc, LocKind};
 pub use module::{Func, Item, Module};
 pub use parse::{
-    Operand, Parser, RegionArg, parse_attr, parse_module, parse_module_at, parse_type,
+    Operand, Parser, RegionArg, parse_attr, parse_module, parse_module_at,
+    parse_module_in_parallel, parse_type,
 };
 pub use print::{AttrWriter, PrintOptions, Printer};
 pub use registry::{Dialect, Registry, TypeDef};

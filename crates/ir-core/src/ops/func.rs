@@ -3,7 +3,7 @@
 use super::prelude::*;
 use super::{SYM_NAME, SYM_VISIBILITY, VALUE};
 use crate::marks::Marks;
-use crate::{Bytes, Diagnostic, Module, Op, Visibility};
+use crate::{Bytes, Diagnostic, Loc, Module, Op, RegionArg, Visibility};
 
 /// A function's type.
 pub const FUNCTION_TYPE: Key = "function_type";
@@ -93,45 +93,20 @@ impl Hooks for Function {
     }
 
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
-        let mut attrs = Vec::new();
-        if let Some(word) =
-            ["private", "public", "nested"].into_iter().find(|word| p.eat_keyword(word))
-        {
-            attrs.push((SYM_VISIBILITY, word.into()));
+        if let Some(guess) = p.guess_long_header() {
+            let (attrs, body) = p.header_and_body(&guess, &|p, take| {
+                parse_header(p, &op.loc, |_, arg| {
+                    take(arg);
+                    Ok(())
+                })
+            })?;
+            op.attrs = attrs;
+            op.regions.push(body);
+            return Ok(());
         }
-        attrs.push((SYM_NAME, p.symbol_name()?.into()));
         // A function can have a hundred thousand arguments, so each goes straight into its block.
-        let (mark, mut entry, mut inputs, mut arg_attrs) = (p.mark(), None, Vec::new(), Vec::new());
-        p.list("(", ")", |p| {
-            let is_named = if inputs.is_empty() { p.peek() == Some(b'%') } else { entry.is_some() };
-            let arg = is_named.then(|| p.region_arg()).transpose()?;
-            inputs.push(arg.as_ref().map_or_else(|| p.ty(), |arg| Ok(arg.ty))?);
-            arg_attrs.push(p.optional_dict()?);
-            let loc = p.optional_loc()?;
-            if let Some(mut arg) = arg {
-                arg.loc = loc.unwrap_or(arg.loc);
-                p.entry_arg(&mut entry, arg)?;
-            }
-            Ok(())
-        })?;
-        let (results, result_attrs) = parse_results(p)?;
-        attrs.push((FUNCTION_TYPE, Type::function(&inputs, &results).into()));
-        for (key, list) in [(ARG_ATTRS, arg_attrs), (RES_ATTRS, result_attrs)] {
-            if !list.iter().all(Dict::is_empty) {
-                attrs.push((key, Attr::array(list)));
-            }
-        }
-        let extra = if p.eat_keyword("attributes") { p.dict()? } else { Dict::EMPTY };
-        let is_misplaced =
-            |key: &Key| extra.contains(key) && !(*key == SYM_VISIBILITY && p.is_older());
-        if let Some(key) = [SYM_NAME, SYM_VISIBILITY, FUNCTION_TYPE].into_iter().find(is_misplaced)
-        {
-            return Err(Diagnostic::error(
-                op.loc.clone(),
-                format!("`{key}` comes from the function's header, not its attributes"),
-            ));
-        }
-        op.attrs = extra.merged(&Dict::from_entries(attrs));
+        let (mark, mut entry) = (p.mark(), None);
+        op.attrs = parse_header(p, &op.loc, |p, arg| p.entry_arg(&mut entry, arg))?;
         let has_body = p.peek() == Some(b'{');
         let region =
             if has_body { p.region_from(mark, entry)? } else { p.empty_region(mark, entry)? };
@@ -188,6 +163,49 @@ impl Hooks for Function {
 fn dict_at(list: &[Attr], index: usize) -> &Dict {
     static EMPTY: Dict = Dict::EMPTY;
     list.get(index).and_then(Attr::as_dict).unwrap_or(&EMPTY)
+}
+
+/// Reads up to the body of the function at `loc`, and gives each named argument to `take`.
+fn parse_header(
+    p: &mut Parser<'_>,
+    loc: &Loc,
+    mut take: impl FnMut(&mut Parser<'_>, RegionArg) -> Result,
+) -> Result<Dict> {
+    let mut attrs = Vec::new();
+    if let Some(word) = ["private", "public", "nested"].into_iter().find(|word| p.eat_keyword(word))
+    {
+        attrs.push((SYM_VISIBILITY, word.into()));
+    }
+    attrs.push((SYM_NAME, p.symbol_name()?.into()));
+    let (mut is_named, mut inputs, mut arg_attrs) = (false, Vec::new(), Vec::new());
+    p.list("(", ")", |p| {
+        is_named |= inputs.is_empty() && p.peek() == Some(b'%');
+        let arg = is_named.then(|| p.region_arg()).transpose()?;
+        inputs.push(arg.as_ref().map_or_else(|| p.ty(), |arg| Ok(arg.ty))?);
+        arg_attrs.push(p.optional_dict()?);
+        let loc = p.optional_loc()?;
+        if let Some(mut arg) = arg {
+            arg.loc = loc.unwrap_or(arg.loc);
+            take(p, arg)?;
+        }
+        Ok(())
+    })?;
+    let (results, result_attrs) = parse_results(p)?;
+    attrs.push((FUNCTION_TYPE, Type::function(&inputs, &results).into()));
+    for (key, list) in [(ARG_ATTRS, arg_attrs), (RES_ATTRS, result_attrs)] {
+        if !list.iter().all(Dict::is_empty) {
+            attrs.push((key, Attr::array(list)));
+        }
+    }
+    let extra = if p.eat_keyword("attributes") { p.dict()? } else { Dict::EMPTY };
+    let is_misplaced = |key: &Key| extra.contains(key) && !(*key == SYM_VISIBILITY && p.is_older());
+    if let Some(key) = [SYM_NAME, SYM_VISIBILITY, FUNCTION_TYPE].into_iter().find(is_misplaced) {
+        return Err(Diagnostic::error(
+            loc.clone(),
+            format!("`{key}` comes from the function's header, not its attributes"),
+        ));
+    }
+    Ok(extra.merged(&Dict::from_entries(attrs)))
 }
 
 fn parse_results(p: &mut Parser<'_>) -> Result<(Vec<Type>, Vec<Dict>)> {

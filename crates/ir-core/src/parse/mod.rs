@@ -4,6 +4,7 @@ mod attrs;
 mod dense;
 mod lexer;
 mod locs;
+mod long_header;
 mod memo;
 mod names;
 mod older;
@@ -34,6 +35,22 @@ pub fn parse_module_at(
     registry: &Registry,
 ) -> Result<Module> {
     Parser::new(text, file, first_line, registry).file()
+}
+
+/// [`parse_module_at`], with a second thread for each function that has thousands of arguments. The
+/// result is the same.
+pub fn parse_module_in_parallel(
+    text: &[u8],
+    file: &str,
+    first_line: u32,
+    registry: &Registry,
+) -> Result<Module> {
+    let mut parser = Parser { may_guess: true, ..Parser::new(text, file, first_line, registry) };
+    match parser.file() {
+        Err(_) if parser.has_guessed => drop(parser),
+        result => return result,
+    }
+    parse_module_at(text, file, first_line, registry)
 }
 
 /// Reads one type, such as `tensor<2xf32>`.
@@ -69,6 +86,9 @@ pub struct Parser<'a> {
     /// Whether an older version's spelling has been met.
     is_older: bool,
     has_made_room: bool,
+    /// Whether a body may be read before its long header is, and whether one has been.
+    may_guess: bool,
+    has_guessed: bool,
     type_aliases: HashMap<&'a [u8], Alias<Type>>,
     attr_aliases: HashMap<&'a [u8], Alias<Attr>>,
     /// Location aliases that were read ahead of their place: where each starts, and where it ends.
@@ -119,6 +139,8 @@ impl<'a> Parser<'a> {
             expanded: Expansion::default(),
             is_older: false,
             has_made_room: false,
+            may_guess: false,
+            has_guessed: false,
             type_aliases: HashMap::new(),
             attr_aliases: HashMap::new(),
             read_ahead: None,
@@ -134,7 +156,7 @@ impl<'a> Parser<'a> {
         parser
     }
 
-    fn file(mut self) -> Result<Module> {
+    fn file(&mut self) -> Result<Module> {
         self.ir = Body::new(ModuleOp::DEF, Dict::EMPTY, Loc::File(self.file, 0, 0));
         let block = self.ir.add_block(self.ir.func_region());
         while let Some(byte) = self.peek() {
@@ -153,7 +175,8 @@ impl<'a> Parser<'a> {
         {
             return Ok(*module);
         }
-        Ok(assemble(self.ir, self.children, self.registry))
+        let top = std::mem::replace(&mut self.ir, Body::rootless());
+        Ok(assemble(top, std::mem::take(&mut self.children), self.registry))
     }
 
     fn whole<T>(mut self, read: fn(&mut Self) -> Result<T>) -> Result<T> {

@@ -92,13 +92,21 @@ impl Parser<'_> {
         if size > MAX_OPS {
             return Err(self.too_large());
         }
-        if self.ir.op_count() >= LARGE_BODY && !std::mem::replace(&mut self.has_made_room, true) {
+        if self.ir.op_count() >= LARGE_BODY && !self.has_made_room {
+            self.reserve_for_rest(more);
+        }
+        Ok(())
+    }
+
+    /// Sizes the body for `more` values and the rest of the text, unless some body has been.
+    #[cold]
+    pub(super) fn reserve_for_rest(&mut self, more: usize) {
+        if !std::mem::replace(&mut self.has_made_room, true) {
             let values = (self.rest().len() / BYTES_PER_OP).min(MAX_ROOM);
             // A line holds at most an island, the op that it wraps, and its yield.
             let lines = memchr::memchr_iter(b'\n', self.rest()).count();
             self.ir.reserve(values.min(3 * lines + 3), values + more);
         }
-        Ok(())
     }
 
     #[cold]
