@@ -4,8 +4,9 @@ use std::io::{self, Write};
 use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
 use std::thread::{self, Scope};
 
-/// How many pieces may wait to be written.
-const BACKLOG: usize = 8;
+/// How many pieces may wait to be written. Arguments are printed faster than they are written and
+/// ops slower, so this is enough for the one to make up for the other.
+const BACKLOG: usize = 48;
 /// As much as a main thread has, which the limit on nesting is set for.
 const STACK: usize = 8 << 20;
 

@@ -1,6 +1,7 @@
 //! Writes attributes, types and strings.
 
-use super::words::{hex_pair, push_decimal, push_escaped};
+use super::outlet::{CHUNK, Drain};
+use super::words::{hex_pair, is_plain, push_decimal, push_escaped};
 use crate::attr::wrap;
 use crate::dense::{part_type, read_bits};
 use crate::{Attr, Dense, Key, Type, TypeKind};
@@ -11,6 +12,7 @@ const MAX_SPELLED_ELEMENTS: usize = 100;
 /// Writes attributes, types and strings. The attributes of dialects write themselves through this.
 pub struct AttrWriter<'a> {
     pub(super) out: &'a mut Vec<u8>,
+    pub(super) outlet: &'a mut dyn Drain,
     pub(super) elide_above: Option<usize>,
 }
 
@@ -139,8 +141,28 @@ impl AttrWriter<'_> {
     /// Writes a quoted string, with anything but printable ASCII escaped.
     pub fn string(&mut self, bytes: &[u8]) {
         self.text("\"");
-        push_escaped(self.out, bytes);
+        if bytes.len() <= CHUNK {
+            push_escaped(self.out, bytes);
+        } else {
+            self.in_pieces(bytes, |out, piece| {
+                // With no early exit, this compares a vector of bytes at a time.
+                match piece.iter().fold(true, |all, &byte| all & is_plain(byte)) {
+                    true => out.extend_from_slice(piece),
+                    false => push_escaped(out, piece),
+                }
+            });
+        }
         self.text("\"");
+    }
+
+    /// Lets `write` write `bytes` a piece at a time. One attribute can be most of a module's text,
+    /// and should not be held in memory twice.
+    #[inline(never)]
+    fn in_pieces(&mut self, bytes: &[u8], write: fn(&mut Vec<u8>, &[u8])) {
+        for piece in bytes.chunks(CHUNK / 4) {
+            write(self.out, piece);
+            self.outlet.drain_above(self.out, CHUNK);
+        }
     }
 
     fn number(&mut self, bits: u64, ty: Type) {
@@ -174,7 +196,9 @@ impl AttrWriter<'_> {
             let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit);
             self.out.extend(bytes.chunks(8).map(pack).flat_map(hex_pair));
         } else {
-            self.out.extend(bytes.iter().copied().flat_map(hex_pair));
+            self.in_pieces(bytes, |out, piece| {
+                out.extend(piece.iter().copied().flat_map(hex_pair))
+            });
         }
         self.text("\"");
     }

@@ -4,6 +4,7 @@ mod attrs;
 mod locs;
 mod names;
 mod ops;
+mod outlet;
 mod words;
 
 pub use attrs::AttrWriter;
@@ -12,10 +13,8 @@ use crate::collections::HashMap;
 use crate::{Attr, Body, Dict, Module, OpDef};
 use locs::Aliases;
 use names::{ModuleNames, Names};
+use outlet::{CHUNK, Drain, Outlet};
 use std::{fmt, io};
-
-/// Text is handed to the sink in pieces of about this many bytes.
-const CHUNK: usize = 128 << 10;
 
 /// How to print. The default is what `tf-opt` prints with no flags.
 #[derive(Clone, Debug, Default)]
@@ -34,9 +33,7 @@ pub struct PrintOptions {
 /// The state of printing. Ops with a syntax of their own write it through this.
 pub struct Printer<'a> {
     out: Vec<u8>,
-    /// Where full chunks go. Without one, all the text stays in `out`.
-    sink: Option<&'a mut dyn io::Write>,
-    error: Option<io::Error>,
+    outlet: Outlet<'a>,
     options: &'a PrintOptions,
     aliases: &'a Aliases<'a>,
     scope: Scope<'a>,
@@ -94,8 +91,7 @@ fn print(
     };
     let mut printer = Printer {
         out: Vec::with_capacity(4096),
-        sink: sink.map(|sink| sink as _),
-        error: None,
+        outlet: Outlet { sink: sink.map(|sink| sink as _), ..Outlet::default() },
         options,
         aliases: &aliases,
         scope: Scope { ir, names: &names.top, module: module.map(|module| (module, &names)) },
@@ -108,26 +104,23 @@ fn print(
     printer.text("\n");
     printer.alias_definitions(true);
     printer.flush_above(0);
-    printer.error.map_or(Ok(printer.out), Err)
+    printer.outlet.error.map_or(Ok(printer.out), Err)
 }
 
 impl Printer<'_> {
     #[inline]
     fn flush_above(&mut self, len: usize) {
-        if self.out.len() > len
-            && let Some(sink) = &mut self.sink
-        {
-            if self.error.is_none() {
-                self.error = sink.write_all(&self.out).err();
-            }
-            self.out.clear();
-        }
+        self.outlet.drain_above(&mut self.out, len);
     }
 
     /// A writer of attributes, types and strings into the output.
     #[inline]
     pub fn attrs(&mut self) -> AttrWriter<'_> {
-        AttrWriter { out: &mut self.out, elide_above: self.options.elide_elements_above }
+        AttrWriter {
+            out: &mut self.out,
+            outlet: &mut self.outlet,
+            elide_above: self.options.elide_elements_above,
+        }
     }
 
     /// Writes `text` as it is.
@@ -162,7 +155,7 @@ impl fmt::Display for Body {
 impl fmt::Display for Attr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut out = Vec::new();
-        AttrWriter { out: &mut out, elide_above: None }.attr(self);
+        AttrWriter { out: &mut out, outlet: &mut Outlet::default(), elide_above: None }.attr(self);
         write_lossy(f, &out)
     }
 }

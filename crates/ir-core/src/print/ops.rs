@@ -113,9 +113,9 @@ impl Printer<'_> {
         if let Some((_, text)) = self.dict_texts.get(&key) {
             return self.out.extend_from_slice(text);
         }
-        let start = self.out.len();
+        let (taken, start) = (self.outlet.taken, self.out.len());
         write(self);
-        if self.out.len() - start <= MAX_SHARED_TEXT {
+        if self.outlet.taken == taken && self.out.len() - start <= MAX_SHARED_TEXT {
             self.dict_texts.insert(key, (attrs.clone(), self.out[start..].into()));
         }
     }

@@ -84,3 +84,32 @@ fn an_error_of_the_sink_is_returned() {
     let error = read(MODULE).write_to(&mut &mut [0; 8][..], &PrintOptions::default()).unwrap_err();
     assert_eq!(error.kind(), std::io::ErrorKind::WriteZero);
 }
+
+#[test]
+fn long_attributes_reach_the_sink_in_pieces() {
+    struct Pieces(Vec<Vec<u8>>);
+    impl std::io::Write for Pieces {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0.push(bytes.to_vec());
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let string = format!(r"{}\22\\\FF", "plain".repeat(30_000)).repeat(8);
+    let data = "0123456789ABCDEF".repeat(80_000);
+    let op = format!(
+        "  \"t.a\"() {{d = dense<\"0x{data}\"> : tensor<160000xi32>, s = \"{string}\"}} : () -> ()\n"
+    );
+    let text = format!("module {{\n{op}{op}}}\n");
+    let (mut module, mut pieces) = (read(&text), Pieces(Vec::new()));
+    // Shared attributes are otherwise printed once and copied.
+    let ops = Vec::from_iter(module.top().ops(module.block()));
+    let attrs = module.top().attrs(ops[0]).clone();
+    module.top_mut().set_attrs(ops[1], attrs);
+    module.write_to(&mut pieces, &Default::default()).unwrap();
+    assert!(pieces.0.concat() == text.as_bytes());
+    assert!(pieces.0.iter().all(|piece| piece.len() < 256 << 10));
+}
