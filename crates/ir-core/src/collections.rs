@@ -10,3 +10,7 @@ pub type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
 
 /// A set that iterates in insertion order. Make one with `default()`.
 pub type IndexSet<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
+
+/// An [`IndexSet`] of ops, values, blocks or regions. Those that were made together are stored
+/// together, which keeps a set of millions as quick as a small one.
+pub type HandleSet<H> = indexmap::IndexSet<H, crate::nearby::State>;

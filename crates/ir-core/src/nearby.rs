@@ -14,15 +14,21 @@ pub(crate) fn hash(group: impl Hash, step: usize) -> u64 {
     start.wrapping_add((step % RUN) as u64 * (1 << 57 | 1))
 }
 
-/// The hasher for keys that write one finished [`hash`].
-pub(crate) type Finished = BuildHasherDefault<AsItIs>;
+/// The hasher for handles, and for keys that write one finished [`hash`].
+pub(crate) type State = BuildHasherDefault<Nearby>;
 
+/// Other crates cannot name this.
 #[derive(Default)]
-pub(crate) struct AsItIs(u64);
+pub struct Nearby(u64);
 
-impl Hasher for AsItIs {
+impl Hasher for Nearby {
     fn write(&mut self, bytes: &[u8]) {
         self.0 = hash((self.0, bytes), 0);
+    }
+
+    #[inline]
+    fn write_u32(&mut self, slot: u32) {
+        self.0 = hash((), slot as usize);
     }
 
     #[inline]

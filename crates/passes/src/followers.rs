@@ -5,6 +5,7 @@
 
 use crate::analysis::FunctionEffects;
 use crate::prelude::*;
+use atoll_ir_core::collections::HandleSet;
 
 /// The ops before `last`, the last of `members`, that wait for any of them, in order.
 ///
@@ -54,7 +55,7 @@ fn cycle(ir: &Body, producer: Op, waiting: Op) -> Diagnostic {
 
 /// The members, then the ops up to the last member that wait for one, and who waits for whom.
 struct Dependents {
-    ops: IndexSet<Op>,
+    ops: HandleSet<Op>,
     members: usize,
     /// Sorted by `from`.
     edges: Vec<Edge>,
@@ -71,7 +72,7 @@ struct Edge {
 impl Dependents {
     fn new(ir: &Body, members: &[Op], last: Op, effects: &FunctionEffects) -> Self {
         let block = ir.parent_block(last).expect("a member is in a block");
-        let mut ops: IndexSet<Op> = members.iter().copied().collect();
+        let mut ops: HandleSet<Op> = members.iter().copied().collect();
         let mut edges = Vec::new();
         let mut from = 0;
         while let Some(&op) = ops.get_index(from) {

@@ -1,26 +1,15 @@
 //! Copying ops, within a body or from another. Cloning, inlining and outlining all come here.
 
-use super::{Block, Body, Handle, Op, Region, Value};
+use super::{Block, Body, Op, Region, Value};
 use crate::collections::HashMap;
 use crate::nearby;
 use smallvec::SmallVec;
-use std::hash::{Hash, Hasher};
 
 /// Says which new value stands for each old one. Copying reads it and adds to it.
 #[derive(Clone, Default)]
 pub struct ValueMap {
-    values: hashbrown::HashMap<Old, Value, nearby::Finished>,
+    values: hashbrown::HashMap<Value, Value, nearby::State>,
     blocks: HashMap<Block, Block>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Old(Value);
-
-impl Hash for Old {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(nearby::hash((), self.0.slot()));
-    }
 }
 
 impl ValueMap {
@@ -39,7 +28,7 @@ impl ValueMap {
     /// Makes `new` stand for `old`.
     #[inline]
     pub fn insert(&mut self, old: Value, new: Value) {
-        self.values.insert(Old(old), new);
+        self.values.insert(old, new);
     }
 
     /// Makes each of `new` stand for the value at the same place in `old`.
@@ -50,7 +39,7 @@ impl ValueMap {
     /// What stands for `old`.
     #[inline]
     pub fn get(&self, old: Value) -> Option<Value> {
-        self.values.get(&Old(old)).copied()
+        self.values.get(&old).copied()
     }
 
     /// What stands for `old`, or else `old` itself.

@@ -59,7 +59,7 @@ impl Raw {
 impl std::hash::Hash for Raw {
     #[inline]
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        state.write_u32(self.0.get());
+        state.write_u32(self.0.get() >> VERSION_BITS);
     }
 }
 

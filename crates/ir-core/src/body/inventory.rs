@@ -20,6 +20,10 @@ pub(super) struct Inventory {
     places: HashMap<&'static OpDef, usize>,
     /// By the address of a definition, where its stock last was.
     hints: [u16; HINTS],
+    /// A bit for the hint of each kind that there has been, and the marks of all the stocks. Most
+    /// questions are about what is absent, and these answer without a miss in the cache.
+    kinds: u64,
+    marks: Marks,
 }
 
 /// The ops of one kind.
@@ -36,7 +40,13 @@ struct Stock {
 
 impl Inventory {
     pub fn new() -> Self {
-        Inventory { stocks: Vec::new(), places: HashMap::new(), hints: [0; HINTS] }
+        Inventory {
+            stocks: Vec::new(),
+            places: HashMap::new(),
+            hints: [0; HINTS],
+            kinds: 0,
+            marks: Marks::NONE,
+        }
     }
 
     /// Notes that `op` is new, or new to its kind.
@@ -49,6 +59,7 @@ impl Inventory {
         stock.count += 1;
         stock.ops.push(op);
         stock.marks |= marks;
+        self.marks |= marks;
     }
 
     #[inline]
@@ -60,11 +71,12 @@ impl Inventory {
     #[inline]
     pub fn mark(&mut self, def: &'static OpDef, marks: Marks) {
         self.stock(def).marks |= marks;
+        self.marks |= marks;
     }
 
     #[inline(always)]
     fn stock(&mut self, def: &'static OpDef) -> &mut Stock {
-        let hint = (std::ptr::from_ref(def).addr() as u32).wrapping_mul(0x9E37_79B9) as usize >> 26;
+        let hint = hint(def);
         let mut place = usize::from(self.hints[hint]);
         if self.stocks.get(place).is_none_or(|stock| stock.def != def) {
             place = self.place(def);
@@ -75,15 +87,25 @@ impl Inventory {
 
     #[inline(never)]
     fn place(&mut self, def: &'static OpDef) -> usize {
+        self.kinds |= 1 << hint(def);
         *self.places.entry(def).or_insert_with(|| {
             self.stocks.push(Stock { def, count: 0, ops: Vec::new(), marks: Marks::NONE });
             self.stocks.len() - 1
         })
     }
 
+    #[inline]
     fn get(&self, def: &'static OpDef) -> Option<&Stock> {
+        if self.kinds >> hint(def) & 1 == 0 {
+            return None;
+        }
         self.places.get(def).map(|&place| &self.stocks[place])
     }
+}
+
+#[inline(always)]
+fn hint(def: &'static OpDef) -> usize {
+    (std::ptr::from_ref(def).addr() as u32).wrapping_mul(0x9E37_79B9) as usize >> 26
 }
 
 impl Stock {
@@ -143,7 +165,9 @@ impl Body {
     }
 
     fn stocks_with(&self, marks: Marks) -> impl Iterator<Item = &Stock> {
-        self.inventory.stocks.iter().filter(move |stock| stock.count > 0 && stock.marks.has(marks))
+        let Inventory { stocks, marks: all, .. } = &self.inventory;
+        let stocks = if all.has(marks) { &stocks[..] } else { &[] };
+        stocks.iter().filter(move |stock| stock.count > 0 && stock.marks.has(marks))
     }
 
     fn listed<'a>(&'a self, stocks: impl Iterator<Item = &'a Stock>) -> impl Iterator<Item = Op> {

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 
 /// The distinct locations of a module, in the order of their aliases.
 #[derive(Default)]
-pub(super) struct Aliases<'a>(indexmap::IndexMap<Aliased<'a>, Alias, nearby::Finished>);
+pub(super) struct Aliases<'a>(indexmap::IndexMap<Aliased<'a>, Alias, nearby::State>);
 
 #[derive(PartialEq, Eq)]
 struct Aliased<'a>(&'a Loc);
