@@ -64,7 +64,7 @@ def main() -> int:
         else:
             lenient += 1
     for _, lines in sorted(differences.items()):
-        for line in sorted(lines, key=len)[:: -(-len(lines) // options.show)]:
+        for line in sorted(lines, key=len)[:: -(-len(lines) // options.show)] if options.show > 0 else []:
             print(f"{len(lines):3}", line.replace("tensor<", "<").replace("!tf_type.", "!"))
     wrong, ops = sum(map(len, differences.values())), len({sample.op for sample in samples})
     print(f"{wrong} of {len(samples)} samples differ, in {len(differences)} of {ops} ops")
