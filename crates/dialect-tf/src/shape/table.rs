@@ -28,19 +28,24 @@ pub(super) fn rules(def: &'static OpDef) -> Option<&'static [Rule]> {
 
 pub(super) fn listed(full_name: &str) -> Option<&'static [Rule]> {
     let name = full_name.strip_prefix("tf.")?;
-    find_row(name).or_else(|| match Signature::find(name)? {
-        op if name.contains("Dataset") && op.outputs().map(Arg::name).eq(["handle"]) => {
-            Some(&[SCALAR])
-        }
-        _ if name.starts_with("RetrieveTPUEmbedding") => Some(&[MATRIX]),
-        _ if name.starts_with("XlaSparseDenseMatmulGradWith") => {
-            Some(&[Indexed(tpu::updated_tables::<6>)])
-        }
-        _ if name.starts_with("XlaSparseDenseMatmulCustomCombinerOnTcGradWith") => {
-            Some(&[Indexed(tpu::updated_tables_and_weights::<12>)])
-        }
-        _ => None,
-    })
+    find_row(name).or_else(|| of_family(name))
+}
+
+/// The rules of an op that its name tells. The registry is searched last, as that costs the most.
+fn of_family(name: &str) -> Option<&'static [Rule]> {
+    let makes_handle = |op: &Signature| op.outputs().map(Arg::name).eq(["handle"]);
+    let rules: &[Rule] = if name.contains("Dataset") && makes_handle(Signature::find(name)?) {
+        &[SCALAR]
+    } else if name.starts_with("RetrieveTPUEmbedding") {
+        &[MATRIX]
+    } else if name.starts_with("XlaSparseDenseMatmulGradWith") {
+        &[Indexed(tpu::updated_tables::<6>)]
+    } else if name.starts_with("XlaSparseDenseMatmulCustomCombinerOnTcGradWith") {
+        &[Indexed(tpu::updated_tables_and_weights::<12>)]
+    } else {
+        return None;
+    };
+    Signature::find(name).map(|_| rules)
 }
 
 /// The slots of [`INDEX`].
