@@ -59,7 +59,7 @@ fn room_for_reading(len: usize) -> usize {
 fn fetch_on_thread(bytes: Range<usize>) {
     let pages = bytes.start / HUGE_PAGE..bytes.end / HUGE_PAGE;
     if let Some(&Some(start)) = START.get().filter(|_| pages.len() > 1) {
-        // A new thread often shares its parent's core, and one that is woken gets an idle core.
+        // A new thread often shares its parent's core, and one that is woken usually gets an idle one.
         let (started, start_is_seen) = std::sync::mpsc::sync_channel(0);
         let work = move || {
             started.send(()).ok();

@@ -94,12 +94,7 @@ impl Hooks for Function {
 
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
         if let Some(guess) = p.guess_long_header() {
-            let (attrs, body) = p.header_and_body(&guess, &|p, take| {
-                parse_header(p, &op.loc, |_, arg| {
-                    take(arg);
-                    Ok(())
-                })
-            })?;
+            let (attrs, body) = p.header_and_body(&guess, &op.loc)?;
             op.attrs = attrs;
             op.regions.push(body);
             return Ok(());
@@ -166,7 +161,7 @@ fn dict_at(list: &[Attr], index: usize) -> &Dict {
 }
 
 /// Reads up to the body of the function at `loc`, and gives each named argument to `take`.
-fn parse_header(
+pub(crate) fn parse_header(
     p: &mut Parser<'_>,
     loc: &Loc,
     mut take: impl FnMut(&mut Parser<'_>, RegionArg) -> Result,

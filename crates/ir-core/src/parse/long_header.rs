@@ -7,9 +7,8 @@
 
 use super::Parser;
 use super::lexer::Cursor;
-use super::names::RegionArg;
 use super::table::Place;
-use crate::ops::func::FUNCTION_TYPE;
+use crate::ops::func::{FUNCTION_TYPE, parse_header};
 use crate::{Attr, Block, Dict, Loc, Region, Result, Type, TypeKind};
 
 /// The shortest header that pays for a thread, in bytes.
@@ -18,10 +17,6 @@ const MIN_HEADER: usize = 512 << 10;
 const MIN_ARG: usize = "%arg0:i1,".len();
 /// A function that starts further right is not alone on its line.
 const MAX_COLUMN: usize = 128;
-
-/// Reads a header, gives each argument away, and returns the function's attributes.
-pub(crate) type ReadHeader<'f> =
-    &'f (dyn Fn(&mut Parser<'_>, &mut dyn FnMut(RegionArg)) -> Result<Dict> + Sync);
 
 /// What a glance at the end of a header's line says of it.
 pub(crate) struct Guess {
@@ -55,19 +50,15 @@ impl Parser<'_> {
         fits.then(|| Guess { args: last + 1, first, end: self.cursor.pos + header.len() })
     }
 
-    /// Reads the header and the body that `guess` is about. An error says only that this failed.
-    pub(crate) fn header_and_body(
-        &mut self,
-        guess: &Guess,
-        read: ReadHeader<'_>,
-    ) -> Result<(Dict, Region)> {
+    /// Reads the header and the body of the function at `loc`. An error says only that this failed.
+    pub(crate) fn header_and_body(&mut self, guess: &Guess, loc: &Loc) -> Result<(Dict, Region)> {
         self.has_guessed = true;
         let Parser { src, file, first_line, registry, cursor, depth, .. } = *self;
         let (body, header) = crate::threads::join(
             || self.body_after(guess),
             || {
                 let fresh = Parser::new(src, file.as_str(), first_line, registry);
-                Parser { cursor, depth, ..fresh }.header(guess, read)
+                Parser { cursor, depth, ..fresh }.header(guess, loc)
             },
         );
         let (entry, region) = body?;
@@ -76,12 +67,13 @@ impl Parser<'_> {
     }
 
     /// The function's attributes and its arguments' locations, if the names and the end are as guessed.
-    fn header(mut self, guess: &Guess, read: ReadHeader<'_>) -> Option<(Dict, Vec<Loc>)> {
+    fn header(mut self, guess: &Guess, loc: &Loc) -> Option<(Dict, Vec<Loc>)> {
         let first = self.stems.place(b"arg0");
         let (mut locs, mut has_names) = (Vec::with_capacity(guess.args), true);
-        let attrs = read(&mut self, &mut |arg| {
+        let attrs = parse_header(&mut self, loc, |_, arg| {
             has_names &= first.after(locs.len()) == Some(arg.name.place);
             locs.push(arg.loc);
+            Ok(())
         });
         let is_plain = self.attr_aliases.is_empty() && !self.is_older;
         let is_right = has_names && locs.len() == guess.args && self.cursor.pos == guess.end;

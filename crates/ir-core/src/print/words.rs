@@ -38,16 +38,13 @@ pub(super) fn push_escaped(out: &mut Vec<u8>, mut bytes: &[u8]) {
         let word = u128::from_le_bytes(*chunk);
         let escapes =
             u128::from(escapes((word >> 64) as u64)) << 64 | u128::from(escapes(word as u64));
-        // With a branch of its own, the next chunk need not wait for the count.
-        if escapes == 0 {
-            out.extend_from_slice(chunk);
-            bytes = &bytes[16..];
-            continue;
-        }
         let plain = escapes.trailing_zeros() as usize / 8;
         push_prefix(out, chunk, plain);
-        push_escape(out, chunk[plain]);
-        bytes = &bytes[plain + 1..];
+        bytes = &bytes[plain..];
+        if let Some(&byte) = chunk.get(plain) {
+            push_escape(out, byte);
+            bytes = &bytes[1..];
+        }
     }
     for &byte in bytes {
         if is_plain(byte) { out.push(byte) } else { push_escape(out, byte) }
