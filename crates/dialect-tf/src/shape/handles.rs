@@ -14,6 +14,12 @@ pub(super) fn read_each(node: &Node<'_>, index: usize) -> Option<Dims> {
     Some(node.held(index)?.shape()?.into())
 }
 
+/// A gradient has the shape of its operand, or of what that holds if it is a variable.
+pub(super) fn gradient(node: &Node<'_>, index: usize) -> Option<Dims> {
+    let operand = node.ty(index).filter(|_| node.result_count() <= node.operand_count())?;
+    if types::is_resource(operand) { read_each(node, index) } else { node.dims(index) }
+}
+
 /// The shape of the shape of what a handle holds.
 pub(super) fn held_rank(node: &Node<'_>) -> Option<Dims> {
     Some(smallvec![node.held(0)?.rank()? as i64])

@@ -186,6 +186,7 @@ pub(super) static ROWS: &[Row] = &[
     ("QueueDequeueV2", &[Indexed(handles::dequeue)]),
     ("OptionalFromValue", &[Typed(handles::optional)]),
     ("_ReadVariablesOp", &[Indexed(handles::read_each)]),
+    ("SymbolicGradient", &[Indexed(handles::gradient)]),
     ("VariableShape", &[With(handles::variable_shape)]),
     ("EmptyTensorList TensorListReserve", &[Typed(handles::new_list::<0>)]),
     ("TensorListFromTensor TensorListSplit", &[Typed(handles::list_of_parts::<1>)]),

@@ -54,3 +54,18 @@ module attributes {tf.versions = {producer = 2000 : i32}} {
     return
   }
 }
+
+// -----
+
+// A gradient has the shape of its operand, or of a variable's value. Too few operands say nothing.
+!x = tensor<4x?xf32>
+!var = tensor<!tf_type.resource<tensor<7xf32>>>
+!vague = tensor<!tf_type.resource>
+!f = tensor<*xf32>
+module attributes {tf.versions = {producer = 2000 : i32}} {
+  func.func @gradients(%x: !x, %var: !var, %vague: !vague) {
+    %0:3 = "tf.SymbolicGradient"(%x, %var, %vague, %x) {f = @gradients} : (!x, !var, !vague, !x) -> (!f, !f, !f)
+    %1:2 = "tf.SymbolicGradient"(%x) {f = @gradients} : (!x) -> (!f, !f)
+    return
+  }
+}
