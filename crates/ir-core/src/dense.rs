@@ -25,7 +25,7 @@ enum Storage {
     /// Little-endian numbers of `width` bytes each. A boolean takes a byte.
     Numbers {
         width: usize,
-        bytes: Box<[u8]>,
+        bytes: bytes::Bytes,
     },
     Strings(Box<[Bytes]>),
 }
@@ -43,7 +43,13 @@ impl Dense {
     }
 
     /// A tensor of numbers, from their little-endian bytes. A boolean takes a byte.
-    pub fn from_bytes(ty: Type, mut bytes: Vec<u8>) -> Dense {
+    pub fn from_bytes(ty: Type, bytes: Vec<u8>) -> Dense {
+        Dense::from_shared(ty, bytes.into_boxed_slice().into())
+    }
+
+    /// Like [`Dense::from_bytes`], for bytes that others hold too, such as a slice of a file. They
+    /// are not copied, and need no alignment.
+    pub fn from_shared(ty: Type, mut bytes: bytes::Bytes) -> Dense {
         let width = Dense::element_width(ty.element()).expect("the elements are numbers");
         let len = static_len(ty);
         assert!(
@@ -51,16 +57,12 @@ impl Dense {
             "size of {ty}"
         );
         if len == 0 {
-            bytes.clear();
-        } else if bytes[width..] == bytes[..bytes.len() - width] {
-            bytes.truncate(width);
+            bytes = bytes::Bytes::new();
+        } else if bytes.len() > width && bytes[width..] == bytes[..bytes.len() - width] {
+            // A copy, so that the rest can be freed.
+            bytes = bytes::Bytes::copy_from_slice(&bytes[..width]);
         }
-        Dense(Arc::new(Data {
-            ty,
-            len,
-            storage: Storage::Numbers { width, bytes: bytes.into() },
-            filler: None,
-        }))
+        Dense(Arc::new(Data { ty, len, storage: Storage::Numbers { width, bytes }, filler: None }))
     }
 
     /// A tensor of strings.
@@ -164,6 +166,11 @@ impl Dense {
 
     /// The stored bytes of a tensor of numbers: those of one element if it is a splat.
     pub fn bytes(&self) -> Option<&[u8]> {
+        self.shared_bytes().map(|bytes| &bytes[..])
+    }
+
+    /// [`Dense::bytes`], in a form that can be kept without a copy.
+    pub fn shared_bytes(&self) -> Option<&bytes::Bytes> {
         if let Storage::Numbers { bytes, .. } = &self.0.storage { Some(bytes) } else { None }
     }
 
@@ -199,12 +206,12 @@ impl Dense {
 
     /// The value of a splat of integers, a scalar included.
     pub fn splat_int(&self) -> Option<i64> {
-        self.int(0).filter(|_| self.is_splat())
+        if self.is_splat() { self.int(0) } else { None }
     }
 
     /// The value of a splat of floats, a scalar included.
     pub fn splat_float(&self) -> Option<f64> {
-        self.float(0).filter(|_| self.is_splat())
+        if self.is_splat() { self.float(0) } else { None }
     }
 
     /// All the elements, if they are integers or booleans and not a splat too large to spell out.
@@ -233,7 +240,7 @@ impl Dense {
         let ty = self.ty().with_shape(shape);
         match &self.0.storage {
             _ if ty == self.ty() => self.clone(),
-            Storage::Numbers { bytes, .. } => Dense::from_bytes(ty, bytes.to_vec()),
+            Storage::Numbers { bytes, .. } => Dense::from_shared(ty, bytes.clone()),
             Storage::Strings(strings) => Dense::from_strings(ty, strings.iter().cloned()),
         }
     }
@@ -263,5 +270,18 @@ pub(crate) fn read_bits(bytes: &[u8]) -> u64 {
 impl fmt::Debug for Dense {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Attr::Dense(self.clone()).fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shared_bytes_are_not_copied() {
+        let file = bytes::Bytes::from(Vec::from_iter(0..17));
+        let dense = Dense::from_shared(Type::tensor(&[4], Type::I32), file.slice(1..));
+        assert_eq!(dense.int(0), Some(0x0403_0201));
+        assert_eq!(dense.reshaped(&[2, 2]).bytes().unwrap().as_ptr(), file[1..].as_ptr());
     }
 }
