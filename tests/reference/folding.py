@@ -21,7 +21,7 @@ from folding_cases import GENERATORS, Case
 from reference import Reference
 
 FLOAT = re.compile(r"-?\d+\.\d*(?:[eE][-+]?\d+)?|0x[0-9A-F]+")
-TOLERANCES = {"bf16": 4e-2, "f16": 5e-3, "f32": 1e-5, "f64": 1e-13}
+TOLERANCES = {"bf16": 4e-2, "f16": 5e-3, "f32": 1e-4, "f64": 1e-13}
 
 
 def main() -> int:

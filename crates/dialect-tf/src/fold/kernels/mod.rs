@@ -8,7 +8,6 @@ mod cast;
 mod gather;
 pub(super) mod generate;
 mod join;
-mod lanes;
 mod layout;
 mod matrix;
 mod nn;
@@ -50,12 +49,8 @@ pub(super) fn run(kernel: Kernel, site: Site<'_>, inputs: &[Dense]) -> Option<Ve
         return None;
     }
     let result = match kernel {
-        Kernel::Unary(function) => {
-            lanes::apply(call, |x, _| function(x)).or_else(|| unary::apply(call, function))
-        }
-        Kernel::Binary(function) => {
-            lanes::apply(call, function).or_else(|| binary::apply(call, function))
-        }
+        Kernel::Unary(function) => unary::apply(call, function),
+        Kernel::Binary(function) => binary::apply(call, function),
         Kernel::One(kernel) => kernel(call),
         Kernel::Many(kernel) => return kernel(call),
     };

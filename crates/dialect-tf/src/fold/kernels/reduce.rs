@@ -1,12 +1,12 @@
 //! Reductions and running totals.
 
-use super::{Call, axis_of, lanes, without_axis};
+use super::{Call, axis_of, without_axis};
 use crate::Tf;
 use crate::fold::canvas::{self, Canvas, short_ints};
 use crate::fold::number::{Format, IntKind, Num, Numbers};
 use crate::fold::walk::Walk;
 use crate::types::Dims;
-use atoll_ir_core::{Dense, Type};
+use atoll_ir_core::Dense;
 
 type Combine = fn(Num, Num) -> Num;
 
@@ -54,18 +54,8 @@ pub(super) fn reduce_axes(kind: Tf, x: &Dense, is_reduced: &[bool], keep: bool) 
     let (start, combine) = combiner(kind, format)?;
     canvas::afford(&[if x.is_splat() { count as usize } else { x.len() }])?;
     let lane = Walk::along(x.shape(), axes(true));
-    let is_last = |axis: usize| axes(false).all(|kept| kept < axis || x.shape()[kept] == 1);
-    let is_in_lanes = matches!(kind, Tf::Sum | Tf::Mean)
-        && x.ty().element() == Type::F32
-        && axes(true).all(|axis| x.shape()[axis] == 1 || is_last(axis));
     let values = Walk::along(x.shape(), axes(false)).map(|first| {
-        let total = match is_in_lanes {
-            true => {
-                let element = |index| numbers.at(first + index).real() as f32;
-                format.number(lanes::sum(count as usize, element).into())
-            }
-            false => lane.shifted(first).map(|at| numbers.at(at).to(format)).fold(start, combine),
-        };
+        let total = lane.shifted(first).map(|at| numbers.at(at).to(format)).fold(start, combine);
         match kind {
             Tf::Mean if count > 0 || total.int().is_none() => {
                 Some(total / total.like(count as f64))

@@ -1,6 +1,4 @@
 //! Functions of each element.
-//!
-//! Where TensorFlow has an approximation of its own that [`super::lanes`] lacks, the last bits differ.
 
 use super::Call;
 use crate::Tf;

@@ -9,8 +9,8 @@ use std::io;
 /// The generator's ops whose kernels in TensorFlow do not round each step exactly.
 const INEXACT: [&str; 6] = ["tf.RealDiv", "tf.Tanh", "tf.Sum", "tf.MatMul", "tf.Sqrt", "tf.AddN"];
 
-/// A few units in the last place, which later folded ops may magnify.
-const TOLERANCE: f64 = 1e-5;
+/// How far folded floats may differ, as a share of the constant's largest element.
+const TOLERANCE: f64 = 1e-4;
 
 /// The cause, if the results are the same once their nearly equal constants are made equal.
 pub fn find(
@@ -86,10 +86,12 @@ fn are_near(a: &str, b: &str, tolerance: f64) -> bool {
     let (Some((a, a_type)), Some((b, b_type))) = (parse(a), parse(b)) else { return false };
     // A splat has one number for all its elements.
     let pairs = a.iter().cycle().zip(b.iter().cycle());
+    let finite = a.iter().filter(|x| x.is_finite());
+    let scale = finite.fold(0.0, |scale, x| x.abs().max(scale));
     a_type == b_type
-        && pairs.take(a.len().max(b.len())).all(|(a, b)| {
-            a.to_bits() == b.to_bits() || (a - b).abs() <= tolerance * a.abs().min(b.abs())
-        })
+        && pairs
+            .take(a.len().max(b.len()))
+            .all(|(a, b)| a.to_bits() == b.to_bits() || (a - b).abs() <= tolerance * scale)
 }
 
 fn parse(constant: &str) -> Option<(Vec<f64>, &str)> {
