@@ -189,10 +189,7 @@ impl Loader<'_> {
                 atoll_graphdef::import(bytes, &source.name, &self.options, &self.registry)?;
             (imported.module, imported.boundary)
         } else {
-            let parse = match self.is_parallel {
-                true => atoll_ir_core::parse_module_in_parallel,
-                false => atoll_ir_core::parse_module_at,
-            };
+            let parse = atoll_ir_core::parse_module_at;
             (parse(bytes, &source.name, first_line, &self.registry)?, Boundary::Arguments)
         };
         if self.is_parallel {

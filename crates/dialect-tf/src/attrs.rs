@@ -81,6 +81,7 @@ fn parse_func(p: &mut Parser<'_>) -> Result<Vec<Attr>> {
     p.expect("<")?;
     let name = match p.peek() {
         Some(b'@') => p.attr()?,
+        Some(b'#') => Attr::symbol(p.symbol_name()?),
         _ if p.eat("\"\"") => "".into(),
         _ => return Err(p.expected("a symbol or an empty string")),
     };

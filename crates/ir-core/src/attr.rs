@@ -1,6 +1,6 @@
 //! Attributes: constant data on ops. Cloning one copies no payload.
 
-use crate::{AttrWriter, Dense, Dict, Loc, Parser, Result, Type, TypeKind};
+use crate::{AttrWriter, Dense, Dict, Loc, Parser, Resource, Result, Type, TypeKind};
 use std::borrow::{Borrow, Cow};
 use std::hash::{Hash, Hasher};
 use std::{fmt, ops::Deref, sync::Arc};
@@ -33,11 +33,15 @@ pub enum Attr {
     Dense(Dense),
     /// `array<i32: 1, 2>`, held as a tensor of rank 1.
     DenseArray(Dense),
+    /// `dense_resource<name> : tensor<...>`.
+    Resource(Arc<Resource>),
+    /// `distinct[number]<attribute>`, which differs from all that have another number.
+    Distinct(u64, Arc<Attr>),
     /// `loc(...)`.
     Loc(Loc),
     /// An attribute that a dialect defines.
     Dialect(Arc<DialectAttr>),
-    /// An attribute that is carried through as text, such as an elided tensor.
+    /// An attribute that is carried through as text, such as an affine map.
     Opaque(Arc<OpaqueAttr>),
 }
 
@@ -72,6 +76,7 @@ pub struct AttrDef {
     pub(crate) name: &'static str,
     pub(crate) parse: fn(&mut Parser<'_>) -> Result<Vec<Attr>>,
     pub(crate) print: fn(&[Attr], &mut AttrWriter<'_>),
+    pub(crate) is_enclosed: bool,
 }
 
 impl AttrDef {
@@ -81,7 +86,14 @@ impl AttrDef {
         parse: fn(&mut Parser<'_>) -> Result<Vec<Attr>>,
         print: fn(&[Attr], &mut AttrWriter<'_>),
     ) -> Self {
-        AttrDef { name, parse, print }
+        AttrDef { name, parse, print, is_enclosed: false }
+    }
+
+    /// Writes it as `#dialect<name ...>`, which it needs if what follows the name is not in angle
+    /// brackets. Both forms are always read.
+    pub const fn enclosed(mut self) -> Self {
+        self.is_enclosed = true;
+        self
     }
 }
 
@@ -135,6 +147,7 @@ impl Attr {
             Attr::Bool(_) => Some(Type::I1),
             Attr::Int(_, ty) | Attr::Float(_, ty) => Some(*ty),
             Attr::Dense(dense) => Some(dense.ty()),
+            Attr::Resource(resource) => Some(resource.ty),
             Attr::Opaque(opaque) => opaque.ty,
             _ => None,
         }
@@ -215,10 +228,23 @@ impl Attr {
     pub fn for_each_symbol<'a>(&'a self, visit: &mut dyn FnMut(&'a SymbolRef)) {
         match self {
             Attr::Symbol(symbol) => visit(symbol),
-            Attr::Array(items) => items.iter().for_each(|item| item.for_each_symbol(visit)),
             Attr::Dict(dict) => dict.for_each_symbol(visit),
-            Attr::Dialect(attr) => attr.params.iter().for_each(|item| item.for_each_symbol(visit)),
-            _ => {}
+            _ => {
+                for part in self.parts() {
+                    part.for_each_symbol(visit);
+                }
+            }
+        }
+    }
+
+    /// The attributes directly inside this one, unless it is a dictionary.
+    #[inline]
+    pub(crate) fn parts(&self) -> &[Attr] {
+        match self {
+            Attr::Array(items) => items,
+            Attr::Dialect(attr) => &attr.params,
+            Attr::Distinct(_, inner) => std::slice::from_ref(inner),
+            _ => &[],
         }
     }
 
@@ -236,6 +262,9 @@ impl Attr {
         match self {
             Attr::Array(items) => map_all(items).map(Attr::array),
             Attr::Dialect(attr) => map_all(&attr.params).map(|new| Attr::dialect(attr.def, new)),
+            Attr::Distinct(id, inner) => {
+                Some(Attr::Distinct(*id, inner.map_symbols(replace)?.into()))
+            }
             Attr::Symbol(symbol) => replace(symbol),
             Attr::Dict(dict) => dict.map_symbols(replace).map(Attr::Dict),
             _ => None,

@@ -43,8 +43,8 @@ mod parse;
 mod print;
 mod registry;
 mod remark;
+mod resource;
 pub mod rewrite;
-mod threads;
 mod types;
 mod verify;
 
@@ -65,12 +65,12 @@ pub use intern::intern;
 pub use loc::{FileName, Loc, LocKind};
 pub use module::{Func, Item, Module};
 pub use parse::{
-    Operand, Parser, RegionArg, parse_attr, parse_module, parse_module_at,
-    parse_module_in_parallel, parse_type,
+    Operand, Parser, RegionArg, parse_attr, parse_module, parse_module_at, parse_type,
 };
 pub use print::{AttrWriter, PrintOptions, Printer};
 pub use registry::{Dialect, Registry, TypeDef};
 pub use remark::{Remark, Remarks};
+pub use resource::Resource;
 pub use types::{DYNAMIC, Sign, Type, TypeKind};
 
 /// What nearly every pass needs, for a glob import.

@@ -12,3 +12,6 @@ pub const MAX_OPS: usize = 1 << 25;
 /// How many bytes of text the aliases of a small file may stand for: the uses of types and
 /// attributes all together, and each location alone. A larger file gets 64 times its size on top.
 pub const MAX_ALIAS_EXPANSION: usize = 1 << 26;
+
+/// How many digits an integer may have.
+pub const MAX_DIGITS: usize = 10_000;

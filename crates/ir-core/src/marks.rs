@@ -48,8 +48,9 @@ impl Marks {
         match value {
             Attr::Symbol(_) => Marks::SYMBOLS,
             Attr::Dict(dict) => Marks(dict.marks().0 & Marks::INHERITED),
-            Attr::Array(items) => Marks::inside_any(items),
-            Attr::Dialect(attr) => Marks::inside_any(&attr.params),
+            Attr::Array(_) | Attr::Dialect(_) | Attr::Distinct(..) => {
+                Marks::inside_any(value.parts())
+            }
             _ => Marks::NONE,
         }
     }

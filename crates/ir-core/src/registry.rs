@@ -1,6 +1,8 @@
 //! The dialects that a parser, a verifier or a rewriter knows.
 
-use crate::{Attr, AttrDef, Body, Builder, Module, Op, OpDef, Result, Type, Value, ops};
+use crate::{
+    Attr, AttrDef, AttrWriter, Body, Builder, Module, Op, OpDef, Parser, Result, Type, Value, ops,
+};
 use std::sync::Arc;
 
 /// A family of ops, types and attributes whose names share a prefix.
@@ -17,21 +19,58 @@ pub struct Dialect {
     pub(crate) verify_module: Option<fn(&Module) -> Result>,
 }
 
-/// A kind of type, written `!dialect.name` or `!dialect.name<types>`.
+/// A kind of type. Definitions compare by name.
 pub struct TypeDef {
     pub(crate) name: &'static str,
-    pub(crate) accepts_param: fn(Type) -> bool,
+    pub(crate) syntax: TypeSyntax,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum TypeSyntax {
+    /// An optional list of the types that the function accepts.
+    Types(fn(Type) -> bool),
+    Custom(fn(&mut Parser<'_>) -> Result<Vec<Attr>>, fn(&[Attr], &mut AttrWriter<'_>)),
 }
 
 impl TypeDef {
-    /// A type without parameters. `name` includes the dialect's.
+    /// `!name`, where the name starts with the dialect's. [`Type::dialect`] makes one.
     pub const fn plain(name: &'static str) -> Self {
-        TypeDef { name, accepts_param: |_| false }
+        TypeDef::with_params(name, |_| false)
     }
 
-    /// A type that may list any types that `accepts_param` takes.
+    /// `!name<types>`, with any types that `accepts_param` takes. [`Type::dialect`] makes one.
     pub const fn with_params(name: &'static str, accepts_param: fn(Type) -> bool) -> Self {
-        TypeDef { name, accepts_param }
+        TypeDef { name, syntax: TypeSyntax::Types(accepts_param) }
+    }
+
+    /// A type with any parameters. The hooks read and write what follows the name, angle brackets
+    /// included. [`Type::custom`] makes one.
+    pub const fn custom(
+        name: &'static str,
+        parse: fn(&mut Parser<'_>) -> Result<Vec<Attr>>,
+        print: fn(&[Attr], &mut AttrWriter<'_>),
+    ) -> Self {
+        TypeDef { name, syntax: TypeSyntax::Custom(parse, print) }
+    }
+}
+
+impl PartialEq for TypeDef {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for TypeDef {}
+
+impl std::hash::Hash for TypeDef {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+impl std::fmt::Debug for TypeDef {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name)
     }
 }
 

@@ -1,7 +1,8 @@
 //! Types: interned for the whole process, compared by address, each with its text at hand.
 
-use crate::FloatKind;
 use crate::intern::{intern, lock};
+use crate::registry::TypeSyntax;
+use crate::{Attr, AttrWriter, FloatKind, TypeDef};
 use hashbrown::HashTable;
 use std::fmt::{self, Write};
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -41,15 +42,21 @@ pub enum TypeKind<'a> {
         shape: Option<&'a [i64]>,
         /// The type of each element.
         element: Type,
-        /// The text of the encoding attribute, if there is one.
-        encoding: Option<&'a str>,
+        /// What a dialect has to add, such as bounds on the sizes.
+        encoding: Option<&'a Attr>,
     },
+    /// `vector<...>`: its sizes, whether each is scalable, and the type of its elements.
+    Vector(&'a [i64], &'a [bool], Type),
+    /// `memref<...>`: the tensor with its shape and elements, then any layout and memory space.
+    MemRef(Type, &'a [Attr]),
     /// The inputs and the results of a function.
     Function(&'a [Type], &'a [Type]),
     /// `tuple<...>`.
     Tuple(&'a [Type]),
     /// `!name<params>`, where the name starts with its dialect's.
     Dialect(&'a str, &'a [Type]),
+    /// A type that a dialect reads and writes itself, and its parameters.
+    Custom(&'static TypeDef, &'a [Attr]),
     /// A type that is carried through as this text.
     Opaque(&'a str),
 }
@@ -111,13 +118,16 @@ impl Type {
             }
             Mutex::new(table)
         });
+        let code = hash(&kind);
+        if let Some(&ty) = lock(&TYPES).find(code, |ty| ty.0.kind.is_same(&kind)) {
+            return ty;
+        }
+        // A dialect's printer may make types, so the table is not locked meanwhile.
+        let is_function = matches!(kind, TypeKind::Function(..));
+        let text = if is_function { String::new() } else { kind.to_string() };
         let mut types = lock(&TYPES);
-        let entry = types.entry(hash(&kind), |ty| ty.0.kind.is_same(&kind), |ty| hash(&ty.0.kind));
-        let leak = || {
-            let is_function = matches!(kind, TypeKind::Function(..));
-            let text = if is_function { "" } else { kind.to_string().leak() };
-            TypeData { kind: kind.leak(), text, late_text: OnceLock::new() }
-        };
+        let entry = types.entry(code, |ty| ty.0.kind.is_same(&kind), |ty| hash(&ty.0.kind));
+        let leak = || TypeData { kind: kind.leak(), text: text.leak(), late_text: OnceLock::new() };
         *entry.or_insert_with(|| Type(Box::leak(Box::new(leak())))).get()
     }
 
@@ -149,6 +159,19 @@ impl Type {
     /// `!name<params>`.
     pub fn dialect(name: &str, params: &[Type]) -> Type {
         Type::new(TypeKind::Dialect(name, params))
+    }
+
+    /// A type of a kind that [`TypeDef::custom`] defines.
+    pub fn custom(def: &'static TypeDef, params: &[Attr]) -> Type {
+        Type::new(TypeKind::Custom(def, params))
+    }
+
+    /// The parameters, if this is a custom type of kind `def`.
+    pub fn as_custom(self, def: &TypeDef) -> Option<&'static [Attr]> {
+        match *self.kind() {
+            TypeKind::Custom(own, params) if own == def => Some(params),
+            _ => None,
+        }
     }
 
     /// The structure, to match on.
@@ -294,7 +317,7 @@ impl TypeKind<'_> {
     }
 
     fn leak(self) -> TypeKind<'static> {
-        fn keep<T: Copy>(items: &[T]) -> &'static [T] {
+        fn keep<T: Clone>(items: &[T]) -> &'static [T] {
             items.to_vec().leak()
         }
         match self {
@@ -304,8 +327,14 @@ impl TypeKind<'_> {
             TypeKind::None => TypeKind::None,
             TypeKind::Complex(part) => TypeKind::Complex(part),
             TypeKind::Tensor { shape, element, encoding } => {
-                TypeKind::Tensor { shape: shape.map(keep), element, encoding: encoding.map(intern) }
+                let encoding = encoding.map(|attr| &*Box::leak(Box::new(attr.clone())));
+                TypeKind::Tensor { shape: shape.map(keep), element, encoding }
             }
+            TypeKind::Vector(shape, scalable, element) => {
+                TypeKind::Vector(keep(shape), keep(scalable), element)
+            }
+            TypeKind::MemRef(tensor, attrs) => TypeKind::MemRef(tensor, keep(attrs)),
+            TypeKind::Custom(def, params) => TypeKind::Custom(def, keep(params)),
             TypeKind::Function(inputs, results) => TypeKind::Function(keep(inputs), keep(results)),
             TypeKind::Tuple(types) => TypeKind::Tuple(keep(types)),
             TypeKind::Dialect(name, params) => TypeKind::Dialect(intern(name), keep(params)),
@@ -335,6 +364,28 @@ impl fmt::Display for TypeKind<'_> {
                 }
                 f.write_char('>')
             }
+            TypeKind::Vector(shape, scalable, element) => {
+                f.write_str("vector<")?;
+                for (size, &is_scalable) in shape.iter().zip(scalable) {
+                    if is_scalable { write!(f, "[{size}]x")? } else { write!(f, "{size}x")? }
+                }
+                write!(f, "{element}>")
+            }
+            TypeKind::MemRef(tensor, attrs) => {
+                let inside =
+                    tensor.text().strip_prefix("tensor<").and_then(|it| it.strip_suffix('>'));
+                write!(f, "memref<{}", inside.unwrap_or_default())?;
+                for attr in attrs {
+                    write!(f, ", {}", AttrWriter::render(|w| w.item(attr)))?;
+                }
+                f.write_char('>')
+            }
+            TypeKind::Custom(def, params) => match def.syntax {
+                TypeSyntax::Custom(_, print) => {
+                    write!(f, "!{}{}", def.name, AttrWriter::render(|w| print(params, w)))
+                }
+                TypeSyntax::Types(_) => write!(f, "!{}", def.name),
+            },
             TypeKind::Function(inputs, [result]) if result.signature().is_none() => {
                 write!(f, "({}) -> {result}", List(inputs))
             }

@@ -160,7 +160,7 @@ impl<'a> Verifier<'a> {
         }
         let (middle, path) = (ir.ops(block).nth(ir.ops(block).count() / 2), self.path.clone());
         self.may_split = false;
-        let (early, (late, misplaced_use)) = crate::threads::join(
+        let (early, (late, misplaced_use)) = rayon::join(
             || self.range(block, first, middle),
             || {
                 let mut other = Verifier { path: path.clone(), ..Verifier::new(ir, registry) };

@@ -180,14 +180,6 @@ impl Body {
         value
     }
 
-    /// Sets where all the arguments of `block` come from.
-    pub(crate) fn set_arg_locs(&mut self, block: Block, locs: Vec<Loc>) {
-        let args = self.blocks[block].args.get_or_insert_default();
-        assert_eq!(args.values.len(), locs.len());
-        args.locs = locs;
-        self.revision.0 += 1;
-    }
-
     /// Sets where the argument of `block` at `index` comes from.
     pub fn set_arg_loc(&mut self, block: Block, index: usize, loc: Loc) {
         self.blocks[block].args.get_or_insert_default().locs[index] = loc;

@@ -3,7 +3,7 @@
 use super::prelude::*;
 use super::{SYM_NAME, SYM_VISIBILITY, VALUE};
 use crate::marks::Marks;
-use crate::{Bytes, Diagnostic, Loc, Module, Op, RegionArg, Visibility};
+use crate::{Block, Bytes, Diagnostic, Loc, Module, Op, Visibility};
 
 /// A function's type.
 pub const FUNCTION_TYPE: Key = "function_type";
@@ -93,15 +93,9 @@ impl Hooks for Function {
     }
 
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
-        if let Some(guess) = p.guess_long_header() {
-            let (attrs, body) = p.header_and_body(&guess, &op.loc)?;
-            op.attrs = attrs;
-            op.regions.push(body);
-            return Ok(());
-        }
         // A function can have a hundred thousand arguments, so each goes straight into its block.
         let (mark, mut entry) = (p.mark(), None);
-        op.attrs = parse_header(p, &op.loc, |p, arg| p.entry_arg(&mut entry, arg))?;
+        op.attrs = parse_header(p, &op.loc, &mut entry)?;
         let has_body = p.peek() == Some(b'{');
         let region =
             if has_body { p.region_from(mark, entry)? } else { p.empty_region(mark, entry)? };
@@ -160,12 +154,8 @@ fn dict_at(list: &[Attr], index: usize) -> &Dict {
     list.get(index).and_then(Attr::as_dict).unwrap_or(&EMPTY)
 }
 
-/// Reads up to the body of the function at `loc`, and gives each named argument to `take`.
-pub(crate) fn parse_header(
-    p: &mut Parser<'_>,
-    loc: &Loc,
-    mut take: impl FnMut(&mut Parser<'_>, RegionArg) -> Result,
-) -> Result<Dict> {
+/// Reads up to the body of the function at `loc`, and adds each named argument to `entry`.
+fn parse_header(p: &mut Parser<'_>, loc: &Loc, entry: &mut Option<Block>) -> Result<Dict> {
     let mut attrs = Vec::new();
     if let Some(word) = ["private", "public", "nested"].into_iter().find(|word| p.eat_keyword(word))
     {
@@ -175,15 +165,18 @@ pub(crate) fn parse_header(
     let (mut is_named, mut inputs, mut arg_attrs) = (false, Vec::new(), Vec::new());
     p.list("(", ")", |p| {
         is_named |= inputs.is_empty() && p.peek() == Some(b'%');
-        let arg = is_named.then(|| p.region_arg()).transpose()?;
-        inputs.push(arg.as_ref().map_or_else(|| p.ty(), |arg| Ok(arg.ty))?);
-        arg_attrs.push(p.optional_dict()?);
-        let loc = p.optional_loc()?;
-        if let Some(mut arg) = arg {
-            arg.loc = loc.unwrap_or(arg.loc);
-            take(p, arg)?;
+        if !is_named {
+            inputs.push(p.ty()?);
+            arg_attrs.push(p.optional_dict()?);
+            return p.optional_loc().map(drop);
         }
-        Ok(())
+        let mut arg = p.region_arg()?;
+        inputs.push(arg.ty);
+        arg_attrs.push(p.optional_dict()?);
+        if let Some(loc) = p.optional_loc()? {
+            arg.loc = loc;
+        }
+        p.entry_arg(entry, arg)
     })?;
     let (results, result_attrs) = parse_results(p)?;
     attrs.push((FUNCTION_TYPE, Type::function(&inputs, &results).into()));

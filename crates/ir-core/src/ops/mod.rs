@@ -18,7 +18,7 @@ pub const VALUE: Key = "value";
 pub const OPERAND_SEGMENT_SIZES: Key = "operandSegmentSizes";
 /// How many results are in each of an op's groups.
 pub const RESULT_SEGMENT_SIZES: Key = "resultSegmentSizes";
-/// Holds, as a dictionary, what an unregistered op had inside `<{...}>`.
+/// Holds what an unregistered op had inside `<...>`.
 pub const UNKNOWN_PROPERTIES: Key = "<properties>";
 
 pub(crate) static DIALECTS: [&Dialect; 5] =

@@ -1,8 +1,7 @@
 //! Reads attributes and dictionaries of them.
 
 use super::Parser;
-use super::lexer::Number;
-use crate::{Attr, Dict, Key, Result, Sign, SymbolRef, Type, TypeKind, intern};
+use crate::{Attr, Dict, Key, Result, SymbolRef, Type, intern};
 use std::borrow::Cow;
 
 impl Parser<'_> {
@@ -34,9 +33,12 @@ impl Parser<'_> {
             b"array" => Self::dense_array,
             b"opaque" => Self::older_opaque,
             b"loc" => |p, _| p.enclosed_loc().map(Attr::Loc),
-            b"dense_resource" | b"sparse" | b"affine_map" | b"affine_set" | b"strided" => {
-                Self::opaque_attr
-            }
+            b"dense_resource" => Self::dense_resource,
+            b"sparse" => Self::sparse,
+            b"affine_map" => Self::affine_map,
+            b"affine_set" => Self::affine_set,
+            b"strided" => Self::strided,
+            b"distinct" => Self::distinct,
             [] => return Err(self.expected("an attribute")),
             _ => return self.ty().map(Attr::Type),
         };
@@ -52,17 +54,23 @@ impl Parser<'_> {
         })
     }
 
-    fn trailing_type(&mut self) -> Result<Option<Type>> {
+    pub(super) fn trailing_type(&mut self) -> Result<Option<Type>> {
         if self.eat(":") { self.ty().map(Some) } else { Ok(None) }
     }
 
-    fn number_attr(&mut self) -> Result<Attr> {
-        let start = self.cursor.pos;
-        let number = self.number()?;
-        let default = if matches!(number, Number::Float(_)) { Type::F64 } else { Type::I64 };
-        let ty = self.trailing_type()?.unwrap_or(default);
-        let bits = number_bits(number, ty).map_err(|message| self.error_at(start, message))?;
-        Ok(if ty.is_float() { Attr::Float(bits, ty) } else { Attr::int(bits as i64, ty) })
+    fn distinct(&mut self, start: usize) -> Result<Attr> {
+        self.expect("[")?;
+        let id = self.decimal()?;
+        self.expect("]")?;
+        self.expect("<")?;
+        let inner = if self.peek() == Some(b'>') { Attr::Unit } else { self.attr()? };
+        self.expect(">")?;
+        let first = self.distinct.entry(id).or_insert_with(|| inner.clone());
+        if *first != inner {
+            let message = format!("`distinct[{id}]` already holds `{first}`");
+            return Err(self.error_at(start, message));
+        }
+        Ok(Attr::Distinct(id, inner.into()))
     }
 
     fn symbol_attr(&mut self) -> Result<Attr> {
@@ -73,38 +81,10 @@ impl Parser<'_> {
         Ok(Attr::Symbol(SymbolRef::new(root, nested)))
     }
 
-    /// Reads an alias, or an attribute of a dialect.
-    pub(super) fn hash_attr(&mut self) -> Result<Attr> {
+    /// Reads an alias that must stand for `what`, which `read` takes out of it.
+    pub(super) fn aliased<T>(&mut self, what: &str, read: fn(&Attr) -> Option<T>) -> Result<T> {
         let start = self.cursor.pos;
-        let name = self.sigil_name(b'#', "an attribute")?;
-        let has_params = self.is_adjacent() && self.peek() == Some(b'<');
-        if !has_params && !name.contains(&b'.') {
-            if !self.attr_aliases.contains_key(name) {
-                let fault = self.read_loc_aliases_ahead();
-                if let Some(fault) = fault.filter(|_| !self.attr_aliases.contains_key(name)) {
-                    return Err(fault);
-                }
-            }
-            let alias = self.attr_aliases.get(name).ok_or_else(|| self.undefined_alias(start))?;
-            let target = alias.target.clone();
-            self.count_alias(start, (alias.depth, alias.len), matches!(target, Attr::Loc(_)))?;
-            return Ok(target);
-        }
-        let find = |name: &[u8]| {
-            self.dialect_of(name)?.attrs.iter().copied().find(|def| def.name.as_bytes() == name)
-        };
-        let older = || find(self.respelled(&self.text_since(start))?.strip_prefix('#')?.as_bytes());
-        match find(name).or_else(older) {
-            Some(def) => Ok(Attr::dialect(def, (def.parse)(self)?)),
-            None => self.opaque_attr(start),
-        }
-    }
-
-    fn opaque_attr(&mut self, start: usize) -> Result<Attr> {
-        if self.peek() == Some(b'<') {
-            self.skip_angle_brackets()?;
-        }
-        Ok(Attr::opaque(self.text_since(start), self.trailing_type()?))
+        read(&self.attr()?).ok_or_else(|| self.error_at(start, format!("this is not {what}")))
     }
 
     /// Reads `{name = value, ...}` if it is next.
@@ -113,8 +93,11 @@ impl Parser<'_> {
         if self.peek() == Some(b'{') { self.dict() } else { Ok(Dict::EMPTY) }
     }
 
-    /// Reads `{name = value, ...}`.
+    /// Reads `{name = value, ...}`, or an alias of that.
     pub fn dict(&mut self) -> Result<Dict> {
+        if self.peek() == Some(b'#') {
+            return self.aliased("a dictionary", |attr| attr.as_dict().cloned());
+        }
         self.remembered(|p| &mut p.dicts, b'}', Self::entries)
     }
 
@@ -157,7 +140,7 @@ impl Parser<'_> {
 
     pub(super) fn attr_alias_definition(&mut self) -> Result {
         let start = self.cursor.pos;
-        if let Some(&end) = self.read_ahead.as_ref().and_then(|ends| ends.get(&start)) {
+        if let Some(&end) = self.read_ahead.ends.get(&start) {
             self.cursor = end;
             return Ok(());
         }
@@ -167,39 +150,5 @@ impl Parser<'_> {
             Some(_) => Err(self.error_at(start, "this alias is already defined")),
             None => Ok(()),
         }
-    }
-}
-
-/// The bits of `number` as a `ty`, or why it is no such number.
-pub(super) fn number_bits(number: Number, ty: Type) -> std::result::Result<u64, String> {
-    match (number, *ty.kind()) {
-        (Number::Float(value), TypeKind::Float(kind)) => Ok(kind.encode(value)),
-        (Number::Hex { is_negative: false, magnitude }, TypeKind::Float(kind))
-            if magnitude.checked_shr(kind.bit_width()).unwrap_or(0) == 0 =>
-        {
-            Ok(magnitude)
-        }
-        (_, TypeKind::Float(_)) => {
-            Err(format!("an `{ty}` is written with a point, or as its bits in hex"))
-        }
-        (
-            Number::Decimal { is_negative, magnitude } | Number::Hex { is_negative, magnitude },
-            TypeKind::Int(..) | TypeKind::Index,
-        ) => {
-            let width = ty.bit_width().unwrap_or(64).min(64);
-            let half = (1u128 << width) / 2;
-            let limit = match *ty.kind() {
-                TypeKind::Int(_, Sign::Unsigned) if is_negative => 0,
-                _ if is_negative => half + 1,
-                TypeKind::Int(65.., _) | TypeKind::Int(_, Sign::Signed) | TypeKind::Index => half,
-                _ => 1 << width,
-            };
-            if u128::from(magnitude) >= limit {
-                return Err(format!("this number is out of range for `{ty}`"));
-            }
-            let value = if is_negative { magnitude.wrapping_neg() } else { magnitude };
-            Ok(crate::dense::int_bits(value as i64, ty))
-        }
-        _ => Err(format!("this number cannot have the type `{ty}`")),
     }
 }

@@ -1,10 +1,10 @@
 //! Reads constant tensors. Their type comes after their elements, which are kept until then.
 
 use super::Parser;
-use super::attrs::number_bits;
-use super::lexer::{Number, hex_byte};
+use super::lexer::{Number, decode_hex};
+use super::numbers::is_wide;
 use crate::dense::part_type;
-use crate::{Attr, Bytes, Dense, Result, Type};
+use crate::{Attr, AttrWriter, Bytes, Dense, Result, Type, TypeKind};
 use std::borrow::Cow;
 
 /// The elements of a tensor as written.
@@ -28,22 +28,57 @@ impl<'a> Parser<'a> {
     /// Reads what follows `dense`.
     pub(super) fn dense(&mut self, start: usize) -> Result<Attr> {
         self.expect("<")?;
+        let literal = self.literal()?;
+        self.expect(">")?;
+        let end = self.cursor.token_end;
+        let ty = self.colon_type()?;
+        Ok(match self.elements(&literal, start, as_tensor(ty))? {
+            Some(dense) if ty.is_tensor() => dense.into(),
+            Some(dense) => Attr::opaque(AttrWriter::render(|w| w.dense(&dense)), Some(ty)),
+            None => Attr::opaque(String::from_utf8_lossy(&self.src[start..end]), Some(ty)),
+        })
+    }
+
+    /// Reads what follows `sparse`, which is checked and then kept as text.
+    pub(super) fn sparse(&mut self, start: usize) -> Result<Attr> {
+        self.expect("<")?;
+        let mut parts = None;
+        if self.peek() != Some(b'>') {
+            let indices = self.literal()?;
+            self.expect(",")?;
+            parts = Some((indices, self.literal()?));
+        }
+        self.expect(">")?;
+        let (text, ty) = (self.text_since(start), self.colon_type()?);
+        let tensor = as_tensor(ty);
+        let shape = tensor.static_shape().ok_or_else(|| self.error_at(start, not_static(ty)))?;
+        if let Some((indices, values)) = parts {
+            let count = indices.shape.first().copied().unwrap_or(1);
+            let table = [count, shape.len() as i64];
+            let is_list = shape.len() == 1 && indices.shape.len() == 1;
+            let index_type = Type::tensor(if is_list { &table[..1] } else { &table }, Type::I64);
+            let indices = self.elements(&indices, start, index_type)?.and_then(|it| it.to_ints());
+            let mut bounded = indices.iter().flatten().zip(shape.iter().cycle());
+            if bounded.any(|(index, size)| !(0..*size).contains(index)) {
+                return Err(self.error_at(start, format!("an index here lies outside `{ty}`")));
+            }
+            self.elements(&values, start, tensor.with_shape(&[count]))?;
+        }
+        Ok(Attr::opaque(text, Some(ty)))
+    }
+
+    fn literal(&mut self) -> Result<Literal<'a>> {
         let mut literal = Literal::default();
         if self.peek() != Some(b'>') {
             literal.shape = self.dense_item(&mut literal)?;
         }
-        self.expect(">")?;
-        let end = self.cursor.token_end;
-        let ty = self.colon_type()?;
-        if ty.text().starts_with("vector<") {
-            return Ok(Attr::opaque(String::from_utf8_lossy(&self.src[start..end]), Some(ty)));
-        }
+        Ok(literal)
+    }
+
+    /// `literal` as a tensor of type `ty`, or `None` if it is right but its numbers are too wide.
+    fn elements(&self, literal: &Literal<'a>, start: usize, ty: Type) -> Result<Option<Dense>> {
         let error = |message: String| self.error_at(start, message);
-        let Some(len) = ty.element_count() else {
-            return Err(error(format!(
-                "a constant needs a tensor type with a static shape, not `{ty}`"
-            )));
-        };
+        let len = ty.element_count().ok_or_else(|| error(not_static(ty)))?;
         if !literal.shape.is_empty() && Some(&literal.shape[..]) != ty.shape() {
             return Err(error(format!(
                 "the elements have shape {:?}, but the type is `{ty}`",
@@ -54,37 +89,34 @@ impl<'a> Parser<'a> {
             return Err(error(format!("a `{ty}` needs elements")));
         }
         let element = ty.element();
+        let (part, bits) = (part_type(element), part_type(element).bit_width());
         let is_one_value = literal.shape.is_empty()
-            && (!literal.numbers.is_empty()
-                || (literal.strings.len() == 1 && Dense::element_width(element).is_none()));
-        let (declared, ty) =
-            (ty, if len == 0 && is_one_value { Type::scalar(element) } else { ty });
-        let finish = |dense: Dense| {
-            if ty == declared { dense } else { Dense::filled(declared, &dense) }.into()
-        };
-        let Some(width) = Dense::element_width(element) else {
-            if !literal.numbers.is_empty() || element.bit_width().is_some() {
-                return Err(error(format!(
-                    "numbers of type `{element}` are not supported in a constant"
-                )));
+            && (!literal.numbers.is_empty() || (literal.strings.len() == 1 && bits.is_none()));
+        // A tensor with no elements remembers the value that it was filled with.
+        let stored = if len == 0 && is_one_value { Type::scalar(element) } else { ty };
+        let has_right_parts =
+            literal.complex_count * 2 == literal.numbers.len() * usize::from(element.is_complex());
+        let dense = match (&literal.strings[..], bits) {
+            (strings, None) if literal.numbers.is_empty() => {
+                Dense::from_strings(stored, strings.iter().map(|string| Bytes::from(&**string)))
             }
-            return Ok(finish(Dense::from_strings(
-                ty,
-                literal.strings.iter().map(|s| Bytes::from(&**s)),
-            )));
-        };
-        let bytes = match &literal.strings[..] {
-            [] if literal.complex_count * 2
-                == literal.numbers.len() * usize::from(element.is_complex()) =>
-            {
-                self.pack(&literal.numbers, part_type(element))?
+            ([], Some(_)) if has_right_parts && is_wide(part) => {
+                return self.spell_all(&literal.numbers, part).map(|_| None);
             }
-            [hex] if literal.shape.is_empty() => {
-                hex_elements(hex, ty, width, len as usize).map_err(error)?
+            ([], Some(_)) if has_right_parts => {
+                Dense::from_bytes(stored, self.pack(&literal.numbers, part)?)
+            }
+            ([hex], Some(bits)) if literal.shape.is_empty() => {
+                let width = (bits.div_ceil(8).max(1) as usize) << u8::from(element.is_complex());
+                let bytes = hex_elements(hex, stored, width, len as usize).map_err(error)?;
+                if is_wide(part) {
+                    return Ok(None);
+                }
+                Dense::from_bytes(stored, bytes)
             }
             _ => return Err(error(format!("these elements are not of type `{element}`"))),
         };
-        Ok(finish(Dense::from_bytes(ty, bytes)))
+        Ok(Some(if stored == ty { dense } else { Dense::filled(ty, &dense) }))
     }
 
     /// Reads an element or a list of items, and returns its shape.
@@ -138,22 +170,30 @@ impl<'a> Parser<'a> {
         let mut bytes = Vec::with_capacity(numbers.len() * width);
         for &(scalar, start) in numbers {
             let bits = match scalar {
-                Scalar::Number(number) => number_bits(number, ty),
-                Scalar::Bool(value) if ty == Type::I1 => Ok(value.into()),
-                Scalar::Bool(_) => Err(format!("a boolean cannot have the type `{ty}`")),
+                Scalar::Number(number) => self.number_bits(number, start, ty)?,
+                Scalar::Bool(value) if ty.bit_width() == Some(1) => value.into(),
+                Scalar::Bool(_) => return Err(self.error_at(start, not_boolean(ty))),
             };
-            bytes.extend_from_slice(
-                &bits.map_err(|why| self.error_at(start, why))?.to_le_bytes()[..width],
-            );
+            bytes.extend_from_slice(&bits.to_le_bytes()[..width]);
         }
         Ok(bytes)
+    }
+
+    /// The usual text of each of `numbers`, whose type `ty` is wide.
+    fn spell_all(&self, numbers: &[(Scalar, usize)], ty: Type) -> Result<Vec<String>> {
+        let spell = |&(scalar, start): &(Scalar, usize)| match scalar {
+            Scalar::Number(number) => self.spell_wide(number, start, ty),
+            Scalar::Bool(_) => Err(self.error_at(start, not_boolean(ty))),
+        };
+        numbers.iter().map(spell).collect()
     }
 
     /// Reads what follows `array`.
     pub(super) fn dense_array(&mut self, start: usize) -> Result<Attr> {
         self.expect("<")?;
         let element = self.ty()?;
-        if element.is_complex() || Dense::element_width(element).is_none() {
+        let is_whole = element.bit_width().is_some_and(|bits| bits == 1 || bits % 8 == 0);
+        if element.is_complex() || !is_whole {
             return Err(self.error_at(start, format!("an `array` cannot hold `{element}`")));
         }
         let mut numbers = Vec::new();
@@ -161,9 +201,31 @@ impl<'a> Parser<'a> {
             numbers.push(self.scalar()?);
         }
         self.expect(">")?;
+        if is_wide(element) {
+            let items = self.spell_all(&numbers, element)?.join(", ");
+            let colon = if items.is_empty() { "" } else { ": " };
+            return Ok(Attr::opaque(format!("array<{element}{colon}{items}>"), None));
+        }
         let ty = Type::tensor(&[numbers.len() as i64], element);
         Ok(Attr::DenseArray(Dense::from_bytes(ty, self.pack(&numbers, element)?)))
     }
+}
+
+/// The tensor with the shape and the elements of a vector or a memref. Other types stay.
+pub(super) fn as_tensor(ty: Type) -> Type {
+    match *ty.kind() {
+        TypeKind::Vector(shape, _, element) => Type::tensor(shape, element),
+        TypeKind::MemRef(tensor, _) => tensor,
+        _ => ty,
+    }
+}
+
+fn not_static(ty: Type) -> String {
+    format!("a constant needs a tensor type with a static shape, not `{ty}`")
+}
+
+fn not_boolean(ty: Type) -> String {
+    format!("a boolean cannot have the type `{ty}`")
 }
 
 /// Decodes `"0x..."`, the raw bytes of one element or of all `len`.
@@ -173,20 +235,15 @@ fn hex_elements(
     width: usize,
     len: usize,
 ) -> std::result::Result<Vec<u8>, String> {
-    let digits = text.strip_prefix(b"0x").filter(|digits| digits.len() % 2 == 0);
-    let decode =
-        |digits: &[u8]| digits.chunks_exact(2).map(|pair| hex_byte(pair[0], pair[1])).collect();
-    let bytes: Vec<u8> =
-        digits.and_then(decode).ok_or("expected `0x` and pairs of hex digits in this string")?;
+    let bytes = decode_hex(text).ok_or("expected `0x` and pairs of hex digits in this string")?;
+    let is_bit = ty.element().bit_width() == Some(1);
     match bytes[..] {
         // Booleans are packed eight to a byte.
-        [byte @ (0 | 0xFF)] if ty.element() == Type::I1 => Ok(vec![byte & 1]),
-        _ if ty.element() == Type::I1 && bytes.len() == len.div_ceil(8) => {
+        [byte @ (0 | 0xFF)] if is_bit => Ok(vec![byte & 1]),
+        _ if is_bit && bytes.len() == len.div_ceil(8) => {
             Ok((0..len).map(|i| bytes[i / 8] >> (i % 8) & 1).collect())
         }
-        _ if ty.element() != Type::I1
-            && [Some(width), len.checked_mul(width)].contains(&Some(bytes.len())) =>
-        {
+        _ if !is_bit && [Some(width), len.checked_mul(width)].contains(&Some(bytes.len())) => {
             Ok(bytes)
         }
         _ => Err(format!("{} bytes do not make a `{ty}`", bytes.len())),

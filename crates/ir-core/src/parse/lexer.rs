@@ -1,6 +1,7 @@
 //! Tokens: punctuation, keywords, strings and numbers, and the errors that point at them.
 
 use super::Parser;
+use crate::limits::MAX_DIGITS;
 use crate::{Bytes, Diagnostic, Loc, Result};
 use std::borrow::Cow;
 
@@ -16,8 +17,18 @@ pub(super) struct Cursor {
 /// A number as written.
 #[derive(Clone, Copy)]
 pub(super) enum Number {
-    Decimal { is_negative: bool, magnitude: u64 },
-    Hex { is_negative: bool, magnitude: u64 },
+    Int {
+        is_negative: bool,
+        is_hex: bool,
+        magnitude: u64,
+    },
+    /// An integer beyond 64 bits, by where its digits are.
+    Wide {
+        is_negative: bool,
+        is_hex: bool,
+        start: usize,
+        len: u16,
+    },
     Float(f64),
 }
 
@@ -92,7 +103,7 @@ impl<'a> Parser<'a> {
                     }
                 }
                 b'/' if self.src.get(pos + 1) == Some(&b'/') => {
-                    pos += memchr::memchr(b'\n', &self.src[pos..]).unwrap_or(self.src.len() - pos);
+                    pos += line_len(&self.src[pos..]);
                 }
                 _ => break,
             }
@@ -159,6 +170,17 @@ impl<'a> Parser<'a> {
         self.src.get(self.cursor.pos + len).is_none_or(|&byte| !IN_WORD[usize::from(byte)])
     }
 
+    /// Reads a bare word, such as the name of an enumerator.
+    pub fn keyword(&mut self) -> Result<&'a str> {
+        match str::from_utf8(self.peek_word()) {
+            Ok("") | Err(_) => Err(self.expected("a name")),
+            Ok(word) => {
+                self.advance(word.len());
+                Ok(word)
+            }
+        }
+    }
+
     /// Takes the word `keyword`, which must be next.
     pub fn expect_keyword(&mut self, keyword: &str) -> Result {
         if self.eat_keyword(keyword) { Ok(()) } else { Err(self.expected_token(keyword)) }
@@ -181,8 +203,11 @@ impl<'a> Parser<'a> {
         Ok(name)
     }
 
-    /// Reads `@name` or `@"name"`.
+    /// Reads `@name`, `@"name"`, or an alias of either.
     pub fn symbol_name(&mut self) -> Result<Bytes> {
+        if self.peek() == Some(b'#') {
+            return self.aliased("a symbol", |attr| attr.as_symbol().cloned());
+        }
         if self.rest().starts_with(b"@\"") {
             self.cursor.pos += 1;
             return self.string();
@@ -235,13 +260,28 @@ impl<'a> Parser<'a> {
     pub fn integer(&mut self) -> Result<i64> {
         let start = self.cursor.pos;
         let value = match self.number()? {
-            Number::Decimal { is_negative, magnitude } | Number::Hex { is_negative, magnitude } => {
+            Number::Int { is_negative, magnitude, .. } => {
                 let magnitude = i128::from(magnitude);
                 i64::try_from(if is_negative { -magnitude } else { magnitude }).ok()
             }
-            Number::Float(_) => None,
+            Number::Wide { .. } | Number::Float(_) => None,
         };
         value.ok_or_else(|| self.error_at(start, "expected an integer that fits 64 bits"))
+    }
+
+    /// Reads a number, with or without a point, as the nearest `f64`.
+    pub fn float(&mut self) -> Result<f64> {
+        let start = self.cursor.pos;
+        match self.number()? {
+            Number::Float(value) => Ok(value),
+            Number::Int { is_hex: true, is_negative: false, magnitude } => {
+                Ok(f64::from_bits(magnitude))
+            }
+            Number::Int { is_hex: false, is_negative, magnitude } => {
+                Ok(if is_negative { -(magnitude as f64) } else { magnitude as f64 })
+            }
+            _ => Err(self.error_at(start, "expected a float")),
+        }
     }
 
     pub(super) fn number(&mut self) -> Result<Number> {
@@ -251,18 +291,15 @@ impl<'a> Parser<'a> {
             && hex.first().is_some_and(u8::is_ascii_hexdigit)
         {
             let len = hex.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
-            let magnitude = self.magnitude(&hex[..len], 16)?;
-            self.advance(2 + len);
-            return Ok(Number::Hex { is_negative, magnitude });
+            self.cursor.pos += 2;
+            return self.integer_digits(is_negative, true, len);
         }
         let mut len = digits(rest);
         if len == 0 {
             return Err(self.expected("a number"));
         }
         if rest.get(len) != Some(&b'.') {
-            let magnitude = self.magnitude(&rest[..len], 10)?;
-            self.advance(len);
-            return Ok(Number::Decimal { is_negative, magnitude });
+            return self.integer_digits(is_negative, false, len);
         }
         len += 1 + digits(&rest[len + 1..]);
         len += match &rest[len..] {
@@ -283,44 +320,33 @@ impl<'a> Parser<'a> {
         if len == 0 {
             return Err(self.expected("a number"));
         }
-        let value = self.magnitude(&self.rest()[..len], 10)?;
+        let value = magnitude(&self.rest()[..len], 10);
+        let value = value.ok_or_else(|| self.error("this number does not fit 64 bits"))?;
         self.advance(len);
         Ok(value)
     }
 
-    fn magnitude(&self, digits: &[u8], radix: u32) -> Result<u64> {
-        let push = |value: u64, &digit: &u8| {
-            value.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
+    #[inline]
+    fn integer_digits(&mut self, is_negative: bool, is_hex: bool, len: usize) -> Result<Number> {
+        let number = match magnitude(&self.rest()[..len], if is_hex { 16 } else { 10 }) {
+            Some(magnitude) => Number::Int { is_negative, is_hex, magnitude },
+            None if len <= MAX_DIGITS => {
+                Number::Wide { is_negative, is_hex, start: self.cursor.pos, len: len as u16 }
+            }
+            None => {
+                let message = format!("this number has more digits than the limit of {MAX_DIGITS}");
+                return Err(self.error(message));
+            }
         };
-        digits
-            .iter()
-            .try_fold(0, push)
-            .ok_or_else(|| self.error("this number does not fit 64 bits"))
+        self.advance(len);
+        Ok(number)
     }
 
     /// Takes `<...>` with whatever balanced text is inside.
     pub(super) fn skip_angle_brackets(&mut self) -> Result {
-        let (text, mut depth, mut i) = (self.rest(), 0usize, 0);
-        while let Some(&byte) = text.get(i) {
-            match byte {
-                b'<' | b'(' | b'[' | b'{' => depth += 1,
-                b'>' | b')' | b']' | b'}' if depth <= 1 => {
-                    self.advance_over_lines(i + 1);
-                    return Ok(());
-                }
-                b'>' | b')' | b']' | b'}' => depth -= 1,
-                b'-' if text.get(i + 1) == Some(&b'>') => i += 1,
-                b'"' => {
-                    i += 1;
-                    while let Some(&byte) = text.get(i).filter(|&&byte| byte != b'"') {
-                        i += if byte == b'\\' { 2 } else { 1 };
-                    }
-                }
-                _ => {}
-            }
-            i += 1;
-        }
-        Err(self.error("this `<` is never closed"))
+        let len = group_len(self.rest()).ok_or_else(|| self.error("this `<` is never closed"))?;
+        self.advance_over_lines(len);
+        Ok(())
     }
 
     /// The text from `start` to the end of the last token.
@@ -408,6 +434,52 @@ impl<'a> Parser<'a> {
 }
 
 #[inline]
-pub(super) fn hex_byte(high: u8, low: u8) -> Option<u8> {
+fn magnitude(digits: &[u8], radix: u32) -> Option<u64> {
+    digits.iter().try_fold(0, |value: u64, &digit| {
+        value.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
+    })
+}
+
+/// The length of the first line of `text`, which a lone carriage return also ends.
+pub(super) fn line_len(text: &[u8]) -> usize {
+    memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())
+}
+
+/// The length of the quoted string that `text` starts with, or of all of it if that is not closed.
+pub(super) fn string_len(text: &[u8]) -> usize {
+    let mut len = 1;
+    while let Some(run) = text.get(len..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if text[len + run] == b'"' {
+            return len + run + 1;
+        }
+        len += run + 2;
+    }
+    text.len()
+}
+
+/// The length of the bracket that `text` starts with, up to its partner.
+pub(super) fn group_len(text: &[u8]) -> Option<usize> {
+    let (mut depth, mut len) = (0usize, 0);
+    loop {
+        match text.get(len)? {
+            b'<' | b'(' | b'[' | b'{' => depth += 1,
+            b'>' | b')' | b']' | b'}' if depth <= 1 => return Some(len + 1),
+            b'>' | b')' | b']' | b'}' => depth -= 1,
+            b'-' if text.get(len + 1) == Some(&b'>') => len += 1,
+            b'"' => len += string_len(&text[len..]) - 1,
+            _ => {}
+        }
+        len += 1;
+    }
+}
+
+/// The bytes that `0x` and pairs of hex digits stand for.
+pub(super) fn decode_hex(text: &[u8]) -> Option<Vec<u8>> {
+    let (pairs, []) = text.strip_prefix(b"0x")?.as_chunks() else { return None };
+    pairs.iter().map(|&[high, low]| hex_byte(high, low)).collect()
+}
+
+#[inline]
+fn hex_byte(high: u8, low: u8) -> Option<u8> {
     Some((char::from(high).to_digit(16)? << 4 | char::from(low).to_digit(16)?) as u8)
 }

@@ -1,12 +1,29 @@
 //! Reads locations.
 
 use super::Parser;
+use super::lexer::{Cursor, line_len, string_len};
 use crate::collections::HashMap;
 use crate::{Attr, Diagnostic, FileName, Loc, LocKind, Result};
 use std::sync::Arc;
 
 /// Each fault can cost a scan of the whole text, so reading ahead gives up after this many.
 const MAX_FAULTS_AHEAD: usize = 16;
+
+/// Finds how far it is to the next place where an alias may be defined.
+type Search = fn(&[u8]) -> Option<usize>;
+
+/// Printers start each definition on a line of its own, so the thorough search is seldom needed.
+const SEARCHES: [Search; 2] = [next_line, next_definition];
+
+/// The aliases that were read ahead of their place.
+#[derive(Default)]
+pub(super) struct ReadAhead {
+    /// Where each definition ends, by where it starts.
+    pub(super) ends: HashMap<usize, Cursor>,
+    /// How many of the searches have been made.
+    searches: usize,
+    is_running: bool,
+}
 
 impl Parser<'_> {
     /// Reads `loc(...)` if it is next.
@@ -84,36 +101,69 @@ impl Parser<'_> {
     }
 
     /// Location aliases are defined at the end of a file, after their uses. On the first such use
-    /// this reads them all, so that no op needs patching later. Returns the first fault in them.
-    pub(super) fn read_loc_aliases_ahead(&mut self) -> Option<Diagnostic> {
-        if self.read_ahead.is_some() {
-            return None;
+    /// this reads them all, so that no op needs patching later. If `name` is then still unknown,
+    /// the first fault in them is the likely cause.
+    pub(super) fn read_loc_aliases_ahead(&mut self, name: &[u8]) -> Result {
+        if std::mem::replace(&mut self.read_ahead.is_running, true) {
+            return Ok(());
         }
-        self.read_ahead = Some(HashMap::new());
-        let (resume, deepest, mut ends) = (self.cursor, self.deepest, HashMap::new());
-        let mut faults = Vec::new();
-        while faults.len() < MAX_FAULTS_AHEAD
-            && let Some(len) = memchr::memchr(b'\n', self.rest())
+        let mut fault = None;
+        while !self.attr_aliases.contains_key(name)
+            && let Some(&search) = SEARCHES.get(self.read_ahead.searches)
         {
-            self.advance_over_lines(len + 1);
+            self.read_ahead.searches += 1;
+            fault = self.read_definitions(search);
+        }
+        self.read_ahead.is_running = false;
+        match fault {
+            Some(fault) if !self.attr_aliases.contains_key(name) => Err(fault),
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads the definitions at the places that `search` finds, and returns the first fault.
+    fn read_definitions(&mut self, search: Search) -> Option<Diagnostic> {
+        let (resume, deepest, mut faults) = (self.cursor, self.deepest, Vec::new());
+        while faults.len() < MAX_FAULTS_AHEAD
+            && let Some(len) = search(self.rest())
+        {
+            self.advance_over_lines(len);
             while starts_definition(self.rest()) {
                 let start = self.cursor;
                 // It may use an alias of a type, which is not known until the parser gets there.
                 if let Err(fault) = self.attr_alias_definition() {
                     faults.push(fault);
                     self.cursor = start;
+                    self.advance(1);
                     break;
                 }
-                ends.insert(start.pos, self.cursor);
+                self.read_ahead.ends.insert(start.pos, self.cursor);
             }
         }
-        (self.cursor, self.deepest, self.read_ahead) = (resume, deepest, Some(ends));
+        (self.cursor, self.deepest) = (resume, deepest);
         faults.into_iter().next()
+    }
+}
+
+fn next_line(text: &[u8]) -> Option<usize> {
+    Some(memchr::memchr(b'\n', text)? + 1)
+}
+
+fn next_definition(text: &[u8]) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        at += memchr::memchr3(b'#', b'"', b'/', text.get(at..)?)?;
+        at += match &text[at..] {
+            rest @ [b'"', ..] => string_len(rest),
+            rest @ [b'/', b'/', ..] => line_len(rest),
+            rest if starts_definition(rest) => return Some(at),
+            _ => 1,
+        };
     }
 }
 
 /// Whether `text` starts with `#name =`.
 fn starts_definition(text: &[u8]) -> bool {
-    let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$.- \t".contains(byte);
+    let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$.- \t\r\n".contains(byte);
     text.strip_prefix(b"#").is_some_and(|rest| rest.iter().find(|b| !is_name(b)) == Some(&b'='))
 }

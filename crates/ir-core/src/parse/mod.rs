@@ -1,15 +1,18 @@
 //! Reads MLIR text. The parser works on bytes, with no separate token stream.
 
+mod affine;
 mod attrs;
 mod dense;
+mod dialects;
 mod lexer;
 mod locs;
-mod long_header;
 mod memo;
 mod names;
+mod numbers;
 mod older;
 mod ops;
 mod regions;
+mod resources;
 mod table;
 mod types;
 
@@ -18,8 +21,10 @@ pub use names::{Operand, RegionArg};
 use crate::collections::HashMap;
 use crate::limits::{MAX_ALIAS_EXPANSION, MAX_NESTING};
 use crate::ops::builtin::ModuleOp;
+use crate::resource::Blob;
 use crate::{
-    Attr, Body, Diagnostic, Dict, FileName, Key, Loc, Module, Op, Registry, Result, Type, View,
+    Attr, Body, Bytes, Diagnostic, Dict, FileName, Key, Loc, Module, Op, Registry, Result, Type,
+    View,
 };
 
 /// Reads a module. Ops outside any `module { ... }` are put in one. The result is not verified.
@@ -35,22 +40,6 @@ pub fn parse_module_at(
     registry: &Registry,
 ) -> Result<Module> {
     Parser::new(text, file, first_line, registry).file()
-}
-
-/// [`parse_module_at`], with a second thread for each function that has thousands of arguments. The
-/// result is the same.
-pub fn parse_module_in_parallel(
-    text: &[u8],
-    file: &str,
-    first_line: u32,
-    registry: &Registry,
-) -> Result<Module> {
-    let mut parser = Parser { may_guess: true, ..Parser::new(text, file, first_line, registry) };
-    match parser.file() {
-        Err(_) if parser.has_guessed => drop(parser),
-        result => return result,
-    }
-    parse_module_at(text, file, first_line, registry)
 }
 
 /// Reads one type, such as `tensor<2xf32>`.
@@ -86,13 +75,13 @@ pub struct Parser<'a> {
     /// Whether an older version's spelling has been met.
     is_older: bool,
     has_made_room: bool,
-    /// Whether a body may be read before its long header is, and whether one has been.
-    may_guess: bool,
-    has_guessed: bool,
     type_aliases: HashMap<&'a [u8], Alias<Type>>,
     attr_aliases: HashMap<&'a [u8], Alias<Attr>>,
-    /// Location aliases that were read ahead of their place: where each starts, and where it ends.
-    read_ahead: Option<HashMap<usize, lexer::Cursor>>,
+    read_ahead: locs::ReadAhead,
+    /// The bytes of each resource that has been named.
+    blobs: HashMap<Bytes, Blob>,
+    /// What each `distinct` attribute holds, by its number.
+    distinct: HashMap<u64, Attr>,
     keys: HashMap<&'a [u8], Key>,
     op_names: memo::OpNames<'a>,
     stems: table::Stems,
@@ -139,11 +128,11 @@ impl<'a> Parser<'a> {
             expanded: Expansion::default(),
             is_older: false,
             has_made_room: false,
-            may_guess: false,
-            has_guessed: false,
             type_aliases: HashMap::new(),
             attr_aliases: HashMap::new(),
-            read_ahead: None,
+            read_ahead: Default::default(),
+            blobs: HashMap::new(),
+            distinct: HashMap::new(),
             keys: HashMap::new(),
             op_names: memo::OpNames::new(),
             stems: table::Stems::new(),
@@ -163,7 +152,7 @@ impl<'a> Parser<'a> {
             match byte {
                 b'#' => self.attr_alias_definition()?,
                 b'!' => self.type_alias_definition()?,
-                b'{' if self.rest().starts_with(b"{-#") => self.skip_file_metadata()?,
+                b'{' if self.rest().starts_with(b"{-#") => self.file_metadata()?,
                 b'*' if self.rest().starts_with(b"*** IR Dump ") => self.skip_line(),
                 _ => self.op(block, true)?,
             }
@@ -251,13 +240,7 @@ impl<'a> Parser<'a> {
     }
 
     fn skip_line(&mut self) {
-        self.advance(memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len()));
-    }
-
-    fn skip_file_metadata(&mut self) -> Result {
-        let end = memchr::memmem::find(self.rest(), b"#-}");
-        self.advance_over_lines(end.ok_or_else(|| self.error("this `{-#` is never closed"))? + 3);
-        Ok(())
+        self.advance(lexer::line_len(self.rest()));
     }
 }
 

@@ -35,20 +35,11 @@ pub struct RegionArg {
 #[derive(Default)]
 pub(super) struct Scope<'a> {
     pub values: NameTable<'a>,
-    /// While a long header is being read, the type of each argument that has not been used.
-    pub untyped: Option<Type>,
     forward: HashMap<(&'a [u8], u32), (Value, Operand)>,
     /// Placeholders whose values are now known. An op that is still being read may yet use one.
     resolved: Vec<(Value, Value)>,
     /// The blocks of the innermost region, and where each undefined one was first named.
     blocks: HashMap<&'a [u8], (Block, Option<usize>)>,
-}
-
-impl Scope<'_> {
-    /// Whether no value has been named.
-    pub fn is_empty(&self) -> bool {
-        self.values.is_empty() && self.forward.is_empty()
-    }
 }
 
 impl<'a> Parser<'a> {
@@ -153,12 +144,6 @@ impl<'a> Parser<'a> {
     pub fn resolve(&mut self, operand: Operand, ty: Type) -> Result<Value> {
         match self.scope.values.at(operand.place) {
             Some(Definition { first, .. }) if operand.index == 0 && self.ir.ty(first) == ty => {
-                Ok(first)
-            }
-            Some(Definition { first, .. })
-                if operand.index == 0 && Some(self.ir.ty(first)) == self.scope.untyped =>
-            {
-                self.ir.set_type(first, ty);
                 Ok(first)
             }
             _ => self.resolve_unusual(operand, ty),

@@ -65,10 +65,10 @@ impl Parser<'_> {
         self.expect(",")?;
         let data = self.string()?;
         self.expect(">")?;
-        let text = match &*data {
-            b"0xDEADBEEF" => Some("dense_resource<__elided__>".to_owned()),
-            _ => self.respelled(&format!("opaque<{dialect:?}, {data:?}>")),
-        };
+        if *data == *b"0xDEADBEEF" {
+            return self.resource_named(crate::resource::ELIDED.into());
+        }
+        let text = self.respelled(&format!("opaque<{dialect:?}, {data:?}>"));
         let text = text.ok_or_else(|| {
             self.error_at(start, format!("no known dialect reads the tensors of {dialect:?}"))
         })?;

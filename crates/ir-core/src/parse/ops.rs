@@ -9,7 +9,7 @@ use crate::limits::MAX_RESULTS;
 use crate::module::STUB;
 use crate::ops::builtin::ModuleOp;
 use crate::ops::{UNKNOWN_PROPERTIES, func::Function};
-use crate::{Attr, Block, Body, Diagnostic, Dict, NewOp, Op, OpDef, Result, Type, View};
+use crate::{Block, Body, Diagnostic, Dict, NewOp, Op, OpDef, Result, Type, View};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -292,26 +292,19 @@ impl<'a> Parser<'a> {
         }
         let mut properties = Dict::EMPTY;
         if self.eat("<") {
-            let given = self.dict()?;
-            self.expect(">")?;
-            properties = match !op.def.is_registered() {
-                true => Dict::EMPTY.with(UNKNOWN_PROPERTIES, Attr::Dict(given)),
-                false => given.filtered(|key, _| op.def.properties().contains(&key)),
+            properties = if op.def.is_registered() {
+                self.dict()?.filtered(|key, _| op.def.properties().contains(&key))
+            } else {
+                Dict::EMPTY.with(UNKNOWN_PROPERTIES, self.attr()?)
             };
+            self.expect(">")?;
         }
         if self.peek() == Some(b'(') {
             self.list("(", ")", |p| p.region(&[]).map(|region| op.regions.push(region)))?;
         }
         let attrs = op.def.defaults().merged(&self.optional_dict()?).merged(&properties);
         self.expect(":")?;
-        let (operands, results) = match self.peek() {
-            Some(b'!') => {
-                let signature =
-                    self.ty()?.signature().ok_or_else(|| self.expected("a function type"))?;
-                (signature.0.into(), signature.1.into())
-            }
-            _ => self.signature()?,
-        };
+        let (operands, results) = self.signature()?;
         Ok(Tail { attrs, operands, results })
     }
 }

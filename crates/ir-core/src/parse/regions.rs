@@ -6,7 +6,7 @@ use super::table::{Definition, Mark};
 use crate::limits::MAX_OPS;
 use crate::{Block, Diagnostic, Dict, Loc, OpDef, Region, Result, Traits};
 
-/// The number of ops at which a body is taken to be the one that holds most of the module.
+/// The number of ops or values at which a body is taken to be the one that holds most of the module.
 const LARGE_BODY: usize = 400;
 const BYTES_PER_OP: usize = 56;
 const MAX_ROOM: usize = 1 << 22;
@@ -92,7 +92,7 @@ impl Parser<'_> {
         if size > MAX_OPS {
             return Err(self.too_large());
         }
-        if self.ir.op_count() >= LARGE_BODY && !self.has_made_room {
+        if size >= LARGE_BODY && !self.has_made_room {
             self.reserve_for_rest(more);
         }
         Ok(())
@@ -100,7 +100,7 @@ impl Parser<'_> {
 
     /// Sizes the body for `more` values and the rest of the text, unless some body has been.
     #[cold]
-    pub(super) fn reserve_for_rest(&mut self, more: usize) {
+    fn reserve_for_rest(&mut self, more: usize) {
         if !std::mem::replace(&mut self.has_made_room, true) {
             let values = (self.rest().len() / BYTES_PER_OP).min(MAX_ROOM);
             // A line holds at most an island, the op that it wraps, and its yield.

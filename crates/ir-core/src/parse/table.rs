@@ -28,15 +28,6 @@ impl Place {
         Place((stem as u32) << 24 | number)
     }
 
-    /// The place of the name whose number is greater by `steps`.
-    #[inline]
-    pub fn after(self, steps: usize) -> Option<Place> {
-        let (stem, number) = self.split();
-        let number = u32::try_from(number + steps).ok()?;
-        (self != Place::NONE && number < 10_u32.pow(MAX_DIGITS as u32))
-            .then(|| Place::new(stem, number))
-    }
-
     #[inline]
     fn split(self) -> (usize, usize) {
         ((self.0 >> 24) as usize, (self.0 & 0xFF_FFFF) as usize)
@@ -165,18 +156,6 @@ impl<'a> NameTable<'a> {
                 self.others.insert(name, definition).is_none()
             }
         }
-    }
-
-    /// Names `values` from `first` on, whose number is 0. The table must be empty.
-    pub fn insert_run(&mut self, first: Place, values: impl Iterator<Item = Value>) {
-        let all = &mut self.numbered[first.split().0];
-        all.clear();
-        all.extend(values.map(|first| Some(Definition { first, count: 1 })));
-        self.added.0.extend((first.0..).take(all.len()).map(Place));
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.added.0.is_empty() && self.added.1.is_empty()
     }
 
     /// A point to [go back to](NameTable::forget_since).

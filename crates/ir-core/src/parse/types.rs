@@ -1,7 +1,8 @@
 //! Reads types.
 
 use super::Parser;
-use crate::{DYNAMIC, Diagnostic, FloatKind, Result, Sign, Type, TypeKind};
+use super::affine::{is_identity_map, is_layout};
+use crate::{Attr, DYNAMIC, FloatKind, Result, Sign, Type, TypeKind};
 use smallvec::SmallVec;
 
 type Types = SmallVec<[Type; 4]>;
@@ -17,7 +18,7 @@ impl Parser<'_> {
 
     fn any_type(&mut self) -> Result<Type> {
         self.nested(|p| match p.peek() {
-            Some(b'!') => p.dialect_type(),
+            Some(b'!') => p.bang_type(),
             Some(b'(') => p.signature().map(|(inputs, results)| Type::function(&inputs, &results)),
             _ => p.builtin_type(),
         })
@@ -40,8 +41,15 @@ impl Parser<'_> {
         }
     }
 
-    /// Reads `(inputs) -> results`.
+    /// Reads `(inputs) -> results`, or an alias of that.
     pub fn signature(&mut self) -> Result<(Types, Types)> {
+        if self.peek() == Some(b'!') {
+            let start = self.cursor.pos;
+            return match self.ty()?.signature() {
+                Some((inputs, results)) => Ok((inputs.into(), results.into())),
+                None => Err(self.error_at(start, "this is not a function type")),
+            };
+        }
         let inputs = self.enclosed_types("(", ")")?;
         self.expect("->")?;
         if self.peek() == Some(b'(') {
@@ -50,7 +58,7 @@ impl Parser<'_> {
         Ok((inputs, Types::from_elem(self.ty()?, 1)))
     }
 
-    fn enclosed_types(&mut self, open: &str, close: &str) -> Result<Types> {
+    pub(super) fn enclosed_types(&mut self, open: &str, close: &str) -> Result<Types> {
         let mut types = Types::new();
         self.list(open, close, |p| p.ty().map(|ty| types.push(ty)))?;
         Ok(types)
@@ -75,37 +83,92 @@ impl Parser<'_> {
                 }
                 _ => Err(self.error_at(start, "a complex type takes one integer or float type")),
             },
-            _ if self.peek() == Some(b'<') => self.opaque_type(start),
-            _ => Err(self.expected("`<`")),
+            b"vector" => self.vector_type(),
+            _ => self.memref_type(),
         }
     }
 
     fn tensor_type(&mut self) -> Result<Type> {
+        let shape = self.shape()?;
+        let element = self.element_type("tensor", |kind| !matches!(kind, TypeKind::MemRef(..)))?;
+        let encoding = if shape.is_some() && self.eat(",") { Some(self.attr()?) } else { None };
+        self.expect(">")?;
+        Ok(Type::new(TypeKind::Tensor {
+            shape: shape.as_deref(),
+            element,
+            encoding: encoding.as_ref(),
+        }))
+    }
+
+    fn vector_type(&mut self) -> Result<Type> {
         self.expect("<")?;
-        let mut shape: SmallVec<[i64; 8]> = SmallVec::new();
-        let is_ranked = !self.eat("*");
-        if !is_ranked {
+        let (mut shape, mut scalable) = (Vec::new(), Vec::new());
+        while matches!(self.peek(), Some(b'0'..=b'9' | b'[')) {
+            let is_scalable = self.eat("[");
+            let (start, size) = (self.cursor.pos, self.dimension()?);
+            if size <= 0 {
+                return Err(self.error_at(start, "the sizes of a vector must be positive"));
+            }
+            if is_scalable {
+                self.expect("]")?;
+            }
             self.expect("x")?;
+            shape.push(size);
+            scalable.push(is_scalable);
         }
-        while is_ranked && matches!(self.peek(), Some(b'0'..=b'9' | b'?')) {
+        let element = self.element_type("vector", |kind| {
+            matches!(kind, TypeKind::Int(..) | TypeKind::Float(_) | TypeKind::Index)
+        })?;
+        self.expect(">")?;
+        Ok(Type::new(TypeKind::Vector(&shape, &scalable, element)))
+    }
+
+    fn memref_type(&mut self) -> Result<Type> {
+        let shape = self.shape()?;
+        let element = self.element_type("memref", |_| true)?;
+        let (mut layout, mut space) = (None, None);
+        while self.eat(",") {
+            let (start, attr) = (self.cursor.pos, self.attr()?);
+            if space.is_some() {
+                return Err(self.error_at(start, "the memory space must come last"));
+            }
+            match &shape {
+                _ if !is_layout(&attr) => space = Some(attr),
+                Some(shape) => layout = Some(attr).filter(|it| !is_identity_map(it, shape.len())),
+                None => return Err(self.error_at(start, "a memref needs a rank to have a layout")),
+            }
+        }
+        self.expect(">")?;
+        let space = space.filter(|space| space.as_int() != Some(0));
+        let attrs: Vec<Attr> = layout.into_iter().chain(space).collect();
+        Ok(Type::new(TypeKind::MemRef(Type::shaped(shape.as_deref(), element), &attrs)))
+    }
+
+    /// Reads `<2x?x`, or `<*x` for an unknown rank.
+    fn shape(&mut self) -> Result<Option<SmallVec<[i64; 8]>>> {
+        self.expect("<")?;
+        if self.eat("*") {
+            return self.expect("x").map(|()| None);
+        }
+        let mut shape = SmallVec::new();
+        while matches!(self.peek(), Some(b'0'..=b'9' | b'?')) {
             shape.push(self.dimension()?);
             self.expect("x")?;
         }
-        let start = self.cursor.pos;
-        let element = self.ty()?;
-        if matches!(
+        Ok(Some(shape))
+    }
+
+    fn element_type(&mut self, holder: &str, accepts: fn(&TypeKind<'_>) -> bool) -> Result<Type> {
+        let (start, element) = (self.cursor.pos, self.ty()?);
+        let is_never_element = matches!(
             element.kind(),
             TypeKind::Tensor { .. } | TypeKind::Function(..) | TypeKind::Tuple(_) | TypeKind::None
-        ) {
-            return Err(
-                self.error_at(start, format!("a tensor cannot have elements of type `{element}`"))
-            );
+        );
+        if is_never_element || !accepts(element.kind()) {
+            let message = format!("a {holder} cannot have elements of type `{element}`");
+            return Err(self.error_at(start, message));
         }
-        let encoding =
-            if is_ranked && self.eat(",") { Some(self.attr()?.to_string()) } else { None };
-        self.expect(">")?;
-        let (shape, encoding) = (is_ranked.then_some(&shape[..]), encoding.as_deref());
-        Ok(Type::new(TypeKind::Tensor { shape, element, encoding }))
+        Ok(element)
     }
 
     /// Reads a size or `?`.
@@ -116,60 +179,6 @@ impl Parser<'_> {
         let start = self.cursor.pos;
         i64::try_from(self.decimal()?)
             .map_err(|_| self.error_at(start, "this dimension is too large"))
-    }
-
-    fn dialect_type(&mut self) -> Result<Type> {
-        let start = self.cursor.pos;
-        let name = self.sigil_name(b'!', "a type")?;
-        let has_params = self.is_adjacent() && self.peek() == Some(b'<');
-        if !has_params && !name.contains(&b'.') {
-            let alias = self.type_aliases.get(name).ok_or_else(|| self.undefined_alias(start))?;
-            let target = alias.target;
-            return self.count_alias(start, (alias.depth, alias.len), false).map(|()| target);
-        }
-        self.named_type(start, name, has_params)
-    }
-
-    fn named_type(&mut self, start: usize, name: &[u8], has_params: bool) -> Result<Type> {
-        let Some(dialect) = self.dialect_of(name).filter(|dialect| !dialect.types.is_empty())
-        else {
-            return match self.respelled(&format!("!{}", name.escape_ascii())) {
-                Some(today) => match today.strip_prefix('!') {
-                    Some(name) => self.nested(|p| p.named_type(start, name.as_bytes(), has_params)),
-                    None => super::parse_type(&today, self.registry),
-                },
-                None if has_params => self.opaque_type(start),
-                None => Ok(self.type_as_written(start)),
-            };
-        };
-        let Some(def) = dialect.types.iter().find(|def| def.name.as_bytes() == name) else {
-            return Err(
-                self.error_at(start, format!("there is no type `{}`", self.text_since(start)))
-            );
-        };
-        let params = if has_params { self.enclosed_types("<", ">")? } else { Types::new() };
-        if let Some(param) = params.iter().find(|&&param| !(def.accepts_param)(param)) {
-            return Err(self.error_at(start, format!("`!{}` cannot hold `{param}`", def.name)));
-        }
-        Ok(Type::dialect(def.name, &params))
-    }
-
-    fn opaque_type(&mut self, start: usize) -> Result<Type> {
-        self.skip_angle_brackets()?;
-        Ok(self.type_as_written(start))
-    }
-
-    fn type_as_written(&self, start: usize) -> Type {
-        Type::new(TypeKind::Opaque(&self.text_since(start)))
-    }
-
-    pub(super) fn dialect_of(&self, name: &[u8]) -> Option<&'static crate::Dialect> {
-        let prefix = name.split(|&byte| byte == b'.').next()?;
-        self.registry.dialects().iter().copied().find(|dialect| dialect.name().as_bytes() == prefix)
-    }
-
-    pub(super) fn undefined_alias(&self, start: usize) -> Diagnostic {
-        self.error_at(start, format!("the alias `{}` is not defined", self.text_since(start)))
     }
 
     pub(super) fn type_alias_definition(&mut self) -> Result {
@@ -193,11 +202,7 @@ fn scalar_type(word: &[u8]) -> Option<Type> {
         [b'i', width @ ..] => (Sign::Signless, width),
         [b's', b'i', width @ ..] => (Sign::Signed, width),
         [b'u', b'i', width @ ..] => (Sign::Unsigned, width),
-        [b'f' | b'b', ..] => {
-            let kind = FloatKind::ALL.into_iter().find(|kind| kind.name().as_bytes() == word);
-            return kind.map(|kind| Type::new(TypeKind::Float(kind)));
-        }
-        _ => return None,
+        _ => return Some(Type::new(TypeKind::Float(FloatKind::from_name(word)?))),
     };
     let width: u32 = str::from_utf8(width).ok()?.parse().ok()?;
     (width < 1 << 24).then(|| Type::new(TypeKind::Int(width, sign)))

@@ -1,9 +1,11 @@
 //! Writes attributes, types and strings.
 
-use super::outlet::{CHUNK, Drain};
+use super::outlet::{CHUNK, Drain, Outlet};
+use super::resources::Resources;
 use super::words::{hex_pair, is_plain, push_decimal, push_escaped};
 use crate::attr::wrap;
 use crate::dense::{part_type, read_bits};
+use crate::resource::ELIDED;
 use crate::{Attr, Dense, Key, Type, TypeKind};
 
 /// Tensors of numbers with more elements than this are written in hex.
@@ -13,10 +15,24 @@ const MAX_SPELLED_ELEMENTS: usize = 100;
 pub struct AttrWriter<'a> {
     pub(super) out: &'a mut Vec<u8>,
     pub(super) outlet: &'a mut dyn Drain,
+    pub(super) resources: &'a mut Resources,
     pub(super) elide_above: Option<usize>,
 }
 
 impl AttrWriter<'_> {
+    /// The text that `write` writes.
+    pub(crate) fn render(write: impl FnOnce(&mut AttrWriter<'_>)) -> String {
+        let (mut out, mut outlet, mut resources) =
+            (Vec::new(), Outlet::default(), Resources::default());
+        write(&mut AttrWriter {
+            out: &mut out,
+            outlet: &mut outlet,
+            resources: &mut resources,
+            elide_above: None,
+        });
+        String::from_utf8_lossy(&out).into_owned()
+    }
+
     /// Writes `text` as it is.
     #[inline]
     pub fn text(&mut self, text: &str) {
@@ -27,6 +43,11 @@ impl AttrWriter<'_> {
     #[inline]
     pub fn int(&mut self, value: impl Into<i64>) {
         push_decimal(self.out, value.into());
+    }
+
+    /// Writes an `f64` so that [`Parser::float`](crate::Parser::float) reads the same bits.
+    pub fn float(&mut self, value: f64) {
+        self.number(value.to_bits(), Type::F64);
     }
 
     /// Writes each of `items` with commas between.
@@ -57,7 +78,7 @@ impl AttrWriter<'_> {
     }
 
     /// Writes an item of an array, where the default types of numbers are left out.
-    fn item(&mut self, attr: &Attr) {
+    pub(crate) fn item(&mut self, attr: &Attr) {
         match attr {
             Attr::Int(value, ty) if *ty == Type::I64 => self.int(*value),
             Attr::Float(bits, ty) if *ty == Type::F64 => {
@@ -101,6 +122,23 @@ impl AttrWriter<'_> {
                 self.text(">");
             }
             Attr::Loc(loc) => self.enclosed_loc(loc, None),
+            Attr::Resource(resource) => {
+                let name = self.resources.name_of(resource);
+                self.resource(&name);
+            }
+            Attr::Distinct(id, inner) => {
+                self.text(&format!("distinct[{id}]<"));
+                if **inner != Attr::Unit {
+                    self.attr(inner);
+                }
+                self.text(">");
+            }
+            Attr::Dialect(attr) if attr.def.is_enclosed => {
+                self.text("#");
+                self.text(&attr.def.name.replacen('.', "<", 1));
+                (attr.def.print)(&attr.params, self);
+                self.text(">");
+            }
             Attr::Dialect(attr) => {
                 self.text("#");
                 self.text(attr.def.name);
@@ -108,6 +146,12 @@ impl AttrWriter<'_> {
             }
             Attr::Opaque(attr) => self.text(&attr.text),
         }
+    }
+
+    fn resource(&mut self, name: &[u8]) {
+        self.text("dense_resource<");
+        self.word_or_string(name);
+        self.text(">");
     }
 
     /// Writes `{name = value, ...}`.
@@ -129,7 +173,7 @@ impl AttrWriter<'_> {
         self.word_or_string(name);
     }
 
-    fn word_or_string(&mut self, name: &[u8]) {
+    pub(super) fn word_or_string(&mut self, name: &[u8]) {
         let is_word =
             name.first().is_some_and(|&first| first.is_ascii_alphabetic() || first == b'_')
                 && name
@@ -174,10 +218,10 @@ impl AttrWriter<'_> {
         }
     }
 
-    fn dense(&mut self, dense: &Dense) {
+    pub(crate) fn dense(&mut self, dense: &Dense) {
         let dense = dense.filler().unwrap_or(dense);
         if !dense.is_splat() && self.elide_above.is_some_and(|limit| dense.len() > limit) {
-            return self.text("dense_resource<__elided__>");
+            return self.resource(ELIDED.as_bytes());
         }
         self.text("dense<");
         match dense.bytes() {
@@ -190,9 +234,9 @@ impl AttrWriter<'_> {
         self.text(">");
     }
 
-    fn hex(&mut self, bytes: &[u8], element: Type) {
+    pub(super) fn hex(&mut self, bytes: &[u8], element: Type) {
         self.text("\"0x");
-        if element == Type::I1 {
+        if element.bit_width() == Some(1) {
             let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit);
             self.out.extend(bytes.chunks(8).map(pack).flat_map(hex_pair));
         } else {
@@ -231,6 +275,8 @@ impl AttrWriter<'_> {
             self.text(",");
             self.number(read_bits(imaginary), part_type(element));
             self.text(")");
+        } else if element.bit_width() == Some(1) {
+            self.number(read_bits(bytes), Type::I1);
         } else {
             self.number(read_bits(bytes), element);
         }

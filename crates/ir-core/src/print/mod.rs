@@ -5,6 +5,7 @@ mod locs;
 mod names;
 mod ops;
 mod outlet;
+mod resources;
 mod words;
 
 pub use attrs::AttrWriter;
@@ -14,6 +15,7 @@ use crate::{Attr, Body, Dict, Module, OpDef};
 use locs::Aliases;
 use names::{ModuleNames, Names};
 use outlet::{CHUNK, Drain, Outlet};
+use resources::Resources;
 use std::{fmt, io};
 
 /// How to print. The default is what `tf-opt` prints with no flags.
@@ -34,6 +36,7 @@ pub struct PrintOptions {
 pub struct Printer<'a> {
     out: Vec<u8>,
     outlet: Outlet<'a>,
+    resources: Resources,
     options: &'a PrintOptions,
     aliases: &'a Aliases<'a>,
     scope: Scope<'a>,
@@ -92,6 +95,7 @@ fn print(
     let mut printer = Printer {
         out: Vec::with_capacity(4096),
         outlet: Outlet { sink: sink.map(|sink| sink as _), ..Outlet::default() },
+        resources: Resources::default(),
         options,
         aliases: &aliases,
         scope: Scope { ir, names: &names.top, module: module.map(|module| (module, &names)) },
@@ -103,6 +107,7 @@ fn print(
     printer.op(ir.root());
     printer.text("\n");
     printer.alias_definitions(true);
+    printer.resource_section();
     printer.flush_above(0);
     printer.outlet.error.map_or(Ok(printer.out), Err)
 }
@@ -119,6 +124,7 @@ impl Printer<'_> {
         AttrWriter {
             out: &mut self.out,
             outlet: &mut self.outlet,
+            resources: &mut self.resources,
             elide_above: self.options.elide_elements_above,
         }
     }
@@ -154,8 +160,6 @@ impl fmt::Display for Body {
 
 impl fmt::Display for Attr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut out = Vec::new();
-        AttrWriter { out: &mut out, outlet: &mut Outlet::default(), elide_above: None }.attr(self);
-        write_lossy(f, &out)
+        f.write_str(&AttrWriter::render(|w| w.attr(self)))
     }
 }

@@ -122,11 +122,14 @@ impl Printer<'_> {
 
     fn properties(&mut self, op: Op) {
         let (def, attrs) = (self.scope.ir.def(op), self.scope.ir.attrs(op));
-        let unknown = attrs.get(UNKNOWN_PROPERTIES).and_then(Attr::as_dict);
-        let is_property =
-            |(key, _): &(Key, &Attr)| unknown.is_some() || def.properties().contains(key);
-        let mut properties = unknown.unwrap_or(attrs).iter().filter(is_property).peekable();
-        if properties.peek().is_some() || unknown.is_some() {
+        if let Some(unknown) = attrs.get(UNKNOWN_PROPERTIES) {
+            self.text(" <");
+            self.attrs().attr(unknown);
+            return self.text(">");
+        }
+        let is_property = |(key, _): &(Key, &Attr)| def.properties().contains(key);
+        let mut properties = attrs.iter().filter(is_property).peekable();
+        if properties.peek().is_some() {
             self.text(" <");
             self.attrs().dict(properties);
             self.text(">");

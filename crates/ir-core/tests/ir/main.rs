@@ -1,5 +1,6 @@
 //! Tests of the IR through its public interface. Ops of the `t` dialect are unregistered.
 
+mod builtins;
 mod edit;
 mod module;
 mod parse;

@@ -86,6 +86,6 @@ fn bounded(ty: Type) -> Option<Type> {
     }
     let encoding =
         format!("#mhlo.type_extensions<bounds = [{bound}{}]>", ", ?".repeat(shape.len() - 1));
-    let (shape, encoding) = (Some(&shape[..]), Some(&encoding[..]));
+    let (shape, encoding) = (Some(&shape[..]), Some(&Attr::opaque(encoding, None)));
     Some(Type::new(TypeKind::Tensor { shape, element: ty.element(), encoding }))
 }
