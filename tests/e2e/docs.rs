@@ -91,7 +91,7 @@ fn ops_page() -> String {
          from constants. Calls and control flow take their types from their bodies, and ops without results\n\
          need neither. A star marks an op of TensorFlow's registry that is not among those the dialect verifies.\n",
     );
-    let registry = Signature::all().iter().filter(|op| op.outputs().len() > 0);
+    let registry = Signature::all().filter(|op| op.outputs().len() > 0);
     let names = Vec::from_iter(registry.map(|op| format!("tf.{}", op.name())));
     let groups = [
         ("A shape function and a kernel", true, true),

@@ -8,7 +8,7 @@ from typing import Any
 
 Shape = tuple[int, ...] | None
 
-TABLE = Path(__file__).resolve().parents[2] / "crates/dialect-tf/src/table/ops.in"
+TABLE = Path(__file__).resolve().parents[2] / "crates/dialect-tf/src/table/generated.rs"
 # Element types by DataType number, the most useful first.
 ELEMENTS = {
     **{1: "f32", 3: "i32", 9: "i64", 10: "i1", 8: "complex<f32>", 2: "f64", 4: "ui8", 6: "i8", 5: "i16"},
@@ -88,8 +88,8 @@ def literal(values: tuple[int, ...], shape: tuple[int, ...]) -> str:
 
 def stored_attrs() -> dict[str, set[str]]:
     """The attributes that each op of the dialect stores. Its others follow from its types."""
-    rows = (line for line in TABLE.read_text().splitlines() if line.startswith("    "))
-    return {row.split()[0]: set(re.findall(r'"(\w+)"', row)) for row in rows}
+    entries = re.findall(r"^    (\w+) \{\n(.*?)^    \}", TABLE.read_text(), re.M | re.S)
+    return {name: set(re.findall(r"attr (\w+):", body)) for name, body in entries}
 
 
 class Sampler:

@@ -1,18 +1,18 @@
 //! TensorFlow's `tf`, `tf_type` and `tf_saved_model` dialects.
 //!
-//! The ops are rows of a table, named by [`Tf`]. Those that passes often handle also have a typed
-//! view in [`ops`]. An op that is not in the table is carried through, with unknown effects.
+//! The ops are rows of a table, named by [`Tf`]. Those that passes handle also have a typed view
+//! and a builder in [`ops`]. An op that is not in the table is carried through, with unknown effects.
 //!
 //! ```
-//! use atoll_dialect_tf::{Tf, ops::Const};
-//! use atoll_ir_core::{Body, Dense, Loc, Type, dict, ops::func::Return};
+//! use atoll_dialect_tf::ops::{AddV2, Const};
+//! use atoll_ir_core::{Body, Dense, Loc, Type, ops::func::Return};
 //!
 //! let ty = Type::scalar(Type::F32);
 //! let mut ir = Body::function("add_one", &[ty], &[ty], Loc::Unknown);
 //! let (entry, x) = (ir.body(ir.root()), ir.func_args()[0]);
 //! let mut b = ir.at_end(entry);
 //! let one = Const::build(&mut b, Dense::scalar(Type::F32, 1));
-//! let sum = b.value(Tf::AddV2, &[x, one], ty, dict! {});
+//! let sum = AddV2::build(&mut b, x, one).z(&b);
 //! Return::build(&mut b, &[sum]);
 //! assert!(ir.to_string().contains(r#""tf.AddV2"(%arg0, %cst)"#));
 //! ```
@@ -25,7 +25,6 @@ pub mod fold;
 pub mod keys;
 mod older;
 pub mod ops;
-mod packed;
 pub mod saved_model;
 pub mod shape;
 pub mod signature;
@@ -34,6 +33,8 @@ pub mod types;
 mod verify;
 pub mod wire;
 
+#[doc(hidden)]
+pub use ops::support as __macros;
 pub use table::{Tf, TfTraits, op_def};
 
 use atoll_ir_core::{Dialect, Registry};

@@ -1,6 +1,7 @@
 //! TensorFlow's TPU ops, and what describes a TPU system and a program's place on it.
 //!
-//! [`ops`] has the views and builders. A module lists its [`Devices`]; with a [`Topology`], they
+//! [`ops`] has each op's view, builder and verifier, and [`DIALECT`] puts the verifiers to work. A
+//! module lists its [`Devices`]; with a [`Topology`], they
 //! give a cluster its [`Assignment`]. A [`Sharding`] divides a tensor among a replica's cores, and
 //! the compiler learns all this from the [`CompileMetadata`].
 //!
@@ -41,9 +42,17 @@ pub use metadata::{Argument, CompileMetadata, fingerprint};
 pub use sharding::{Sharding, ShardingKind};
 pub use topology::Topology;
 
-use atoll_ir_core::Registry;
+use atoll_ir_core::{Dialect, Registry};
+
+/// The TPU dialect.
+///
+/// TensorFlow writes its ops with the prefix `tf.`, so their names, types and effects are entries
+/// of the `tf` table, which any graph can be read with. This adds what makes sense only on a TPU.
+pub static DIALECT: Dialect = Dialect::new("tf_tpu", &[])
+    .with_body_check(ops::verify)
+    .with_module_check(ops::verify_programs);
 
 /// The dialects that TPU programs use.
 pub fn registry() -> Registry {
-    atoll_dialect_device::registry()
+    atoll_dialect_device::registry().with(&[&DIALECT])
 }

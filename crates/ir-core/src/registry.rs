@@ -16,6 +16,7 @@ pub struct Dialect {
     pub(crate) constant: fn(&mut Builder<'_>, Attr, Type) -> Option<Value>,
     pub(crate) respell: fn(&str) -> Option<String>,
     pub(crate) verify_attrs: Option<fn(&Body, Op) -> Result>,
+    pub(crate) verify_body: Option<fn(&Body) -> Result>,
     pub(crate) verify_module: Option<fn(&Module) -> Result>,
 }
 
@@ -87,6 +88,7 @@ impl Dialect {
             constant: |_, _, _| None,
             respell: |_| None,
             verify_attrs: None,
+            verify_body: None,
             verify_module: None,
         }
     }
@@ -136,6 +138,13 @@ impl Dialect {
     /// has, at any depth, an attribute whose name starts with the dialect's, and may see others.
     pub const fn with_attr_check(mut self, check: fn(&Body, Op) -> Result) -> Self {
         self.verify_attrs = Some(check);
+        self
+    }
+
+    /// Adds a check of each body, which runs once its ops have passed their own. With it, a dialect
+    /// can hold the ops of another to further rules.
+    pub const fn with_body_check(mut self, check: fn(&Body) -> Result) -> Self {
+        self.verify_body = Some(check);
         self
     }
 

@@ -225,6 +225,9 @@ impl Body {
     fn verify_with(&self, registry: &Registry, may_split: bool) -> Result {
         let mut verifier = Verifier { may_split, ..Verifier::new(self, registry) };
         verifier.op(self.root(), self.data(self.root()))?;
+        for check in registry.dialects().iter().filter_map(|dialect| dialect.verify_body) {
+            check(self)?;
+        }
         verifier.misplaced_use
     }
 

@@ -1,18 +1,24 @@
 //! Constants, and ops that pass a value on.
 
-use crate::Tf;
+use crate::{Tf, tf_view};
 use atoll_ir_core::ops::VALUE;
-use atoll_ir_core::{Attr, Body, Builder, Dense, Dict, Op, Type, Value, dict, view};
+use atoll_ir_core::{Attr, Body, Builder, Dense, Dict, Op, Type, Value, dict};
 
-view! {
+tf_view! {
     /// A constant tensor.
-    pub struct Const = Tf::Const.def();
+    pub struct Const = Const() -> (output);
+    required value: Attr;
+}
+
+tf_view! {
     /// Returns its operand.
-    pub struct Identity = Tf::Identity.def();
+    pub struct Identity = Identity(input) -> (output);
+}
+
+tf_view! {
     /// Converts a tensor to another element type, or says more or less of its shape.
-    pub struct Cast = Tf::Cast.def();
-    /// Does nothing; a place for control edges to meet.
-    pub struct NoOp = Tf::NoOp.def();
+    pub struct Cast = Cast(x) -> (y);
+    optional truncate "Truncate": bool = false;
 }
 
 /// Whether `op` belongs to the `tf` dialect, be it in the table or not.
@@ -38,9 +44,13 @@ impl Const {
         b.value(Tf::Const, &[], value.ty(), dict! { VALUE => value })
     }
 
-    pub(crate) fn materialize(b: &mut Builder<'_>, value: Attr, ty: Type) -> Option<Value> {
-        (value.ty()?.is_tensor() && ty.is_tensor())
-            .then(|| b.value(Tf::Const, &[], ty, dict! { VALUE => value }))
+    /// Adds a constant of the type `ty`, if `value` is a tensor. Unlike a [`Dense`], it may be one
+    /// whose elements are not at hand.
+    pub fn materialize(b: &mut Builder<'_>, value: Attr, ty: Type) -> Option<Value> {
+        if !value.ty()?.is_tensor() || !ty.is_tensor() {
+            return None;
+        }
+        Some(b.value(Tf::Const, &[], ty, dict! { VALUE => value }))
     }
 }
 
@@ -55,13 +65,17 @@ impl Identity {
 impl Cast {
     /// Adds a cast of `input` to `ty` that rounds, and returns its result.
     pub fn build(b: &mut Builder<'_>, input: Value, ty: Type) -> Value {
-        b.value(Tf::Cast, &[input], ty, dict! { "Truncate" => false })
+        b.value(Tf::Cast, &[input], ty, dict! { Self::TRUNCATE => false })
+    }
+
+    /// [`Cast::build`] without the attribute `Truncate`, as some of TensorFlow's passes write it.
+    pub fn build_bare(b: &mut Builder<'_>, input: Value, ty: Type) -> Value {
+        b.value(Tf::Cast, &[input], ty, Dict::EMPTY)
     }
 }
 
-impl NoOp {
-    /// Adds the op.
-    pub fn build(b: &mut Builder<'_>) -> Self {
-        NoOp(b.op(Tf::NoOp, &[], &[], Dict::EMPTY))
-    }
+/// Whether `op` is an `Identity` or an `IdentityN`, each of whose results is the operand at its index.
+#[inline]
+pub fn is_identity(ir: &Body, op: impl Into<Op>) -> bool {
+    matches!(Tf::of(ir, op), Some(Tf::Identity | Tf::IdentityN))
 }

@@ -1,52 +1,40 @@
 //! Ops on resource variables.
 
-use crate::Tf;
-use atoll_ir_core::{Body, Builder, Type, Value, dict, view};
+use crate::{Tf, tf_op, tf_view};
+use atoll_ir_core::{Builder, Dict, Value, dict};
 
-view! {
+tf_op! {
     /// A handle to the variable with a given container and name.
-    pub struct VarHandle = Tf::VarHandleOp.def();
-    /// The value of a variable.
-    pub struct ReadVariable = Tf::ReadVariableOp.def();
-    /// Sets a variable.
-    pub struct AssignVariable = Tf::AssignVariableOp.def();
+    pub struct VarHandle = VarHandleOp() -> (resource);
+    required container: Bytes;
+    required shared_name: Bytes;
 }
 
-impl ReadVariable {
-    /// Adds a read of `resource`, whose value has the type `ty`.
-    pub fn build(b: &mut Builder<'_>, resource: Value, ty: Type) -> Self {
-        ReadVariable(b.op(Tf::ReadVariableOp, &[resource], &[ty], dict! {}))
-    }
+tf_op! {
+    /// A handle to a variable that only its own function knows.
+    pub struct LocalVariable = MlirLocalVarOp() -> (resource);
+}
 
-    /// The variable.
-    pub fn resource(self, ir: &Body) -> Value {
-        ir.operand(self, 0)
-    }
+tf_op! {
+    /// The value of a variable.
+    pub struct ReadVariable = ReadVariableOp(resource) -> (value);
+}
 
-    /// What was read.
-    pub fn value(self, ir: &Body) -> Value {
-        ir.result(self, 0)
-    }
+tf_view! {
+    /// Sets a variable.
+    pub struct AssignVariable = AssignVariableOp(resource, value) -> ();
+    optional validate_shape: bool = false;
 }
 
 impl AssignVariable {
     /// Adds a write of `value` to `resource`.
     pub fn build(b: &mut Builder<'_>, resource: Value, value: Value) -> Self {
-        AssignVariable(b.op(
-            Tf::AssignVariableOp,
-            &[resource, value],
-            &[],
-            dict! { "validate_shape" => false },
-        ))
+        let attrs = dict! { Self::VALIDATE_SHAPE => false };
+        AssignVariable(b.op(Tf::AssignVariableOp, &[resource, value], &[], attrs))
     }
 
-    /// The variable.
-    pub fn resource(self, ir: &Body) -> Value {
-        ir.operand(self, 0)
-    }
-
-    /// What is written.
-    pub fn value(self, ir: &Body) -> Value {
-        ir.operand(self, 1)
+    /// [`AssignVariable::build`] without `validate_shape`, as some of TensorFlow's passes write it.
+    pub fn build_bare(b: &mut Builder<'_>, resource: Value, value: Value) -> Self {
+        AssignVariable(b.op(Tf::AssignVariableOp, &[resource, value], &[], Dict::EMPTY))
     }
 }

@@ -9,42 +9,25 @@
 //! assert_eq!(matmul.attr("transpose_a").unwrap().default(), Some(false.into()));
 //! ```
 
-use crate::packed::{Lists, Strings};
-use crate::{Tf, attrs, types};
-use atoll_ir_core::{Attr, Body, Dense, Key, Op, Type};
-use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
-use std::{fmt, str::FromStr};
+mod generated;
+mod notation;
 
-include!("registry.in");
+pub use notation::{Arg, AttrKind, AttrSpec};
+
+use crate::Tf;
+use atoll_ir_core::{Attr, Body, Op};
+use generated::DECLARATIONS;
+use notation::cut;
+use std::sync::OnceLock;
 
 /// What the registry declares for one op.
-// Its name in `TEXT`; its inputs, outputs and attributes in `LISTS`; whether it is stateful.
-#[derive(PartialEq, Eq)]
-pub struct Signature([u16; 5]);
-
-/// One input or output, which may stand for any number of tensors.
-// Its name and those of its three attributes in `TEXT`; its data type; whether it is a reference.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Arg(&'static [u16; 6]);
-
-/// One attribute that an op declares.
-// Its name, default and allowed types in `TEXT`; its kind; whether it is a list; whether it has a
-// default.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct AttrSpec(&'static [u16; 6]);
-
-/// What an attribute, or each item of a list attribute, holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
-pub enum AttrKind {
-    String,
-    Int,
-    Float,
-    Bool,
-    Type,
-    Shape,
-    Tensor,
-    Func,
+#[derive(Debug, PartialEq, Eq)]
+pub struct Signature {
+    name: &'static str,
+    inputs: Box<[Arg]>,
+    outputs: Box<[Arg]>,
+    attrs: Box<[AttrSpec]>,
+    is_stateful: bool,
 }
 
 /// The attribute `key` of a `tf` op, or else the default that the registry gives it.
@@ -56,57 +39,71 @@ pub fn attr_or_default(ir: &Body, op: impl Into<Op>, key: &str) -> Option<Attr> 
 impl Tf {
     /// The registry's entry. Ops that exist only in MLIR, such as `tf.IfRegion`, have none.
     pub fn signature(self) -> Option<&'static Signature> {
-        // One more than the index of the entry, once it has been searched for.
-        static FOUND: [AtomicU16; crate::table::COUNT] = [const { AtomicU16::new(0) }; _];
-        let found = &FOUND[self as usize];
-        if found.load(Relaxed) == 0 {
-            let index = Signature::index(&self.name()["tf.".len()..]);
-            found.store(index.unwrap_or(SIGNATURES.len()) as u16 + 1, Relaxed);
-        }
-        SIGNATURES.get(usize::from(found.load(Relaxed)) - 1)
+        static FOUND: [OnceLock<Option<&Signature>>; crate::table::COUNT] =
+            [const { OnceLock::new() }; _];
+        *FOUND[self as usize].get_or_init(|| Signature::find(&self.name()["tf.".len()..]))
     }
 }
 
 impl Signature {
     /// The op with this name, such as `MatMul`.
     pub fn find(name: &str) -> Option<&'static Signature> {
-        Signature::index(name).map(|index| &SIGNATURES[index])
-    }
-
-    fn index(name: &str) -> Option<usize> {
-        SIGNATURES.binary_search_by(|op| op.name().cmp(name)).ok()
+        let compare = |text: &&str| text.bytes().take_while(|&byte| byte != b'(').cmp(name.bytes());
+        DECLARATIONS.binary_search_by(compare).ok().map(Signature::at)
     }
 
     /// The entry for `op`, which need not be in the table of [`Tf`].
     pub fn of(ir: &Body, op: impl Into<Op>) -> Option<&'static Signature> {
         let op = op.into();
-        Tf::of(ir, op)
-            .map_or_else(|| Signature::find(ir.name(op).strip_prefix("tf.")?), Tf::signature)
+        match Tf::of(ir, op) {
+            Some(kind) => kind.signature(),
+            None => Signature::find(ir.name(op).strip_prefix("tf.")?),
+        }
     }
 
     /// Every op, in order of name.
-    pub fn all() -> &'static [Signature] {
-        &SIGNATURES
+    pub fn all() -> impl ExactSizeIterator<Item = &'static Signature> {
+        (0..DECLARATIONS.len()).map(Signature::at)
+    }
+
+    /// An entry is read when it is first asked for, so a program pays only for the ops it meets.
+    fn at(index: usize) -> &'static Signature {
+        static READ: [OnceLock<Box<Signature>>; DECLARATIONS.len()] =
+            [const { OnceLock::new() }; _];
+        READ[index].get_or_init(|| Box::new(Signature::parse(DECLARATIONS[index])))
+    }
+
+    fn parse(text: &'static str) -> Signature {
+        let (name, rest) = cut(text, '(');
+        let (inputs, rest) = cut(rest, ')');
+        let (outputs, rest) = cut(cut(rest, '(').1, ')');
+        Signature {
+            name,
+            inputs: Arg::parse_all(inputs),
+            outputs: Arg::parse_all(outputs),
+            attrs: rest.lines().skip(1).map(AttrSpec::parse).collect(),
+            is_stateful: rest.starts_with(" stateful"),
+        }
     }
 
     /// The name, such as `MatMul`.
     pub fn name(&self) -> &'static str {
-        TEXT.get(self.0[0])
+        self.name
     }
 
     /// The inputs, in order.
-    pub fn inputs(&self) -> impl ExactSizeIterator<Item = Arg> + Clone + use<> {
-        LISTS.get(self.0[1]).iter().map(|&row| Arg(&ARGS[usize::from(row)]))
+    pub fn inputs(&self) -> impl ExactSizeIterator<Item = Arg> + Clone {
+        self.inputs.iter().copied()
     }
 
     /// The outputs, in order.
-    pub fn outputs(&self) -> impl ExactSizeIterator<Item = Arg> + Clone + use<> {
-        LISTS.get(self.0[2]).iter().map(|&row| Arg(&ARGS[usize::from(row)]))
+    pub fn outputs(&self) -> impl ExactSizeIterator<Item = Arg> + Clone {
+        self.outputs.iter().copied()
     }
 
     /// The attributes, in the order of their declaration.
-    pub fn attrs(&self) -> impl ExactSizeIterator<Item = AttrSpec> + Clone + use<> {
-        LISTS.get(self.0[3]).iter().map(|&row| AttrSpec(&ATTRS[usize::from(row)]))
+    pub fn attrs(&self) -> impl ExactSizeIterator<Item = AttrSpec> + Clone {
+        self.attrs.iter().copied()
     }
 
     /// The attribute called `name`.
@@ -116,128 +113,9 @@ impl Signature {
 
     /// Whether two runs on the same inputs may differ, or a run changes anything.
     pub fn is_stateful(&self) -> bool {
-        self.0[4] != 0
+        self.is_stateful
     }
 }
-
-impl Arg {
-    /// The name.
-    pub fn name(self) -> &'static str {
-        TEXT.get(self.0[0])
-    }
-
-    /// The attribute that holds its data type.
-    pub fn type_attr(self) -> Option<Key> {
-        self.key(1)
-    }
-
-    /// The attribute that says how many tensors of one type it stands for.
-    pub fn number_attr(self) -> Option<Key> {
-        self.key(2)
-    }
-
-    /// The attribute that lists the data type of each tensor it stands for.
-    pub fn type_list_attr(self) -> Option<Key> {
-        self.key(3)
-    }
-
-    /// Its data type, if that is fixed; never a reference. See [`types::from_data_type`].
-    pub fn data_type(self) -> Option<i32> {
-        (self.0[4] != 0).then(|| self.0[4].into())
-    }
-
-    /// Whether it is a reference to a tensor of its data type.
-    pub fn is_ref(self) -> bool {
-        self.0[5] != 0
-    }
-
-    /// Whether it stands for a list of tensors.
-    pub fn is_list(self) -> bool {
-        self.0[2] != 0 || self.0[3] != 0
-    }
-
-    fn key(self, field: usize) -> Option<Key> {
-        (self.0[field] != 0).then(|| TEXT.get(self.0[field]))
-    }
-}
-
-impl AttrSpec {
-    /// The name.
-    pub fn name(self) -> Key {
-        TEXT.get(self.0[0])
-    }
-
-    /// What it holds, or what each of its items does.
-    pub fn kind(self) -> AttrKind {
-        use AttrKind::*;
-        [String, Int, Float, Bool, Type, Shape, Tensor, Func][usize::from(self.0[3])]
-    }
-
-    /// Whether it is a list.
-    pub fn is_list(self) -> bool {
-        self.0[4] != 0
-    }
-
-    /// Whether a node may leave it out.
-    pub fn has_default(self) -> bool {
-        self.0[5] != 0
-    }
-
-    /// The default, as importing a graph would write it: an `i64`, an `f32`, an array and so on.
-    /// The default `DT_INVALID` of a few type attributes has no such form.
-    pub fn default(self) -> Option<Attr> {
-        let text = TEXT.get(self.0[1]);
-        if !self.has_default() {
-            return None;
-        }
-        if !self.is_list() {
-            return decode(self.kind(), text);
-        }
-        let items = text.split_terminator(';').map(|item| decode(self.kind(), item));
-        items.collect::<Option<_>>().map(Attr::Array)
-    }
-
-    /// The data types that a type attribute may hold. If there are none, it may hold any.
-    pub fn allowed_types(self) -> impl Iterator<Item = i32> + Clone {
-        numbers(TEXT.get(self.0[2]))
-    }
-}
-
-fn decode(kind: AttrKind, text: &str) -> Option<Attr> {
-    let element = |text: &str| types::from_data_type(text.parse().ok()?);
-    Some(match kind {
-        AttrKind::String => text.into(),
-        AttrKind::Int => text.parse::<i64>().ok()?.into(),
-        AttrKind::Float => Attr::float(text.parse().ok()?, Type::F32),
-        AttrKind::Bool => (text == "1").into(),
-        AttrKind::Type => element(text)?.into(),
-        AttrKind::Shape if text == "*" => attrs::shape(None),
-        AttrKind::Shape => attrs::shape(Some(&Vec::from_iter(numbers(text)))),
-        AttrKind::Tensor => {
-            let (data_type, rest) = text.split_once(':')?;
-            let (shape, values) = rest.split_once(':')?;
-            let ty = Type::tensor(&Vec::from_iter(numbers(shape)), element(data_type)?);
-            Dense::from_ints(ty, numbers(values)).into()
-        }
-        AttrKind::Func => Attr::symbol(text),
-    })
-}
-
-fn numbers<T: FromStr>(text: &str) -> impl Iterator<Item = T> + Clone {
-    text.split(' ').filter_map(|number| number.parse().ok())
-}
-
-macro_rules! debug_as_name {
-    ($($ty:ty)*) => {$(
-        impl fmt::Debug for $ty {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(self.name())
-            }
-        }
-    )*};
-}
-
-debug_as_name!(Signature Arg AttrSpec);
 
 #[cfg(test)]
 mod tests {
@@ -249,8 +127,21 @@ mod tests {
 
     #[test]
     fn every_op_is_found_by_name() {
-        assert!(Signature::all().iter().all(|op| Signature::find(op.name()) == Some(op)));
+        assert!(Signature::all().all(|op| Signature::find(op.name()) == Some(op)));
         assert_eq!(Tf::IfRegion.signature(), None);
+    }
+
+    #[test]
+    fn every_type_and_default_can_be_read() {
+        for op in Signature::all() {
+            for arg in op.inputs().chain(op.outputs()) {
+                let keys = [arg.type_attr(), arg.number_attr(), arg.type_list_attr()];
+                assert!(keys.into_iter().flatten().all(|key| op.attr(key).is_some()), "{op:?}");
+            }
+            for attr in op.attrs() {
+                assert_eq!(attr.default().is_some(), attr.has_default(), "{attr:?}");
+            }
+        }
     }
 
     #[test]
@@ -259,6 +150,7 @@ mod tests {
         assert_eq!(default("Conv2D", "explicit_paddings"), "[]");
         assert_eq!(default("Conv2D", "data_format"), "\"NHWC\"");
         assert_eq!(default("LeakyRelu", "alpha"), "2.000000e-01 : f32");
+        assert_eq!(default("PrintV2", "end"), "\"\\0A\"");
         assert_eq!(default("Shape", "out_type"), "i32");
         assert_eq!(default("Placeholder", "shape"), "#tf_type.shape<*>");
         assert_eq!(default("ImageSummary", "bad_color"), "dense<[255, 0, 0, 255]> : tensor<4xui8>");

@@ -1,5 +1,17 @@
-//! The table of `tf` ops. Its rows are generated; all of it is static data.
+//! The table of `tf` ops, which is all static data. `generated.rs` has an entry for each:
+//!
+//! ```text
+//! AssignVariableOp {
+//!     operands RESOURCE, DATA_TYPES;                  // The types that each may have.
+//!     attr validate_shape: Bool;                      // A property, and its rule.
+//!     effects LISTED [Write VARIABLE Operand 0];      // Or NONE, or UNKNOWN.
+//! }
+//! ```
+//!
+//! `results` and `regions` are like `operands`, `traits` has [`TfTraits`] and `structure` [`Traits`]. An
+//! `attr` that ends in `.or(value)` is filled in when an op is read without it.
 
+pub(crate) mod constraints;
 mod others;
 mod result_names;
 mod traits;
@@ -9,16 +21,17 @@ pub use traits::TfTraits;
 
 use crate::effects::{Listed, Target};
 use crate::{canonicalize, effects, fold, verify};
-use atoll_ir_core::{Access, Body, Dict, Effects, Key, Kind, Op, OpDef, Traits, dict};
+use atoll_ir_core::{Access, Body, Count, Dict, Effects, Key, Kind, Op, OpDef, Traits};
+use constraints::Literal::{Flag, Text};
+use constraints::*;
 
 const NONE: Effects = Effects::None;
 const UNKNOWN: Effects = Effects::Unknown;
 const LISTED: Effects = Effects::Computed(effects::of);
 
+// Each entry is matched on its own: one pattern for the whole table takes quadratic time.
 macro_rules! table {
-    ($($op:ident [$($trait:ident)*] [$($tf_trait:ident)*] $effects:ident
-        [$($access:ident $resource:ident $target:ident $($index:literal)?),*]
-        [$($property:literal),*];)*) => {
+    ($($op:ident $entry:tt)*) => {
         /// A kind of op of the `tf` dialect, named as TensorFlow names it.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[allow(missing_docs, non_camel_case_types)]
@@ -27,55 +40,56 @@ macro_rules! table {
 
         pub(crate) const COUNT: usize = [$(Tf::$op),*].len();
         static KINDS: [Tf; COUNT] = [$(Tf::$op),*];
-        static TRAITS: [TfTraits; COUNT] =
-            [$(TfTraits::from_bits_retain(0 $(| TfTraits::$tf_trait.bits())*)),*];
-        static DEFS: [OpDef; COUNT] = [$(define(
-            concat!("tf.", stringify!($op)),
-            Tf::$op,
-            Traits::empty()$(.union(Traits::$trait))*,
-            $effects,
-            &[$($property),*],
-        )),*];
+        static ENTRIES: [Entry; COUNT] = [$(entry! $entry),*];
+        static DEFS: [OpDef; COUNT] = [$(define(concat!("tf.", stringify!($op)), Tf::$op)),*];
+    };
+}
 
-        impl Tf {
-            /// The effects that every op of the kind has.
-            pub(crate) fn listed_effects(self) -> &'static [Listed] {
-                match self {
-                    $(Tf::$op => &[$(
-                        Listed(Access::$access, effects::$resource, Target::$target$(($index))?)
-                    ),*]),*
-                }
-            }
+macro_rules! entry {
+    (
+        $(operands $($operands:expr),+;)?
+        $(results $($results:expr),+;)?
+        $(regions $count:ident($regions:literal);)?
+        $(attr $key:ident: $ty:ident $(.$rule:ident($($bound:expr)?))*;)*
+        $(structure $($structure:ident)|+;)?
+        $(traits $($trait:ident)|+;)?
+        effects $effects:ident $([$($access:ident $resource:ident $target:ident $($at:literal)?),*])?;
+    ) => {
+        Entry {
+            constraints: Constraints {
+                operands: &[$($($operands),+)?],
+                results: &[$($($results),+)?],
+                regions: [$(Count::$count($regions),)? Count::NONE][0],
+                attrs: &[$(AttrRule::new(AttrType::$ty)$(.$rule($($bound)?))*),*],
+            },
+            properties: &[$(stringify!($key)),*],
+            structure: Traits::empty()$($(.union(Traits::$structure))+)?,
+            traits: TfTraits::empty()$($(.union(TfTraits::$trait))+)?,
+            effects: $effects,
+            listed: &[$($(Listed(Access::$access, effects::$resource, Target::$target$(($at))?)),*)?],
         }
     };
 }
 
-macro_rules! defaults {
-    ($($op:ident [$($key:literal => $value:expr),*];)*) => {
-        fn defaults(def: &OpDef) -> Dict {
-            match KINDS[usize::from(def.id())] {
-                $(Tf::$op => dict! { $($key => $value),* },)*
-                _ => Dict::EMPTY,
-            }
-        }
-    };
-}
-
-include!("ops.in");
-include!("defaults.in");
-
-const fn define(
-    name: &'static str,
-    kind: Tf,
-    traits: Traits,
-    effects: Effects,
+struct Entry {
+    constraints: Constraints,
     properties: &'static [Key],
-) -> OpDef {
-    let [operands, results, regions] = verify::counts(kind);
+    structure: Traits,
+    traits: TfTraits,
+    effects: Effects,
+    /// The effects that every op of the kind has.
+    listed: &'static [Listed],
+}
+
+include!("generated.rs");
+
+const fn define(name: &'static str, kind: Tf) -> OpDef {
+    let Entry { ref constraints, properties, structure, effects, .. } = ENTRIES[kind as usize];
+    let [operands, results, regions] = constraints.counts();
     let def = OpDef::new(name)
         .with_counts(operands, results, regions)
         .with_id(kind as u16)
-        .with_traits(traits)
+        .with_traits(structure)
         .with_effects(effects)
         .with_properties(properties)
         .with_defaults(defaults)
@@ -87,6 +101,11 @@ const fn define(
         Tf::Const => def.with_result_name(|_, _, _| Some("cst".into())),
         _ => def.with_result_name(result_names::result_name),
     }
+}
+
+fn defaults(def: &OpDef) -> Dict {
+    let rules = def.properties().iter().zip(ENTRIES[usize::from(def.id())].constraints.attrs);
+    rules.filter_map(|(&key, rule)| Some((key, rule.default()?))).collect()
 }
 
 impl Tf {
@@ -131,7 +150,17 @@ impl Tf {
     /// What TensorFlow declares about the kind.
     #[inline]
     pub fn traits(self) -> TfTraits {
-        TRAITS[self as usize]
+        ENTRIES[self as usize].traits
+    }
+
+    #[inline]
+    pub(crate) fn constraints(self) -> &'static Constraints {
+        &ENTRIES[self as usize].constraints
+    }
+
+    /// The effects that every op of the kind has.
+    pub(crate) fn listed_effects(self) -> &'static [Listed] {
+        ENTRIES[self as usize].listed
     }
 }
 

@@ -2,8 +2,7 @@
 
 use super::check::{Check, ensure};
 use crate::{Tf, keys, ops, types};
-use atoll_ir_core::ops::func::FUNCTION_TYPE;
-use atoll_ir_core::{Attr, Body, Key, Module, Result, Type, parse_module};
+use atoll_ir_core::{Attr, Body, Key, Module, Result, Type};
 use smallvec::SmallVec;
 
 fn function<'m>(c: Check<'_>, name: Option<&Attr>, module: &'m Module) -> Result<&'m Body> {
@@ -98,26 +97,5 @@ pub(super) fn variadic_reducer(c: Check<'_>, module: &Module) -> Result {
         "needs `@{}` to be one block",
         reducer.func_name()
     );
-    Ok(())
-}
-
-pub(super) fn host_function(c: Check<'_>, module: &Module) -> Result {
-    const KEY: Key = "host_mlir_module";
-    let Some(text) = c.ir.bytes_attr(c.op, KEY).filter(|text| !text.is_empty()) else {
-        return Ok(());
-    };
-    let host = parse_module(text, KEY, module.registry()).map_err(|error| {
-        c.error(format_args!("has no readable module in `{KEY}`: {}", error.message()))
-    })?;
-    let ty =
-        host.lookup("host_func").and_then(|func| host[func].attr(host[func].root(), FUNCTION_TYPE));
-    let Some((inputs, results)) = ty.and_then(|ty| ty.as_type()?.signature()) else {
-        return Err(c.error(format_args!("has no function `@host_func` in `{KEY}`")));
-    };
-    let sides =
-        [("operand", c.inputs.len(), inputs.len()), ("result", c.outputs.len(), results.len())];
-    for (what, own, hosts) in sides {
-        ensure!(c, own == hosts, "has {own} {what}(s), but `@host_func` has {hosts}");
-    }
     Ok(())
 }

@@ -18,8 +18,6 @@ mod slicing;
 mod traits;
 mod xla;
 
-pub(crate) use declared::counts;
-
 use crate::Tf;
 use atoll_ir_core::{Body, Module, Op, Result};
 use check::Check;
@@ -88,8 +86,7 @@ fn verify_by_kind(c: Check<'_>) -> Result {
         SplitV => joining::split_by_sizes(c),
         Squeeze => shapes::squeeze(c),
         StridedSlice | StridedSliceGrad => slicing::strided_slice(c),
-        TPUExecuteAndUpdateVariables => runtime::execute_and_update(c),
-        TPUPartitionedInputV2 => runtime::partitioned_input(c),
+
         TensorListStack => c.input_rank(1, 0..=1),
         TensorScatterUpdate => slicing::scatter_update(c),
         Tile => shapes::tile(c),
@@ -140,7 +137,7 @@ pub(crate) fn verify_symbols(ir: &Body, op: Op, module: &Module) -> Result {
         XlaReduceWindow => calls::binary_function(c, "computation", module).map(drop),
         XlaSelectAndScatter => calls::select_and_scatter(c, module),
         XlaVariadicReduceV2 => calls::variadic_reducer(c, module),
-        _XlaHostComputeMlir => calls::host_function(c, module),
+
         _ => Ok(()),
     }
 }

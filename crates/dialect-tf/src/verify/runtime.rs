@@ -43,32 +43,6 @@ pub(super) fn parse_example(c: Check<'_>) -> Result {
     one_for_each(c, "dense_shapes", defaults, "dense feature(s)")
 }
 
-pub(super) fn execute_and_update(c: Check<'_>) -> Result {
-    let args = &c.inputs[..c.inputs.len() - 1];
-    let variables = c.types(args).filter(|&ty| types::is_resource(ty)).count();
-    for (key, least) in [("device_var_reads_indices", 0), ("device_var_updates_indices", -1)] {
-        one_for_each(c, key, variables, "variable(s)")?;
-        ensure!(
-            c,
-            c.int_list(key).all(|index| index >= least),
-            "has an index below {least} in `{key}`"
-        );
-    }
-    Ok(())
-}
-
-pub(super) fn partitioned_input(c: Check<'_>) -> Result {
-    let parts = c.int_list("partition_dims").fold(1i64, i64::saturating_mul);
-    let (wanted, count) = (if c.is_set("is_packed") { 1 } else { parts }, c.inputs.len());
-    let is_replicated = c.list("partition_dims").is_empty() && !c.is_set("is_packed");
-    ensure!(
-        c,
-        is_replicated || count as i64 == wanted,
-        "has {count} operand(s), but needs {wanted}"
-    );
-    Ok(())
-}
-
 pub(super) fn ifrt_call(c: Check<'_>) -> Result {
     const KEY: &str = "variable_arg_indices";
     ensure!(c, !c.all_types().any(types::is_resource), "cannot take or return resources");

@@ -1,26 +1,17 @@
 //! The ops that compile a TPU program and run it.
 
-use atoll_dialect_tf::{Tf, keys, types};
-use atoll_ir_core::{Attr, Body, Builder, Bytes, Dict, Key, Type, Value, dict, view};
-
-view! {
-    /// Stands for the status of a cluster's compilation, until there is a [`Compile`].
-    pub struct CompilationResult = Tf::TPUCompilationResult.def();
-    /// Compiles an embedded module. Returns a status, and a program key for each core.
-    pub struct Compile = Tf::_TPUCompileMlir.def();
-    /// Fails if a compilation has.
-    pub struct CompileSucceededAssert = Tf::TPUCompileSucceededAssert.def();
-    /// Stands for the program key of a cluster, until there is a [`Compile`].
-    pub struct ProgramKeyPlaceholder = Tf::_XlaCompileMlirPlaceholderProgramKey.def();
-    /// Runs a program on one core. The last operand is the program's key.
-    pub struct Execute = Tf::TPUExecute.def();
-    /// An [`Execute`] that also reads and writes variables in place.
-    pub struct ExecuteAndUpdate = Tf::TPUExecuteAndUpdateVariables.def();
-}
+use atoll_dialect_tf::{Tf, keys, tf_op, tf_view, types};
+use atoll_ir_core::{Attr, Body, Builder, Bytes, Dict, Result, Type, Value, dict};
 
 /// The type of the key that names a compiled program.
 pub fn program_key_type() -> Type {
     Type::tensor(&[3], types::string())
+}
+
+tf_view! {
+    /// Stands for the status of a cluster's compilation, until there is a [`Compile`].
+    pub struct CompilationResult = TPUCompilationResult() -> (status);
+    optional cluster "_tpu_compilation_status": Bytes;
 }
 
 impl CompilationResult {
@@ -30,19 +21,17 @@ impl CompilationResult {
         let status = Type::scalar(types::string());
         CompilationResult(b.op(Tf::TPUCompilationResult, &[], &[status], attrs))
     }
+}
 
-    /// The name of the cluster.
-    pub fn cluster(self, ir: &Body) -> Option<&Bytes> {
-        ir.bytes_attr(self, keys::TPU_COMPILATION_STATUS)
-    }
+tf_view! {
+    /// Compiles the text in `mlir_module`, as the encoded [`CompileMetadata`](crate::CompileMetadata)
+    /// says. Returns a status, and a program key for each core.
+    pub struct Compile = _TPUCompileMlir(dynamic_shapes: List) -> (status, programs: List);
+    required metadata: Bytes;
+    optional mlir_module: Bytes;
 }
 
 impl Compile {
-    /// The text of the module to compile.
-    pub const MLIR_MODULE: Key = "mlir_module";
-    /// The encoded [`CompileMetadata`](crate::CompileMetadata).
-    pub const METADATA: Key = "metadata";
-
     /// Adds the op. `shapes` are those of the arguments whose shapes are not static.
     pub fn build(
         b: &mut Builder<'_>,
@@ -56,23 +45,16 @@ impl Compile {
         let attrs = dict! { Self::METADATA => metadata, Self::MLIR_MODULE => module };
         Compile(b.op(Tf::_TPUCompileMlir, shapes, &results, attrs))
     }
-
-    /// Says whether the compilation succeeded.
-    pub fn status(self, ir: &Body) -> Value {
-        ir.result(self, 0)
-    }
-
-    /// The program key of each core.
-    pub fn programs(self, ir: &Body) -> &[Value] {
-        ir.results(self).get(1..).unwrap_or_default()
-    }
 }
 
-impl CompileSucceededAssert {
-    /// Adds a check of `status`.
-    pub fn build(b: &mut Builder<'_>, status: Value) -> Self {
-        CompileSucceededAssert(b.op(Tf::TPUCompileSucceededAssert, &[status], &[], Dict::EMPTY))
-    }
+tf_op! {
+    /// Fails if a compilation has.
+    pub struct CompileSucceededAssert = TPUCompileSucceededAssert(status) -> ();
+}
+
+tf_view! {
+    /// Stands for the program key of a cluster, until there is a [`Compile`].
+    pub struct ProgramKeyPlaceholder = _XlaCompileMlirPlaceholderProgramKey() -> (program);
 }
 
 impl ProgramKeyPlaceholder {
@@ -82,29 +64,20 @@ impl ProgramKeyPlaceholder {
     }
 }
 
-impl Execute {
-    /// Adds a run of the program that `key` names.
-    pub fn build(b: &mut Builder<'_>, args: &[Value], key: Value, results: &[Type]) -> Self {
-        Execute(b.op(Tf::TPUExecute, &[args, &[key]].concat(), results, Dict::EMPTY))
-    }
+tf_op! {
+    /// Runs the program that `key` names on one core.
+    pub struct Execute = TPUExecute(args: List, key) -> (outputs: List);
+}
 
-    /// The program's arguments.
-    pub fn args(self, ir: &Body) -> &[Value] {
-        ir.operands(self).split_last().map_or(&[], |(_key, args)| args)
-    }
-
-    /// The program's key.
-    pub fn key(self, ir: &Body) -> Value {
-        ir.operand(self, self.args(ir).len())
-    }
+tf_view! {
+    /// An [`Execute`] that also reads and writes variables in place. `reads` has the index of each
+    /// argument that is a variable, and `updates` that of the output which is written to it, or -1.
+    pub struct ExecuteAndUpdate = TPUExecuteAndUpdateVariables(args: List, key) -> (outputs: List);
+    required reads "device_var_reads_indices": Ints;
+    required updates "device_var_updates_indices": Ints;
 }
 
 impl ExecuteAndUpdate {
-    /// The indices of the arguments that are variables.
-    pub const READS: Key = "device_var_reads_indices";
-    /// For each variable, the index of the program's output that is written to it, or -1.
-    pub const UPDATES: Key = "device_var_updates_indices";
-
     /// Adds a run of the program that `key` names. Each of `variables` is the index of an
     /// argument, and that of the output which is written to it.
     pub fn build(
@@ -122,13 +95,30 @@ impl ExecuteAndUpdate {
         ExecuteAndUpdate(b.op(Tf::TPUExecuteAndUpdateVariables, &operands, results, attrs))
     }
 
-    /// The program's arguments.
-    pub fn args(self, ir: &Body) -> &[Value] {
-        ir.operands(self).split_last().map_or(&[], |(_key, args)| args)
+    pub(super) fn verify(self, ir: &Body) -> Result {
+        let variables = self.args(ir).iter().filter(|&&arg| types::is_resource(ir.ty(arg))).count();
+        for (key, least) in [(Self::READS, 0), (Self::UPDATES, -1)] {
+            let indices = ir.array_attr(self, key).unwrap_or_default();
+            if indices.len() != variables {
+                let message =
+                    format!("has {} item(s) in `{key}` for {variables} variable(s)", indices.len());
+                return Err(ir.error(self, message));
+            }
+            if indices.iter().filter_map(Attr::as_int).any(|index| index < least) {
+                return Err(ir.error(self, format!("has an index below {least} in `{key}`")));
+            }
+        }
+        Ok(())
     }
+}
 
-    /// The program's key.
-    pub fn key(self, ir: &Body) -> Value {
-        ir.operand(self, self.args(ir).len())
-    }
+tf_op! {
+    /// Runs a function that holds a TPU computation, on the core that `device_ordinal` picks.
+    pub struct PartitionedCall = TPUPartitionedCall(args: List, device_ordinal) -> (outputs: List);
+    required callee "f": Attr;
+}
+
+tf_op! {
+    /// Picks the cores for a [`PartitionedCall`].
+    pub struct OrdinalSelector = TPUOrdinalSelector() -> (device_ordinals);
 }

@@ -1,27 +1,109 @@
 //! The ops that pass tensors between a running program and its host.
 
-use atoll_dialect_tf::{Tf, keys};
-use atoll_ir_core::{Body, Builder, Bytes, Dict, Key, Type, Value, dict, view};
+use atoll_dialect_tf::{Tf, tf_op, tf_view};
+use atoll_ir_core::{
+    Body, Builder, Bytes, Dict, Key, Registry, Result, Type, Value, dict, parse_module,
+};
 
-view! {
-    /// In a program, sends its operands to the host and waits for its results.
-    pub struct HostCompute = Tf::_XlaHostComputeMlir.def();
-    /// On the host, receives what a [`HostCompute`] sends from a fixed core.
-    pub struct RecvAtHost = Tf::_XlaRecvAtHost.def();
-    /// A [`RecvAtHost`] whose core is an operand.
-    pub struct RecvAtHostV2 = Tf::_XlaRecvAtHostV2.def();
-    /// On the host, sends the results of a [`HostCompute`] to a fixed core.
-    pub struct SendFromHost = Tf::_XlaSendFromHost.def();
-    /// A [`SendFromHost`] whose core is an operand.
-    pub struct SendFromHostV2 = Tf::_XlaSendFromHostV2.def();
-    /// Stands for the ordinal of one of a replica's cores, until the replicas are written out.
-    pub struct DeviceOrdinalPlaceholder = Tf::_TPUDeviceOrdinalPlaceholder.def();
-}
-
-/// On a transfer at the host, the name of the channel.
+/// On a transfer, the name of its channel.
 pub const CHANNEL_KEY: Key = "key";
 /// On a transfer at the host, the kind of device at the other end.
 pub const DEVICE_TYPE: Key = "device_type";
+
+tf_view! {
+    /// In a program, sends its operands to the host on the channel `send_key`, and waits for its
+    /// results on `recv_key`. `host_mlir_module` is empty, or the text of a module that computes their
+    /// shapes. With `manual_sharding`, each core transfers its own part of the tensors.
+    pub struct HostCompute = _XlaHostComputeMlir(inputs: List) -> (outputs: List);
+    required send_key: Bytes;
+    required recv_key: Bytes;
+    optional host_mlir_module: Bytes;
+    optional manual_sharding: bool = false;
+}
+
+impl HostCompute {
+    /// The name of the function in its host module.
+    pub const HOST_FUNC: &str = "host_func";
+
+    /// Adds the op, with no host module and no manual sharding.
+    pub fn build(
+        b: &mut Builder<'_>,
+        send_key: &str,
+        inputs: &[Value],
+        recv_key: &str,
+        results: &[Type],
+    ) -> Self {
+        let attrs = dict! {
+            Self::HOST_MLIR_MODULE => Bytes::default(),
+            Self::RECV_KEY => recv_key,
+            Self::SEND_KEY => send_key,
+        };
+        HostCompute(b.op(Tf::_XlaHostComputeMlir, inputs, results, attrs))
+    }
+
+    pub(super) fn verify(self, ir: &Body, registry: &Registry) -> Result {
+        let (key, name) = (Self::HOST_MLIR_MODULE, Self::HOST_FUNC);
+        let Some(text) = self.host_mlir_module(ir).filter(|text| !text.is_empty()) else {
+            return Ok(());
+        };
+        let host = parse_module(text, key, registry).map_err(|error| {
+            ir.error(self, format!("has no readable module in `{key}`: {}", error.message()))
+        })?;
+        let function = host.lookup(name).map(|func| &host[func]);
+        let ty =
+            function.and_then(|it| it.attr(it.root(), atoll_ir_core::ops::func::FUNCTION_TYPE));
+        let Some((inputs, results)) = ty.and_then(|ty| ty.as_type()?.signature()) else {
+            return Err(ir.error(self, format!("has no function `@{name}` in `{key}`")));
+        };
+        for (what, own, hosts) in [
+            ("operand", self.inputs(ir).len(), inputs.len()),
+            ("result", self.outputs(ir).len(), results.len()),
+        ] {
+            if own != hosts {
+                return Err(
+                    ir.error(self, format!("has {own} {what}(s), but `@{name}` has {hosts}"))
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+tf_op! {
+    /// The form of [`HostCompute`] that a GraphDef can hold: it names its shape function.
+    pub struct XlaHostCompute = XlaHostCompute(inputs: List) -> (outputs: List);
+    required ancestors: Attr;
+    required shapes: Attr;
+    required key: Bytes;
+    optional shape_inference_graph: Attr;
+    optional send_key: Bytes;
+    optional recv_key: Bytes;
+    optional cost_estimate_ns: i64 = 1_000_000;
+    optional tpu_core: i64 = 0;
+}
+
+tf_op! {
+    /// In a program, sends one tensor to the host.
+    pub struct SendToHost = XlaSendToHost(input) -> ();
+    required key: Bytes;
+}
+
+tf_op! {
+    /// In a program, waits for one tensor from the host.
+    pub struct RecvFromHost = XlaRecvFromHost() -> (output);
+    required shape: Attr;
+    required key: Bytes;
+}
+
+tf_op! {
+    /// In a program, takes the next tensors that the host has queued.
+    pub struct InfeedDequeueTuple = InfeedDequeueTuple() -> (outputs: List);
+}
+
+tf_op! {
+    /// In a program, queues tensors for the host.
+    pub struct OutfeedEnqueueTuple = OutfeedEnqueueTuple(inputs: List) -> ();
+}
 
 /// What the host's end of a transfer connects to.
 #[derive(Clone, Copy, Debug)]
@@ -40,48 +122,34 @@ impl<'a> Channel<'a> {
     pub fn new(key: &'a str, program: Value, device_type: Option<&'a Bytes>) -> Self {
         Channel { key, program, device_type }
     }
-}
 
-impl Channel<'_> {
     fn attrs(self) -> Dict {
-        let attrs = dict! { CHANNEL_KEY => self.key };
-        self.device_type.map_or_else(|| attrs.clone(), |name| attrs.with(DEVICE_TYPE, name))
+        match self.device_type {
+            Some(device_type) => dict! { DEVICE_TYPE => device_type, CHANNEL_KEY => self.key },
+            None => dict! { CHANNEL_KEY => self.key },
+        }
     }
 }
 
-impl HostCompute {
-    /// The channel that carries the operands.
-    pub const SEND_KEY: Key = "send_key";
-    /// The channel that carries the results.
-    pub const RECV_KEY: Key = "recv_key";
-    /// The text of a module that computes the shapes of the results, or else empty.
-    pub const HOST_MLIR_MODULE: Key = "host_mlir_module";
-    /// That each core transfers its own part of the tensors.
-    pub const MANUAL_SHARDING: Key = "manual_sharding";
-
-    /// Adds the op, with no host module and no manual sharding.
-    pub fn build(
-        b: &mut Builder<'_>,
-        send_key: &str,
-        inputs: &[Value],
-        recv_key: &str,
-        results: &[Type],
-    ) -> Self {
-        let attrs = dict! {
-            Self::HOST_MLIR_MODULE => Bytes::default(),
-            Self::RECV_KEY => recv_key,
-            Self::SEND_KEY => send_key,
-        };
-        HostCompute(b.op(Tf::_XlaHostComputeMlir, inputs, results, attrs))
-    }
+tf_view! {
+    /// On the host, receives what a [`HostCompute`] sends from a fixed core.
+    pub struct RecvAtHost = _XlaRecvAtHost(program) -> (outputs: List);
+    required key: Bytes;
+    required device_ordinal: i64;
 }
 
 impl RecvAtHost {
     /// Adds a transfer from the host's core number `ordinal`.
     pub fn build(b: &mut Builder<'_>, channel: Channel<'_>, ordinal: i64, types: &[Type]) -> Self {
-        let attrs = channel.attrs().with(keys::DEVICE_ORDINAL, ordinal);
+        let attrs = channel.attrs().with(Self::DEVICE_ORDINAL, ordinal);
         RecvAtHost(b.op(Tf::_XlaRecvAtHost, &[channel.program], types, attrs))
     }
+}
+
+tf_view! {
+    /// A [`RecvAtHost`] whose core is an operand.
+    pub struct RecvAtHostV2 = _XlaRecvAtHostV2(program, device_ordinal) -> (outputs: List);
+    required key: Bytes;
 }
 
 impl RecvAtHostV2 {
@@ -92,13 +160,16 @@ impl RecvAtHostV2 {
         ordinal: Value,
         types: &[Type],
     ) -> Self {
-        RecvAtHostV2(b.op(
-            Tf::_XlaRecvAtHostV2,
-            &[channel.program, ordinal],
-            types,
-            channel.attrs(),
-        ))
+        let operands = [channel.program, ordinal];
+        RecvAtHostV2(b.op(Tf::_XlaRecvAtHostV2, &operands, types, channel.attrs()))
     }
+}
+
+tf_view! {
+    /// On the host, sends the results of a [`HostCompute`] to a fixed core.
+    pub struct SendFromHost = _XlaSendFromHost(inputs: List, program) -> ();
+    required key: Bytes;
+    required device_ordinal: i64;
 }
 
 impl SendFromHost {
@@ -109,9 +180,15 @@ impl SendFromHost {
         ordinal: i64,
         values: &[Value],
     ) -> Self {
-        let attrs = channel.attrs().with(keys::DEVICE_ORDINAL, ordinal);
+        let attrs = channel.attrs().with(Self::DEVICE_ORDINAL, ordinal);
         SendFromHost(b.op(Tf::_XlaSendFromHost, &[values, &[channel.program]].concat(), &[], attrs))
     }
+}
+
+tf_view! {
+    /// A [`SendFromHost`] whose core is an operand.
+    pub struct SendFromHostV2 = _XlaSendFromHostV2(inputs: List, program, device_ordinal) -> ();
+    required key: Bytes;
 }
 
 impl SendFromHostV2 {
@@ -127,18 +204,16 @@ impl SendFromHostV2 {
     }
 }
 
-impl DeviceOrdinalPlaceholder {
-    /// Which of the replica's cores is meant.
-    pub const LOGICAL_CORE: Key = "logical_core";
+tf_view! {
+    /// Stands for the ordinal of one of a replica's cores, until the replicas are written out.
+    pub struct DeviceOrdinalPlaceholder = _TPUDeviceOrdinalPlaceholder() -> (device_ordinal);
+    required logical_core: i64;
+}
 
+impl DeviceOrdinalPlaceholder {
     /// Adds the op, and returns its result.
     pub fn build(b: &mut Builder<'_>, core: usize) -> Value {
         let attrs = dict! { Self::LOGICAL_CORE => core as i64 };
         b.value(Tf::_TPUDeviceOrdinalPlaceholder, &[], Type::scalar(Type::I64), attrs)
-    }
-
-    /// Which of the replica's cores is meant.
-    pub fn logical_core(self, ir: &Body) -> i64 {
-        ir.int_attr(self, Self::LOGICAL_CORE).unwrap_or(0)
     }
 }
