@@ -185,8 +185,11 @@ impl Loader<'_> {
     /// Reads and verifies `bytes`, a part of the input that starts at `first_line`.
     pub fn load_part(&self, source: &Source, bytes: &[u8], first_line: u32) -> Result<Model> {
         let (mut module, boundary) = if self.is_graph || atoll_graphdef::detect(bytes).is_some() {
-            let imported =
-                atoll_graphdef::import(bytes, &source.name, &self.options, &self.registry)?;
+            let imported = atoll_graphdef::import(
+                &atoll_graphdef::GraphFile::read(bytes.to_vec().into(), &source.name)?,
+                &self.options,
+                &self.registry,
+            )?;
             (imported.module, imported.boundary)
         } else {
             let parse = atoll_ir_core::parse_module_at;
@@ -278,10 +281,10 @@ impl Model {
         source: &Source,
     ) -> Outcome {
         let mut options = ExportOptions::default();
-        (options.format, options.encoding, options.boundary) = (format, encoding, self.boundary);
-        let bytes = atoll_graphdef::export(&self.module, &options)
+        (options.format, options.boundary) = (format, self.boundary);
+        let file = atoll_graphdef::export(&self.module, &options)
             .map_err(|error| source.reject(&error))?;
-        output::write_to(path, &mut |sink| sink.write_all(&bytes))
+        output::write_to(path, &mut |sink| file.write(encoding, sink))
     }
 }
 

@@ -65,8 +65,8 @@ pub fn run(args: &Args, pass_flags: &[String]) -> Outcome {
     let encode = |module: &Module| match model::graph_format(&args.output) {
         Some((format, encoding)) => {
             let mut options = ExportOptions::default();
-            (options.format, options.encoding, options.boundary) = (format, encoding, boundary);
-            atoll_graphdef::export(module, &options)
+            (options.format, options.boundary) = (format, boundary);
+            atoll_graphdef::export(module, &options)?.to_bytes(encoding)
         }
         None => {
             let mut options = PrintOptions::default();

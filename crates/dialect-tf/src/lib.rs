@@ -31,7 +31,6 @@ pub mod signature;
 mod table;
 pub mod types;
 mod verify;
-pub mod wire;
 
 #[doc(hidden)]
 pub use ops::support as __macros;

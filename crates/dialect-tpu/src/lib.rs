@@ -28,7 +28,6 @@ mod assignment;
 mod assumed;
 mod devices;
 mod error;
-mod message;
 mod metadata;
 pub mod ops;
 mod sharding;

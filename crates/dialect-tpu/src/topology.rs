@@ -2,8 +2,9 @@
 
 use crate::Error;
 use crate::error::require;
-use atoll_dialect_tf::wire::{Malformed, Writer, fields};
 use atoll_ir_core::collections::HashMap;
+use atoll_proto::Message;
+use atoll_proto::tpu::TopologyProto;
 
 /// A mesh of TPU cores. A place in it is `[x, y, z, core]`.
 #[derive(Clone, Debug)]
@@ -16,18 +17,13 @@ pub struct Topology {
     indices: HashMap<[i64; 4], usize>,
 }
 
-const MESH_SHAPE: u32 = 1;
-const TASKS: u32 = 2;
-const TPUS_PER_TASK: u32 = 3;
-const COORDINATES: u32 = 4;
-
 impl Topology {
     /// A mesh whose TPUs are shared equally among `tasks`. `places` has those of the first task,
     /// then those of the second, and so on.
     pub fn new(mesh_shape: [i64; 4], tasks: usize, places: Vec<[i64; 4]>) -> Result<Self, Error> {
         let size = mesh_shape.iter().try_fold(1_i64, |size, &side| size.checked_mul(side));
         require!(
-            size.is_some() && mesh_shape.iter().all(|&side| side > 0),
+            size.is_some() && mesh_shape.iter().all(|&side| side > 0 && side <= i32::MAX.into()),
             "a mesh cannot have the shape {mesh_shape:?}"
         );
         require!(
@@ -49,43 +45,35 @@ impl Topology {
 
     /// Reads a `TopologyProto`.
     pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
-        let mut lists: [Vec<i64>; 5] = Default::default();
-        let read = fields(bytes).try_for_each(|field| {
-            let field = field?;
-            match lists.get_mut(field.number as usize) {
-                Some(list) => field.ints().try_for_each(|int| int.map(|int| list.push(int))),
-                None => Ok(()),
-            }
-        });
-        read.map_err(|Malformed| Error::new("the `topology` is not an encoded `TopologyProto`"))?;
-        let list = |number: u32| &lists[number as usize][..];
-        let count =
-            |number| list(number).last().and_then(|&n| n.try_into().ok()).unwrap_or(0_usize);
-
-        let mesh_shape = list(MESH_SHAPE).try_into().map_err(|_| {
-            Error::new(format!(
-                "the topology's mesh has {} dimensions, not 4",
-                list(MESH_SHAPE).len()
-            ))
+        let proto = TopologyProto::decode_slice(bytes)
+            .map_err(|_| Error::new("the `topology` is not an encoded `TopologyProto`"))?;
+        let mesh_shape = <[i32; 4]>::try_from(&proto.mesh_shape[..]).map_err(|_| {
+            let rank = proto.mesh_shape.len();
+            Error::new(format!("the topology's mesh has {rank} dimensions, not 4"))
         })?;
-        let (tasks, per_task) = (count(TASKS), count(TPUS_PER_TASK));
-        let (places, rest) = list(COORDINATES).as_chunks::<4>();
+        let count = |number: i32| usize::try_from(number).unwrap_or(0);
+        let (tasks, per_task) = (count(proto.num_tasks), count(proto.num_tpu_devices_per_task));
+        let (places, rest) = proto.device_coordinates.as_chunks::<4>();
         require!(
             rest.is_empty() && Some(places.len()) == tasks.checked_mul(per_task),
             "the topology has {} coordinates, but needs 4 for each of {per_task} TPUs in {tasks} tasks",
-            list(COORDINATES).len()
+            proto.device_coordinates.len()
         );
-        Topology::new(mesh_shape, tasks, places.to_vec())
+        let places = places.iter().map(|place| place.map(i64::from)).collect();
+        Topology::new(mesh_shape.map(i64::from), tasks, places)
     }
 
     /// Writes a `TopologyProto`.
     pub fn encode(&self) -> Vec<u8> {
-        let mut w = Writer::new();
-        w.packed_ints(MESH_SHAPE, self.mesh_shape);
-        w.nonzero(TASKS, self.tasks as i64);
-        w.nonzero(TPUS_PER_TASK, self.tpus_per_task() as i64);
-        w.packed_ints(COORDINATES, self.places.as_flattened().iter().copied());
-        w.finish()
+        let narrow = |numbers: &[i64]| numbers.iter().map(|&number| number as i32).collect();
+        let proto = TopologyProto {
+            mesh_shape: narrow(&self.mesh_shape),
+            num_tasks: self.tasks as i32,
+            num_tpu_devices_per_task: self.tpus_per_task() as i32,
+            device_coordinates: narrow(self.places.as_flattened()),
+            ..TopologyProto::default()
+        };
+        proto.encode()
     }
 
     /// The size of the mesh in each dimension.

@@ -1,10 +1,10 @@
 //! What is known of each kind of node: its inputs, outputs and defaults, and the op it becomes.
 
-use crate::proto::{ArgDef, OpDef};
 use crate::value::{self, Converted, Problem, element_type};
-use atoll_dialect_tf::signature::{Arg, Signature};
+use atoll_dialect_tf::signature::{self, Signature};
 use atoll_dialect_tf::{Tf, types};
 use atoll_ir_core::{Attr, Dict, Key, Type, intern};
+use atoll_proto::{OpDef, op_def};
 use smallvec::SmallVec;
 
 /// The most tensors that one node may take or give.
@@ -12,18 +12,29 @@ pub(crate) const MAX_TENSORS: usize = 1 << 20;
 
 pub(crate) type Types = SmallVec<[Type; 4]>;
 
-pub(crate) struct OpType<'a> {
-    pub inputs: Vec<ArgDef<'a>>,
-    pub outputs: Vec<ArgDef<'a>>,
+pub(crate) struct OpType {
+    pub inputs: Vec<Arg>,
+    pub outputs: Vec<Arg>,
     pub defaults: Vec<(Key, Attr)>,
     pub is_stateful: bool,
     /// The attributes that its op does not store, as its types say the same.
     pub derived: Vec<Key>,
 }
 
-impl<'a> OpType<'a> {
+/// An input or an output, which may stand for any number of tensors. What is absent is empty or 0.
+#[derive(Clone)]
+pub(crate) struct Arg {
+    pub name: String,
+    pub data_type: i32,
+    pub type_attr: String,
+    pub number_attr: String,
+    pub type_list_attr: String,
+    pub is_ref: bool,
+}
+
+impl OpType {
     /// The kind called `name` in TensorFlow's registry.
-    pub fn registered(name: &str) -> Option<OpType<'static>> {
+    pub fn registered(name: &str) -> Option<OpType> {
         let signature = Signature::find(name)?;
         let args = || signature.inputs().chain(signature.outputs());
         let mut derived = Vec::new();
@@ -39,8 +50,8 @@ impl<'a> OpType<'a> {
             derived.retain(|key| !kind.def().properties().contains(key));
         }
         Some(OpType {
-            inputs: signature.inputs().map(arg_def).collect(),
-            outputs: signature.outputs().map(arg_def).collect(),
+            inputs: signature.inputs().map(Arg::registered).collect(),
+            outputs: signature.outputs().map(Arg::registered).collect(),
             defaults: signature
                 .attrs()
                 .filter_map(|attr| Some((attr.name(), attr.default()?)))
@@ -51,29 +62,18 @@ impl<'a> OpType<'a> {
     }
 
     /// A kind that the file defines: a function or a custom op.
-    pub fn defined(def: &OpDef<'a>) -> OpType<'a> {
-        let default = |(name, value): (crate::proto::Text<'_>, _)| {
-            (!name.is_empty()).then_some((intern(&name), value::read(value).ok()?))
+    pub fn defined(def: &OpDef) -> OpType {
+        let default = |attr: &op_def::AttrDef| {
+            let value = value::read(attr.default_value.as_option()?).ok()?;
+            if attr.name.is_empty() { None } else { Some((intern(&attr.name), value)) }
         };
         OpType {
-            inputs: def.inputs.clone(),
-            outputs: def.outputs.clone(),
-            defaults: def.defaults().filter_map(default).collect(),
+            inputs: def.input_arg.iter().map(Arg::defined).collect(),
+            outputs: def.output_arg.iter().map(Arg::defined).collect(),
+            defaults: def.attr.iter().filter_map(default).collect(),
             is_stateful: def.is_stateful,
             derived: Vec::new(),
         }
-    }
-}
-
-fn arg_def(arg: Arg) -> ArgDef<'static> {
-    ArgDef {
-        name: arg.name().into(),
-        data_type: arg.data_type().unwrap_or(0),
-        type_attr: arg.type_attr().unwrap_or("").into(),
-        number_attr: arg.number_attr().unwrap_or("").into(),
-        type_list_attr: arg.type_list_attr().unwrap_or("").into(),
-        is_ref: arg.is_ref(),
-        rest: Vec::new(),
     }
 }
 
@@ -97,7 +97,29 @@ pub(crate) fn said_by_results(kind: Tf) -> &'static [Key] {
     }
 }
 
-impl ArgDef<'_> {
+impl Arg {
+    fn registered(arg: signature::Arg) -> Arg {
+        Arg {
+            name: arg.name().into(),
+            data_type: arg.data_type().unwrap_or(0),
+            type_attr: arg.type_attr().unwrap_or("").into(),
+            number_attr: arg.number_attr().unwrap_or("").into(),
+            type_list_attr: arg.type_list_attr().unwrap_or("").into(),
+            is_ref: arg.is_ref(),
+        }
+    }
+
+    fn defined(arg: &op_def::ArgDef) -> Arg {
+        Arg {
+            name: arg.name.clone(),
+            data_type: arg.r#type.to_i32(),
+            type_attr: arg.type_attr.clone(),
+            number_attr: arg.number_attr.clone(),
+            type_list_attr: arg.type_list_attr.clone(),
+            is_ref: arg.is_ref,
+        }
+    }
+
     /// How many tensors this stands for on a node with `attrs`, if they say.
     pub fn count(&self, attrs: &Dict) -> Option<usize> {
         if !self.number_attr.is_empty() {
@@ -126,7 +148,7 @@ impl ArgDef<'_> {
             })?;
             for _ in 0..count {
                 out.push(match &*self.type_attr {
-                    "" => element_type(self.data_type.into())?,
+                    "" => element_type(self.data_type)?,
                     name => attrs
                         .get(name)
                         .and_then(Attr::as_type)
@@ -135,14 +157,19 @@ impl ArgDef<'_> {
             }
         }
         if self.is_ref {
-            out[start..].iter_mut().for_each(|ty| *ty = types::to_ref(*ty).unwrap_or(*ty));
+            for ty in &mut out[start..] {
+                *ty = types::to_ref(*ty).unwrap_or(*ty);
+            }
         }
         Ok(())
     }
 }
 
 /// The element types of the tensors of all `args`.
-pub(crate) fn types_of(args: &[ArgDef<'_>], attrs: &Dict) -> Converted<Types> {
+pub(crate) fn types_of(args: &[Arg], attrs: &Dict) -> Converted<Types> {
     let mut all = Types::new();
-    args.iter().try_for_each(|arg| arg.add_types(attrs, &mut all)).map(|()| all)
+    for arg in args {
+        arg.add_types(attrs, &mut all)?;
+    }
+    Ok(all)
 }

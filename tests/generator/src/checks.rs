@@ -1,6 +1,6 @@
 //! What must hold on any input, for the `atoll-stress` command and the fuzz targets.
 
-use atoll_graphdef::{Encoding, ExportOptions, ImportOptions};
+use atoll_graphdef::{Encoding, ExportOptions, GraphFile, ImportOptions};
 use atoll_ir_core::{Diagnostic, Loc, Module, PrintOptions, parse_module};
 use atoll_passes::{Catalog, Pipeline, Runner};
 
@@ -22,7 +22,14 @@ pub fn load(bytes: &[u8]) -> Result<Module, Diagnostic> {
     let mut options = ImportOptions::default();
     options.infer = true;
     let module = match atoll_graphdef::detect(bytes) {
-        Some(_) => atoll_graphdef::import(bytes, "input", &options, &registry)?.module,
+        Some(_) => {
+            atoll_graphdef::import(
+                &GraphFile::read(bytes.to_vec().into(), "input")?,
+                &options,
+                &registry,
+            )?
+            .module
+        }
         None => parse_module(bytes, "input", &registry)?,
     };
     module.verify().map(|()| module)
@@ -74,11 +81,13 @@ pub fn generic(module: &Module) -> Vec<u8> {
 
 /// Imports `bytes` in each way. A module that verifies must read back, and may be exported.
 pub fn check_import(bytes: &[u8]) -> Result<(), Fault> {
+    let Ok(file) = GraphFile::read(bytes.to_vec().into(), "input") else { return Ok(()) };
+    // An attribute is checked only when it is read, so a damaged one has no text.
+    let _ = file.to_bytes(Encoding::Text);
     for (infer, as_function) in [(true, false), (false, false), (false, true)] {
         let mut options = ImportOptions::default();
         (options.infer, options.as_function) = (infer, as_function);
-        let Ok(imported) =
-            atoll_graphdef::import(bytes, "input", &options, &atoll_passes::registry())
+        let Ok(imported) = atoll_graphdef::import(&file, &options, &atoll_passes::registry())
         else {
             continue;
         };
@@ -93,10 +102,8 @@ pub fn check_import(bytes: &[u8]) -> Result<(), Fault> {
 
 /// Exports `module` in both encodings. Only a panic is a fault.
 pub fn try_export(module: &Module) {
-    for encoding in [Encoding::Binary, Encoding::Text] {
-        let mut options = ExportOptions::default();
-        options.encoding = encoding;
-        drop(atoll_graphdef::export(module, &options));
+    if let Ok(file) = atoll_graphdef::export(module, &ExportOptions::default()) {
+        let _ = (file.to_bytes(Encoding::Binary), file.to_bytes(Encoding::Text));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use atoll_dialect_executor::{Graph, Island};
 use atoll_generator::program;
-use atoll_graphdef::{Encoding, ExportOptions, ImportOptions, export, import};
+use atoll_graphdef::{Encoding, ExportOptions, GraphFile, ImportOptions, export, import};
 use atoll_ir_core::prelude::*;
 use atoll_ir_core::{PrintOptions, parse_module};
 use atoll_passes::pipelines::{Stage, bridge};
@@ -95,11 +95,13 @@ fn nodes(module: &Module) -> Vec<String> {
 #[test]
 fn exporting_and_importing_are_inverse() {
     let round_trip = |module: &Module, encoding| {
-        let (mut out, mut back) = (ExportOptions::default(), ImportOptions::default());
-        (out.encoding, back.infer) = (encoding, true);
-        let module = import(&export(module, &out).unwrap(), "graph", &back, module.registry())
-            .unwrap()
-            .module;
+        let mut back = ImportOptions::default();
+        back.infer = true;
+        let bytes = export(module, &ExportOptions::default()).unwrap().to_bytes(encoding).unwrap();
+        let module =
+            import(&GraphFile::read(bytes.into(), "graph").unwrap(), &back, module.registry())
+                .unwrap()
+                .module;
         module.verify().unwrap();
         module
     };

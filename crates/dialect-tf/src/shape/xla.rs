@@ -3,31 +3,23 @@
 use super::dims::{self, join};
 use super::{Node, math, nn};
 use crate::types::Dims;
-use crate::wire;
 use atoll_ir_core::DYNAMIC;
+use atoll_proto::xla::{self, op_sharding};
+use atoll_proto::{Message, UniformQuantizedConvolutionDimensionNumbersAttr};
 use smallvec::smallvec;
 
-/// One integer field of the serialized message in `dimension_numbers`, which may be repeated.
-fn numbers(node: &Node<'_>, number: u32) -> Option<Vec<i64>> {
-    let mut all = Vec::new();
-    for field in wire::fields(node.attr("dimension_numbers")?.as_bytes()?) {
-        let field = field.ok()?;
-        if field.number == number {
-            all.extend(field.ints().collect::<Result<Vec<_>, _>>().ok()?);
-        }
-    }
-    Some(all)
+/// The message in the attribute `key`.
+fn message<M: Message>(node: &Node<'_>, key: &'static str) -> Option<M> {
+    M::decode_slice(node.attr(key)?.as_bytes()?).ok()
 }
 
-/// [`numbers`] for a field that names dimensions of a tensor of this rank.
-fn axes(node: &Node<'_>, number: u32, rank: usize) -> Option<Vec<usize>> {
-    let axis = |axis| usize::try_from(axis).ok().filter(|&axis| axis < rank);
-    numbers(node, number)?.into_iter().map(axis).collect()
+/// `number`, if it is a dimension of a tensor of this rank.
+fn axis(number: i64, rank: usize) -> Option<usize> {
+    usize::try_from(number).ok().filter(|&axis| axis < rank)
 }
 
-/// [`axes`] for a field that is not repeated, and so is left out when zero.
-fn axis(node: &Node<'_>, number: u32, rank: usize) -> Option<usize> {
-    Some(axes(node, number, rank)?.pop().unwrap_or(0)).filter(|_| rank > 0)
+fn axes(numbers: &[i64], rank: usize) -> Option<Vec<usize>> {
+    numbers.iter().map(|&number| axis(number, rank)).collect()
 }
 
 fn without(shape: &[i64], dropped: &[&[usize]]) -> Dims {
@@ -36,24 +28,36 @@ fn without(shape: &[i64], dropped: &[&[usize]]) -> Dims {
 }
 
 pub(super) fn dot(node: &Node<'_>) -> Option<Dims> {
+    let numbers: xla::DotDimensionNumbers = message(node, "dimension_numbers")?;
     let (a, b) = (node.shape(0)?, node.shape(1)?);
-    let (a_summed, b_summed) = (axes(node, 1, a.len())?, axes(node, 2, b.len())?);
-    let (a_batch, b_batch) = (axes(node, 3, a.len())?, axes(node, 4, b.len())?);
+    let (a_summed, b_summed) = (
+        axes(&numbers.lhs_contracting_dimensions, a.len())?,
+        axes(&numbers.rhs_contracting_dimensions, b.len())?,
+    );
+    let (a_batch, b_batch) = (
+        axes(&numbers.lhs_batch_dimensions, a.len())?,
+        axes(&numbers.rhs_batch_dimensions, b.len())?,
+    );
     let batch = a_batch.iter().zip(&b_batch).map(|(&left, &right)| dims::merge(a[left], b[right]));
     let (rows, columns) = (without(a, &[&a_summed, &a_batch]), without(b, &[&b_summed, &b_batch]));
     Some(join(&[&batch.collect::<Option<Dims>>()?, &rows, &columns]))
 }
 
 pub(super) fn gather(node: &Node<'_>) -> Option<Dims> {
+    let numbers: xla::GatherDimensionNumbers = message(node, "dimension_numbers")?;
     let (input, indices, slice) = (node.shape(0)?, node.shape(1)?, node.values(2)?);
     if slice.len() != input.len() {
         return None;
     }
-    let mut batch = without(indices, &[&[axis(node, 4, indices.len() + 1)?]]).into_iter();
-    let dropped = [axes(node, 2, slice.len())?, axes(node, 5, slice.len())?];
+    let mut batch =
+        without(indices, &[&[axis(numbers.index_vector_dim, indices.len() + 1)?]]).into_iter();
+    let dropped = [
+        axes(&numbers.collapsed_slice_dims, slice.len())?,
+        axes(&numbers.operand_batching_dims, slice.len())?,
+    ];
     let mut offsets = without(&slice, &[&dropped[0], &dropped[1]]).into_iter();
     let rank = batch.len() + offsets.len();
-    let places = axes(node, 1, rank)?;
+    let places = axes(&numbers.offset_dims, rank)?;
     (0..rank)
         .map(|axis| if places.contains(&axis) { offsets.next() } else { batch.next() })
         .collect()
@@ -97,19 +101,28 @@ pub(super) fn reduce_window(node: &Node<'_>) -> Option<Dims> {
 }
 
 pub(super) fn conv(node: &Node<'_>) -> Option<Dims> {
+    let numbers: xla::ConvolutionDimensionNumbers = message(node, "dimension_numbers")?;
     let (input, kernel) = (node.ty(0)?.static_shape()?, node.ty(1)?.static_shape()?);
     let rank = Some(input.len()).filter(|&rank| rank == kernel.len() && rank >= 2)?;
     let (window, groups) = (Window::of(node, [2, 3, 4, 5])?, node.value(6)?);
-    let features = kernel[axis(node, 4, rank)?];
+    let features = kernel[axis(numbers.kernel_output_feature_dimension, rank)?];
     dims::divide(features, groups)?;
-    dims::merge(dims::divide(input[axis(node, 8, rank)?], groups)?, kernel[axis(node, 3, rank)?])?;
+    dims::merge(
+        dims::divide(input[axis(numbers.input_feature_dimension, rank)?], groups)?,
+        kernel[axis(numbers.kernel_input_feature_dimension, rank)?],
+    )?;
 
     let mut shape = dims::unknown(rank as i64)?;
     let batch_groups = node.int("batch_group_count").unwrap_or(1);
-    shape[axis(node, 9, rank)?] = dims::divide(input[axis(node, 7, rank)?], batch_groups)?;
-    shape[axis(node, 10, rank)?] = features;
-    let spatial = axes(node, 11, rank)?.into_iter().zip(axes(node, 6, rank)?);
-    for (index, ((from, extent), to)) in spatial.zip(axes(node, 12, rank)?).enumerate() {
+    shape[axis(numbers.output_batch_dimension, rank)?] =
+        dims::divide(input[axis(numbers.input_batch_dimension, rank)?], batch_groups)?;
+    shape[axis(numbers.output_feature_dimension, rank)?] = features;
+    let spatial = axes(&numbers.input_spatial_dimensions, rank)?
+        .into_iter()
+        .zip(axes(&numbers.kernel_spatial_dimensions, rank)?);
+    for (index, ((from, extent), to)) in
+        spatial.zip(axes(&numbers.output_spatial_dimensions, rank)?).enumerate()
+    {
         shape[to] = window.places(index, input[from], kernel[extent])?;
     }
     Some(shape)
@@ -165,22 +178,15 @@ pub(super) fn set_dynamic_size(node: &Node<'_>) -> Option<Dims> {
 
 /// The part of a tensor that one core holds.
 pub(super) fn shard(node: &Node<'_>) -> Option<Dims> {
-    const TYPE: u32 = 1;
-    const TILES: u32 = 3;
-    const TILED: i64 = 3;
     let (mut shape, only) = (node.dims(0)?, node.int("dim")?);
-    let (mut is_tiled, mut tiles) = (false, Vec::new());
-    for field in wire::fields(node.attr("manual_sharding")?.as_bytes()?) {
-        let field = field.ok()?;
-        match field.number {
-            TYPE => is_tiled = field.int().ok()? == TILED,
-            TILES => tiles.extend(field.ints().collect::<Result<Vec<_>, _>>().ok()?),
-            _ => {}
-        }
+    let sharding: xla::OpSharding = message(node, "manual_sharding")?;
+    if sharding.r#type != op_sharding::Type::OTHER {
+        return Some(shape);
     }
-    for (axis, size) in shape.iter_mut().enumerate().filter(|_| is_tiled) {
+    for (axis, size) in shape.iter_mut().enumerate() {
         if *size != DYNAMIC && (only < 0 || only == axis as i64) {
-            let count = *tiles.get(axis).filter(|&&count| count > 0)?;
+            let count =
+                *sharding.tile_assignment_dimensions.get(axis).filter(|&&count| count > 0)?;
             *size = size.checked_add(count - 1)? / count;
         }
     }
@@ -199,17 +205,25 @@ pub(super) fn quantized_conv(node: &Node<'_>) -> Option<Dims> {
         return dims::unknown(rank as i64);
     }
     let is_plain = node.attr("dimension_numbers")?.as_bytes()?.is_empty();
-    let one = |number, plain| if is_plain { Some(plain) } else { axis(node, number, rank) };
-    let spatial =
-        |number| if is_plain { Some((2..rank).collect()) } else { axes(node, number, rank) };
+    let numbers: UniformQuantizedConvolutionDimensionNumbersAttr =
+        message(node, "dimension_numbers")?;
+    let one = |number, plain| if is_plain { Some(plain) } else { axis(number, rank) };
+    let spatial = |number| if is_plain { Some((2..rank).collect()) } else { axes(number, rank) };
     let setting = |key, index: usize| match &*node.ints(key)? {
         [] => Some(1),
         all => all.get(index).copied().filter(|&value| value > 0),
     };
     let mut shape = dims::unknown(rank as i64)?;
-    shape[one(7, 0)?] = dims::divide(input[one(1, 0)?], node.int("batch_group_count")?)?;
-    shape[one(8, 1)?] = kernel[one(5, 0)?];
-    let places = spatial(3)?.into_iter().zip(spatial(6)?).zip(spatial(9)?);
+    shape[one(numbers.output_batch_dimension, 0)?] = dims::divide(
+        input[one(numbers.input_batch_dimension, 0)?],
+        node.int("batch_group_count")?,
+    )?;
+    shape[one(numbers.output_feature_dimension, 1)?] =
+        kernel[one(numbers.kernel_output_feature_dimension, 0)?];
+    let places = spatial(&numbers.input_spatial_dimensions)?
+        .into_iter()
+        .zip(spatial(&numbers.kernel_spatial_dimensions)?)
+        .zip(spatial(&numbers.output_spatial_dimensions)?);
     for (index, ((from, extent), to)) in places.enumerate() {
         let dilate = |size: i64, key| {
             dims::grow(dims::mul((size - 1).max(0), setting(key, index)?), size.min(1))

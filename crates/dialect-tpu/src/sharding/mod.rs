@@ -2,11 +2,13 @@
 
 mod text;
 
-use atoll_dialect_tf::wire::{Field, Malformed, Payload, Writer, fields};
+use atoll_proto::xla::{OpSharding, op_sharding};
+use atoll_proto::{EnumValue, Message};
 use std::borrow::Cow;
+use std::mem::take;
 
 /// XLA's `OpSharding`. The default is replicated.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sharding {
     kind: ShardingKind,
     tile_dims: Vec<i64>,
@@ -17,9 +19,12 @@ pub struct Sharding {
     /// In place of `devices`: count from 0, take this shape, and transpose by `iota_order`.
     iota_dims: Vec<i64>,
     iota_order: Vec<i64>,
-    /// The encoded fields that nothing here looks into.
-    others: Vec<u8>,
+    /// The fields that nothing here looks into, if there are any.
+    others: Option<Box<OpSharding>>,
 }
+
+// The message holds no float.
+impl Eq for Sharding {}
 
 /// The ways to divide a tensor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,19 +47,9 @@ pub enum ShardingKind {
     Unreduced,
 }
 
-const KIND: u32 = 1;
-const TILE_DIMS: u32 = 3;
-const DEVICES: u32 = 4;
-const ELEMENTS: u32 = 5;
-const REPLICATES_LAST_DIM: u32 = 6;
-const LAST_DIMS: u32 = 8;
-const IOTA_DIMS: u32 = 9;
-const IOTA_ORDER: u32 = 10;
-
 /// Bounds on what a few bytes of input can ask for.
 const MAX_DEVICES: i64 = 1 << 20;
 const MAX_RANK: usize = 64;
-const MAX_NESTING: usize = 32;
 
 impl Sharding {
     /// Every core has the whole tensor.
@@ -80,21 +75,13 @@ impl Sharding {
 
     /// Reads an encoded `OpSharding`, or else XLA's notation, such as `{devices=[2,1]0,1}`.
     pub fn parse(bytes: &[u8]) -> Option<Self> {
-        Sharding::decode(bytes, 0).ok().or_else(|| text::parse(str::from_utf8(bytes).ok()?))
+        let decoded = OpSharding::decode_slice(bytes).ok().and_then(Sharding::from_proto);
+        decoded.or_else(|| text::parse(str::from_utf8(bytes).ok()?))
     }
 
     /// Writes an `OpSharding`.
     pub fn encode(&self) -> Vec<u8> {
-        let mut w = Writer::new();
-        w.nonzero(KIND, self.kind as i64);
-        w.packed_ints(TILE_DIMS, self.tile_dims.iter().copied());
-        w.packed_ints(DEVICES, self.devices.iter().copied());
-        self.elements.iter().for_each(|element| w.bytes(ELEMENTS, element.encode()));
-        w.nonzero(REPLICATES_LAST_DIM, self.replicates_last_dim.into());
-        w.packed_ints(LAST_DIMS, self.last_dims.iter().map(|&kind| kind as i64));
-        w.packed_ints(IOTA_DIMS, self.iota_dims.iter().copied());
-        w.packed_ints(IOTA_ORDER, self.iota_order.iter().copied());
-        crate::message::merge(w, &self.others)
+        self.to_proto().encode()
     }
 
     /// The way the tensor is divided.
@@ -138,7 +125,7 @@ impl Sharding {
 
     /// The core that has a maximal tensor.
     pub fn only_core(&self) -> Option<i64> {
-        self.devices.first().copied().filter(|_| self.kind == ShardingKind::Maximal)
+        if self.kind == ShardingKind::Maximal { self.devices.first().copied() } else { None }
     }
 
     /// The array of cores in row-major order. `None` if it does not fill [`Sharding::tile_dims`].
@@ -184,43 +171,42 @@ impl Sharding {
         Some(devices)
     }
 
-    fn decode(bytes: &[u8], depth: usize) -> Result<Self, Malformed> {
-        let extend = |list: &mut Vec<i64>, field: Field<'_>| {
-            field.ints().try_for_each(|int| int.map(|int| list.push(int)))
-        };
-        let (mut sharding, mut others) = (Sharding::default(), Writer::new());
-        for field in fields(bytes) {
-            let field = field?;
-            match (field.number, field.value) {
-                (KIND, Payload::Varint(_)) => sharding.kind = ShardingKind::decode(field.int()?)?,
-                (TILE_DIMS, _) => extend(&mut sharding.tile_dims, field)?,
-                (DEVICES, _) => extend(&mut sharding.devices, field)?,
-                (ELEMENTS, Payload::Bytes(_)) if depth == MAX_NESTING => return Err(Malformed),
-                (ELEMENTS, Payload::Bytes(bytes)) => {
-                    sharding.elements.push(Sharding::decode(bytes, depth + 1)?);
-                }
-                (REPLICATES_LAST_DIM, Payload::Varint(on)) => {
-                    sharding.replicates_last_dim = on != 0
-                }
-                (LAST_DIMS, _) => {
-                    for kind in field.ints() {
-                        sharding.last_dims.push(ShardingKind::decode(kind?)?);
-                    }
-                }
-                (IOTA_DIMS, _) => extend(&mut sharding.iota_dims, field)?,
-                (IOTA_ORDER, _) => extend(&mut sharding.iota_order, field)?,
-                _ => others.field(field),
-            }
+    pub(crate) fn from_proto(mut proto: OpSharding) -> Option<Self> {
+        let elements = take(&mut proto.tuple_shardings).into_iter().map(Sharding::from_proto);
+        let last_dims = take(&mut proto.last_tile_dims).into_iter().map(ShardingKind::from_proto);
+        Some(Sharding {
+            kind: ShardingKind::from_proto(take(&mut proto.r#type))?,
+            tile_dims: take(&mut proto.tile_assignment_dimensions),
+            devices: take(&mut proto.tile_assignment_devices),
+            elements: elements.collect::<Option<_>>()?,
+            replicates_last_dim: take(&mut proto.replicate_on_last_tile_dim),
+            last_dims: last_dims.collect::<Option<_>>()?,
+            iota_dims: take(&mut proto.iota_reshape_dims),
+            iota_order: take(&mut proto.iota_transpose_perm).into_iter().map(i64::from).collect(),
+            others: if proto == OpSharding::default() { None } else { Some(Box::new(proto)) },
+        })
+    }
+
+    pub(crate) fn to_proto(&self) -> OpSharding {
+        OpSharding {
+            r#type: (self.kind as i32).into(),
+            tile_assignment_dimensions: self.tile_dims.clone(),
+            tile_assignment_devices: self.devices.clone(),
+            tuple_shardings: self.elements.iter().map(Sharding::to_proto).collect(),
+            replicate_on_last_tile_dim: self.replicates_last_dim,
+            last_tile_dims: self.last_dims.iter().map(|&kind| (kind as i32).into()).collect(),
+            iota_reshape_dims: self.iota_dims.clone(),
+            iota_transpose_perm: self.iota_order.iter().map(|&axis| axis as i32).collect(),
+            ..self.others.as_deref().cloned().unwrap_or_default()
         }
-        Ok(Sharding { others: others.finish(), ..sharding })
     }
 }
 
 impl ShardingKind {
-    fn decode(number: i64) -> Result<Self, Malformed> {
+    fn from_proto(kind: EnumValue<op_sharding::Type>) -> Option<Self> {
         use ShardingKind::*;
         let all = [Replicated, Maximal, Tuple, Tiled, Manual, Unknown, Unreduced];
-        all.into_iter().find(|&kind| kind as i64 == number).ok_or(Malformed)
+        all.into_iter().find(|&known| known as i32 == kind.to_i32())
     }
 }
 
@@ -228,7 +214,10 @@ impl ShardingKind {
 fn volume(dims: &[i64]) -> Option<usize> {
     let grow =
         |size: i64, &dim: &i64| size.checked_mul(dim).filter(|n| (1..=MAX_DEVICES).contains(n));
-    dims.iter().try_fold(1, grow).filter(|_| dims.len() <= MAX_RANK).map(|size| size as usize)
+    if dims.len() > MAX_RANK {
+        return None;
+    }
+    dims.iter().try_fold(1, grow).map(|size| size as usize)
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! Works out the attributes that a node needs and its op leaves to the types of its values.
 
-use crate::op_type::{OpType, said_by_results};
-use crate::proto::ArgDef;
+use crate::op_type::{Arg, OpType, said_by_results};
 use atoll_dialect_tf::{Tf, attrs, types};
 use atoll_ir_core::prelude::*;
 use atoll_ir_core::{Key, intern};
@@ -12,9 +11,9 @@ pub(super) type Counts = SmallVec<[usize; 4]>;
 
 /// Shares `total` tensors among `args`. Lists whose length nothing gives share equally.
 pub(super) fn counts(
-    args: &[ArgDef<'_>],
+    args: &[Arg],
     total: usize,
-    ty: &OpType<'_>,
+    ty: &OpType,
     attrs: &Dict,
     segments: Key,
 ) -> Option<Counts> {
@@ -22,7 +21,7 @@ pub(super) fn counts(
         Some(sizes) => sizes.into_iter().map(|size| size as u32 as usize).collect(),
         None => {
             let is_derived = |key: &str| ty.derived.contains(&key);
-            let given = |arg: &ArgDef<'_>| {
+            let given = |arg: &Arg| {
                 arg.count(attrs).filter(|&count| {
                     count <= total
                         && !is_derived(&arg.number_attr)
@@ -39,18 +38,25 @@ pub(super) fn counts(
 
 /// Adds the types and lengths that `args` take from attributes, given the `tensors` that they stand for.
 pub(super) fn add_arg_attrs(
-    args: &[ArgDef<'_>],
+    args: &[Arg],
     counts: &[usize],
     mut tensors: &[Type],
     out: &mut Vec<(Key, Attr)>,
 ) {
     let element = |ty: &Type| Attr::from(types::drop_ref(ty.element()));
-    let key = |name: &crate::proto::Text<'_>| (!name.is_empty()).then(|| intern(name));
     for (arg, &count) in args.iter().zip(counts) {
         let own = tensors.split_off(..count).unwrap_or_default();
-        out.extend(key(&arg.type_attr).zip(own.first().map(element)));
-        out.extend(key(&arg.number_attr).map(|key| (key, Attr::from(count as i64))));
-        out.extend(key(&arg.type_list_attr).map(|key| (key, Attr::array(own.iter().map(element)))));
+        if let Some(first) = own.first()
+            && !arg.type_attr.is_empty()
+        {
+            out.push((intern(&arg.type_attr), element(first)));
+        }
+        if !arg.number_attr.is_empty() {
+            out.push((intern(&arg.number_attr), Attr::from(count as i64)));
+        }
+        if !arg.type_list_attr.is_empty() {
+            out.push((intern(&arg.type_list_attr), Attr::array(own.iter().map(element))));
+        }
     }
 }
 
@@ -66,6 +72,8 @@ pub(super) fn add_result_attrs(kind: Tf, results: &[Type], out: &mut Vec<(Key, A
                 .map(|ty| attrs::shape(ty.shape())),
             _ => Some(Attr::array(results.iter().map(|ty| attrs::shape(ty.shape())))),
         };
-        out.extend(value.map(|value| (key, value)));
+        if let Some(value) = value {
+            out.push((key, value));
+        }
     }
 }

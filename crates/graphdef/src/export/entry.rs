@@ -1,23 +1,23 @@
 //! Writes the entry function as the nodes of the graph, with nodes for its arguments and results.
 
 use super::names::{self, Names};
-use super::nodes::{Exporter, Nodes, encode_attrs, graph_of};
-use crate::proto::{Node, Text, split_port};
+use super::nodes::{Exporter, Nodes, graph_of};
 use crate::{Boundary, value};
 use atoll_dialect_executor::{Fetch, control_inputs, data_inputs};
 use atoll_dialect_tf::{attrs, keys, types};
 use atoll_ir_core::prelude::*;
+use atoll_proto::{NodeDef, split_port};
 
-pub(super) fn export<'m>(
-    ir: &'m Body,
+pub(super) fn export(
+    ir: &Body,
     boundary: Boundary,
-    exporter: &mut Exporter<'m>,
-) -> Result<Vec<Node<'m>>> {
+    exporter: &mut Exporter<'_>,
+) -> Result<Vec<NodeDef>> {
     let (graph, mut names) = (graph_of(ir)?, Names::default());
     let [inputs, outputs] = end_names(ir, &mut names)?;
     let mut nodes = Vec::with_capacity(inputs.len() + graph.nodes(ir).count() + outputs.len());
     // The arguments for one variable on each replica differ in little but their number.
-    let mut patterns: HashMap<(Type, Dict), Node<'static>> = HashMap::default();
+    let mut patterns: HashMap<(Type, Dict), NodeDef> = HashMap::default();
     for (index, ((name, &ty), given)) in
         inputs.iter().zip(ir.func_inputs()).zip(ir.all_arg_attrs()).enumerate()
     {
@@ -29,9 +29,9 @@ pub(super) fn export<'m>(
                 patterns.entry(key).or_insert(node).clone()
             }
         };
-        (node.name, node.device) = (name.clone().into(), device(&given));
-        if let Some((_, number)) = node.attrs.0.iter_mut().find(|(key, _)| key == "index") {
-            *number = value::write(&(index as i64).into()).expect("a number has a form").into();
+        (node.name, node.device) = (name.clone(), device(&given));
+        if let Some(number) = node.attr.get_mut("index") {
+            *number = value::write(&(index as i64).into()).expect("a number has a form");
         }
         nodes.push(node);
     }
@@ -46,8 +46,8 @@ pub(super) fn export<'m>(
         outputs.iter().zip(data_inputs(ir, fetch)).zip(ir.all_result_attrs()).enumerate()
     {
         let attrs = node_attrs(&given).merged(&numbered(index, ir.ty(value)));
-        nodes.push(Node {
-            inputs: vec![body.tensor(value).to_owned().into()],
+        nodes.push(NodeDef {
+            input: vec![body.tensor(value).to_owned()],
             ..end(ir, name, "_Retval", &attrs, &given)?
         });
     }
@@ -55,13 +55,7 @@ pub(super) fn export<'m>(
 }
 
 /// The node for a first argument of type `ty`.
-fn argument(
-    ir: &Body,
-    name: &str,
-    boundary: Boundary,
-    ty: Type,
-    given: &Dict,
-) -> Result<Node<'static>> {
+fn argument(ir: &Body, name: &str, boundary: Boundary, ty: Type, given: &Dict) -> Result<NodeDef> {
     let (op, attrs) = match boundary {
         Boundary::Arguments => ("_Arg", argument_attrs(ty, given).merged(&numbered(0, ty))),
         Boundary::Placeholders => {
@@ -73,20 +67,20 @@ fn argument(
 
 /// Adds a node under the name of each output and control output, for a session to ask for. Each
 /// waits for all the effects of the function, as a call would.
-fn add_named_outputs<'m>(
+fn add_named_outputs(
     ir: &Body,
     fetch: Fetch,
     outputs: &[String],
-    body: &Nodes<'_>,
+    body: &Nodes,
     names: &mut Names,
-    nodes: &mut Vec<Node<'m>>,
+    nodes: &mut Vec<NodeDef>,
 ) -> Result {
-    let tensor = |&value: &Value| Text::from(body.tensor(value).to_owned());
+    let tensor = |&value: &Value| body.tensor(value).to_owned();
     let mut wait = Vec::from_iter(control_inputs(ir, fetch).iter().map(tensor));
     if wait.len() > 1 {
         let name = names.unique("all_effects", "_");
-        let inputs = std::mem::replace(&mut wait, vec![format!("^{name}").into()]);
-        nodes.push(Node { inputs, ..Node::new(name, "NoOp") });
+        let input = std::mem::replace(&mut wait, vec![format!("^{name}")]);
+        nodes.push(NodeDef { input, ..NodeDef::new(name, "NoOp") });
     }
     // Outputs of one node, such as `call:0` and `call:1`, become those of one node again.
     let (wanted, mut groups) = (names::entry_names(ir, crate::OUTPUTS), IndexMap::default());
@@ -102,12 +96,15 @@ fn add_named_outputs<'m>(
             [only] => ("Identity", element(only)),
             _ => ("IdentityN", Attr::array(values.iter().map(element))),
         };
-        let inputs = values.iter().map(tensor).chain(wait.iter().cloned()).collect();
-        nodes.push(Node { inputs, ..end(ir, name, op, &dict! { "T" => types }, &Dict::EMPTY)? });
+        let input = values.iter().map(tensor).chain(wait.iter().cloned()).collect();
+        nodes.push(NodeDef { input, ..end(ir, name, op, &dict! { "T" => types }, &Dict::EMPTY)? });
     }
     for name in names::entry_names(ir, crate::CONTROL_OUTPUTS) {
         if !names.contains(name) {
-            nodes.push(Node { inputs: wait.clone(), ..Node::new(names.unique(name, ""), "NoOp") });
+            nodes.push(NodeDef {
+                input: wait.clone(),
+                ..NodeDef::new(names.unique(name, ""), "NoOp")
+            });
         }
     }
     Ok(())
@@ -158,19 +155,17 @@ fn numbered(index: usize, ty: Type) -> Dict {
     dict! { "T" => types::drop_ref(ty.element()), "index" => index as i64 }
 }
 
-fn end(
-    ir: &Body,
-    name: &str,
-    op: &'static str,
-    attrs: &Dict,
-    given: &Dict,
-) -> Result<Node<'static>> {
-    let attrs = encode_attrs(attrs.iter()).map_err(|problem| {
-        ir.error(ir.root(), format_args!("cannot export `{name}`: {problem}"))
-    })?;
-    Ok(Node { attrs, device: device(given), ..Node::new(name.to_owned(), op) })
+fn end(ir: &Body, name: &str, op: &'static str, attrs: &Dict, given: &Dict) -> Result<NodeDef> {
+    let mut node = NodeDef { device: device(given), ..NodeDef::new(name, op) };
+    for (key, attr) in attrs.iter() {
+        let value = value::write(attr).map_err(|problem| {
+            ir.error(ir.root(), format_args!("cannot export the `{key}` of `{name}`: {problem}"))
+        })?;
+        node.attr.insert(key.to_owned(), value);
+    }
+    Ok(node)
 }
 
-fn device(given: &Dict) -> Text<'static> {
-    given.get(keys::ARG_DEVICE).and_then(Attr::as_str).unwrap_or("").to_owned().into()
+fn device(given: &Dict) -> String {
+    given.get(keys::ARG_DEVICE).and_then(Attr::as_str).unwrap_or("").to_owned()
 }

@@ -6,33 +6,30 @@ mod function;
 mod names;
 mod nodes;
 
-use crate::proto::{Graph, MetaGraph, SavedModel, Versions, encoded};
-use crate::{Boundary, Encoding, Format};
+use crate::{Boundary, Format, GraphFile, versions};
 use atoll_dialect_tf::keys;
 use atoll_ir_core::Item;
 use atoll_ir_core::prelude::*;
+use atoll_proto::{FunctionDefLibrary, GradientDef, GraphDef, OpDef};
 use nodes::Exporter;
 
 /// What [`export`] writes.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ExportOptions {
-    /// The message around the graph. A MetaGraph or a SavedModel holds nothing else.
+    /// The message around the graph. A MetaGraph or a SavedModel adds only `op_defs`.
     pub format: Format,
-    /// Binary or text.
-    pub encoding: Encoding,
     /// What the arguments and results of the entry function become.
     pub boundary: Boundary,
+    /// The ops that TensorFlow's registry lacks, as [`Imported`](crate::Imported) gives them.
+    pub op_defs: Vec<OpDef>,
 }
 
-/// The graph version of the TensorFlow that this follows, for a module that gives none.
-const PRODUCER: i32 = 2474;
-
-/// The content of a file that holds `module`, which must have been verified.
+/// A file that holds `module`, which must have been verified.
 ///
 /// The entry function gives the nodes: `@main`, or else the one exported signature. The other
 /// functions give the library. Each must be one `tf_executor.graph` with one op in each island.
-pub fn export(module: &Module, options: &ExportOptions) -> Result<Vec<u8>> {
+pub fn export(module: &Module, options: &ExportOptions) -> Result<GraphFile> {
     if let Some(Item::Module(_, inner)) =
         module.items().find(|item| matches!(item, Item::Module(..)))
     {
@@ -40,23 +37,34 @@ pub fn export(module: &Module, options: &ExportOptions) -> Result<Vec<u8>> {
             .error("a GraphDef cannot hold a nested module")
             .help("run --tf-dialect-to-executor-v1 first"));
     }
-    let mut graph = Graph { versions: versions(module), ..Graph::default() };
-    let mut exporter = Exporter::new(module, &graph);
+    let versions = versions::from_attr(module.attrs().get(keys::VERSIONS).and_then(Attr::as_dict));
+    let (library, versions) = (FunctionDefLibrary::default().into(), versions.into());
+    let mut graph = GraphDef { library, versions, ..GraphDef::default() };
+    let mut exporter = Exporter::new(module, &graph, &options.op_defs);
     let entry = entry_function(module)?;
-    graph.nodes = entry::export(&module[entry], options.boundary, &mut exporter)?;
-    let is_entry_called =
-        module.bodies().any(|(_, ir)| module.referenced_funcs(ir).contains(&entry));
-    for (_, ir) in module.bodies().filter(|&(func, _)| func != entry || is_entry_called) {
-        graph.functions.push(function::export(ir, &mut exporter)?);
+    let is_function = options.format == Format::Function;
+    if !is_function {
+        graph.node = entry::export(&module[entry], options.boundary, &mut exporter)?;
+    }
+    let is_entry_in_library =
+        is_function || module.bodies().any(|(_, ir)| module.referenced_funcs(ir).contains(&entry));
+    let library = graph.library.get_or_insert_default();
+    for (_, ir) in module.bodies().filter(|&(func, _)| func != entry || is_entry_in_library) {
+        library.function.push(function::export(ir, &mut exporter)?);
         if let Some(gradient) = ir.symbol_attr(ir.root(), crate::GRADIENT) {
-            graph.gradients.push((ir.func_name().to_str_lossy(), gradient.to_str_lossy()));
+            library.gradient.push(GradientDef {
+                function_name: ir.func_name().to_string(),
+                gradient_func: gradient.to_string(),
+                ..GradientDef::default()
+            });
         }
     }
-    let model = SavedModel {
-        meta_graphs: vec![MetaGraph { graph, ..MetaGraph::default() }],
-        rest: Vec::new(),
-    };
-    options.format.encode(encoded(|w| model.encode(w, options.format)), options.encoding)
+    let mut file = GraphFile::from(graph).into_format(options.format, &[])?;
+    if !options.op_defs.is_empty() {
+        let info = file.meta_graphs_mut()[0].meta_info_def.get_or_insert_default();
+        info.stripped_op_list.get_or_insert_default().op.clone_from(&options.op_defs);
+    }
+    Ok(file)
 }
 
 fn entry_function(module: &Module) -> Result<Func> {
@@ -66,21 +74,9 @@ fn entry_function(module: &Module) -> Result<Func> {
     };
     let signatures =
         Vec::from_iter(module.bodies().filter(|(_, ir)| is_signature(ir)).map(|(func, _)| func));
-    let only = (signatures.len() == 1).then(|| signatures[0]);
+    let only = if let [only] = signatures[..] { Some(only) } else { None };
     module
         .lookup("main")
         .or(only)
         .ok_or_else(|| module.error("there is no function `@main` to give the nodes of the graph"))
-}
-
-fn versions(module: &Module) -> Versions {
-    let given = module.attrs().get(keys::VERSIONS).and_then(Attr::as_dict);
-    let Some(given) = given else { return Versions { producer: PRODUCER, ..Versions::default() } };
-    let number = |key| given.get(key).and_then(Attr::as_int).unwrap_or(0) as i32;
-    let bad = given.get("bad_consumers").and_then(Attr::to_ints).unwrap_or_default();
-    Versions {
-        producer: number("producer"),
-        min_consumer: number("min_consumer"),
-        bad_consumers: bad.into_iter().map(|bad| bad as i32).collect(),
-    }
 }

@@ -4,7 +4,6 @@ use super::derived::{self, Counts};
 use super::function;
 use super::names::{self, Names};
 use crate::op_type::OpType;
-use crate::proto::{Attrs, Graph as GraphDef, Node, Text, encoded};
 use crate::value::{self, Converted};
 use atoll_dialect_executor::{
     Graph, Island, NextIterationSink, NextIterationSource, control_inputs, data_inputs, is_control,
@@ -13,6 +12,9 @@ use atoll_dialect_tf::{Tf, attrs, keys, types};
 use atoll_ir_core::ops::{OPERAND_SEGMENT_SIZES, RESULT_SEGMENT_SIZES};
 use atoll_ir_core::prelude::*;
 use atoll_ir_core::{Key, LocKind};
+use atoll_proto::node_def::ExperimentalDebugInfo;
+use atoll_proto::{Attrs, EncodedAttr, GraphDef, Message, NodeDef, OpDef};
+use std::borrow::Cow;
 use std::rc::Rc;
 
 /// What the graphs of one module share.
@@ -20,17 +22,20 @@ pub(super) struct Exporter<'m> {
     module: &'m Module,
     /// What stands between a repeated name and its number.
     separator: String,
-    op_types: HashMap<String, Option<Rc<OpType<'static>>>>,
+    op_types: HashMap<String, Option<Rc<OpType>>>,
+    custom_ops: HashMap<&'m str, &'m OpDef>,
+    /// The same few values recur on thousands of nodes.
+    values: HashMap<Attr, EncodedAttr>,
 }
 
 /// The nodes of one graph, and how others refer to their outputs.
-pub(super) struct Nodes<'m> {
-    pub nodes: Vec<Node<'m>>,
+pub(super) struct Nodes {
+    pub nodes: Vec<NodeDef>,
     /// The name of each value in a list of inputs, such as `node:1` or `^node`.
     tensors: HandleMap<Value, String>,
 }
 
-impl Nodes<'_> {
+impl Nodes {
     pub fn tensor(&self, value: Value) -> &str {
         self.tensors.get(value).map_or("", |name| name)
     }
@@ -47,25 +52,62 @@ struct Source<'m> {
 }
 
 impl<'m> Exporter<'m> {
-    pub fn new(module: &'m Module, empty: &GraphDef<'_>) -> Self {
-        let hash = farmhash::fingerprint64(&encoded(|w| empty.encode(w))) as i32;
-        Exporter { module, separator: format!("_{hash}_"), op_types: HashMap::default() }
+    pub fn new(module: &'m Module, empty: &GraphDef, custom_ops: &'m [OpDef]) -> Self {
+        let hash = farmhash::fingerprint64(&empty.encode()) as i32;
+        Exporter {
+            module,
+            separator: format!("_{hash}_"),
+            op_types: HashMap::default(),
+            custom_ops: custom_ops.iter().map(|op| (&*op.name, op)).collect(),
+            values: HashMap::default(),
+        }
+    }
+
+    pub fn encode_attrs<'a>(
+        &mut self,
+        attrs: impl Iterator<Item = (Key, &'a Attr)>,
+    ) -> Converted<Attrs> {
+        let mut encoded = Attrs::new();
+        for (key, attr) in attrs {
+            let value = self.value(attr).map_err(|problem| {
+                value::Problem(format!("in the attribute `{key}`, {problem}"))
+            })?;
+            encoded.insert(key.to_owned(), value);
+        }
+        Ok(encoded)
+    }
+
+    fn value(&mut self, attr: &Attr) -> Converted<EncodedAttr> {
+        // These are shared with the file, and to hash them would cost more than it saves.
+        let is_large = match attr {
+            Attr::Dense(dense) => dense.len() > 64,
+            Attr::Str(string) => string.len() > 4096,
+            _ => false,
+        };
+        if is_large {
+            return value::write(attr);
+        }
+        if let Some(known) = self.values.get(attr) {
+            return Ok(known.clone());
+        }
+        let value = value::write(attr)?;
+        self.values.insert(attr.clone(), value.clone());
+        Ok(value)
     }
 
     /// The nodes of `graph`, which reads its function's arguments under the names in `args`.
     pub fn nodes(
         &mut self,
-        ir: &'m Body,
+        ir: &Body,
         graph: Graph,
         args: &[String],
         names: &mut Names,
         is_function: bool,
-    ) -> Result<Nodes<'m>> {
+    ) -> Result<Nodes> {
         let mut all = Nodes { nodes: Vec::new(), tensors: HandleMap::new() };
-        ir.func_args()
-            .iter()
-            .zip(args)
-            .for_each(|(&arg, name)| drop(all.tensors.insert(arg, name.clone())));
+        for (&arg, name) in ir.func_args().iter().zip(args) {
+            all.tensors.insert(arg, name.clone());
+        }
         let sources = graph
             .nodes(ir)
             .filter_map(|op| source(ir, op).transpose())
@@ -81,10 +123,10 @@ impl<'m> Exporter<'m> {
                 .data
                 .iter()
                 .chain(source.controls)
-                .map(|&input| all.tensor(input).to_owned().into());
-            let mut inputs: Vec<Text<'_>> = inputs.collect();
+                .map(|&input| all.tensor(input).to_owned());
+            let mut inputs: Vec<String> = inputs.collect();
             inputs[source.data.len()..].sort_unstable();
-            all.nodes[index].inputs = inputs;
+            all.nodes[index].input = inputs;
         }
         Ok(all)
     }
@@ -92,12 +134,12 @@ impl<'m> Exporter<'m> {
     /// The node for `source`, with no inputs yet.
     fn node(
         &mut self,
-        ir: &'m Body,
-        source: &Source<'m>,
+        ir: &Body,
+        source: &Source<'_>,
         name: String,
         is_function: bool,
-        all: &mut Nodes<'m>,
-    ) -> Result<Node<'m>> {
+        all: &mut Nodes,
+    ) -> Result<NodeDef> {
         let op = source.op;
         let results = ir.results(source.giver);
         let outputs =
@@ -123,9 +165,9 @@ impl<'m> Exporter<'m> {
             };
             output_counts = side(&ty.outputs, &output_types, RESULT_SEGMENT_SIZES)?;
             side(&ty.inputs, &input_types, OPERAND_SEGMENT_SIZES)?;
-            Tf::of(ir, op)
-                .into_iter()
-                .for_each(|kind| derived::add_result_attrs(kind, &output_types, &mut entries));
+            if let Some(kind) = Tf::of(ir, op) {
+                derived::add_result_attrs(kind, &output_types, &mut entries);
+            }
             entries.retain(|(key, _)| ty.derived.contains(key) || !ir.has_attr(op, key));
             entries.splice(..0, ty.defaults.iter().cloned().chain(own_attrs(ir, op)));
         } else {
@@ -137,7 +179,8 @@ impl<'m> Exporter<'m> {
                 Attr::array(output_types.iter().map(|ty| attrs::shape(ty.shape()))),
             ));
         }
-        let attrs = encode_attrs(Dict::from_entries(entries).iter())
+        let attr = self
+            .encode_attrs(Dict::from_entries(entries).iter())
             .map_err(|problem| ir.error(op, format_args!("cannot be exported: {problem}")))?;
 
         let mut ports = ty
@@ -163,21 +206,23 @@ impl<'m> Exporter<'m> {
             all.tensors.insert(control, format!("^{name}"));
         }
         let device = ir.str_attr(op, keys::DEVICE).unwrap_or("").into();
-        Ok(Node {
+        Ok(NodeDef {
             device,
-            attrs,
-            debug_info: Some(debug_info(ir.loc(op)).into()),
-            ..Node::new(name, kind)
+            attr,
+            experimental_debug_info: debug_info(ir.loc(op)).into(),
+            ..NodeDef::new(name, kind)
         })
     }
 
-    fn op_type(&mut self, kind: &str, is_call: bool) -> Option<Rc<OpType<'static>>> {
+    fn op_type(&mut self, kind: &str, is_call: bool) -> Option<Rc<OpType>> {
         let known = self.op_types.entry_ref(kind).or_insert_with(|| {
             match self.module.lookup(kind).filter(|_| is_call) {
                 Some(callee) => function::signature(&self.module[callee])
                     .ok()
                     .map(|(signature, _)| Rc::new(OpType::defined(&signature))),
-                None => OpType::registered(kind).map(Rc::new),
+                None => OpType::registered(kind)
+                    .or_else(|| Some(OpType::defined(self.custom_ops.get(kind)?)))
+                    .map(Rc::new),
             }
         });
         known.clone()
@@ -215,7 +260,7 @@ fn source(ir: &Body, op: Op) -> Result<Option<Source<'_>>> {
     }))
 }
 
-fn op_name<'m>(ir: &'m Body, op: Op, outputs: &[Type]) -> Result<Text<'m>> {
+fn op_name<'m>(ir: &'m Body, op: Op, outputs: &[Type]) -> Result<Cow<'m, str>> {
     let name = ir.name(op).split_once('.').map_or("", |(_, name)| name);
     let name = name.strip_suffix(".Sink").unwrap_or(name);
     Ok(match Tf::of(ir, op) {
@@ -273,23 +318,17 @@ fn own_attrs(ir: &Body, op: Op) -> impl Iterator<Item = (Key, Attr)> {
     })
 }
 
-pub(super) fn encode_attrs<'a>(
-    attrs: impl Iterator<Item = (Key, &'a Attr)>,
-) -> Converted<Attrs<'static>> {
-    let encode = |(key, attr): (Key, _)| match value::write(attr) {
-        Ok(value) => Ok((key.into(), value.into())),
-        Err(problem) => Err(value::Problem(format!("in the attribute `{key}`, {problem}"))),
-    };
-    attrs.map(encode).collect::<Converted<_>>().map(Attrs)
-}
-
 /// The nodes that an inlined node was made from, and their functions.
-fn debug_info(loc: &Loc) -> Vec<u8> {
-    let Some(LocKind::CallSite(callee, _)) = loc.kind() else { return Vec::new() };
-    let Some(name) = callee.node_name().and_then(Bytes::as_str) else { return Vec::new() };
-    let (node, function) = name.split_once('@').unwrap_or((name, ""));
-    encoded(|w| {
-        w.bytes(1, node);
-        w.nonempty(2, function);
-    })
+fn debug_info(loc: &Loc) -> ExperimentalDebugInfo {
+    let mut info = ExperimentalDebugInfo::default();
+    if let Some(LocKind::CallSite(callee, _)) = loc.kind()
+        && let Some(name) = callee.node_name().and_then(Bytes::as_str)
+    {
+        let (node, function) = name.split_once('@').unwrap_or((name, ""));
+        info.original_node_names.push(node.to_owned());
+        if !function.is_empty() {
+            info.original_func_names.push(function.to_owned());
+        }
+    }
+    info
 }

@@ -6,7 +6,6 @@ use super::unknown_ops::UnknownOps;
 use super::wiring::{Edge, Role, Wiring};
 use super::{error_at, node, order, result_types};
 use crate::op_type::{Types, types_of};
-use crate::proto::Attrs;
 use atoll_dialect_executor::{
     Graph, Island, NextIterationSink, NextIterationSource, Yield, control_output, control_type,
     token_type,
@@ -14,10 +13,14 @@ use atoll_dialect_executor::{
 use atoll_dialect_tf::{keys, types};
 use atoll_ir_core::ops::func::Return;
 use atoll_ir_core::prelude::*;
+use atoll_proto::Attrs;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
 type Values = SmallVec<[Value; 4]>;
+
+/// Nodes with an attribute of more bytes than this do not share what is made of their attributes.
+const MAX_SHARED: usize = 1 << 16;
 
 /// Builds the function `name`. `scope` is its name in the library, if it is from there.
 pub(super) fn build(
@@ -75,23 +78,23 @@ struct Nodes<'a, 'w, 'g> {
     library: &'a mut Library<'g>,
     unknown: UnknownOps<'w>,
     args: Vec<Value>,
-    built: Vec<Option<Built<'g>>>,
-    patterns: HashMap<PatternKey<'w>, Rc<Pattern<'g>>>,
+    built: Vec<Option<Built>>,
+    patterns: HashMap<PatternKey<'w>, Rc<Pattern>>,
     devices: HashMap<&'w str, Attr>,
     /// Ops share equal attributes, so that a pass edits and prints each set of them once.
     dicts: atoll_ir_core::collections::HashSet<Dict>,
 }
 
 #[derive(Clone)]
-struct Built<'g> {
+struct Built {
     /// The op whose results others read: for a `NextIteration`, its source.
     op: Op,
-    pattern: Rc<Pattern<'g>>,
+    pattern: Rc<Pattern>,
 }
 
 /// What follows from a node's op, attributes and device, which thousands of nodes have in common.
-struct Pattern<'g> {
-    kind: Rc<NodeKind<'g>>,
+struct Pattern {
+    kind: Rc<NodeKind>,
     /// All the attributes, and those that the op stores.
     attrs: Dict,
     stored: Dict,
@@ -101,7 +104,7 @@ struct Pattern<'g> {
 }
 
 /// The op, the attributes, the device, and whether there are inputs.
-type PatternKey<'w> = (&'w str, &'w Attrs<'w>, Option<&'w str>, bool);
+type PatternKey<'w> = (&'w str, &'w Attrs, Option<&'w str>, bool);
 
 impl<'g> Nodes<'_, '_, 'g> {
     /// Adds the vertices, and returns what the graph fetches.
@@ -154,16 +157,18 @@ impl<'g> Nodes<'_, '_, 'g> {
         Ok(())
     }
 
-    fn pattern(&mut self, index: usize) -> Result<Rc<Pattern<'g>>> {
+    fn pattern(&mut self, index: usize) -> Result<Rc<Pattern>> {
         let vertex = &self.wiring.vertices[index];
         let (node, has_inputs) = (vertex.node, !vertex.data.is_empty());
         let key = (
             &*node.op,
-            &node.attrs,
+            &node.attr,
             Some(&*node.device).filter(|device| !device.is_empty()),
             has_inputs,
         );
-        if let Some(known) = self.patterns.get(&key) {
+        // To hash weights would take longer than all else that is done with them.
+        let is_shared = node.attr.values().all(|value| value.size() <= MAX_SHARED);
+        if is_shared && let Some(known) = self.patterns.get(&key) {
             return Ok(known.clone());
         }
         let kind = self.library.kind(&node.op);
@@ -183,10 +188,13 @@ impl<'g> Nodes<'_, '_, 'g> {
             }
         };
         result_types::add_shapes(node, &attrs, has_inputs, &mut results);
-        let stored = self.dicts.get_or_insert(Dict::from_entries(stored)).clone();
+        let mut stored = Dict::from_entries(stored);
+        if is_shared {
+            stored = self.dicts.get_or_insert(stored).clone();
+        }
         let pattern = Rc::new(Pattern { kind, attrs, stored, inputs, results });
         // The outputs of an op that nothing declares depend on its readers.
-        if pattern.inputs.is_some() {
+        if is_shared && pattern.inputs.is_some() {
             self.patterns.insert(key, pattern.clone());
         }
         Ok(pattern)
@@ -215,7 +223,7 @@ impl<'g> Nodes<'_, '_, 'g> {
     }
 
     /// Which of all the outputs of `source` an edge means.
-    fn position(&self, source: &Built<'_>, edge: Edge<'_>) -> Option<usize> {
+    fn position(&self, source: &Built, edge: Edge<'_>) -> Option<usize> {
         match &source.pattern.kind.ty {
             _ if edge.output.is_empty() => Some(edge.index),
             Some(ty) => {
@@ -266,7 +274,7 @@ fn add_op(
 }
 
 /// Checks that a node gets the tensors that its kind and attributes call for.
-fn check_inputs(ir: &Body, name: &str, pattern: &Pattern<'_>, data: &[Value]) -> Result {
+fn check_inputs(ir: &Body, name: &str, pattern: &Pattern, data: &[Value]) -> Result {
     let Some(expected) = &pattern.inputs else { return Ok(()) };
     if expected.len() != data.len() {
         return Err(error_at(

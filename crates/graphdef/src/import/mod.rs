@@ -11,11 +11,11 @@ mod unknown_ops;
 mod variables;
 mod wiring;
 
-use crate::proto::{MetaGraph, SavedModel, Versions};
-use crate::{Encoding, Format, detect};
+use crate::{Format, GraphFile, versions};
 use atoll_dialect_tf::keys;
 use atoll_ir_core::Registry;
 use atoll_ir_core::prelude::*;
+use atoll_proto::{MetaGraphDef, OpDef};
 use library::Library;
 
 /// Which part of a graph becomes the entry function. By default all of it does, with no arguments
@@ -91,36 +91,57 @@ pub struct Imported {
     pub module: Module,
     /// The kind of graph that was read, for writing the same kind.
     pub boundary: Boundary,
+    /// The ops that the file declares and TensorFlow's registry lacks, for writing them back.
+    pub op_defs: Vec<OpDef>,
 }
 
-/// Reads `bytes`, the content of the file called `file`, in any of the formats that [`detect`]
-/// knows. `registry` needs the `tf` and `tf_executor` dialects.
-pub fn import(
-    bytes: &[u8],
-    file: &str,
+/// Makes a module of `file`. A FunctionDef becomes `@main`. `registry` needs the `tf` and
+/// `tf_executor` dialects.
+pub fn import(file: &GraphFile, options: &ImportOptions, registry: &Registry) -> Result<Imported> {
+    let meta = file.meta_graph(&options.tags)?;
+    match &meta.graph_def.library.function[..] {
+        [function] if file.format() == Format::Function => {
+            build_module(meta, options, registry, |module, library| {
+                module.add(library.import_as_main(function)?);
+                Ok(Boundary::Arguments)
+            })
+        }
+        _ => import_meta_graph(meta, options, registry),
+    }
+}
+
+/// [`import`] for a MetaGraph that has been chosen or made. `options.tags` has no effect.
+pub fn import_meta_graph(
+    meta: &MetaGraphDef,
     options: &ImportOptions,
     registry: &Registry,
 ) -> Result<Imported> {
-    let (format, encoding) = detect(bytes).unwrap_or_else(|| {
-        let is_text = !bytes.iter().take(4096).any(|&byte| byte < b'\t');
-        (Format::GraphDef, if is_text { Encoding::Text } else { Encoding::Binary })
-    });
-    let bytes = format.to_binary(bytes, encoding, file)?;
-    let model = SavedModel::decode(&bytes, format).map_err(|error| format.damaged(error))?;
-    let meta = saved_model::choose_meta_graph(&model, &options.tags)?;
-    let mut library = Library::new(meta, options.infer).map_err(|error| format.damaged(error))?;
+    build_module(meta, options, registry, |module, library| {
+        add_entry(module, meta, library, options)
+    })
+}
+
+/// A module of what `add_entry` adds, and of the functions that this uses.
+fn build_module<'g>(
+    meta: &'g MetaGraphDef,
+    options: &ImportOptions,
+    registry: &Registry,
+    add_entry: impl FnOnce(&mut Module, &mut Library<'g>) -> Result<Boundary>,
+) -> Result<Imported> {
+    versions::check(&meta.graph_def.versions)?;
+    let mut library = Library::new(meta, options.infer);
     let mut module = Module::new(registry, Loc::Unknown);
-    module.set_attr(keys::VERSIONS, versions(&meta.graph.versions));
-    let boundary = add_entry(&mut module, meta, &mut library, options)?;
+    module.set_attr(keys::VERSIONS, versions::to_attr(&meta.graph_def.versions));
+    let boundary = add_entry(&mut module, &mut library)?;
     while let Some(function) = library.next_function()? {
         module.add(function);
     }
-    Ok(Imported { module, boundary })
+    Ok(Imported { module, boundary, op_defs: library.custom_op_defs() })
 }
 
 fn add_entry<'g>(
     module: &mut Module,
-    meta: &'g MetaGraph<'g>,
+    meta: &'g MetaGraphDef,
     library: &mut Library<'g>,
     options: &ImportOptions,
 ) -> Result<Boundary> {
@@ -128,17 +149,10 @@ fn add_entry<'g>(
     if !is_given && saved_model::add_signature(module, meta, library, options)? {
         return Ok(Boundary::Placeholders);
     }
-    let (function, boundary) = boundary::import_graph("main", &meta.graph.nodes, library, options)?;
+    let (function, boundary) =
+        boundary::import_graph("main", &meta.graph_def.node, library, options)?;
     module.add(function);
     Ok(boundary)
-}
-
-fn versions(versions: &Versions) -> Dict {
-    dict! {
-        "bad_consumers" => Attr::array(versions.bad_consumers.iter().copied()),
-        "min_consumer" => versions.min_consumer,
-        "producer" => versions.producer,
-    }
 }
 
 /// An error about the node called `name`.

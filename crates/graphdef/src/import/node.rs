@@ -2,17 +2,16 @@
 
 use super::error_at;
 use super::library::{Library, NodeKind};
-use crate::op_type::OpType;
-use crate::proto::{ArgDef, Node};
+use crate::op_type::{Arg, OpType};
 use atoll_dialect_device::DeviceName;
 use atoll_dialect_executor::{
     ControlTrigger, Enter, Exit, LoopCond, Merge, NextIterationSink, Switch, SwitchN,
 };
-use atoll_dialect_tf::wire::fields;
 use atoll_dialect_tf::{Tf, TfTraits, attrs, keys};
 use atoll_ir_core::ops::{OPERAND_SEGMENT_SIZES, RESULT_SEGMENT_SIZES};
 use atoll_ir_core::prelude::*;
 use atoll_ir_core::{Key, OpDef, intern};
+use atoll_proto::NodeDef;
 
 /// The op that a node of this kind becomes.
 pub(super) fn op_for(op: &str) -> &'static OpDef {
@@ -37,14 +36,14 @@ pub(super) fn op_for(op: &str) -> &'static OpDef {
 
 /// All the attributes of `node`, with the defaults of those that it leaves out.
 pub(super) fn read_attrs(
-    node: &Node<'_>,
-    kind: &NodeKind<'_>,
+    node: &NodeDef,
+    kind: &NodeKind,
     library: &mut Library<'_>,
 ) -> Result<Dict> {
     let defaults =
-        kind.ty.iter().flat_map(|ty| &ty.defaults).filter(|(key, _)| node.attrs.get(key).is_none());
+        kind.ty.iter().flat_map(|ty| &ty.defaults).filter(|(key, _)| !node.attr.contains_key(*key));
     let mut entries = Vec::from_iter(defaults.cloned());
-    for (name, value) in node.attrs.iter() {
+    for (name, value) in &node.attr {
         if name.is_empty() {
             return Err(error_at(&node.name, "has an attribute with no name"));
         }
@@ -71,8 +70,8 @@ pub(super) fn read_attrs(
 
 /// The attributes that the op for `node` stores, out of `all` that the node has.
 pub(super) fn stored_attrs(
-    node: &Node<'_>,
-    kind: &NodeKind<'_>,
+    node: &NodeDef,
+    kind: &NodeKind,
     all: &Dict,
     library: &mut Library<'_>,
 ) -> Result<Vec<(Key, Attr)>> {
@@ -101,7 +100,7 @@ pub(super) fn stored_attrs(
         let defaults = kind.def.defaults();
         entries.extend(defaults.entries().iter().filter(|(key, _)| !all.contains(key)).cloned());
     } else if let Some(OpType { inputs, outputs, .. }) = &kind.ty {
-        let sizes = |args: &[ArgDef<'_>]| {
+        let sizes = |args: &[Arg]| {
             Attr::dense_array(
                 Type::I32,
                 &Vec::from_iter(args.iter().map(|arg| arg.count(all).unwrap_or(0) as i64)),
@@ -122,7 +121,7 @@ pub(super) fn stored_attrs(
 }
 
 /// The usual spelling of the node's device. A task alone means its first CPU.
-pub(super) fn device(node: &Node<'_>) -> Result<Attr> {
+pub(super) fn device(node: &NodeDef) -> Result<Attr> {
     let Some(mut name) = DeviceName::parse(&node.device) else {
         return Err(error_at(
             &node.name,
@@ -138,26 +137,18 @@ pub(super) fn device(node: &Node<'_>) -> Result<Attr> {
 
 /// The kind of the node, the nodes that it was made from, and last its own name. A name in a
 /// function ends in `@` and the function's name.
-pub(super) fn location(node: &Node<'_>, kind: &NodeKind<'_>, function: Option<&str>) -> Loc {
+pub(super) fn location(node: &NodeDef, kind: &NodeKind, function: Option<&str>) -> Loc {
     let named = |name: &[u8], function: Option<&[u8]>| match function {
         Some(function) if !function.is_empty() => {
             Loc::named([name, b"@", function].concat(), Loc::Unknown)
         }
         _ => Loc::named(name, Loc::Unknown),
     };
-    let info = node
-        .debug_info
-        .as_deref()
-        .filter(|_| kind.def != NextIterationSink::DEF)
-        .unwrap_or_default();
-    let listed = |number| {
-        fields(info)
-            .flatten()
-            .filter(move |field| field.number == number)
-            .filter_map(|field| field.bytes().ok())
-    };
-    let mut functions = listed(2);
-    let originals = listed(1).map(|name| named(name, functions.next()));
+    let info = &node.experimental_debug_info;
+    let names =
+        if kind.def == NextIterationSink::DEF { &[][..] } else { &info.original_node_names };
+    let mut functions = info.original_func_names.iter().map(String::as_bytes);
+    let originals = names.iter().map(|name| named(name.as_bytes(), functions.next()));
     Loc::fused(
         [kind.label.clone()]
             .into_iter()

@@ -1,12 +1,12 @@
 //! The shapes that a node's results are known to have without inference across nodes.
 
 use crate::op_type::Types;
-use crate::proto::Node;
 use atoll_dialect_tf::{attrs, types};
 use atoll_ir_core::prelude::*;
+use atoll_proto::NodeDef;
 
 /// Turns the element types in `results` into tensor types.
-pub(super) fn add_shapes(node: &Node<'_>, attrs: &Dict, has_inputs: bool, results: &mut Types) {
+pub(super) fn add_shapes(node: &NodeDef, attrs: &Dict, has_inputs: bool, results: &mut Types) {
     let listed = match &*node.op {
         "While"
         | "StatelessWhile"

@@ -3,78 +3,38 @@
 use super::library::Library;
 use super::wiring::Wiring;
 use super::{Feed, ImportOptions, boundary, variables};
-use crate::Format;
-use crate::proto::{MetaGraph, Node, SavedModel, SignatureDef, TensorInfo, split_port};
+use crate::file::choose;
 use crate::value::read_shape;
 use atoll_dialect_tf::saved_model::{
     EXPORTED_NAMES, INDEX_PATH, INITIALIZER_TYPE, SEMANTICS, SessionInitializer,
 };
 use atoll_ir_core::prelude::*;
+use atoll_proto::{MetaGraphDef, NodeDef, SignatureDef, SignatureTensor, split_port};
 
 const INIT_SIGNATURE: &str = "__saved_model_init_op";
 /// The collections in which TensorFlow 1 names the init op.
 const INIT_COLLECTIONS: [&str; 2] = ["saved_model_main_op", "legacy_init_op"];
 const INITIALIZER: &str = "__tf_saved_model_session_initializer";
 
-pub(super) fn choose_meta_graph<'m, 'a>(
-    model: &'m SavedModel<'a>,
-    tags: &[String],
-) -> Result<&'m MetaGraph<'a>> {
-    let joined = |mut tags: Vec<String>| {
-        tags.sort();
-        tags.join(",")
-    };
-    let tags_of = |meta: &MetaGraph<'_>| {
-        joined(meta.tags().unwrap_or_default().into_iter().map(String::from).collect())
-    };
-    let choices = Vec::from_iter(model.meta_graphs.iter().map(tags_of));
-    let wanted = (!tags.is_empty()).then(|| joined(tags.to_vec()));
-    choose("MetaGraph", "--tags", &choices, wanted.as_deref())
-        .map(|index| &model.meta_graphs[index])
-}
-
-/// The index of `wanted` among the `choices`, or of the only one.
-fn choose(what: &str, flag: &str, choices: &[String], wanted: Option<&str>) -> Result<usize> {
-    let problem = match (
-        wanted,
-        choices.iter().position(|choice| wanted.is_none_or(|wanted| choice == wanted)),
-    ) {
-        (Some(_), Some(index)) => return Ok(index),
-        (None, Some(index)) if choices.len() == 1 => return Ok(index),
-        (None, Some(_)) => format!("the model has {} {what}s", choices.len()),
-        (Some(wanted), None) => format!("the model has no {what} for `{wanted}`"),
-        (None, None) => format!("the model has no {what}"),
-    };
-    let error = Diagnostic::error(Loc::Unknown, problem);
-    let listed: String = choices.iter().map(|choice| format!("\n{flag} {choice}")).collect();
-    Err(if choices.is_empty() { error } else { error.help(format!("choose one:{listed}")) })
-}
-
 /// Adds the chosen signature and the initializer. Returns whether there is a signature.
 pub(super) fn add_signature(
     module: &mut Module,
-    meta: &MetaGraph<'_>,
+    meta: &MetaGraphDef,
     library: &mut Library<'_>,
     options: &ImportOptions,
 ) -> Result<bool> {
-    let damaged = |error| Format::MetaGraph.damaged(error);
-    let (init, signatures): (Vec<_>, Vec<_>) = meta
-        .signatures()
-        .map_err(damaged)?
-        .into_iter()
-        .partition(|signature| signature.name == INIT_SIGNATURE);
-    if signatures.is_empty() && options.signature.is_none() {
+    let names = meta.signature_def.keys().filter(|name| *name != INIT_SIGNATURE);
+    let names = Vec::from_iter(names.cloned());
+    if names.is_empty() && options.signature.is_none() {
         return Ok(false);
     }
-    let names = Vec::from_iter(signatures.iter().map(|signature| signature.name.to_string()));
-    let signature =
-        &signatures[choose("signature", "--signature", &names, options.signature.as_deref())?];
-    let mut init_ops = Vec::from_iter(
-        init.iter().flat_map(|init| &init.outputs).map(|output| output.name.clone()),
-    );
+    let name = &names[choose("signature", "--signature", &names, options.signature.as_deref())?];
+    let signature = &meta.signature_def[name];
+    let init = meta.signature_def.get(INIT_SIGNATURE).map(SignatureDef::output_tensors);
+    let mut init_ops = Vec::from_iter(init.iter().flatten().map(|output| output.name));
     for name in INIT_COLLECTIONS {
         if init_ops.is_empty() {
-            init_ops = meta.collection(name).map_err(damaged)?;
+            init_ops.extend(meta.node_collection(name).iter().map(String::as_str));
         }
     }
     let init = ImportOptions {
@@ -83,36 +43,39 @@ pub(super) fn add_signature(
         ..ImportOptions::default()
     };
     let entry = signature_options(signature, &options.control_outputs);
-    let nodes =
-        variables::to_resources(needed_nodes(&meta.graph.nodes, [&init, &entry])?, &entry.fetches);
+    let nodes = variables::to_resources(
+        needed_nodes(&meta.graph_def.node, [&init, &entry])?,
+        &entry.fetches,
+    );
 
-    [INITIALIZER, &signature.name].into_iter().for_each(|name| library.reserve(name));
+    library.reserve(INITIALIZER);
+    library.reserve(name);
     module.set_attr(SEMANTICS, Attr::Unit);
     add_initializer(module, boundary::import_graph(INITIALIZER, &nodes, library, &init)?.0);
-    let mut ir = boundary::import_graph(&signature.name, &nodes, library, &entry)?.0;
+    let mut ir = boundary::import_graph(name, &nodes, library, &entry)?.0;
     let path = |key: &str| dict! { INDEX_PATH => Attr::array([key]) };
     ir.set_all_arg_attrs(
         distinct_inputs(signature).values().map(|input| path(&input.key)).collect(),
     );
-    ir.set_all_result_attrs(signature.outputs.iter().map(|output| path(&output.key)).collect());
-    ir.set_attr(ir.root(), EXPORTED_NAMES, Attr::array([&*signature.name]));
+    ir.set_all_result_attrs(
+        signature.output_tensors().iter().map(|output| path(&output.key)).collect(),
+    );
+    ir.set_attr(ir.root(), EXPORTED_NAMES, Attr::array([name.as_str()]));
     module.add(ir);
     Ok(true)
 }
 
 /// Several keys may name one tensor, which can be fed only once.
-fn distinct_inputs<'s, 'a>(
-    signature: &'s SignatureDef<'a>,
-) -> IndexMap<(&'s str, usize), &'s TensorInfo<'a>> {
-    signature.inputs.iter().map(|input| (split_port(&input.name), input)).collect()
+fn distinct_inputs(signature: &SignatureDef) -> IndexMap<(&str, usize), SignatureTensor<'_>> {
+    signature.input_tensors().into_iter().map(|input| (split_port(input.name), input)).collect()
 }
 
-fn signature_options(signature: &SignatureDef<'_>, control_outputs: &[String]) -> ImportOptions {
+fn signature_options(signature: &SignatureDef, control_outputs: &[String]) -> ImportOptions {
     let feeds = distinct_inputs(signature).into_values().map(|input| {
-        let shape = input.shape.and_then(|shape| read_shape(shape).ok().flatten());
-        Feed { shape: shape.map(|shape| shape.to_vec()), ..Feed::new(&*input.name) }
+        let shape = input.shape.and_then(read_shape);
+        Feed { shape: shape.map(|shape| shape.to_vec()), ..Feed::new(input.name) }
     });
-    let fetches = signature.outputs.iter().map(|output| output.name.to_string()).collect();
+    let fetches = signature.output_tensors().iter().map(|output| output.name.to_string()).collect();
     ImportOptions {
         feeds: feeds.collect(),
         fetches,
@@ -122,7 +85,7 @@ fn signature_options(signature: &SignatureDef<'_>, control_outputs: &[String]) -
     }
 }
 
-fn needed_nodes<'a>(nodes: &[Node<'a>], entries: [&ImportOptions; 2]) -> Result<Vec<Node<'a>>> {
+fn needed_nodes(nodes: &[NodeDef], entries: [&ImportOptions; 2]) -> Result<Vec<NodeDef>> {
     let wiring = Wiring::new(nodes.iter())?;
     let names = entries.into_iter().flat_map(|entry| {
         entry

@@ -1,8 +1,8 @@
 //! The edges of a graph, with names turned into indices.
 
 use super::error_at;
-use crate::proto::{Node, split_port};
 use atoll_ir_core::prelude::*;
+use atoll_proto::{NodeDef, split_port};
 use smallvec::SmallVec;
 
 pub(super) struct Wiring<'g> {
@@ -11,7 +11,7 @@ pub(super) struct Wiring<'g> {
 }
 
 pub(super) struct Vertex<'g> {
-    pub node: &'g Node<'g>,
+    pub node: &'g NodeDef,
     pub data: SmallVec<[Edge<'g>; 3]>,
     pub controls: SmallVec<[usize; 2]>,
     pub role: Role,
@@ -36,7 +36,7 @@ pub(super) struct Edge<'g> {
 }
 
 impl<'g> Wiring<'g> {
-    pub fn new(nodes: impl Iterator<Item = &'g Node<'g>>) -> Result<Self> {
+    pub fn new(nodes: impl Iterator<Item = &'g NodeDef>) -> Result<Self> {
         let mut wiring =
             Wiring { vertices: nodes.map(Vertex::new).collect(), by_name: HashMap::default() };
         wiring.by_name.reserve(wiring.vertices.len());
@@ -47,7 +47,7 @@ impl<'g> Wiring<'g> {
         }
         for index in 0..wiring.vertices.len() {
             let node = wiring.vertices[index].node;
-            for input in &node.inputs {
+            for input in &node.input {
                 let missing = || {
                     error_at(&node.name, format_args!("reads `{input}`, but there is no such node"))
                 };
@@ -88,7 +88,7 @@ impl<'g> Wiring<'g> {
 }
 
 impl<'g> Vertex<'g> {
-    pub fn new(node: &'g Node<'g>) -> Self {
+    pub fn new(node: &'g NodeDef) -> Self {
         Vertex { node, data: SmallVec::new(), controls: SmallVec::new(), role: Role::Op }
     }
 

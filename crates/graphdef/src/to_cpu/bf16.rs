@@ -6,9 +6,9 @@
 use super::net::Net;
 use super::node::{identity, op, port, source};
 use super::program::{Program, ROOT, closure};
-use crate::op_type::{OpType, types_of};
-use crate::proto::{ArgDef, Function, Node, OpDef, SignatureDef, Text};
-use crate::value;
+use crate::legacy::op_type::{OpType, types_of};
+use crate::legacy::proto::{ArgDef, Function, Node, OpDef, SignatureDef, Text};
+use crate::legacy::value;
 use atoll_dialect_tf::signature::Signature;
 use atoll_dialect_tf::types;
 use atoll_ir_core::intern;

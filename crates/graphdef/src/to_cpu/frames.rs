@@ -1,7 +1,7 @@
 //! The edges of a graph by index, and the V1 loops that its nodes are in.
 
 use super::node::source;
-use crate::proto::Node;
+use crate::legacy::proto::Node;
 use atoll_ir_core::prelude::*;
 
 pub(super) const FRAME_NAME: &str = "frame_name";

@@ -3,8 +3,8 @@
 use super::net::Net;
 use super::node::{assign, identities, identity, op, read};
 use super::variables::Usages;
-use crate::op_type::MAX_TENSORS;
-use crate::proto::Node;
+use crate::legacy::op_type::MAX_TENSORS;
+use crate::legacy::proto::Node;
 use atoll_dialect_tf::types;
 use atoll_ir_core::prelude::*;
 

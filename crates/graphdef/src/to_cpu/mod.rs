@@ -15,7 +15,7 @@ mod replicas;
 mod transfers;
 mod variables;
 
-use crate::proto::{MetaGraph, SavedModel, encoded};
+use crate::legacy::proto::{MetaGraph, SavedModel, encoded};
 use crate::{Encoding, Format, detect};
 use atoll_ir_core::prelude::*;
 use program::Program;
@@ -59,15 +59,15 @@ pub struct Transfer {
 
 /// Converts `bytes`, the content of the file called `file`, in any format that [`detect`] knows.
 pub fn to_cpu(bytes: &[u8], file: &str, options: &CpuOptions) -> Result<CpuModel> {
-    let Some((format, encoding)) = detect(bytes) else {
+    let Some((format, encoding)) = detect(bytes).filter(|it| it.0 != Format::Function) else {
         return Err(Diagnostic::error(
             Loc::Unknown,
             "this is no GraphDef, MetaGraph or SavedModel",
         )
         .help("give a SavedModel's folder, the .meta file of a checkpoint, a .pb or a .pbtxt"));
     };
-    let bytes = format.to_binary(bytes, encoding, file)?;
-    let mut model = SavedModel::decode(&bytes, format).map_err(|error| format.damaged(error))?;
+    let bytes = crate::GraphFile::read(bytes.to_vec().into(), file)?.to_bytes(Encoding::Binary)?;
+    let mut model = SavedModel::decode(&bytes, format).map_err(damaged)?;
     let mut result =
         CpuModel { bytes: Vec::new(), format, inputs: Vec::new(), outputs: Vec::new() };
     for meta in &mut model.meta_graphs {
@@ -78,12 +78,12 @@ pub fn to_cpu(bytes: &[u8], file: &str, options: &CpuOptions) -> Result<CpuModel
         *listed = listed.drain(..).collect::<IndexSet<_>>().into_iter().collect();
     }
     let message = encoded(|w| model.encode(w, format));
-    result.bytes = format.encode(message, options.encoding.unwrap_or(encoding))?;
+    result.bytes = crate::GraphFile::read(message.into(), file)?
+        .to_bytes(options.encoding.unwrap_or(encoding))?;
     Ok(result)
 }
 
 fn convert(meta: &mut MetaGraph<'_>, options: &CpuOptions, result: &mut CpuModel) -> Result {
-    let damaged = |error| Format::MetaGraph.damaged(error);
     let mut program = Program::take(meta).map_err(damaged)?;
     plain::refuse_unconvertible(&program)?;
     if options.bf16_to_f32 {
@@ -93,4 +93,8 @@ fn convert(meta: &mut MetaGraph<'_>, options: &CpuOptions, result: &mut CpuModel
     transfers::expose(&mut program, result)?;
     plain::lower(&mut program)?;
     program.put_back(meta).map_err(damaged)
+}
+
+fn damaged(error: crate::legacy::wire::Malformed) -> Diagnostic {
+    Diagnostic::error(Loc::Unknown, error.to_string())
 }

@@ -1,7 +1,7 @@
 //! Builds the new list of nodes of a graph or a function.
 
 use super::node::{handle, op, source};
-use crate::proto::{Function, Node};
+use crate::legacy::proto::{Function, Node};
 use atoll_dialect_tf::keys;
 use atoll_ir_core::prelude::*;
 

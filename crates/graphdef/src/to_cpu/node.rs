@@ -1,7 +1,7 @@
 //! Reads the edges and attributes of nodes, and makes new nodes.
 
-use crate::proto::{Node, Text};
-use crate::value;
+use crate::legacy::proto::{Node, Text};
+use crate::legacy::value;
 use atoll_dialect_tf::signature::Signature;
 use atoll_dialect_tf::{attrs, keys};
 use atoll_ir_core::prelude::*;
@@ -14,7 +14,7 @@ pub(super) fn source(edge: &str) -> &str {
 
 /// The number that ends an edge.
 pub(super) fn port(edge: &str) -> usize {
-    crate::proto::split_port(edge).1
+    crate::legacy::proto::split_port(edge).1
 }
 
 /// The edge that waits for the source of `edge`.

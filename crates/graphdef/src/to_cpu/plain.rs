@@ -5,7 +5,7 @@ use super::net::{Net, constant};
 use super::node::{identities, identity, no_op, op};
 use super::program::Program;
 use super::variables::Variables;
-use crate::proto::{Attrs, Function, Node};
+use crate::legacy::proto::{Attrs, Function, Node};
 use atoll_dialect_device::DeviceName;
 use atoll_dialect_tf::{attrs, keys, types};
 use atoll_ir_core::prelude::*;

@@ -1,7 +1,7 @@
 //! A graph and its library as one list of functions, and who calls whom.
 
 use super::node::{port, source};
-use crate::proto::{Decoded, Function, MetaGraph, Node, Text};
+use crate::legacy::proto::{Decoded, Function, MetaGraph, Node, Text};
 use atoll_dialect_tf::signature::Signature;
 use atoll_ir_core::prelude::*;
 use std::mem::take;

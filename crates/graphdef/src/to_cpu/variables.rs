@@ -2,7 +2,7 @@
 
 use super::node::{port, source};
 use super::program::Program;
-use crate::proto::{Function, Node};
+use crate::legacy::proto::{Function, Node};
 use atoll_dialect_tf::signature::Signature;
 use atoll_dialect_tf::{keys, types};
 use atoll_ir_core::prelude::*;

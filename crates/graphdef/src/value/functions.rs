@@ -1,45 +1,37 @@
-//! The functions that an encoded `AttrValue` names, read without converting the rest of it.
+//! The functions that an attribute names, found without converting the rest of it.
+#![allow(dead_code)]
 
-use super::{FUNC, LIST, LISTED_FUNC};
-use crate::proto::encoded;
-use atoll_dialect_tf::wire::{Field, Writer, fields};
+use atoll_proto::attr_value::Value;
+use atoll_proto::{AttrValue, EncodedAttr, NameAttrList};
 
-pub(crate) fn function_names(value: &[u8]) -> impl Iterator<Item = &str> {
-    let listed = children(value, LIST).flat_map(|list| children(list, LISTED_FUNC));
-    children(value, FUNC)
-        .chain(listed)
-        .filter_map(|func| str::from_utf8(children(func, 1).last()?).ok())
+/// The functions that `value` is or lists.
+pub(crate) fn function_names(value: &EncodedAttr) -> Vec<String> {
+    let mut value = value.decode().unwrap_or_default();
+    functions(&mut value).iter_mut().map(|function| std::mem::take(&mut function.name)).collect()
 }
 
 /// `value` with the names that `rename` gives, if it names any function.
 pub(crate) fn rename_functions(
-    value: &[u8],
+    value: &EncodedAttr,
     rename: &mut dyn FnMut(&str) -> Option<String>,
-) -> Option<Vec<u8>> {
-    function_names(value).next()?;
-    let mut write = |w: &mut Writer, number, func| {
-        w.message(number, |w| {
-            for field in fields(func).flatten() {
-                let name = Some(field)
-                    .filter(|field| field.number == 1)
-                    .and_then(|field| str::from_utf8(field.bytes().ok()?).ok());
-                match name.and_then(&mut *rename) {
-                    Some(name) => w.bytes(1, name),
-                    None => w.field(field),
-                }
-            }
-        })
-    };
-    Some(encoded(|w| {
-        children(value, FUNC).for_each(|func| write(w, FUNC, func));
-        for list in children(value, LIST) {
-            w.message(LIST, |w| {
-                children(list, LISTED_FUNC).for_each(|func| write(w, LISTED_FUNC, func))
-            });
+) -> Option<EncodedAttr> {
+    let mut value = value.decode().ok()?;
+    let functions = functions(&mut value);
+    if functions.is_empty() {
+        return None;
+    }
+    for function in functions {
+        if let Some(name) = rename(&function.name) {
+            function.name = name;
         }
-    }))
+    }
+    Some(value.into())
 }
 
-fn children(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
-    fields(message).flatten().filter(move |field| field.number == number).flat_map(Field::bytes)
+fn functions(value: &mut AttrValue) -> &mut [NameAttrList] {
+    match &mut value.value {
+        Some(Value::Func(function)) => std::slice::from_mut(function),
+        Some(Value::List(list)) => &mut list.func,
+        _ => &mut [],
+    }
 }

@@ -1,106 +1,107 @@
 //! From `AttrValue` to attribute.
 
-use super::*;
-use crate::proto::{entry, text};
-use crate::text::MAX_DEPTH;
+use super::problem::{Converted, Problem, element_type};
+use super::shape::read_shape;
+use super::tensor;
 use atoll_dialect_tf::attrs;
-use atoll_dialect_tf::types::Dims;
-use atoll_dialect_tf::wire::{Field, fields};
-use atoll_ir_core::{Attr, DYNAMIC, Dict, intern};
+use atoll_ir_core::{Attr, Dict, Type, intern};
+use atoll_proto::attr_value::{ListValue, Value};
+use atoll_proto::{AttrValue, EncodedAttr, Error, MAX_DEPTH, NameAttrList, TensorShapeProto};
 
-/// The attribute for an encoded `AttrValue`. Functions keep the names that they have in the file.
-pub(crate) fn read(value: &[u8]) -> Converted<Attr> {
-    read_at(value, 0)
+/// The attribute for a value. Functions keep the names that they have in the file.
+pub(crate) fn read(value: &EncodedAttr) -> Converted<Attr> {
+    convert(&value.decode()?)
 }
 
-fn read_at(value: &[u8], depth: usize) -> Converted<Attr> {
-    let mut items = Vec::new();
-    let Some(field) = fields(value).try_fold(None, |_, field| field.map(Some))? else {
-        return Ok(Attr::Unit);
-    };
-    match field.number {
-        LIST => {
-            fields(field.bytes()?).try_for_each(|field| read_items(field?, depth, &mut items))?;
-            Ok(Attr::array(items))
-        }
-        PLACEHOLDER => Ok(attrs::placeholder(field.bytes()?.into())),
-        FUNC => read_func(field.bytes()?, depth),
-        _ => read_items(field, depth, &mut items).map(|()| items.pop().unwrap_or(Attr::Unit)),
-    }
+/// [`read`] for a value that has been decoded.
+pub(crate) fn convert(value: &AttrValue) -> Converted<Attr> {
+    convert_at(value, 0)
 }
 
-/// Adds the values in one field of a list.
-fn read_items(field: Field<'_>, depth: usize, items: &mut Vec<Attr>) -> Converted {
-    match field.number {
-        STRING => items.push(Attr::string(field.bytes()?)),
-        INT | BOOL | TYPE => {
-            for number in field.ints() {
-                items.push(match (field.number, number?) {
-                    (INT, number) => number.into(),
-                    (BOOL, number) => (number != 0).into(),
-                    // `DT_INVALID` is how a few ops say that an optional type is not set.
-                    (_, 0) => continue,
-                    (_, number) => element_type(number)?.into(),
-                });
-            }
-        }
-        FLOAT => {
-            let mut raw = Vec::new();
-            field.extend_fixed(4, &mut raw)?;
-            items.extend(
-                raw.as_chunks()
-                    .0
-                    .iter()
-                    .map(|&bits| Attr::Float(u32::from_le_bytes(bits).into(), Type::F32)),
-            );
-        }
-        SHAPE => items.push(attrs::shape(read_shape(field.bytes()?)?.as_deref())),
-        TENSOR => items.push(tensor::read(field.bytes()?)?),
-        LISTED_FUNC => items.push(read_func(field.bytes()?, depth)?),
-        _ => {}
-    }
-    Ok(())
+/// The bytes that the tensors in `value` grow by when their last values are repeated to fill them.
+pub(crate) fn padding(value: &AttrValue) -> usize {
+    padding_at(value, 0)
 }
 
-fn read_func(func: &[u8], depth: usize) -> Converted<Attr> {
-    if depth >= MAX_DEPTH / 3 {
-        return Err(Problem(format!("messages nest deeper than the limit of {MAX_DEPTH}")));
-    }
-    let (mut name, mut entries) = ("".into(), Vec::new());
-    for field in fields(func) {
-        match field? {
-            field @ Field { number: 1, .. } => name = text(field)?,
-            field @ Field { number: 2, .. } => {
-                let (key, value) = entry(field)?;
-                if key.is_empty() {
-                    return Err(Problem("a function's attribute has no name".into()));
-                }
-                entries.push((intern(&key), read_at(value, depth + 1)?));
-            }
-            _ => {}
-        }
-    }
-    Ok(match entries.is_empty() && !name.is_empty() {
-        true => Attr::symbol(&*name),
-        false => attrs::func(&(&*name).into(), Dict::from_entries(entries)),
+/// How deep the attributes of functions may nest. Each level takes three messages.
+const MAX_FUNCTION_DEPTH: usize = MAX_DEPTH / 3;
+
+fn convert_at(value: &AttrValue, depth: usize) -> Converted<Attr> {
+    Ok(match &value.value {
+        None => Attr::Unit,
+        Some(Value::S(string)) => Attr::string(&string[..]),
+        Some(Value::I(number)) => (*number).into(),
+        Some(Value::F(number)) => float(*number),
+        Some(Value::B(value)) => (*value).into(),
+        // `DT_INVALID` is how a few ops say that an optional type is not set.
+        Some(Value::Type(ty)) if ty.to_i32() == 0 => Attr::Unit,
+        Some(Value::Type(ty)) => element_type(ty.to_i32())?.into(),
+        Some(Value::Shape(sizes)) => shape(sizes),
+        Some(Value::Tensor(value)) => tensor::read(value)?,
+        Some(Value::Placeholder(name)) => attrs::placeholder(name.as_str().into()),
+        Some(Value::Func(function)) => convert_function(function, depth)?,
+        Some(Value::List(list)) => convert_list(list, depth)?,
     })
 }
 
-/// The sizes in a `TensorShapeProto`, or `None` if its rank is unknown.
-pub(crate) fn read_shape(shape: &[u8]) -> Converted<Option<Dims>> {
-    let mut dims = Dims::new();
-    for field in fields(shape) {
-        match field? {
-            field @ Field { number: 2, .. } => {
-                let size = fields(field.bytes()?).try_fold(0, |size, field| match field? {
-                    field @ Field { number: 1, .. } => field.int(),
-                    _ => Ok(size),
-                })?;
-                dims.push(size.max(DYNAMIC));
-            }
-            field @ Field { number: 3, .. } if field.int()? != 0 => return Ok(None),
-            _ => {}
+fn convert_list(list: &ListValue, depth: usize) -> Converted<Attr> {
+    let mut items = Vec::from_iter(list.s.iter().map(|string| Attr::string(&string[..])));
+    items.extend(list.i.iter().map(|&number| Attr::from(number)));
+    items.extend(list.f.iter().map(|&number| float(number)));
+    items.extend(list.b.iter().map(|&value| Attr::from(value)));
+    for ty in &list.r#type {
+        if ty.to_i32() != 0 {
+            items.push(element_type(ty.to_i32())?.into());
         }
     }
-    Ok(Some(dims))
+    items.extend(list.shape.iter().map(shape));
+    for value in &list.tensor {
+        items.push(tensor::read(value)?);
+    }
+    for function in &list.func {
+        items.push(convert_function(function, depth)?);
+    }
+    Ok(Attr::array(items))
+}
+
+fn convert_function(function: &NameAttrList, depth: usize) -> Converted<Attr> {
+    if depth >= MAX_FUNCTION_DEPTH {
+        return Err(Error::TooDeep.into());
+    }
+    if function.attr.is_empty() && !function.name.is_empty() {
+        return Ok(Attr::symbol(function.name.as_str()));
+    }
+    let mut entries = Vec::new();
+    for (key, value) in &function.attr {
+        if key.is_empty() {
+            return Err(Problem("a function's attribute has no name".into()));
+        }
+        entries.push((intern(key), convert_at(&value.decode()?, depth + 1)?));
+    }
+    Ok(attrs::func(&function.name.as_str().into(), Dict::from_entries(entries)))
+}
+
+fn float(number: f32) -> Attr {
+    Attr::Float(number.to_bits().into(), Type::F32)
+}
+
+fn shape(shape: &TensorShapeProto) -> Attr {
+    attrs::shape(read_shape(shape).as_deref())
+}
+
+fn padding_at(value: &AttrValue, depth: usize) -> usize {
+    let (tensors, functions) = match &value.value {
+        Some(Value::Tensor(tensor)) => return tensor::padding(tensor),
+        Some(Value::List(list)) => (&list.tensor[..], &list.func[..]),
+        Some(Value::Func(function)) => (&[][..], std::slice::from_ref(&**function)),
+        _ => return 0,
+    };
+    let mut total = tensors.iter().map(tensor::padding).fold(0, usize::saturating_add);
+    if depth < MAX_FUNCTION_DEPTH {
+        for value in functions.iter().flat_map(|function| function.attr.values()) {
+            let value = value.decode().unwrap_or_default();
+            total = total.saturating_add(padding_at(&value, depth + 1));
+        }
+    }
+    total
 }

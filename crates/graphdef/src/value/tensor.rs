@@ -1,61 +1,105 @@
 //! `TensorProto`, in each of its encodings.
 
-use super::{Converted, Problem, data_type, element_type, read_shape, write_shape};
-use crate::text::{self, Layout};
+use super::problem::{Converted, Problem, data_type, element_type};
+use super::shape::{read_shape, write_shape};
 use atoll_dialect_tf::types;
-use atoll_dialect_tf::wire::{Field, Malformed, Payload, Writer, fields};
 use atoll_ir_core::{Attr, Bytes, Dense, Type};
+use atoll_proto::{Error, Message, TensorProto};
 use std::fmt::Write;
-
-const CONTENT: u32 = 4;
-const STRINGS: u32 = 8;
-const FLOAT8: u32 = 18;
 
 /// What stands before the text of a tensor that MLIR has no elements for.
 pub(super) const PREFIX: &[u8] = b"tftensor$";
 
-/// The most bytes that a tensor may grow to by repeating its last value.
-const MAX_PADDED: usize = 1 << 30;
+/// The most bytes that the tensors of one file may grow by, by repeating their last values.
+pub(crate) const MAX_PADDING: usize = 1 << 30;
 
-pub(super) fn read(tensor: &[u8]) -> Converted<Attr> {
-    let (mut number, mut shape, mut content) = (0, Some(Default::default()), &[][..]);
-    for field in fields(tensor) {
-        match field? {
-            field @ Field { number: 1, .. } => number = field.int()?,
-            field @ Field { number: 2, .. } => shape = read_shape(field.bytes()?)?,
-            field @ Field { number: CONTENT, .. } => content = field.bytes()?,
-            _ => {}
+/// TensorFlow writes every element of a splat of complex numbers. Past this many, one
+/// value says the same.
+const MAX_SPELLED_OUT: usize = 1 << 16;
+
+pub(super) fn read(tensor: &TensorProto) -> Converted<Attr> {
+    let (ty, len) = type_and_len(tensor)?;
+    let content = &tensor.tensor_content;
+    if types::is_string(ty) {
+        let strings = if content.is_empty() {
+            tensor.string_val.iter().map(|string| Bytes::from(&string[..])).collect()
+        } else {
+            packed_strings(content, len).ok_or(Error::Damaged)?
+        };
+        return Ok(Dense::from_strings(ty, padded(strings, 1, len)?).into());
+    }
+    let Some(width) = Dense::element_width(ty.element()) else { return to_opaque(tensor, ty) };
+    let mut bytes = if content.is_empty() {
+        padded(listed_bytes(tensor, ty.element(), width), width, len)?.into()
+    } else if Some(content.len()) == len.checked_mul(width) {
+        content.clone()
+    } else {
+        return Err(Problem(format!("{} bytes are not the content of a `{ty}`", content.len())));
+    };
+    if let Some(bits @ 1..8) = ty.element().bit_width() {
+        let narrow = |&byte: &u8| if bits == 1 { (byte != 0).into() } else { byte % (1 << bits) };
+        if bytes.iter().any(|byte| narrow(byte) != *byte) {
+            bytes = bytes.iter().map(narrow).collect();
         }
     }
-    let ty = Type::shaped(shape.as_deref(), element_type(number)?);
+    Ok(Dense::from_shared(ty, bytes).into())
+}
+
+/// The bytes that [`read`] adds to `tensor` by repeating its last value.
+pub(super) fn padding(tensor: &TensorProto) -> usize {
+    match type_and_len(tensor) {
+        _ if !tensor.tensor_content.is_empty() => 0,
+        Ok((ty, len)) if types::is_string(ty) => {
+            missing(&tensor.string_val, 1, len).saturating_mul(size_of::<Bytes>())
+        }
+        Ok((ty, len)) if let Some(width) = Dense::element_width(ty.element()) => {
+            missing(&listed_bytes(tensor, ty.element(), width), width, len)
+        }
+        _ => 0,
+    }
+}
+
+fn type_and_len(tensor: &TensorProto) -> Converted<(Type, usize)> {
+    let element = element_type(tensor.dtype.to_i32())?;
+    let ty = Type::shaped(read_shape(&tensor.tensor_shape).as_deref(), element);
     let len = ty.element_count().ok_or_else(|| {
         Problem(format!("a constant cannot be a `{ty}`, whose size is unknown or too large"))
     })?;
-    let values = |number| fields(tensor).flatten().filter(move |field| field.number == number);
-    if types::is_string(ty) {
-        let strings = match content {
-            [] => values(STRINGS)
-                .map(|field| field.bytes().map(Bytes::from))
-                .collect::<Result<_, _>>()?,
-            _ => packed_strings(content, len as usize)?,
-        };
-        return Ok(Dense::from_strings(ty, padded(strings, 1, len as usize)?).into());
+    Ok((ty, len as usize))
+}
+
+/// The little-endian bytes, `width` for each, of the values in the list for `element`s.
+fn listed_bytes(tensor: &TensorProto, element: Type, width: usize) -> Vec<u8> {
+    fn join<T: Copy, const N: usize>(values: &[T], width: usize, to: fn(T) -> [u8; N]) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(values.len() * width.min(N));
+        for &value in values {
+            bytes.extend_from_slice(&to(value)[..width.min(N)]);
+        }
+        bytes
     }
-    let Some(width) = Dense::element_width(ty.element()) else { return to_opaque(tensor, ty) };
-    let mut bytes = content.to_vec();
-    if content.is_empty() {
-        let list = List::of(ty.element());
-        values(list.number).try_for_each(|field| list.read(field, width, &mut bytes))?;
-        bytes = padded(bytes, width, len as usize)?;
-    } else if Some(content.len()) != (len as usize).checked_mul(width) {
-        return Err(Problem(format!("{} bytes are not the content of a `{ty}`", content.len())));
+    match List::of(element) {
+        List::Float => join(&tensor.float_val, width, f32::to_le_bytes),
+        List::Double => join(&tensor.double_val, width, f64::to_le_bytes),
+        List::Complex64 => join(&tensor.scomplex_val, width, f32::to_le_bytes),
+        List::Complex128 => join(&tensor.dcomplex_val, width, f64::to_le_bytes),
+        List::Half => join(&tensor.half_val, width, i32::to_le_bytes),
+        List::Float8 => tensor.float8_val.to_vec(),
+        List::Bool => tensor.bool_val.iter().map(|&value| value.into()).collect(),
+        List::Int => join(&tensor.int_val, width, i32::to_le_bytes),
+        List::Int64 => join(&tensor.int64_val, width, i64::to_le_bytes),
+        List::Uint32 => join(&tensor.uint32_val, width, u32::to_le_bytes),
+        List::Uint64 => join(&tensor.uint64_val, width, u64::to_le_bytes),
     }
-    if let Some(bits @ 1..8) = ty.element().bit_width() {
-        bytes.iter_mut().for_each(|byte| {
-            *byte = if bits == 1 { (*byte != 0).into() } else { *byte & ((1 << bits) - 1) }
-        });
-    }
-    Ok(Dense::from_bytes(ty, bytes).into())
+}
+
+/// Whether the elements, each of `width` items, are all the same.
+fn is_splat<T: PartialEq>(items: &[T], width: usize) -> bool {
+    items.len() <= width || items[width..] == items[..items.len() - width]
+}
+
+/// How many items [`padded`] adds.
+fn missing<T: PartialEq>(items: &[T], width: usize, len: usize) -> usize {
+    if is_splat(items, width) { 0 } else { len.saturating_mul(width).saturating_sub(items.len()) }
 }
 
 /// One element or all `len` of them, each of `width` items: the last one given stands for the rest.
@@ -67,142 +111,139 @@ fn padded<T: Clone + Default + PartialEq>(
     if !items.len().is_multiple_of(width) {
         return Err(Problem("a complex number lacks its imaginary part".into()));
     }
-    if items.is_empty() || items[width..] == items[..items.len() - width] {
+    if is_splat(&items, width) {
         items.resize(width, T::default());
         return Ok(items);
     }
-    let wanted = len.saturating_mul(width);
-    if wanted > items.len() && wanted > MAX_PADDED / size_of::<T>() {
+    let missing = missing(&items, width, len);
+    if missing > MAX_PADDING / size_of::<T>() {
         return Err(Problem(format!(
-            "a constant of {len} elements would be padded past the limit of {MAX_PADDED} bytes"
+            "a constant of {len} elements would be padded past the limit of {MAX_PADDING} bytes"
         )));
     }
-    items.reserve_exact(wanted.saturating_sub(items.len()));
+    let (last, wanted) = (items.len() - width, len.max(1) * width);
+    items.reserve_exact(missing);
     while items.len() < wanted {
-        items.extend_from_within(items.len() - width..);
+        let more = (items.len() - last).min(wanted - items.len());
+        items.extend_from_within(last..last + more);
     }
-    items.truncate(wanted.max(width));
+    items.truncate(wanted);
     Ok(items)
 }
 
 /// Strings in `tensor_content`: each length as a varint, and then all the bytes.
-fn packed_strings(content: &[u8], len: usize) -> Result<Vec<Bytes>, Malformed> {
-    let lengths = Field { number: CONTENT, value: Payload::Bytes(content) }.ints().take(len);
-    let lengths = lengths.collect::<Result<Vec<_>, _>>()?;
-    let total =
-        lengths.iter().try_fold(0usize, |total, &length| total.checked_add(length as usize));
-    let mut rest =
-        &content[total.and_then(|total| content.len().checked_sub(total)).ok_or(Malformed)?..];
-    lengths
-        .iter()
-        .map(|&length| rest.split_off(..length as usize).map(Bytes::from).ok_or(Malformed))
-        .collect()
+fn packed_strings(mut content: &[u8], len: usize) -> Option<Vec<Bytes>> {
+    let lengths = (0..len).map(|_| atoll_proto::take_varint(&mut content));
+    let lengths = lengths.collect::<Option<Vec<_>>>()?;
+    let take = |length: u64| content.split_off(..usize::try_from(length).ok()?).map(Bytes::from);
+    lengths.into_iter().map(take).collect()
 }
 
 /// The repeated field that lists the values of an element type.
-struct List {
-    number: u32,
-    /// The bytes of each number in the field, or 0 for a varint.
-    fixed: usize,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum List {
+    Float,
+    Double,
+    Complex64,
+    Complex128,
+    Half,
+    Float8,
+    Bool,
+    Int,
+    Int64,
+    Uint32,
+    Uint64,
 }
 
 impl List {
     fn of(element: Type) -> List {
         let by_type = [
-            (Type::F32, 5, 4),
-            (Type::F64, 6, 8),
-            (Type::COMPLEX64, 9, 4),
-            (Type::I64, 10, 0),
-            (Type::I1, 11, 0),
-            (Type::COMPLEX128, 12, 8),
-            (Type::F16, 13, 0),
-            (Type::BF16, 13, 0),
-            (Type::U32, 16, 0),
-            (Type::U64, 17, 0),
+            (Type::F32, List::Float),
+            (Type::F64, List::Double),
+            (Type::COMPLEX64, List::Complex64),
+            (Type::COMPLEX128, List::Complex128),
+            (Type::F16, List::Half),
+            (Type::BF16, List::Half),
+            (Type::I1, List::Bool),
+            (Type::I64, List::Int64),
+            (Type::U32, List::Uint32),
+            (Type::U64, List::Uint64),
         ];
-        match by_type.iter().find(|(ty, ..)| *ty == element) {
-            Some(&(_, number, fixed)) => List { number, fixed },
-            None if element.is_float() => List { number: FLOAT8, fixed: 1 },
-            None => List { number: 7, fixed: 0 },
-        }
-    }
-
-    fn read(&self, field: Field<'_>, width: usize, out: &mut Vec<u8>) -> Result<(), Malformed> {
-        match self.fixed {
-            0 => field
-                .ints()
-                .try_for_each(|value| value.map(|value| out.extend(&value.to_le_bytes()[..width]))),
-            fixed => field.extend_fixed(fixed, out),
+        match by_type.into_iter().find(|&(ty, _)| ty == element) {
+            Some((_, list)) => list,
+            None if element.is_float() => List::Float8,
+            None => List::Int,
         }
     }
 }
 
-/// Writes the fields of a `TensorProto`. A splat takes one value, or none if that is zero.
-pub(super) fn write(w: &mut Writer, dense: &Dense) -> Converted {
+/// A splat takes one value, or none if that is zero. Other content is shared, not copied.
+pub(super) fn write(dense: &Dense) -> Converted<TensorProto> {
     let element = dense.ty().element();
-    w.int(1, data_type(element)?.into());
-    w.message(2, |w| write_shape(w, Some(dense.shape())));
-    let Some(bytes) = dense.bytes() else {
-        dense
-            .filler()
-            .unwrap_or(dense)
-            .strings()
-            .unwrap_or_default()
-            .iter()
-            .for_each(|string| w.bytes(STRINGS, string));
-        return Ok(());
+    let mut tensor = TensorProto {
+        dtype: data_type(element)?.into(),
+        tensor_shape: write_shape(Some(dense.shape())).into(),
+        ..TensorProto::default()
     };
-    let list = List::of(element);
-    let is_always_listed =
-        element == Type::I1 || element.is_complex() || matches!(list.number, 13 | FLOAT8);
-    if !dense.is_splat() && !is_always_listed && element.bit_width() >= Some(8) {
-        w.nonempty(CONTENT, bytes);
-    } else if element.is_complex() {
-        w.nonempty(
-            list.number,
-            bytes.repeat(if dense.is_splat() && dense.len() <= MAX_SPELLED_OUT {
-                dense.len()
-            } else {
-                1
-            }),
-        );
-    } else if dense.is_splat() && bytes.iter().all(|&byte| byte == 0) {
-        // Zero is what a tensor with no values holds.
-    } else if list.fixed > 0 {
-        w.nonempty(list.number, bytes);
-    } else if element.is_float() {
-        w.packed_ints(
-            list.number,
-            bytes.as_chunks().0.iter().map(|&half| u16::from_le_bytes(half).into()),
-        );
-    } else {
-        w.packed_ints(
-            list.number,
-            (0..if dense.is_splat() { 1 } else { dense.len() })
-                .filter_map(|index| dense.int(index)),
-        );
+    let Some(bytes) = dense.shared_bytes() else {
+        let strings = dense.filler().unwrap_or(dense).strings().unwrap_or_default();
+        tensor.string_val = strings.iter().cloned().map(atoll_proto::Bytes::from_owner).collect();
+        return Ok(tensor);
+    };
+    // TensorFlow lists the values of these types. That takes up to five times the room, so large
+    // weights are written as content, which it reads as well.
+    let is_listed = element.is_complex()
+        || element.bit_width() < Some(8)
+        || matches!(List::of(element), List::Half | List::Float8);
+    let is_large = dense.len() > MAX_SPELLED_OUT;
+    if !dense.is_splat() && (!is_listed || (is_large && !matches!(element.bit_width(), Some(2..8))))
+    {
+        tensor.tensor_content = bytes.clone();
+    } else if element.is_complex() && dense.is_splat() && !is_large {
+        write_list(&mut tensor, dense, &bytes.repeat(dense.len()));
+    } else if !dense.is_splat() || bytes.iter().any(|&byte| byte != 0) {
+        write_list(&mut tensor, dense, bytes);
     }
-    Ok(())
+    Ok(tensor)
 }
 
-/// TensorFlow writes every element of a splat of complex numbers. Past this many, one
-/// value says the same.
-const MAX_SPELLED_OUT: usize = 1 << 16;
+/// Lists the values in `bytes`, which are elements of `dense`.
+fn write_list(tensor: &mut TensorProto, dense: &Dense, bytes: &[u8]) {
+    fn split<T, const N: usize>(bytes: &[u8], from: fn([u8; N]) -> T) -> Vec<T> {
+        bytes.as_chunks().0.iter().map(|&chunk| from(chunk)).collect()
+    }
+    match List::of(dense.ty().element()) {
+        List::Float => tensor.float_val = split(bytes, f32::from_le_bytes),
+        List::Double => tensor.double_val = split(bytes, f64::from_le_bytes),
+        List::Complex64 => tensor.scomplex_val = split(bytes, f32::from_le_bytes),
+        List::Complex128 => tensor.dcomplex_val = split(bytes, f64::from_le_bytes),
+        List::Half => tensor.half_val = split(bytes, |half| u16::from_le_bytes(half).into()),
+        List::Float8 => tensor.float8_val = bytes.to_vec().into(),
+        List::Bool => tensor.bool_val = split(bytes, |[byte]| byte != 0),
+        List::Int64 => tensor.int64_val = split(bytes, i64::from_le_bytes),
+        List::Uint32 => tensor.uint32_val = split(bytes, u32::from_le_bytes),
+        List::Uint64 => tensor.uint64_val = split(bytes, u64::from_le_bytes),
+        List::Int => {
+            let count = if dense.is_splat() { 1 } else { dense.len() };
+            tensor.int_val = (0..count).filter_map(|at| Some(dense.int(at)? as i32)).collect();
+        }
+    }
+}
 
 /// Quantized, variant and resource tensors travel as the hex digits of their text.
-fn to_opaque(tensor: &[u8], ty: Type) -> Converted<Attr> {
+fn to_opaque(tensor: &TensorProto, ty: Type) -> Converted<Attr> {
     let mut attr = String::from("#tf_type<tensor_proto : \"0x");
-    for byte in PREFIX.iter().chain(&text::print(tensor, "TensorProto", Layout::Compact)?) {
+    for byte in PREFIX.iter().chain(tensor.to_compact_text()?.as_bytes()) {
         write!(attr, "{byte:02X}").expect("a string takes any write");
     }
     Ok(Attr::opaque(attr + "\">", Some(ty)))
 }
 
-/// The `TensorProto` in what [`to_opaque`] makes.
-pub(super) fn from_opaque(attr: &str) -> Option<Vec<u8>> {
+/// The tensor in what [`to_opaque`] makes.
+pub(super) fn from_opaque(attr: &str) -> Option<TensorProto> {
     let digits = attr.split_once("\"0x")?.1.split_once('"')?.0.as_bytes().chunks(2);
     let text: Vec<u8> = digits
         .map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok())
         .collect::<Option<_>>()?;
-    text::parse(text.strip_prefix(PREFIX)?, "TensorProto", "").ok()
+    TensorProto::parse(text.strip_prefix(PREFIX)?).ok()
 }

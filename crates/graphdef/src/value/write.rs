@@ -1,100 +1,88 @@
 //! From attribute to `AttrValue`.
 
-use super::*;
-use crate::text;
+use super::problem::{Converted, Problem, data_type};
+use super::shape::write_shape;
+use super::tensor;
 use atoll_dialect_tf::attrs;
-use atoll_dialect_tf::wire::{Field, Payload, Writer};
 use atoll_ir_core::Attr;
+use atoll_proto::attr_value::{ListValue, Value};
+use atoll_proto::{
+    AttrValue, Bytes, DataType, EncodedAttr, Enumeration, Message, NameAttrList, TensorProto,
+    TensorShapeProto,
+};
 
-/// The encoded `AttrValue` for an attribute.
-pub(crate) fn write(attr: &Attr) -> Converted<Vec<u8>> {
-    let mut w = Writer::new();
-    write_value(&mut w, attr).map(|()| w.finish())
-}
-
-fn write_value(w: &mut Writer, attr: &Attr) -> Converted {
-    match attr {
-        Attr::Unit => Ok(()),
-        Attr::Array(items) => {
-            w.message(LIST, |w| items.iter().try_for_each(|item| write_item(w, item, LISTED_FUNC)))
-        }
+/// The value for an attribute. It shares the attribute's tensors.
+pub(crate) fn write(attr: &Attr) -> Converted<EncodedAttr> {
+    let value = match attr {
+        Attr::Unit => None,
+        Attr::Array(items) => Some(list(items)?.into()),
         Attr::DenseArray(array) => {
-            let ints = array.to_ints().ok_or_else(|| unfit(attr))?;
-            w.message(LIST, |w| w.packed_ints(INT, ints));
-            Ok(())
+            let i = array.to_ints().ok_or_else(|| unfit(attr))?;
+            Some(ListValue { i, ..Default::default() }.into())
         }
-        _ => match attrs::as_placeholder(attr) {
-            Some(name) => {
-                w.bytes(PLACEHOLDER, name);
-                Ok(())
-            }
-            None => write_item(w, attr, FUNC),
-        },
-    }
+        _ => Some(single(attr)?),
+    };
+    Ok(AttrValue { value, ..Default::default() }.into())
 }
 
-/// Writes a lone value or an item of a list, which differ in the number for a function.
-fn write_item(w: &mut Writer, attr: &Attr, func_number: u32) -> Converted {
-    match attr {
-        Attr::Bool(value) => w.int(BOOL, (*value).into()),
-        Attr::Int(value, _) => w.int(INT, *value),
-        Attr::Float(..) => {
-            let bits = (attr.as_float().unwrap_or_default() as f32).to_bits();
-            w.field(Field { number: FLOAT, value: Payload::Fixed32(bits) });
+fn list(items: &[Attr]) -> Converted<ListValue> {
+    let mut list = ListValue::default();
+    for item in items {
+        match single(item)? {
+            Value::S(string) => list.s.push(string),
+            Value::I(number) => list.i.push(number),
+            Value::F(number) => list.f.push(number),
+            Value::B(value) => list.b.push(value),
+            Value::Type(ty) => list.r#type.push(ty),
+            Value::Shape(shape) => list.shape.push(*shape),
+            Value::Tensor(tensor) => list.tensor.push(*tensor),
+            Value::Func(function) => list.func.push(*function),
+            Value::List(_) | Value::Placeholder(_) => return Err(unfit(item)),
         }
-        Attr::Str(string) => write_string(w, string)?,
-        Attr::Type(ty) => w.int(TYPE, data_type(*ty)?.into()),
-        Attr::Symbol(symbol) => w.message(func_number, |w| w.nonempty(1, symbol.leaf())),
-        Attr::Dense(dense) => w.message(TENSOR, |w| tensor::write(w, dense))?,
-        Attr::Opaque(opaque) => {
-            w.bytes(TENSOR, tensor::from_opaque(&opaque.text).ok_or_else(|| unfit(attr))?)
-        }
-        _ => match (attrs::as_shape(attr), attrs::as_func(attr)) {
-            (Some(shape), _) => w.message(SHAPE, |w| write_shape(w, shape.as_deref())),
-            (_, Some((name, dict))) => w.message(func_number, |w| {
-                w.nonempty(1, name);
-                dict.iter().try_for_each(|(key, value)| {
-                    w.message(2, |w| {
-                        w.bytes(1, key);
-                        w.message(2, |w| write_value(w, value))
-                    })
-                })
-            })?,
-            _ => return Err(unfit(attr)),
-        },
     }
-    Ok(())
+    Ok(list)
+}
+
+fn single(attr: &Attr) -> Converted<Value> {
+    Ok(match attr {
+        Attr::Bool(value) => Value::B(*value),
+        Attr::Int(value, _) => Value::I(*value),
+        Attr::Float(..) => Value::F(attr.as_float().unwrap_or_default() as f32),
+        Attr::Str(string) => string_value(string)?,
+        Attr::Type(ty) => Value::Type(data_type(*ty)?.into()),
+        Attr::Symbol(symbol) => {
+            NameAttrList { name: symbol.leaf().to_string(), ..Default::default() }.into()
+        }
+        Attr::Dense(dense) => tensor::write(dense)?.into(),
+        Attr::Opaque(opaque) => {
+            tensor::from_opaque(&opaque.text).ok_or_else(|| unfit(attr))?.into()
+        }
+        _ if let Some(name) = attrs::as_placeholder(attr) => Value::Placeholder(name.to_string()),
+        _ if let Some(shape) = attrs::as_shape(attr) => write_shape(shape.as_deref()).into(),
+        _ if let Some((name, dict)) = attrs::as_func(attr) => {
+            let mut function = NameAttrList { name: name.to_string(), ..Default::default() };
+            for (key, value) in dict.iter() {
+                function.attr.insert(key.to_owned(), write(value)?);
+            }
+            function.into()
+        }
+        _ => return Err(unfit(attr)),
+    })
 }
 
 /// Older modules spell types, shapes and tensors as strings with a prefix.
-fn write_string(w: &mut Writer, string: &[u8]) -> Converted {
-    let parse = |text, message| {
-        text::parse(text, message, "").map_err(|error| Problem(error.message().to_owned()))
-    };
-    if let Some(name) = string.strip_prefix(b"tfdtype$") {
-        let number = str::from_utf8(name).ok().and_then(|name| text::enum_number("DataType", name));
-        w.int(
-            TYPE,
-            number
-                .ok_or_else(|| Problem(format!("there is no data type `{}`", name.escape_ascii())))?
-                .into(),
-        );
+fn string_value(string: &atoll_ir_core::Bytes) -> Converted<Value> {
+    Ok(if let Some(name) = string.strip_prefix(b"tfdtype$") {
+        let ty = str::from_utf8(name).ok().and_then(DataType::from_proto_name);
+        let unknown = || Problem(format!("there is no data type `{}`", name.escape_ascii()));
+        Value::Type(ty.ok_or_else(unknown)?.into())
     } else if let Some(shape) = string.strip_prefix(b"tfshape$") {
-        w.bytes(SHAPE, parse(shape, "TensorShapeProto")?);
+        TensorShapeProto::parse(shape)?.into()
     } else if let Some(tensor) = string.strip_prefix(tensor::PREFIX) {
-        w.bytes(TENSOR, parse(tensor, "TensorProto")?);
+        TensorProto::parse(tensor)?.into()
     } else {
-        w.bytes(STRING, string);
-    }
-    Ok(())
-}
-
-/// Writes the fields of a `TensorShapeProto`.
-pub(crate) fn write_shape(w: &mut Writer, shape: Option<&[i64]>) {
-    match shape {
-        Some(dims) => dims.iter().for_each(|&size| w.message(2, |w| w.nonzero(1, size))),
-        None => w.int(3, 1),
-    }
+        Value::S(Bytes::from_owner(string.clone()))
+    })
 }
 
 fn unfit(attr: &Attr) -> Problem {

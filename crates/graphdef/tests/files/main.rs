@@ -4,7 +4,7 @@ mod round_trip;
 mod saved_model;
 mod to_cpu;
 
-use atoll_graphdef::{ImportOptions, import};
+use atoll_graphdef::{GraphFile, ImportOptions, import};
 use atoll_ir_core::{Module, Result};
 
 /// A GraphDef in the text format. Each line is a node: `name Op inputs... | key=value | key=value`.
@@ -25,8 +25,8 @@ fn graph(lines: &str) -> String {
 }
 
 fn imported(bytes: impl AsRef<[u8]>, options: &ImportOptions) -> Result<Module> {
-    let module =
-        import(bytes.as_ref(), "test", options, &atoll_dialect_executor::registry())?.module;
+    let file = GraphFile::read(bytes.as_ref().to_vec().into(), "test")?;
+    let module = import(&file, options, &atoll_dialect_executor::registry())?.module;
     module.verify().map(|()| module)
 }
 

@@ -10,8 +10,11 @@ const COUNTER: &str = r#"
 
 fn written(format: Format, encoding: Encoding) -> Vec<u8> {
     let mut options = ExportOptions::default();
-    (options.format, options.encoding) = (format, encoding);
-    export(&imported(graph(COUNTER), &ImportOptions::default()).unwrap(), &options).unwrap()
+    options.format = format;
+    export(&imported(graph(COUNTER), &ImportOptions::default()).unwrap(), &options)
+        .unwrap()
+        .to_bytes(encoding)
+        .unwrap()
 }
 
 #[test]

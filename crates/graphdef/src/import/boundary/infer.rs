@@ -4,9 +4,9 @@ use crate::import::library::Library;
 use crate::import::wiring::Wiring;
 use crate::import::{Feed, ImportOptions, node};
 use crate::op_type::types_of;
-use crate::proto::Node;
 use atoll_dialect_tf::attrs;
 use atoll_ir_core::prelude::*;
+use atoll_proto::NodeDef;
 
 /// `given`, with each list that it leaves empty filled in.
 pub(super) fn complete(
@@ -25,7 +25,7 @@ pub(super) fn complete(
         }
     }
     if given.control_outputs.is_empty() && !given.prune {
-        let is_stateful = |node: &&Node<'_>| {
+        let is_stateful = |node: &&NodeDef| {
             !is_end(node) && library.kind(&node.op).ty.as_ref().is_none_or(|ty| ty.is_stateful)
         };
         let in_frame = in_loop_or_branch(wiring);
@@ -100,10 +100,10 @@ fn in_loop_or_branch(wiring: &Wiring<'_>) -> Vec<bool> {
     is_inside
 }
 
-fn is_end(node: &Node<'_>) -> bool {
+fn is_end(node: &NodeDef) -> bool {
     matches!(&*node.op, "_Arg" | "_Retval" | "_DeviceArg" | "_DeviceRetval")
 }
 
-fn read_attrs(node: &Node<'_>, library: &mut Library<'_>) -> Result<Dict> {
+fn read_attrs(node: &NodeDef, library: &mut Library<'_>) -> Result<Dict> {
     node::read_attrs(node, &library.kind(&node.op), library)
 }

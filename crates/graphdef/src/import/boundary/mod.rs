@@ -7,10 +7,10 @@ use super::library::Library;
 use super::wiring::{Edge, Role, Vertex, Wiring};
 use super::{Boundary, Feed, ImportOptions, body, error_at, node, result_types};
 use crate::op_type::types_of;
-use crate::proto::Node;
 use atoll_dialect_tf::keys;
 use atoll_ir_core::intern;
 use atoll_ir_core::prelude::*;
+use atoll_proto::NodeDef;
 
 #[derive(Default)]
 pub(super) struct Interface<'g> {
@@ -24,7 +24,7 @@ pub(super) struct Interface<'g> {
 /// Imports the nodes of a graph as the public function `name`.
 pub(super) fn import_graph(
     name: &str,
-    nodes: &[Node<'_>],
+    nodes: &[NodeDef],
     library: &mut Library<'_>,
     options: &ImportOptions,
 ) -> Result<(Body, Boundary)> {
@@ -47,7 +47,7 @@ pub(super) fn import_graph(
         take_ends(&mut wiring, library, &mut interface)?
     } else {
         stand_ins =
-            Vec::from_iter(options.feeds.iter().map(|feed| Node::new(&*feed.tensor, "_Arg")));
+            Vec::from_iter(options.feeds.iter().map(|feed| NodeDef::new(&*feed.tensor, "_Arg")));
         take_feeds_and_fetches(&mut wiring, options, &stand_ins, library, &mut interface)?;
         [
             options.feeds.iter().map(|feed| &*feed.tensor).collect(),
@@ -128,7 +128,7 @@ fn numbered_ends(
 }
 
 /// The attributes of an argument or a result: its device, and those whose names mark them as optional.
-fn end_attrs(node: &Node<'_>, attrs: &Dict) -> Dict {
+fn end_attrs(node: &NodeDef, attrs: &Dict) -> Dict {
     let in_type = [crate::OUTPUT_SHAPES, crate::HANDLE_TYPES, crate::HANDLE_SHAPES];
     let optional = attrs.iter().filter(|(key, _)| key.starts_with('_') && !in_type.contains(key));
     let device = (!node.device.is_empty()).then(|| (keys::ARG_DEVICE, Attr::from(&*node.device)));
@@ -142,7 +142,7 @@ fn end_attrs(node: &Node<'_>, attrs: &Dict) -> Dict {
 fn take_feeds_and_fetches<'g>(
     wiring: &mut Wiring<'g>,
     options: &'g ImportOptions,
-    stand_ins: &'g [Node<'g>],
+    stand_ins: &'g [NodeDef],
     library: &mut Library<'_>,
     interface: &mut Interface<'g>,
 ) -> Result {
@@ -181,7 +181,7 @@ fn take_feeds_and_fetches<'g>(
 /// The element type of a feed, and whether the feed is all that its node gives.
 fn fed_type(
     feed: &Feed,
-    node: &Node<'_>,
+    node: &NodeDef,
     port: usize,
     library: &mut Library<'_>,
 ) -> Result<(Type, bool)> {

@@ -1,6 +1,6 @@
 //! Finds the nodes that each cluster of several replicas copies.
 
-use crate::proto::Node;
+use crate::legacy::proto::Node;
 use crate::to_cpu::frames::Edges;
 use crate::to_cpu::layout::count;
 use atoll_dialect_tf::keys;

@@ -1,7 +1,7 @@
 //! Turns the ops that exchange data between replicas into ordinary ones on all the copies.
 
 use super::copier::Copier;
-use crate::proto::Node;
+use crate::legacy::proto::Node;
 use crate::to_cpu::node::{identity, op};
 use atoll_ir_core::prelude::*;
 

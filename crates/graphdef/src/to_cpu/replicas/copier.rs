@@ -3,7 +3,7 @@
 use super::clusters::{Clusters, INPUT, OUTPUT};
 use super::functions::{Library, Need};
 use super::replica_name;
-use crate::proto::{Function, Node, Text};
+use crate::legacy::proto::{Function, Node, Text};
 use crate::to_cpu::frames::{Edges, FRAME_NAME, Frames, is_enter};
 use crate::to_cpu::layout::count;
 use crate::to_cpu::net::{Net, constant};

@@ -4,11 +4,11 @@
 use super::clusters::Clusters;
 use super::collectives::is_collective;
 use super::copier::Copier;
-use crate::proto::{ArgDef, Attrs, Function, Node, Text};
+use crate::legacy::proto::{ArgDef, Attrs, Function, Node, Text};
+use crate::legacy::value;
 use crate::to_cpu::node::{identities, no_op, source};
 use crate::to_cpu::program::Program;
 use crate::to_cpu::transfers::is_on_device;
-use crate::value;
 use atoll_dialect_tf::keys;
 use atoll_ir_core::prelude::*;
 use std::borrow::Cow;

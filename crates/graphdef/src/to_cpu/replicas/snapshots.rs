@@ -6,7 +6,7 @@
 
 use super::clusters::OUTPUT;
 use super::copier::Copier;
-use crate::proto::Node;
+use crate::legacy::proto::Node;
 use crate::to_cpu::node::{assign, identity, no_op, port, read, source};
 use crate::to_cpu::variables::Variables;
 use atoll_dialect_tf::types;

@@ -16,7 +16,7 @@ use super::net::Net;
 use super::node::{assign, control, handle, identities, identity, no_op, op, read};
 use super::program::{Program, ROOT};
 use super::{CpuModel, Transfer};
-use crate::proto::Node;
+use crate::legacy::proto::Node;
 use atoll_dialect_tf::{attrs, keys, types};
 use atoll_ir_core::prelude::*;
 use reach::{Reach, Route};

@@ -1,7 +1,7 @@
 //! Connects the two ends of a queue, where both are in one graph or function and in no loop.
 
 use super::tensor_types;
-use crate::proto::{Function, Node};
+use crate::legacy::proto::{Function, Node};
 use crate::to_cpu::frames::{Edges, Frames};
 use crate::to_cpu::node::{identities, no_op};
 use crate::to_cpu::program::closure;

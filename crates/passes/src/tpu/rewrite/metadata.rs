@@ -2,7 +2,6 @@
 
 use crate::prelude::*;
 use atoll_dialect_device::ClusterFunc;
-use atoll_dialect_tf::wire::fields;
 use atoll_dialect_tpu::{Argument, Assignment, CompileMetadata, Sharding};
 use atoll_ir_core::Key;
 use std::iter::zip;
@@ -44,12 +43,11 @@ impl Interface {
             ir.error(cluster, format!("needs the boolean attribute `{}`", keys::USE_SPMD))
         })?;
         metadata.uses_shardy = ir.bool_attr(cluster, USE_SHARDY) == Some(true);
-        if let Some(options) = ir.bytes_attr(cluster, COMPILE_OPTIONS) {
-            if fields(options).any(|field| field.is_err()) {
-                let message = format!("has a `{COMPILE_OPTIONS}` that is no protocol buffer");
-                return Err(ir.error(cluster, message));
-            }
-            metadata.compile_options = Some(options.to_vec());
+        if let Some(options) = ir.bytes_attr(cluster, COMPILE_OPTIONS)
+            && metadata.set_compile_options(options).is_err()
+        {
+            let message = format!("has a `{COMPILE_OPTIONS}` that is no protocol buffer");
+            return Err(ir.error(cluster, message));
         }
         Ok(metadata)
     }

@@ -1,7 +1,7 @@
 //! `NodeDef`.
 
 use super::{Decoded, Text, entry, text, write_all, write_entry};
-use atoll_dialect_tf::wire::{Field, Writer, fields};
+use crate::legacy::wire::{Field, Writer, fields};
 use std::borrow::Cow;
 
 #[derive(Clone, Default)]

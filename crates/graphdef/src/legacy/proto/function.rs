@@ -1,7 +1,7 @@
 //! `FunctionDef` and `OpDef`.
 
 use super::{Attrs, Decoded, Node, Text, pair, text, text_pair, write_all, write_text_pairs};
-use atoll_dialect_tf::wire::{Field, Writer, fields};
+use crate::legacy::wire::{Field, Writer, fields};
 
 #[derive(Clone, Default)]
 pub(crate) struct Function<'a> {

@@ -2,7 +2,7 @@
 
 use super::{Decoded, Graph, OpDef, Text, entry, text, write_all};
 use crate::Format;
-use atoll_dialect_tf::wire::{Field, Writer, fields};
+use crate::legacy::wire::{Field, Writer, fields};
 
 #[derive(Clone, Default)]
 pub(crate) struct SavedModel<'a> {
@@ -45,7 +45,7 @@ impl<'a> SavedModel<'a> {
                 .meta_graphs
                 .push(MetaGraph { graph: Graph::decode(bytes)?, ..MetaGraph::default() }),
             Format::MetaGraph => model.meta_graphs.push(MetaGraph::decode(bytes)?),
-            Format::SavedModel => {
+            _ => {
                 for field in fields(bytes) {
                     match field? {
                         field @ Field { number: 2, .. } => {
@@ -66,7 +66,7 @@ impl<'a> SavedModel<'a> {
             match format {
                 Format::GraphDef => meta.graph.encode(w),
                 Format::MetaGraph => meta.encode(w),
-                Format::SavedModel => w.message(2, |w| meta.encode(w)),
+                _ => w.message(2, |w| meta.encode(w)),
             }
         }
     }

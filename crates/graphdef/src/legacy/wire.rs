@@ -1,18 +1,4 @@
 //! The protocol buffer wire format, in which TensorFlow keeps messages inside attributes and files.
-//!
-//! Fields are read in place and in order, so unknown ones can be copied through untouched.
-//!
-//! ```
-//! use atoll_dialect_tf::wire::{Writer, fields};
-//!
-//! let mut message = Writer::new();
-//! message.packed_ints(1, [2, -1]);
-//! message.bytes(2, "name");
-//! let bytes = message.finish();
-//! let read: Vec<_> = fields(&bytes).collect::<Result<_, _>>()?;
-//! assert_eq!(read[0].ints().collect::<Result<Vec<_>, _>>()?, [2, -1]);
-//! assert_eq!(read[1].bytes()?, b"name");
-//! # Ok::<(), atoll_dialect_tf::wire::Malformed>(())
 //! ```
 
 /// The bytes are not a message, or a field is not of the kind that its number calls for.

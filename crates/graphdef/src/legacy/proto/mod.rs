@@ -9,7 +9,7 @@ pub(crate) use function::{ArgDef, Function, OpDef};
 pub(crate) use meta::{MetaGraph, SavedModel, SignatureDef, TensorInfo};
 pub(crate) use node::{Attrs, Node, split_port};
 
-use atoll_dialect_tf::wire::{Field, Malformed, Writer, fields};
+use crate::legacy::wire::{Field, Malformed, Writer, fields};
 use std::borrow::Cow;
 
 pub(crate) type Text<'a> = Cow<'a, str>;
