@@ -22,6 +22,7 @@
 
 mod export;
 mod file;
+pub mod graph;
 mod import;
 mod keys;
 mod legacy;

@@ -1,5 +1,6 @@
 //! Graphs in the text format go in, and snapshots of what comes out are compared.
 
+mod graph;
 mod round_trip;
 mod saved_model;
 mod to_cpu;
