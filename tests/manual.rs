@@ -1,2 +1,4 @@
 //! Runs the Rust examples of the manual.
+#![doc = include_str!("../README.md")]
+#![doc = include_str!("../docs/library.md")]
 #![doc = include_str!("../docs/extending.md")]

@@ -11,6 +11,7 @@ mod files;
 mod limits;
 mod limits_of_passes;
 mod opt;
+mod outputs;
 mod reduce;
 mod to_cpu;
 mod view;

@@ -1,11 +1,11 @@
 //! Turns a panic into a short request for a bug report.
 
-use crate::failure::say;
+use crate::terminal::say;
 use std::ffi::OsString;
 use std::sync::Once;
 
 /// Makes the first panic print its cause and the command that reproduces it.
-pub fn report_panics() {
+pub(crate) fn report_panics() {
     static REPORTED: Once = Once::new();
     let print_backtrace = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -33,10 +33,10 @@ fn report(cause: &str, words: impl Iterator<Item = OsString>) -> String {
 /// `word` as a POSIX shell reads it back.
 fn quoted(word: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./=,:+@".contains(c);
-    match !word.is_empty() && word.chars().all(is_plain) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
     }
+    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
 #[cfg(test)]

@@ -1,13 +1,12 @@
 //! `atoll explain`.
 
-use crate::failure::{Failure, Outcome};
-use crate::input::Source;
-use crate::{model, output};
-use atoll_inspect::explain::{explain, follow};
+use crate::reading;
+use atoll::{Model, ReportStyle, Result};
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// MLIR, a GraphDef, a MetaGraph or a SavedModel; - for standard input
     input: PathBuf,
     /// Where the report goes; standard output if not given
@@ -23,29 +22,21 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    model: model::Flags,
+    reading: reading::Flags,
 }
 
-pub fn run(args: &Args) -> Outcome {
-    let source = Source::read(&args.input)?;
-    let mut model = args.model.loader()?.load(&source)?;
-    model.expect_one_module().map_err(|error| source.reject(&error))?;
-    model.assume_devices();
-    let module = &mut model.module;
-    let write =
-        |text: String| output::write_to(&args.output, &mut |sink| sink.write_all(text.as_bytes()));
-    if let Some(query) = &args.op {
-        let trails = follow(module, query).map_err(|error| Failure::Failed(error.to_string()))?;
-        write(if args.json { trails.to_json() } else { trails.to_string() })?;
-        source.show_warnings(module);
-        return trails.error().map_or(Ok(()), |error| Err(source.reject(error)));
-    }
-    let report = explain(module);
-    source.show_warnings(module);
-    let report = report.map_err(|error| source.reject(&error))?;
-    write(match (args.json, args.all) {
-        (true, _) => report.to_json(),
-        (false, true) => format!("{report:#}"),
-        (false, false) => report.to_string(),
-    })
+pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    let style = match (args.json, args.all) {
+        (true, _) => ReportStyle::Json,
+        (_, true) => ReportStyle::Full,
+        _ => ReportStyle::Brief,
+    };
+    atoll::start_threads(None);
+    let model = Model::open_with(&args.input, &args.reading.options(false)?)?;
+    let explanation = match &args.op {
+        Some(query) => model.explain_op(query)?,
+        None => model.explain()?,
+    };
+    explanation.save(&args.output, style)?;
+    explanation.error().map_or(Ok(ExitCode::SUCCESS), |error| Err(error.clone()))
 }

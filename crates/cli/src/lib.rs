@@ -1,45 +1,29 @@
-//! The `atoll` command: flags, files and exit status. The libraries do the work.
-//!
-//! ```no_run
-//! fn main() -> std::process::ExitCode {
-//!     atoll_cli::main()
-//! }
-//! ```
+//! The `atoll` command: flags, rendering and exit status. The crate `atoll` does the work.
 
 mod compile;
 mod completions;
 mod crash;
 mod explain;
-mod failure;
-mod folder;
-mod huge_pages;
-mod input;
-mod model;
 mod opt;
-mod output;
 mod passes;
-mod progress;
+mod reading;
 mod reduce;
-mod relay;
-mod render;
+mod signals;
+mod terminal;
 mod to_cpu;
 mod translate;
 mod view;
 mod watch;
 mod words;
 
+use atoll::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use failure::Outcome;
 use std::process::ExitCode;
 
 /// TensorFlow's TPU bridge, as one small binary.
 #[derive(Parser)]
-#[command(
-    name = "atoll",
-    bin_name = "atoll",
-    version,
-    after_help = "Exit status: 0 success, 1 rejected input, 2 a wrong call."
-)]
+#[command(name = "atoll", bin_name = "atoll", version)]
+#[command(after_help = "Exit status: 0 success, 1 rejected input, 2 a wrong call.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -68,29 +52,23 @@ enum Command {
 /// Does what the process's arguments ask, and returns its exit status.
 pub fn main() -> ExitCode {
     crash::report_panics();
-    let outcome = run();
-    progress::finish();
-    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    signals::catch();
+    let result = run();
+    terminal::end_progress();
+    result.unwrap_or_else(|error| {
+        if error.kind() == ErrorKind::Interrupted {
+            signals::raise_caught();
+        }
+        terminal::show(error.message());
+        ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+    })
 }
 
-fn run() -> Outcome {
-    let words: Vec<_> = std::env::args_os().collect();
-    if let [_, command, rest @ ..] = &words[..]
-        && command == "compile"
-        && let Some(args) = compile::Args::without_flags(rest)
-    {
-        return compile::run(&args);
-    }
-    parse_and_run(words)
-}
-
-#[inline(never)]
-fn parse_and_run(mut words: Vec<std::ffi::OsString>) -> Outcome {
-    let command =
-        Cli::command().mut_subcommands(|command| command.mut_args(model::with_optional_value));
-    let pass_flags = words::take_pass_flags(&mut words, &command);
-    let cli = Cli::from_arg_matches(&command.get_matches_from(words))
-        .unwrap_or_else(|error| error.exit());
+fn run() -> atoll::Result<ExitCode> {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    let cli = Cli::command().mut_subcommands(|cli| cli.mut_args(words::with_optional_value));
+    let pass_flags = words::take_pass_flags(&mut words, &cli);
+    let cli = Cli::from_arg_matches(&cli.get_matches_from(words)).unwrap_or_else(|e| e.exit());
     match cli.command {
         Command::Compile(args) => compile::run(&args),
         Command::Opt(args) => opt::run(&args, &pass_flags),

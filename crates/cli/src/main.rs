@@ -1,9 +1,7 @@
 //! The `atoll` binary.
 
-mod small_blocks;
-
 #[global_allocator]
-static ALLOCATOR: small_blocks::SmallBlocks = small_blocks::SmallBlocks;
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
     atoll_cli::main()

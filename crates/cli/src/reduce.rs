@@ -1,21 +1,15 @@
 //! `atoll reduce`.
 
-mod command;
-mod progress;
-
-use crate::failure::{Failure, Outcome, say};
-use crate::input::Source;
-use crate::{model, output, passes};
-use atoll_graphdef::ExportOptions;
-use atoll_inspect::reduce::{Test, reduce};
-use atoll_ir_core::{Diagnostic, Module, PrintOptions};
-use atoll_passes::pipelines::{Stage, bridge};
-use atoll_passes::{Pipeline, Runner};
-use command::Command;
-use progress::Progress;
+use crate::terminal::{self, say};
+use crate::{passes, reading};
+use atoll::{Error, Form, Goal, Model, PrintOptions, Reduction, Result, Size};
+use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+/// How long a log waits for its next line of progress.
+const PAUSE: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 #[command(
@@ -23,7 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 )]
 #[command(after_help = "OUT always holds the best module so far, so Ctrl-C loses nothing.")]
 #[command(group = clap::ArgGroup::new("goal").required(true))]
-pub struct Args {
+pub(crate) struct Args {
     /// MLIR, a GraphDef, a MetaGraph or a SavedModel; - for standard input
     input: PathBuf,
     /// Where the result goes: a GraphDef for .pb and .pbtxt, and else MLIR
@@ -41,150 +35,58 @@ pub struct Args {
     #[command(flatten)]
     passes: passes::Flags,
     #[command(flatten)]
-    model: model::Flags,
+    reading: reading::Flags,
 }
 
-pub fn run(args: &Args, pass_flags: &[String]) -> Outcome {
-    let pipeline = args.passes.pipeline(pass_flags)?;
-    let interrupt = Arc::new(AtomicBool::new(false));
-    let goal = match &args.test {
-        Some(_) if pipeline.is_some() => {
-            return Err(Failure::Usage(
-                "passes go with --error; --test runs only its command".into(),
-            ));
+pub(crate) fn run(args: &Args, pass_flags: &[String]) -> Result<ExitCode> {
+    let goal = match (&args.test, args.passes.pipeline(pass_flags)?) {
+        (Some(_), Some(_)) => {
+            return Err(Error::usage("passes go with --error; --test runs only its command"));
         }
-        Some(text) => Goal::Command(Command::new(text, &args.output, interrupt.clone())?),
-        None => Goal::Error(args.error.as_deref().unwrap_or_default(), pipeline),
+        (Some(command), None) => Goal::Command(command.clone()),
+        (None, pipeline) => Goal::Error(args.error.clone().unwrap_or_default(), pipeline),
     };
-    let source = Source::read(&args.input)?;
-    let mut model = args.model.loader()?.with_any_dialect().load(&source)?;
-    if matches!(goal, Goal::Error(_, None)) {
-        model.assume_devices();
+    if args.mlir_print_debuginfo && Form::named_by(&args.output) == Some(Form::Graph) {
+        return Err(Error::usage("--mlir-print-debuginfo has no effect: the output is a graph"));
     }
-    let (module, boundary) = (model.module, model.boundary);
-    let encode = |module: &Module| match model::graph_format(&args.output) {
-        Some((format, encoding)) => {
-            let mut options = ExportOptions::default();
-            (options.format, options.boundary) = (format, boundary);
-            atoll_graphdef::export(module, &options)?.to_bytes(encoding)
-        }
-        None => {
-            let mut options = PrintOptions::default();
-            options.debug_info = args.mlir_print_debuginfo;
-            Ok(module.to_text(&options))
-        }
-    };
-    let best = encode(&module).map_err(|error| source.reject(&error))?;
-    goal.expect_to_pass(&module, &best, &source)?;
+    let mut print = PrintOptions::default();
+    print.debug_info = args.mlir_print_debuginfo;
+    atoll::start_threads(None);
+    let (start, mut logged) = (Instant::now(), Instant::now());
+    let model = Model::open_with(&args.input, &args.reading.options(true)?)?;
+    let end = model.reduce(&goal, &args.output, &print, &mut |state| show(state, &mut logged))?;
 
-    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
-        // A second signal ends the process at once. Without handlers, OUT would still be whole.
-        let _ = signal_hook::flag::register_conditional_default(signal, interrupt.clone());
-        let _ = signal_hook::flag::register(signal, interrupt.clone());
+    let (from, to, tests) =
+        (count(end.first.ops, "op"), describe(end.best), count(end.tests, "test"));
+    say(format_args!(
+        "reduced {from} to {to}, with {tests} in {:.1} s",
+        start.elapsed().as_secs_f64()
+    ));
+    if end.is_interrupted {
+        say("interrupted; the best module so far has been written");
+        return Ok(ExitCode::from(130));
     }
-    let is_file =
-        args.output.as_os_str() != "-" && (args.output.is_file() || !args.output.exists());
-    let progress = Progress::start(&module);
-    let mut search =
-        Search { args, goal, encode: &encode, best, is_file, interrupt, progress, failure: None };
-    search.save_so_far()?;
-    reduce(module, &mut search);
-    search.finish()
+    Ok(ExitCode::SUCCESS)
 }
 
-/// What a module must do to be kept.
-enum Goal<'a> {
-    Command(Command),
-    /// Fail with this text in these passes, or in the bridge.
-    Error(&'a str, Option<Pipeline>),
-}
-
-impl Goal<'_> {
-    fn expect_to_pass(&self, module: &Module, bytes: &[u8], source: &Source) -> Outcome {
-        let (text, pipeline) = match self {
-            Goal::Command(command) => return command.expect_to_pass(bytes),
-            Goal::Error(text, pipeline) => (text, pipeline),
-        };
-        let reason = match error_of(module, pipeline.as_ref()) {
-            Some(error) if error.to_string().contains(text) => return Ok(()),
-            Some(error) => {
-                source.reject(&error);
-                format!("the input's errors, shown above, do not contain {text:?}")
-            }
-            None if pipeline.is_some() => "the passes succeed on the input".into(),
-            None => "the input compiles".into(),
-        };
-        Err(Failure::Failed(format!("{reason}, so there is nothing to reduce")))
+/// One line that changes on a terminal, and else a line now and then.
+fn show(state: &Reduction, logged: &mut Instant) {
+    let (size, tests) = (describe(state.best), count(state.tests, "test"));
+    let line = format!("{size} after {tests}; dropping {}", state.targets);
+    if state.tests == 0 {
+        say(format_args!("reducing {size}"));
+    } else if std::io::stderr().is_terminal() {
+        terminal::progress(line);
+    } else if logged.elapsed() >= PAUSE {
+        *logged = Instant::now();
+        say(line);
     }
 }
 
-fn error_of(module: &Module, pipeline: Option<&Pipeline>) -> Option<Diagnostic> {
-    let pipeline = pipeline.cloned().unwrap_or_else(|| bridge(module, Stage::Export));
-    Runner::new().verify_each(true).run(&pipeline, &mut module.clone()).err()
+fn describe(size: Size) -> String {
+    format!("{} in {}", count(size.ops, "op"), count(size.functions, "function"))
 }
 
-struct Search<'a> {
-    args: &'a Args,
-    goal: Goal<'a>,
-    encode: &'a dyn Fn(&Module) -> atoll_ir_core::Result<Vec<u8>>,
-    best: Vec<u8>,
-    /// Whether OUT can be written again and again, unlike a pipe.
-    is_file: bool,
-    interrupt: Arc<AtomicBool>,
-    progress: Progress,
-    failure: Option<Failure>,
-}
-
-impl Search<'_> {
-    fn try_out(&mut self, candidate: &Module) -> Outcome<bool> {
-        let Ok(bytes) = (self.encode)(candidate) else { return Ok(false) };
-        let passes = match &self.goal {
-            Goal::Command(command) => command.passes(&bytes)?,
-            Goal::Error(text, pipeline) => error_of(candidate, pipeline.as_ref())
-                .is_some_and(|error| error.to_string().contains(text)),
-        };
-        if passes {
-            self.best = bytes;
-            self.save_so_far()?;
-        }
-        self.progress.tested(passes.then_some(candidate));
-        Ok(passes)
-    }
-
-    fn save_so_far(&self) -> Outcome {
-        if self.is_file { self.save() } else { Ok(()) }
-    }
-
-    fn save(&self) -> Outcome {
-        output::write_to(&self.args.output, &mut |sink| sink.write_all(&self.best))
-    }
-
-    fn finish(self) -> Outcome {
-        self.progress.finish();
-        if !self.is_file {
-            self.save()?;
-        }
-        if self.interrupt.load(Ordering::Relaxed) {
-            say("interrupted; the best module so far has been written");
-            return Err(Failure::Interrupted);
-        }
-        self.failure.map_or(Ok(()), Err)
-    }
-}
-
-impl Test for Search<'_> {
-    fn passes(&mut self, candidate: &Module) -> bool {
-        self.try_out(candidate).unwrap_or_else(|failure| {
-            self.failure = Some(failure);
-            false
-        })
-    }
-
-    fn turn_to(&mut self, targets: &'static str) {
-        self.progress.turn_to(targets);
-    }
-
-    fn is_over(&self) -> bool {
-        self.failure.is_some() || self.interrupt.load(Ordering::Relaxed)
-    }
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

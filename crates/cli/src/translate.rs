@@ -1,18 +1,17 @@
 //! `atoll translate`.
 
-use crate::failure::Outcome;
-use crate::input::Source;
-use crate::{model, output, watch};
-use atoll_graphdef::{Encoding, Format};
+use crate::{reading, watch};
+use atoll::{Form, Model, OpenOptions, Result};
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 #[derive(clap::Args)]
 #[command(after_help = "Every flag may have one dash or two.")]
-pub struct Args {
+pub(crate) struct Args {
     /// The input, or - for standard input
     #[arg(default_value = "-")]
     input: PathBuf,
-    /// Where the result goes: a GraphDef for .pb and .pbtxt, and else MLIR
+    /// Where the result goes: a GraphDef for .pb and .pbtxt, a MetaGraph for .meta, and else MLIR
     #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
     /// Read a graph, with only the arguments and results that flags give, and write MLIR
@@ -25,30 +24,23 @@ pub struct Args {
     #[arg(long)]
     allow_unregistered_dialect: bool,
     #[command(flatten)]
-    model: model::Flags,
+    reading: reading::Flags,
     #[command(flatten)]
     watch: watch::Flags,
 }
 
-pub fn run(args: &Args) -> Outcome {
-    let text = args.mlir_to_graphdef.then_some((Format::GraphDef, Encoding::Text));
-    let format = model::graph_format(&args.output).or(text).filter(|_| !args.graphdef_to_mlir);
-    let mut loader = args.model.loader()?;
-    loader.registry = loader.registry.allow_unregistered(args.allow_unregistered_dialect);
-    loader.is_graph = args.graphdef_to_mlir;
-    // From graph to graph, every node stays as it is.
-    loader.options.infer = !args.graphdef_to_mlir && format.is_none();
-
-    let mut watcher = watch::Watcher::new(&args.watch);
-    let source = watcher.timed("Reading", || Source::read(&args.input))?;
-    let model = watcher.timed("Parsing and verifying", || loader.load(&source))?;
-    watcher.timed("Writing", || match format {
-        Some(format) => model.save_graph(&args.output, format, &source),
-        None => output::write_to(&args.output, &mut |sink| {
-            model.module.write_to(sink, &args.watch.print_options())
-        }),
-    })?;
-    watcher.report_times();
+pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    let form = match (args.graphdef_to_mlir, args.mlir_to_graphdef) {
+        (true, _) => Some(Form::Mlir),
+        (_, true) => Some(Form::Graph),
+        _ => None,
+    };
+    let watcher = args.watch.start();
+    let save = args.watch.save_options(&args.output, form)?;
+    let open = args.reading.options(args.allow_unregistered_dialect)?;
+    let model =
+        Model::open_with(&args.input, &OpenOptions { literal: args.graphdef_to_mlir, ..open })?;
+    watcher.finish(|| model.save_with(&args.output, &save))?;
     std::mem::forget(model);
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,14 +1,16 @@
 //! The flags that control printing and watch a pipeline run: dumps and timing.
 
-use crate::failure::say;
-use crate::progress;
-use atoll_ir_core::{Module, PrintOptions};
-use atoll_passes::{Invocation, Observer, Runner};
-use std::time::Duration;
+use crate::terminal::{self, say};
+use atoll::ir::Module;
+use atoll::passes::Invocation;
+use atoll::{Error, Form, Observer, PrintOptions, Result, SaveOptions};
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "Printing and watching")]
-pub struct Flags {
+pub(crate) struct Flags {
     /// Print every op in generic form
     #[arg(long)]
     mlir_print_op_generic: bool,
@@ -45,7 +47,35 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn print_options(&self) -> PrintOptions {
+    /// Starts the threads and the clock.
+    pub(crate) fn start(&self) -> Watcher<'_> {
+        atoll::start_threads(self.mlir_disable_threading.then_some(NonZeroUsize::MIN));
+        terminal::progress("Reading");
+        Watcher { flags: self, start: Instant::now(), times: Vec::new() }
+    }
+
+    pub(crate) fn save_options(&self, output: &Path, form: Option<Form>) -> Result<SaveOptions> {
+        let dumps_after = self.mlir_print_ir_after_all || !self.mlir_print_ir_after.is_empty();
+        if self.mlir_print_ir_after_change && !dumps_after {
+            return Err(Error::usage(
+                "--mlir-print-ir-after-change has no effect without --mlir-print-ir-after or its -all",
+            ));
+        }
+        let dumps =
+            dumps_after || self.mlir_print_ir_before_all || !self.mlir_print_ir_before.is_empty();
+        let shapes_mlir = self.mlir_print_op_generic
+            || self.mlir_print_debuginfo
+            || self.mlir_print_local_scope
+            || self.mlir_elide_elementsattrs_if_larger.is_some();
+        if shapes_mlir && !dumps && form.or(Form::named_by(output)) == Some(Form::Graph) {
+            return Err(Error::usage(
+                "flags for printing MLIR have no effect: the output is a graph",
+            ));
+        }
+        Ok(SaveOptions { form, print: self.print_options() })
+    }
+
+    fn print_options(&self) -> PrintOptions {
         let mut options = PrintOptions::default();
         options.generic = self.mlir_print_op_generic;
         options.debug_info = self.mlir_print_debuginfo;
@@ -53,51 +83,48 @@ impl Flags {
         options.elide_elements_above = self.mlir_elide_elementsattrs_if_larger;
         options
     }
-
-    pub fn is_parallel(&self) -> bool {
-        !self.mlir_disable_threading
-    }
-
-    /// Debug builds also check the IR's own bookkeeping after each pass.
-    pub fn runner(&self) -> Runner {
-        Runner::new().parallel(self.is_parallel()).self_check_each(cfg!(debug_assertions))
-    }
 }
 
 /// Dumps and times the passes of one command.
-pub struct Watcher<'a> {
+pub(crate) struct Watcher<'a> {
     flags: &'a Flags,
+    start: Instant,
     times: Vec<(&'static str, Duration)>,
 }
 
-impl<'a> Watcher<'a> {
-    pub fn new(flags: &'a Flags) -> Self {
-        progress::start();
-        Watcher { flags, times: Vec::new() }
-    }
-
-    /// Runs `work`, and counts its time under `name`.
-    pub fn timed<T>(&mut self, name: &'static str, work: impl FnOnce() -> T) -> T {
-        progress::working_on(name);
-        let start = std::time::Instant::now();
-        let result = work();
-        self.times.push((name, start.elapsed()));
-        result
-    }
-
-    pub fn report_times(&self) {
-        if !self.flags.mlir_timing {
-            return;
+impl Watcher<'_> {
+    /// Calls `write` unless a dump was asked for in vain, and reports the times.
+    pub(crate) fn finish(mut self, write: impl FnOnce() -> Result) -> Result {
+        let flags = self.flags;
+        for name in flags.mlir_print_ir_before.iter().chain(&flags.mlir_print_ir_after) {
+            if !self.times.iter().any(|(pass, _)| pass == name) {
+                return Err(Error::usage(format!(
+                    "there is nothing to dump: no pass `{name}` runs"
+                )));
+            }
         }
-        let total: Duration = self.times.iter().map(|(_, time)| *time).sum();
-        for (name, time) in self.times.iter().chain([&("Total", total)]) {
-            let share = 100.0 * time.as_secs_f64() / total.as_secs_f64().max(f64::MIN_POSITIVE);
-            say(format_args!("{:10.3} ms {share:5.1}%  {name}", 1e3 * time.as_secs_f64()));
+        if self.times.is_empty()
+            && (flags.mlir_print_ir_before_all || flags.mlir_print_ir_after_all)
+        {
+            return Err(Error::usage("there is nothing to dump: no pass runs"));
         }
+        terminal::end_progress();
+        let (before, passes) = (self.start.elapsed(), self.times.iter().map(|step| step.1).sum());
+        write()?;
+        if flags.mlir_timing {
+            let total = self.start.elapsed();
+            self.times.insert(0, ("Reading and verifying", before.saturating_sub(passes)));
+            self.times.extend([("Writing", total - before), ("Total", total)]);
+            for (name, time) in &self.times {
+                let share = 100.0 * time.div_duration_f64(total);
+                say(format_args!("{:10.3} ms {share:5.1}%  {name}", 1e3 * time.as_secs_f64()));
+            }
+        }
+        Ok(())
     }
 
     fn dump(&self, when: &str, step: &Invocation, module: &Module) {
-        progress::finish();
+        terminal::end_progress();
         let name = step.pass().name();
         say(format_args!("// -----// IR Dump {when} {name} ({name}) //----- //"));
         // A dump that cannot be written is no reason to stop compiling.
@@ -108,14 +135,13 @@ impl<'a> Watcher<'a> {
 
 impl Observer for Watcher<'_> {
     fn before(&mut self, step: &Invocation, module: &Module) {
-        progress::working_on(step.pass().name());
+        terminal::progress(step.pass().name());
         if self.flags.mlir_print_ir_before_all || names(&self.flags.mlir_print_ir_before, step) {
             self.dump("Before", step, module);
         }
     }
 
     fn after(&mut self, step: &Invocation, module: &Module, time: Duration, changed: bool) {
-        progress::advance();
         self.times.push((step.pass().name(), time));
         let is_wanted =
             self.flags.mlir_print_ir_after_all || names(&self.flags.mlir_print_ir_after, step);

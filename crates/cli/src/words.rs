@@ -1,13 +1,14 @@
 //! Rewrites command lines in the style of TensorFlow's tools into ones that clap reads.
 
+use clap::builder::{ArgAction, BoolishValueParser};
 use std::ffi::OsString;
 
 /// The commands that take a flag for each pass.
-pub const TAKE_PASSES: [&str; 3] = ["opt", "reduce", "view"];
+pub(crate) const TAKE_PASSES: [&str; 3] = ["opt", "reduce", "view"];
 
 /// Gives the long flags of those commands and of `atoll translate` two dashes. Takes out the flags
 /// that name passes, and returns them.
-pub fn take_pass_flags(words: &mut Vec<OsString>, cli: &clap::Command) -> Vec<String> {
+pub(crate) fn take_pass_flags(words: &mut Vec<OsString>, cli: &clap::Command) -> Vec<String> {
     let name = words
         .get(1)
         .filter(|name| TAKE_PASSES.iter().any(|taker| *name == taker) || *name == "translate");
@@ -42,4 +43,15 @@ pub fn take_pass_flags(words: &mut Vec<OsString>, cli: &clap::Command) -> Vec<St
         true
     });
     passes
+}
+
+/// Lets a switch also be written `--name=false`, as TensorFlow's tools do.
+pub(crate) fn with_optional_value(arg: clap::Arg) -> clap::Arg {
+    let is_tf_flag = arg.get_long().is_some_and(|name| name.starts_with("tf-"));
+    if !is_tf_flag || !matches!(arg.get_action(), ArgAction::SetTrue) {
+        return arg;
+    }
+    let arg = arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
+    let arg = arg.value_parser(BoolishValueParser::new()).hide_possible_values(true);
+    arg.default_value("false").default_missing_value("true").hide_default_value(true)
 }

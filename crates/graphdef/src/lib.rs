@@ -26,6 +26,7 @@ pub mod graph;
 mod import;
 mod keys;
 mod legacy;
+mod meta;
 mod op_type;
 mod to_cpu;
 mod value;

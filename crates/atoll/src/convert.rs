@@ -1,0 +1,45 @@
+//! Makes a TPU model run on a CPU.
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Content, Model};
+use crate::origin::Origin;
+use atoll_graphdef::{CpuOptions, GraphFile, Transfer};
+
+impl Model {
+    /// Rewrites a GraphDef, a MetaGraph or a SavedModel so that it runs on a CPU. Notes list the
+    /// tensors that take the place of infeed and outfeed.
+    pub fn to_cpu(self, options: &CpuOptions) -> Result<Model> {
+        let Model { content, origin } = self;
+        let name = origin.source.name();
+        let (Content::Graph(file) | Content::Converted(file)) = content else {
+            return Err(Error::new(
+                ErrorKind::Rejected,
+                format!(
+                    "{name} is no GraphDef, MetaGraph or SavedModel\n\
+                     give a SavedModel's folder, the .meta file of a checkpoint, a .pb or a .pbtxt"
+                ),
+            ));
+        };
+        let convert = || {
+            let mut model =
+                atoll_graphdef::to_cpu(&file.to_bytes(file.encoding())?, name, options)?;
+            Ok((GraphFile::read(std::mem::take(&mut model.bytes).into(), name)?, model))
+        };
+        let (file, model) = convert().map_err(|error| origin.reject(error))?;
+        list("infeed is now these placeholders", &model.inputs, &origin);
+        list("outfeed is now these outputs", &model.outputs, &origin);
+        Ok(Model { content: Content::Converted(file), origin })
+    }
+}
+
+fn list(title: &str, transfers: &[Transfer], origin: &Origin) {
+    if transfers.is_empty() {
+        return;
+    }
+    let mut text = format!("{title}:");
+    for Transfer { tensor, ty, is_per_step, .. } in transfers {
+        let rows = if *is_per_step { "  one row for each step" } else { "" };
+        text += &format!("\n  {}  {ty}{rows}", tensor.escape_debug());
+    }
+    origin.note(text);
+}

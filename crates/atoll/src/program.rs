@@ -1,0 +1,132 @@
+//! A model as a module: how it gets there from text or from a graph, and back to a graph.
+
+use crate::options::OpenOptions;
+use crate::origin::Origin;
+use atoll_dialect_tf::keys;
+use atoll_graphdef::{Boundary, ExportOptions, Format, GraphFile, ImportOptions};
+use atoll_ir_core::{Attr, Item, Module, Result};
+use atoll_passes::{Pipeline, Runner, pipelines, tf};
+
+/// A module, and what its file said of it that the module does not.
+pub(crate) struct Program {
+    pub(crate) module: Module,
+    /// How to write it as the kind of graph that it was.
+    pub(crate) export: ExportOptions,
+    /// The MetaGraph that it was read from, whose saver and collections are written back with it.
+    pub(crate) meta_graph: Option<GraphFile>,
+    /// False after passes that nothing has checked. Saving then verifies while it writes.
+    pub(crate) is_verified: bool,
+}
+
+impl Program {
+    /// Reads `text`, the part of the file called `name` that starts at `first_line`.
+    pub(crate) fn parse(
+        text: &[u8],
+        name: &str,
+        first_line: u32,
+        options: &OpenOptions,
+    ) -> Result<Program> {
+        let module = atoll_ir_core::parse_module_at(text, name, first_line, &options.registry)?;
+        let mut export = ExportOptions::default();
+        export.boundary = Boundary::Arguments;
+        Program::prepare(module, export, options)
+    }
+
+    /// Reads the part of `file` that `part` chooses.
+    pub(crate) fn import(
+        file: &GraphFile,
+        part: &ImportOptions,
+        options: &OpenOptions,
+    ) -> Result<Program> {
+        let imported = atoll_graphdef::import(file, part, &options.registry)?;
+        let mut export = ExportOptions::default();
+        export.boundary = imported.boundary;
+        export.op_defs = imported.op_defs;
+        let mut program = Program::prepare(imported.module, export, options)?;
+        if file.format() == Format::MetaGraph {
+            program.meta_graph = Some(file.clone());
+        }
+        Ok(program)
+    }
+
+    fn prepare(
+        mut module: Module,
+        export: ExportOptions,
+        options: &OpenOptions,
+    ) -> Result<Program> {
+        module.verify_in_parallel()?;
+        if options.upgrade_legacy {
+            return Err(module.error("--tf-upgrade-legacy is not supported"));
+        }
+        if options.infer_shapes {
+            Runner::new().run(&Pipeline::of(&tf::SHAPE_INFERENCE), &mut module)?;
+        }
+        if !options.devices.is_empty() {
+            module.set_attr(keys::DEVICES, Attr::array(options.devices.iter().map(String::as_str)));
+        }
+        Ok(Program { module, export, meta_graph: None, is_verified: true })
+    }
+
+    pub(crate) fn verify(&self) -> Result {
+        if self.is_verified { Ok(()) } else { self.module.verify_in_parallel() }
+    }
+
+    /// This as a message in `format`, with what was around its graph if that has room for it.
+    pub(crate) fn to_file(&self, format: Format) -> Result<GraphFile> {
+        self.verify()?;
+        let file = Program::to_graph(&self.module, &self.export, format)?;
+        match &self.meta_graph {
+            Some(original) if format == Format::MetaGraph => original.with_graph_of(file),
+            _ => Ok(file),
+        }
+    }
+
+    /// `module`, which is this one or is made of it, as a message in `format`.
+    pub(crate) fn to_graph(
+        module: &Module,
+        options: &ExportOptions,
+        format: Format,
+    ) -> Result<GraphFile> {
+        let mut options = options.clone();
+        options.format = format;
+        atoll_graphdef::export(module, &options)
+    }
+
+    /// Gives the bridge what it needs: one module and, for TPUs, a list of devices.
+    pub(crate) fn prepare_for_bridge(&mut self, origin: &Origin) -> Result {
+        self.expect_one_module()?;
+        self.assume_devices(origin);
+        Ok(())
+    }
+
+    /// Refuses modules that were joined into one file, on which the passes would do nothing.
+    fn expect_one_module(&self) -> Result {
+        let mut items = self.module.items();
+        if let (Some(Item::Module(..)), Some(Item::Module(_, second))) =
+            (items.next(), items.next())
+            && self.module.funcs().is_empty()
+        {
+            return Err(second.error("a second module starts here, and only one can be compiled").help(
+                "put the line `// -----// IR Dump NAME` above each, and choose one with `--dump N`",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Gives a model for TPUs that lists no devices those that it seems to need, and says so.
+    fn assume_devices(&mut self, origin: &Origin) {
+        if self.module.attrs().contains(keys::DEVICES) || !pipelines::is_for_tpu(&self.module) {
+            return;
+        }
+        let devices = atoll_dialect_tpu::assumed_devices(&self.module);
+        let tpus = Vec::from_iter(devices.iter().filter(|name| name.contains("/device:TPU:")));
+        let assumed = match tpus[..] {
+            [first, .., last] => format!("{} TPU cores, {first} to {last}", tpus.len()),
+            _ => format!("one TPU core, {}", tpus.first().map_or("", |name| name)),
+        };
+        origin.note(format!(
+            "the model lists no devices; from its topology or replica count, assuming {assumed}\n      give --devices A,B,... to choose others"
+        ));
+        self.module.set_attr(keys::DEVICES, Attr::array(devices));
+    }
+}

@@ -1,0 +1,37 @@
+//! Runs passes on a model.
+
+use crate::error::Result;
+use crate::model::{Content, Model};
+use crate::program::Program;
+use atoll_passes::{Observer, Pipeline, Runner};
+
+/// How passes are run.
+#[derive(Clone, Debug, Default)]
+pub struct PassOptions {
+    /// Whether to verify after every pass, and not only the input and the result.
+    pub verify_each: bool,
+}
+
+impl Model {
+    /// Runs `pipeline`, which a [`Catalog`](crate::Catalog) makes of the names of passes.
+    pub fn transform(self, pipeline: &Pipeline, options: &PassOptions) -> Result<Model> {
+        let (mut program, origin) = self.into_program()?;
+        let result = run_passes(&mut program, pipeline, options, &mut ());
+        origin.report_warnings(&mut program.module);
+        result.map_err(|error| origin.reject(error))?;
+        Ok(Model { content: Content::Program(program), origin })
+    }
+}
+
+pub(crate) fn run_passes(
+    program: &mut Program,
+    pipeline: &Pipeline,
+    options: &PassOptions,
+    observer: &mut dyn Observer,
+) -> atoll_ir_core::Result {
+    program.is_verified &= options.verify_each || pipeline.steps().is_empty();
+    // Debug builds also check the IR's own bookkeeping.
+    let runner =
+        Runner::new().verify_each(options.verify_each).self_check_each(cfg!(debug_assertions));
+    runner.run_observed(pipeline, &mut program.module, observer)
+}

@@ -1,0 +1,85 @@
+//! What a MetaGraph holds around its graph: a saver, collections, signatures and assets.
+
+use crate::file::GraphFile;
+use atoll_ir_core::collections::HashSet;
+use atoll_ir_core::{Diagnostic, Loc, Result};
+use atoll_proto::{GraphDef, Message, MetaGraphDef, VariableDef, collection_def, split_port};
+
+/// The collections whose items are encoded `VariableDef`s.
+const VARIABLE_COLLECTIONS: [&str; 5] = [
+    "variables",
+    "trainable_variables",
+    "local_variables",
+    "model_variables",
+    "moving_average_variables",
+];
+
+impl GraphFile {
+    /// The names of the files in a SavedModel's `assets` folder that its graphs read.
+    pub fn asset_names(&self) -> impl Iterator<Item = String> {
+        let assets = self.meta_graphs().iter().flat_map(|meta| &meta.asset_file_def);
+        assets.map(|asset| asset.filename.clone())
+    }
+
+    /// This file with the nodes and functions of `other`, which was made from it, in place of its own.
+    ///
+    /// It is an error if the saver, a collection or a signature would name a node that is gone.
+    pub fn with_graph_of(&self, mut other: GraphFile) -> Result<GraphFile> {
+        let new = other.meta_graph_mut(&[])?.graph_def.take().unwrap_or_default();
+        let mut file = self.clone();
+        let meta = file.meta_graph_mut(&[])?;
+        expect_named_nodes(meta, &new)?;
+        let graph = meta.graph_def.get_or_insert_default();
+        (graph.node, graph.library, graph.versions) = (new.node, new.library, new.versions);
+        Ok(file)
+    }
+}
+
+fn expect_named_nodes(meta: &MetaGraphDef, new: &GraphDef) -> Result {
+    let mut gone: HashSet<&str> = meta.graph_def.node.iter().map(|node| &*node.name).collect();
+    for node in &new.node {
+        gone.remove(node.name.as_str());
+    }
+    let expect = |user: &str, tensor: &str| {
+        let (node, _) = split_port(tensor);
+        if !gone.contains(node) {
+            return Ok(());
+        }
+        let problem = format!("{user} needs the node `{node}`, which is no longer in the graph");
+        Err(Diagnostic::error(Loc::Unknown, problem).help("write the graph alone, as a .pb"))
+    };
+
+    let saver = &meta.saver_def;
+    for tensor in [&saver.filename_tensor_name, &saver.save_tensor_name, &saver.restore_op_name] {
+        expect("the saver", tensor)?;
+    }
+    for (name, signature) in &meta.signature_def {
+        for tensor in signature.input_tensors().iter().chain(&signature.output_tensors()) {
+            expect(&format!("the signature `{name}`"), tensor.name)?;
+        }
+    }
+    for name in meta.collection_def.keys() {
+        let user = format!("the collection `{name}`");
+        for tensor in meta.node_collection(name) {
+            expect(&user, tensor)?;
+        }
+        for variable in variables(meta, name) {
+            expect(&user, &variable.variable_name)?;
+            expect(&user, &variable.initializer_name)?;
+            expect(&user, &variable.snapshot_name)?;
+            expect(&user, &variable.initial_value_name)?;
+        }
+    }
+    Ok(())
+}
+
+fn variables(meta: &MetaGraphDef, collection: &str) -> Vec<VariableDef> {
+    match &meta.collection_def[collection].kind {
+        Some(collection_def::Kind::BytesList(items))
+            if VARIABLE_COLLECTIONS.contains(&collection) =>
+        {
+            items.value.iter().filter_map(|item| VariableDef::decode(item.clone()).ok()).collect()
+        }
+        _ => Vec::new(),
+    }
+}
