@@ -77,7 +77,14 @@ pub(crate) fn verify_node(ir: &Body, node: impl Into<Op>, data: usize) -> Result
 pub(crate) fn verify_forwards(ir: &Body, node: impl Into<Op>, index: usize) -> Result {
     let node = node.into();
     let (from, to) = (ir.ty(ir.operand(node, 0)), ir.ty(ir.result(node, index)));
-    if from.is_tensor() && to.is_tensor() && types::broadcast(from, to).is_some() {
+    let plain = |ty| types::drop_subtypes(types::drop_ref(ty));
+    let fits = |from: Type, to: Type| types::broadcast(plain(from), plain(to)).is_some();
+    // A resource or a variant need not say what it holds.
+    let (held, declared) = (types::subtypes(from), types::subtypes(to));
+    let contents_fit = held.is_empty()
+        || declared.is_empty()
+        || (held.len() == declared.len() && held.iter().zip(declared).all(|(&a, &b)| fits(a, b)));
+    if from.is_tensor() && to.is_tensor() && fits(from, to) && contents_fit {
         return Ok(());
     }
     Err(cannot_forward(ir, node, from, to))

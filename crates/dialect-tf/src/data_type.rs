@@ -43,10 +43,14 @@ data_types! {
     16 Dialect("tf_type.quint16");
     24 Float(FloatKind::F8E5M2);
     25 Float(FloatKind::F8E4M3FN);
+    26 Float(FloatKind::F8E4M3FNUZ);
+    27 Float(FloatKind::F8E4M3B11FNUZ);
+    28 Float(FloatKind::F8E5M2FNUZ);
     29 Int(4, Sign::Signless);
     30 Int(4, Sign::Unsigned);
     31 Int(2, Sign::Signless);
     32 Int(2, Sign::Unsigned);
+    33 Float(FloatKind::F4E2M1FN);
 }
 
 /// The element type that a `DataType` number stands for, references included.
@@ -71,7 +75,7 @@ mod tests {
     fn numbers_round_trip() {
         let known = Vec::from_iter((-1..200).filter_map(|n| Some((n, from_data_type(n)?))));
         assert!(known.iter().all(|&(number, ty)| to_data_type(ty) == Some(number)));
-        assert_eq!(known.len(), 56);
+        assert_eq!(known.len(), 66);
         assert_eq!(from_data_type(101).unwrap().text(), "!tf_type.f32ref");
     }
 }

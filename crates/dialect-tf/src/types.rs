@@ -31,8 +31,7 @@ macro_rules! tf_types {
 }
 
 tf_types! {
-    plain: "string" "qint8" "qint16" "qint32" "quint8" "quint16" "control" "tensor"
-        "float8e4m3fnuzref" "float8e4m3b11fnuzref" "float8e5m2fnuzref";
+    plain: "string" "qint8" "qint16" "qint32" "quint8" "quint16" "control" "tensor";
     refs:
         "f32ref" Type::F32,
         "f64ref" Type::F64,
@@ -40,7 +39,13 @@ tf_types! {
         "bfloat16ref" Type::BF16,
         "float8e4m3fnref" Type::new(TypeKind::Float(FloatKind::F8E4M3FN)),
         "float8e5m2ref" Type::new(TypeKind::Float(FloatKind::F8E5M2)),
+        "float8e4m3fnuzref" Type::new(TypeKind::Float(FloatKind::F8E4M3FNUZ)),
+        "float8e4m3b11fnuzref" Type::new(TypeKind::Float(FloatKind::F8E4M3B11FNUZ)),
+        "float8e5m2fnuzref" Type::new(TypeKind::Float(FloatKind::F8E5M2FNUZ)),
+        "float4e2m1fnref" Type::new(TypeKind::Float(FloatKind::F4E2M1FN)),
         "boolref" Type::I1,
+        "int2ref" Type::new(TypeKind::Int(2, Sign::Signless)),
+        "uint2ref" Type::new(TypeKind::Int(2, Sign::Unsigned)),
         "int4ref" Type::new(TypeKind::Int(4, Sign::Signless)),
         "int8ref" Type::I8,
         "int16ref" Type::I16,

@@ -6,10 +6,15 @@ use atoll_proto::VersionDef;
 /// The graph version of the TensorFlow that this follows.
 pub(crate) const CURRENT: i32 = 2474;
 
+/// Up to this version, an empty shape on a `Placeholder` means an unknown rank.
+pub(crate) const LAST_WITHOUT_SCALAR_PLACEHOLDERS: i32 = 21;
+
 /// Refuses a graph that says that a reader of our version would misread it.
 pub(crate) fn check(versions: &VersionDef) -> Result {
     let problem = if versions.min_consumer > CURRENT {
         format!("needs a reader of version {} or later", versions.min_consumer)
+    } else if versions.producer < 0 {
+        format!("has the `producer` {}, which no TensorFlow writes", versions.producer)
     } else if versions.bad_consumers.contains(&CURRENT) {
         format!("lists version {CURRENT} among its `bad_consumers`")
     } else {

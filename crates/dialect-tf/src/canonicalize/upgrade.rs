@@ -26,7 +26,14 @@ pub(super) fn upgrade(ir: &mut Body, op: Op, kind: Tf) -> Rewritten {
         BiasAddV1 => (BiasAdd, dict! { "data_format" => "NHWC" }),
         MatrixSetDiagV2 => (MatrixSetDiagV3, dict! { "align" => "LEFT_LEFT" }),
         QuantizeAndDequantizeV2 => (QuantizeAndDequantizeV4, own(&QUANTIZE_KEYS)),
-        Variable => (VariableV2, own(&["shape", keys::CONTAINER, keys::SHARED_NAME])),
+        Variable => {
+            let mut kept = own(&["shape", keys::CONTAINER, keys::SHARED_NAME]);
+            // On the old op an empty shape means any shape. On the new one it means a scalar.
+            if kept.get("shape") == Some(&crate::attrs::shape(Some(&[]))) {
+                kept = kept.with("shape", crate::attrs::shape(result_type(ir, op).shape()));
+            }
+            (VariableV2, kept)
+        }
         XlaConv => {
             let attrs = own(&["dimension_numbers", "precision_config"]);
             (XlaConvV2, attrs.with("batch_group_count", 1_i64))

@@ -146,6 +146,9 @@ impl<'g> Nodes<'_, '_, 'g> {
             let controls = self.controls(b, index);
             match &self.built[index] {
                 Some(source) => {
+                    // The two halves have one type, and only now is it known.
+                    let (output, ty) = (b.result(source.op, 0), b.ty(data[0]));
+                    b.set_type(output, ty);
                     let operands = [&[b.result(source.op, 1)], &data[..], &controls].concat();
                     b.op(NextIterationSink::DEF, &operands, &[], stored);
                     return Ok(());
@@ -187,7 +190,13 @@ impl<'g> Nodes<'_, '_, 'g> {
                 (types, None)
             }
         };
-        result_types::add_shapes(node, &attrs, has_inputs, &mut results);
+        result_types::add_shapes(
+            &node.op,
+            &attrs,
+            has_inputs,
+            self.library.producer(),
+            &mut results,
+        );
         let mut stored = Dict::from_entries(stored);
         if is_shared {
             stored = self.dicts.get_or_insert(stored).clone();

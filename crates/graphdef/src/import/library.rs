@@ -67,6 +67,11 @@ impl<'g> Library<'g> {
         }
     }
 
+    /// The version of the TensorFlow that wrote the graph.
+    pub fn producer(&self) -> i32 {
+        self.graph.versions.producer
+    }
+
     /// The definitions of the ops that only the file declares.
     pub fn custom_op_defs(&self) -> Vec<OpDef> {
         let custom = self.custom_ops.values().filter(|op| Signature::find(&op.name).is_none());

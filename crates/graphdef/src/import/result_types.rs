@@ -1,40 +1,64 @@
 //! The shapes that a node's results are known to have without inference across nodes.
 
 use crate::op_type::Types;
+use crate::versions;
 use atoll_dialect_tf::{attrs, types};
 use atoll_ir_core::prelude::*;
-use atoll_proto::NodeDef;
 
 /// Turns the element types in `results` into tensor types.
-pub(super) fn add_shapes(node: &NodeDef, attrs: &Dict, has_inputs: bool, results: &mut Types) {
-    let listed = match &*node.op {
+///
+/// `_output_shapes` is not used. It records the shapes for the feeds of the day that the graph was
+/// saved, and neither an edit nor another feed brings it up to date.
+pub(super) fn add_shapes(
+    op: &str,
+    attrs: &Dict,
+    has_inputs: bool,
+    producer: i32,
+    results: &mut Types,
+) {
+    let declared = match op {
         "While"
         | "StatelessWhile"
         | "IteratorGetNext"
         | "IteratorGetNextSync"
-        | "MultiDeviceIteratorGetNextFromShard" => "output_shapes",
-        "InfeedDequeueTuple" | "OutfeedDequeueTuple" => "shapes",
-        _ => crate::OUTPUT_SHAPES,
+        | "MultiDeviceIteratorGetNextFromShard" => attrs.get("output_shapes"),
+        "InfeedDequeueTuple" | "OutfeedDequeueTuple" => attrs.get("shapes"),
+        _ => None,
     };
+    let declared = declared.and_then(Attr::as_array).unwrap_or_default();
     for (index, result) in results.iter_mut().enumerate() {
-        let shape = |key| attrs.get(key)?.as_array()?.get(index);
         let element = *result;
-        *result = match &*node.op {
-            "TensorListReserve" | "EmptyTensorList" => Type::scalar(types::variant(
-                Vec::from_iter(type_attr(attrs, "element_dtype").map(Type::unranked)).as_slice(),
-            )),
-            _ if !has_inputs => source_type(&node.op, attrs, element)
-                .unwrap_or_else(|| shaped(shape(listed), element)),
-            _ => shaped(shape(listed).or_else(|| shape(crate::OUTPUT_SHAPES)), element),
+        *result = if matches!(op, "TensorListReserve" | "EmptyTensorList") {
+            let held = type_attr(attrs, "element_dtype").map(Type::unranked);
+            Type::scalar(types::variant(held.as_slice()))
+        } else if !has_inputs && let Some(ty) = source_type(op, attrs, element, producer) {
+            ty
+        } else {
+            shaped(declared.get(index), element)
         };
     }
 }
 
+/// The sizes in the `shape` of a node, unless the rank is unknown.
+///
+/// Before shapes could have an unknown rank, an empty one stood for that. It still does on a
+/// `Variable`.
+pub(super) fn declared_shape(op: &str, attrs: &Dict, producer: i32) -> Option<Vec<i64>> {
+    let sizes = attrs::as_shape(attrs.get("shape")?)??;
+    let is_legacy = op == "Variable"
+        || (op == "Placeholder" && producer <= versions::LAST_WITHOUT_SCALAR_PLACEHOLDERS);
+    if is_legacy && sizes.is_empty() { None } else { Some(sizes) }
+}
+
 /// The type of a result of a node with no inputs, which follows from its attributes alone.
-fn source_type(op: &str, attrs: &Dict, element: Type) -> Option<Type> {
+fn source_type(op: &str, attrs: &Dict, element: Type, producer: i32) -> Option<Type> {
     let holding = |held: &[Type]| Type::scalar(types::resource(held));
     Some(match op {
         "Const" | "HostConst" => Type::tensor(attrs.get("value")?.ty()?.shape()?, element),
+        "_Arg" | "_DeviceArg" => argument_type(attrs)?,
+        "Placeholder" | "Variable" => {
+            Type::shaped(declared_shape(op, attrs, producer).as_deref(), element)
+        }
         "VarHandleOp" | "_XlaAotOnlyVarHandleOp" => {
             holding(&[shaped(attrs.get("shape"), type_attr(attrs, "dtype")?)])
         }
@@ -67,7 +91,7 @@ fn source_type(op: &str, attrs: &Dict, element: Type) -> Option<Type> {
         | "TPUCompilationResult"
         | "TPURoundRobin"
         | "XlaReplicaId" => Type::scalar(element),
-        "Variable" | "VariableV2" | "TemporaryVariable" => shaped(attrs.get("shape"), element),
+        "VariableV2" | "TemporaryVariable" => shaped(attrs.get("shape"), element),
         // The old handles of queues, tables and readers hold a container and a name.
         _ if types::is_ref(element) && types::is_string(types::drop_ref(element)) => {
             Type::tensor(&[2], element)
@@ -86,15 +110,17 @@ fn source_type(op: &str, attrs: &Dict, element: Type) -> Option<Type> {
 
 /// The type of the argument that an `_Arg` node with `attrs` stands for.
 pub(super) fn argument_type(attrs: &Dict) -> Option<Type> {
-    let list = |key| attrs.get(key).and_then(Attr::as_array).unwrap_or_default();
-    let mut element = type_attr(attrs, "T")?;
-    let held = list(crate::HANDLE_TYPES).iter().zip(list(crate::HANDLE_SHAPES));
-    let held =
-        Vec::from_iter(held.filter_map(|(ty, shape)| Some(shaped(Some(shape), ty.as_type()?))));
-    if types::is_resource(element) && !held.is_empty() {
-        element = types::resource(&held);
+    let first = |key| attrs.get(key)?.as_array()?.first();
+    let element = type_attr(attrs, "T")?;
+    if !types::is_resource(element) {
+        return Some(shaped(first(crate::OUTPUT_SHAPES), element));
     }
-    Some(shaped(list(crate::OUTPUT_SHAPES).first(), element))
+    // Some writers give a resource the `_output_shapes` of the variable behind it.
+    let held = match (first(crate::HANDLE_TYPES), first(crate::HANDLE_SHAPES)) {
+        (Some(Attr::Type(held)), Some(shape)) => Some(shaped(Some(shape), *held)),
+        _ => None,
+    };
+    Some(Type::unranked(types::resource(held.as_slice())))
 }
 
 fn shaped(shape: Option<&Attr>, element: Type) -> Type {

@@ -2,6 +2,7 @@
 //! than an assignment changes in place stays as it is.
 
 use crate::value;
+use atoll_dialect_tf::attrs;
 use atoll_dialect_tf::signature::Signature;
 use atoll_ir_core::prelude::*;
 use atoll_proto::{Attrs, EncodedAttr, NodeDef, split_port};
@@ -25,6 +26,11 @@ pub(super) fn to_resources(nodes: Vec<NodeDef>, fetches: &[String]) -> Vec<NodeD
             }
         }
         if types.contains_key(&*node.name) {
+            let shape = node.attr.get("shape").and_then(|shape| value::read(shape).ok());
+            if node.op == "Variable" && shape == Some(attrs::shape(Some(&[]))) {
+                let any = value::write(&attrs::shape(None)).unwrap_or_default();
+                node.attr.insert("shape".into(), any);
+            }
             node.op = "VarHandleOp".into();
             let shared_name = node.attr.get("shared_name").and_then(|name| value::read(name).ok());
             if shared_name.is_none_or(|name| name == "".into()) {

@@ -2,9 +2,8 @@
 
 use crate::import::library::Library;
 use crate::import::wiring::Wiring;
-use crate::import::{Feed, ImportOptions, node};
+use crate::import::{Feed, ImportOptions, node, result_types};
 use crate::op_type::types_of;
-use atoll_dialect_tf::attrs;
 use atoll_ir_core::prelude::*;
 use atoll_proto::NodeDef;
 
@@ -20,7 +19,11 @@ pub(super) fn complete(
     options.as_function |= !has_arrays && nodes().any(is_end);
     if !options.as_function && given.feeds.is_empty() {
         for node in nodes().filter(|node| node.op == "Placeholder" || node.op == "PlaceholderV2") {
-            let shape = read_attrs(node, library)?.get("shape").and_then(attrs::as_shape).flatten();
+            let shape = result_types::declared_shape(
+                &node.op,
+                &read_attrs(node, library)?,
+                library.producer(),
+            );
             options.feeds.push(Feed { shape, ..Feed::new(&*node.name) });
         }
     }
