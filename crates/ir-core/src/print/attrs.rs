@@ -17,6 +17,7 @@ pub struct AttrWriter<'a> {
     pub(super) outlet: &'a mut dyn Drain,
     pub(super) resources: &'a mut Resources,
     pub(super) elide_above: Option<usize>,
+    pub(super) clip_above: Option<usize>,
 }
 
 impl AttrWriter<'_> {
@@ -29,6 +30,7 @@ impl AttrWriter<'_> {
             outlet: &mut outlet,
             resources: &mut resources,
             elide_above: None,
+            clip_above: None,
         });
         String::from_utf8_lossy(&out).into_owned()
     }
@@ -98,7 +100,12 @@ impl AttrWriter<'_> {
             Attr::Bool(value) => self.number((*value).into(), Type::I1),
             Attr::Int(value, ty) => self.number(*value as u64, *ty),
             Attr::Float(bits, ty) => self.number(*bits, *ty),
-            Attr::Str(bytes) => self.string(bytes),
+            Attr::Str(bytes) => match self.clip_above {
+                Some(limit) if bytes.len() > limit => {
+                    self.string(&[&bytes[..limit], b"..."].concat())
+                }
+                _ => self.string(bytes),
+            },
             Attr::Type(ty) => self.text(ty.text()),
             Attr::Array(items) => {
                 self.text("[");

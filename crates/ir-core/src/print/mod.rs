@@ -30,6 +30,8 @@ pub struct PrintOptions {
     pub local_scope: bool,
     /// Leaves out the elements of any tensor that has more than this many and is no splat.
     pub elide_elements_above: Option<usize>,
+    /// Ends any string attribute that is longer than this many bytes there, with `...`.
+    pub clip_strings_above: Option<usize>,
 }
 
 /// The state of printing. Ops with a syntax of their own write it through this.
@@ -126,6 +128,7 @@ impl Printer<'_> {
             outlet: &mut self.outlet,
             resources: &mut self.resources,
             elide_above: self.options.elide_elements_above,
+            clip_above: self.options.clip_strings_above,
         }
     }
 

@@ -80,6 +80,14 @@ fn a_long_tensor_is_written_in_hex_or_elided() {
 }
 
 #[test]
+fn a_long_string_is_clipped_on_request() {
+    let mut options = PrintOptions::default();
+    options.clip_strings_above = Some(3);
+    let text = read(r#"module attributes {t.a = "abc", t.b = "abcd"} {}"#).to_text(&options);
+    assert!(String::from_utf8(text).unwrap().contains(r#"{t.a = "abc", t.b = "abc..."}"#));
+}
+
+#[test]
 fn an_error_of_the_sink_is_returned() {
     let error = read(MODULE).write_to(&mut &mut [0; 8][..], &PrintOptions::default()).unwrap_err();
     assert_eq!(error.kind(), std::io::ErrorKind::WriteZero);
