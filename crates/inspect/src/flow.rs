@@ -1,11 +1,11 @@
-//! Follows values through the ops that only pass on what their regions return.
+//! Follows values through the ops that only pass on what their regions return, and clusters into their functions.
 
-use atoll_dialect_device::{Cluster, Launch, ParallelExecute, Replicate};
+use atoll_dialect_device::{Cluster, ClusterFunc, Launch, ParallelExecute, Replicate};
 use atoll_dialect_executor::{Graph, Island};
 use atoll_ir_core::prelude::*;
 
 /// Whether each data result of `op` is an operand of a terminator in it.
-pub fn is_wrapper(ir: &Body, op: Op) -> bool {
+pub(crate) fn is_wrapper(ir: &Body, op: Op) -> bool {
     !ir.regions(op).is_empty()
         && (ir.isa::<Island>(op)
             || ir.isa::<Graph>(op)
@@ -16,7 +16,7 @@ pub fn is_wrapper(ir: &Body, op: Op) -> bool {
 }
 
 /// The operand of a terminator that `result` stands for, if it is a data result of a wrapper.
-pub fn returned_as(ir: &Body, result: Value) -> Option<Use> {
+pub(crate) fn returned_as(ir: &Body, result: Value) -> Option<Use> {
     let op = ir.defining_op(result).filter(|&op| is_wrapper(ir, op))?;
     let mut index = ir.index_of(result) / copies(ir, op);
     for end in terminators(ir, op) {
@@ -29,22 +29,37 @@ pub fn returned_as(ir: &Body, result: Value) -> Option<Use> {
 }
 
 /// The value inside a wrapper that `result` stands for.
-pub fn inner(ir: &Body, result: Value) -> Option<Value> {
+pub(crate) fn inner(ir: &Body, result: Value) -> Option<Value> {
     returned_as(ir, result).map(|end| ir.operand(end.op, end.index))
 }
 
 /// How many results the wrapper `op` has for each value that it returns.
-pub fn copies(ir: &Body, op: Op) -> usize {
+pub(crate) fn copies(ir: &Body, op: Op) -> usize {
     ir.cast::<Replicate>(op).map_or(1, |replicate| replicate.n(ir))
 }
 
 /// The terminator of each region of `op`, all of which have one block.
-pub fn terminators(ir: &Body, op: Op) -> impl Iterator<Item = Op> {
+pub(crate) fn terminators(ir: &Body, op: Op) -> impl Iterator<Item = Op> {
     (0..ir.regions(op).len()).map(move |index| ir.block_terminator(ir.region_block(op, index)))
 }
 
-/// Whether `op` is the only op of an island, so that the two count as one node.
-pub fn is_wrapped(ir: &Body, op: Op) -> bool {
-    let island = ir.parent_op(op).and_then(|parent| ir.cast::<Island>(parent));
-    island.is_some_and(|island| island.wrapped_op(ir) == Some(op))
+/// The island whose only op is `op`, so that the two count as one node.
+pub(crate) fn wrapping_island(ir: &Body, op: Op) -> Option<Op> {
+    let island = ir.cast::<Island>(ir.parent_op(op)?)?;
+    (island.wrapped_op(ir) == Some(op)).then_some(island.op())
+}
+
+/// The function of `cluster`, and all that it calls.
+pub(crate) fn compiled_functions(
+    module: &Module,
+    ir: &Body,
+    cluster: ClusterFunc,
+) -> IndexSet<Func> {
+    let mut funcs = IndexSet::from_iter(module.lookup(cluster.callee(ir)));
+    let mut next = 0;
+    while let Some(&func) = funcs.get_index(next) {
+        funcs.extend(module.referenced_funcs(&module[func]));
+        next += 1;
+    }
+    funcs
 }

@@ -3,7 +3,7 @@
 use atoll_ir_core::{DYNAMIC, Type};
 
 /// A tensor's type as XLA writes it, such as `f32[8,?]`. Any other type is written as in MLIR.
-pub fn short_type(ty: Type) -> String {
+pub(crate) fn short_type(ty: Type) -> String {
     if !ty.is_tensor() {
         return ty.text().to_owned();
     }
@@ -19,12 +19,12 @@ pub fn short_type(ty: Type) -> String {
 }
 
 /// `1 op`, `2 ops`.
-pub fn count(number: usize, noun: &str) -> String {
+pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// At most `limit` characters of `text`, the last an ellipsis if any are missing.
-pub fn clip(text: &str, limit: usize) -> String {
+pub(crate) fn clip(text: &str, limit: usize) -> String {
     let mut starts = text.char_indices().map(|(start, _)| start).skip(limit.saturating_sub(1));
     match (starts.next(), starts.next()) {
         (Some(end), Some(_)) => format!("{}…", &text[..end]),
@@ -33,7 +33,7 @@ pub fn clip(text: &str, limit: usize) -> String {
 }
 
 /// `text` with its control characters escaped, so that it stays on its line and commands no terminal.
-pub fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for next in text.chars() {
         if next.is_control() || matches!(next, '\u{fffe}' | '\u{ffff}') {
@@ -46,12 +46,12 @@ pub fn printable(text: &str) -> String {
 }
 
 /// A node's name without the `@function` that importing adds.
-pub fn without_function(name: &str) -> &str {
+pub(crate) fn without_function(name: &str) -> &str {
     name.rsplit_once('@').map_or(name, |(node, _)| node)
 }
 
 /// A device's name without its labels, such as `worker/0/TPU:1` for task 0 of the job `worker`.
-pub fn short_device(name: &str) -> String {
+pub(crate) fn short_device(name: &str) -> String {
     let parts = name.split('/').filter(|part| !part.is_empty() && *part != "replica:0");
     let bare = |part: &'_ str| {
         ["job:", "task:", "device:"]

@@ -50,3 +50,22 @@ fn an_empty_module_and_a_declaration_are_drawn() {
     assert!(svg(&parse("empty.mlir", "module {}")).ends_with("</svg>\n"));
     assert!(svg(&parse("bare.mlir", "func.func private @f(i32)")).contains(">@f<"));
 }
+
+#[test]
+fn a_picture_folds_what_is_nested_deeply() {
+    let (open, close) =
+        (r#""tf_device.launch"() ({"#, r#"tf_device.return }) {device = "/CPU:0"} : () -> ()"#);
+    let text = format!("func.func @f() {{ {} {} return }}", open.repeat(60), close.repeat(60));
+    assert_eq!(svg(&parse("deep.mlir", &text)).matches(">launch").count(), 12);
+}
+
+#[test]
+fn a_page_leaves_out_the_bulk_of_a_long_string() {
+    let page = |length: u64| {
+        let noise = (0..length).map(|n| format!("{:x}", n.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+        let text =
+            format!("func.func private @f() attributes {{t.a = \"{}\"}}", String::from_iter(noise));
+        Page::new("long.mlir", b"", &parse("long.mlir", &text)).to_html()
+    };
+    assert!(page(2_000) == page(20_000));
+}

@@ -55,6 +55,11 @@ impl Const {
 }
 
 impl Identity {
+    /// Passes on `input` as a value of the compatible type `ty`.
+    pub fn build_as(b: &mut Builder<'_>, input: Value, ty: Type) -> Self {
+        Identity(b.op(Tf::Identity, &[input], &[ty], Dict::EMPTY))
+    }
+
     /// Adds an identity of `input`, and returns its result.
     pub fn build(b: &mut Builder<'_>, input: Value) -> Value {
         let ty = b.ty(input);

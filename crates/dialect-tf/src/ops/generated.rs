@@ -481,6 +481,10 @@ tf_op! {
 }
 
 tf_op! {
+    pub struct Placeholder = Placeholder() -> (output);
+}
+
+tf_op! {
     pub struct Pow = Pow(x, y) -> (z = broadcast(x, y));
 }
 

@@ -1,15 +1,16 @@
 //! What enters and leaves a cluster: inputs, outputs and variables.
 
-use super::site::Site;
+use super::site::{Site, Sites};
 use crate::flow;
 use atoll_dialect_device::{ClusterFunc, ParallelExecute, Replicate};
-use atoll_dialect_tf::{Tf, keys};
+use atoll_dialect_tf::keys;
+use atoll_dialect_tf::ops::{AssignVariable, Identity, ReadVariable};
 use atoll_dialect_tpu::ops::{PartitionedInput, PartitionedOutput};
 use atoll_dialect_tpu::{Sharding, ShardingKind};
 use atoll_ir_core::Key;
 use atoll_ir_core::prelude::*;
 
-pub struct Boundary {
+pub(super) struct Boundary {
     /// The operands that are no variables.
     pub inputs: Vec<Port>,
     /// The results that are not just written to variables.
@@ -17,7 +18,7 @@ pub struct Boundary {
     pub variables: Vec<Variable>,
 }
 
-pub struct Port {
+pub(super) struct Port {
     /// Which operand or result it is.
     pub index: usize,
     pub tensor: Tensor,
@@ -25,7 +26,7 @@ pub struct Port {
     pub partner: Option<Site>,
 }
 
-pub struct Variable {
+pub(super) struct Variable {
     /// Its handle in the first replica and on the first core.
     pub handle: Site,
     pub tensor: Tensor,
@@ -33,12 +34,12 @@ pub struct Variable {
     pub is_written: bool,
 }
 
-pub struct Tensor {
+pub(super) struct Tensor {
     pub ty: Type,
     pub sharding: Option<Sharding>,
 }
 
-pub fn of(ir: &Body, cluster: ClusterFunc) -> Boundary {
+pub(super) fn of(ir: &Body, cluster: ClusterFunc, sites: &Sites<'_>) -> Boundary {
     let tensor = |key: Key, index: usize, value: Value| {
         let encoded = ir.array_attr(cluster, key).and_then(|all| all.get(index)?.as_bytes());
         Tensor { ty: ir.ty(value), sharding: encoded.and_then(|bytes| Sharding::parse(bytes)) }
@@ -48,26 +49,29 @@ pub fn of(ir: &Body, cluster: ClusterFunc) -> Boundary {
     let mut access = |handle: Value, tensor: Tensor, is_write: bool| {
         let handle = source(ir, handle);
         let new = || Variable {
-            handle: Site::of_value(ir, handle),
+            handle: sites.of_value(handle),
             tensor,
             is_read: false,
             is_written: false,
         };
         let variable = variables.entry(handle).or_insert_with(new);
-        *(if is_write { &mut variable.is_written } else { &mut variable.is_read }) = true;
+        variable.is_written |= is_write;
+        variable.is_read |= !is_write;
     };
     for (index, &operand) in ir.operands(cluster).iter().enumerate() {
         let (from, tensor) = (source(ir, operand), tensor(keys::INPUT_SHARDING, index, operand));
-        match ir.defined_by_kind(from, Tf::ReadVariableOp) {
-            Some(read) => access(ir.operand(read, 0), tensor, false),
-            None => inputs.push(Port { index, tensor, partner: Some(Site::of_value(ir, from)) }),
+        match ir.defined_by::<ReadVariable>(from) {
+            Some(read) => access(read.resource(ir), tensor, false),
+            None => inputs.push(Port { index, tensor, partner: Some(sites.of_value(from)) }),
         }
     }
     for (index, &result) in ir.results(cluster).iter().enumerate() {
         let tensor = || tensor(keys::OUTPUT_SHARDING, index, result);
         let (writes, others): (Vec<Op>, _) =
-            users(ir, result).into_iter().partition(|&user| ir.is(user, Tf::AssignVariableOp));
-        writes.iter().for_each(|&write| access(ir.operand(write, 0), tensor(), true));
+            users(ir, result).into_iter().partition(|&user| ir.isa::<AssignVariable>(user));
+        for &write in &writes {
+            access(AssignVariable::assume(write).resource(ir), tensor(), true);
+        }
         if writes.is_empty() || !others.is_empty() {
             outputs.push(Port {
                 index,
@@ -87,7 +91,7 @@ fn source(ir: &Body, mut value: Value) -> Value {
                 let replicate = ir.block_owner(block).and_then(|op| ir.cast::<Replicate>(op));
                 replicate.map(|replicate| replicate.replica_operand(ir, ir.index_of(value), 0))
             }
-            Owner::Op(op) if ir.is(op, Tf::Identity) || ir.isa::<PartitionedInput>(op) => {
+            Owner::Op(op) if ir.isa::<Identity>(op) || ir.isa::<PartitionedInput>(op) => {
                 ir.operands(op).first().copied()
             }
             Owner::Op(_) => flow::inner(ir, value),
@@ -116,7 +120,7 @@ fn users(ir: &Body, result: Value) -> Vec<Op> {
                 };
                 pending.extend(results.get(index * flow::copies(ir, wrapper)));
             } else if ir.isa::<PartitionedOutput>(op)
-                || (ir.is(op, Tf::Identity) && !ir.is_unused(op))
+                || (ir.isa::<Identity>(op) && !ir.is_unused(op))
             {
                 pending.extend(ir.results(op).first());
             } else {
@@ -129,7 +133,7 @@ fn users(ir: &Body, result: Value) -> Vec<Op> {
 
 impl Tensor {
     /// The bytes that the busiest core holds.
-    pub fn bytes_per_core(&self) -> Option<u64> {
+    pub(super) fn bytes_per_core(&self) -> Option<u64> {
         let tiled =
             self.sharding.as_ref().filter(|sharding| sharding.kind() == ShardingKind::Tiled);
         let splits = tiled.map_or(&[][..], Sharding::splits).iter().chain(std::iter::repeat(&1));
@@ -140,7 +144,7 @@ impl Tensor {
         bytes(self.ty.with_shape(&tile))
     }
 
-    pub fn sharding_text(&self) -> Option<String> {
+    pub(super) fn sharding_text(&self) -> Option<String> {
         let sharding = self.sharding.as_ref()?;
         Some(match (sharding.kind(), sharding.only_core()) {
             (ShardingKind::Maximal, Some(core)) => format!("core {core}"),
@@ -156,6 +160,6 @@ impl Tensor {
 }
 
 /// The size of a tensor of type `ty`, unless its shape or the size of an element is open.
-pub fn bytes(ty: Type) -> Option<u64> {
+pub(super) fn bytes(ty: Type) -> Option<u64> {
     u64::try_from(ty.element_count()?).ok()?.checked_mul(Dense::element_width(ty.element())? as u64)
 }

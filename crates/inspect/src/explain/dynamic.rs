@@ -1,14 +1,15 @@
 //! Finds the shapes in each cluster that are not static, and where each of them began.
 
-use super::site::Site;
+use super::site::{Site, Sites};
 use super::tags;
 use crate::flow;
 use atoll_dialect_device::{Cluster, Replicate};
-use atoll_dialect_tf::{Tf, types};
+use atoll_dialect_tf::ops::{CaseRegion, IfRegion, WhileRegion};
+use atoll_dialect_tf::types;
 use atoll_ir_core::prelude::*;
 
 /// A value with a dynamic shape that was made from static ones only, or that is an argument.
-pub struct Origin {
+pub(super) struct Origin {
     pub site: Site,
     pub ty: Type,
     /// How many of the values that the cluster makes or takes owe their dynamic shape to it.
@@ -16,10 +17,10 @@ pub struct Origin {
 }
 
 /// The origins for each cluster, by the cluster's number.
-pub fn origins(module: &Module) -> HashMap<Option<usize>, Vec<Origin>> {
+pub(super) fn origins(module: &Module) -> HashMap<Option<usize>, Vec<Origin>> {
     let mut all = HashMap::new();
     for (_, ir) in module.bodies() {
-        let mut known = HandleMap::new();
+        let (mut known, sites) = (HandleMap::new(), Sites::of(ir));
         for cluster in ir.snapshot::<Cluster>() {
             let made = ir.nested(cluster).flat_map(|op| ir.results(op)).copied();
             let mut counts: IndexMap<Value, usize> = IndexMap::default();
@@ -28,11 +29,8 @@ pub fn origins(module: &Module) -> HashMap<Option<usize>, Vec<Origin>> {
                     *counts.entry(origin(ir, value, &mut known)).or_default() += 1;
                 }
             }
-            let describe = |(value, values)| Origin {
-                site: Site::of_value(ir, value),
-                ty: ir.ty(value),
-                values,
-            };
+            let describe =
+                |(value, values)| Origin { site: sites.of_value(value), ty: ir.ty(value), values };
             all.insert(
                 tags::own(ir.loc(cluster), tags::CLUSTER).next(),
                 counts.into_iter().map(describe).collect(),
@@ -63,7 +61,9 @@ fn origin(ir: &Body, mut value: Value, known: &mut HandleMap<Value, Value>) -> V
             None => break value,
         }
     };
-    path.into_iter().for_each(|value| _ = known.insert(value, origin));
+    for value in path {
+        known.insert(value, origin);
+    }
     origin
 }
 
@@ -85,11 +85,11 @@ fn cause(ir: &Body, value: Value) -> Option<Value> {
             }
         }
         Owner::Op(op) if flow::is_wrapper(ir, op) => first(&mut flow::inner(ir, value).iter()),
-        Owner::Op(op) if ir.is(op, Tf::IfRegion) || ir.is(op, Tf::CaseRegion) => {
+        Owner::Op(op) if ir.isa::<IfRegion>(op) || ir.isa::<CaseRegion>(op) => {
             first(&mut flow::terminators(ir, op).filter_map(|end| ir.operands(end).get(index)))
         }
-        Owner::Op(op) if ir.is(op, Tf::WhileRegion) => {
-            let end = ir.block_terminator(ir.region_block(op, 1));
+        Owner::Op(op) if ir.isa::<WhileRegion>(op) => {
+            let end = ir.block_terminator(WhileRegion::assume(op).body_block(ir));
             first(&mut ir.operands(op).get(index).into_iter().chain(ir.operands(end).get(index)))
         }
         Owner::Op(op) => first(&mut ir.operands(op).iter()),

@@ -8,12 +8,12 @@ use atoll_passes::remarks::*;
 use std::collections::VecDeque;
 
 #[derive(Default)]
-pub struct HostWork {
+pub(super) struct HostWork {
     pub ops: Vec<HostOp>,
     pub transfers: Vec<Transfer>,
 }
 
-pub struct HostOp {
+pub(super) struct HostOp {
     pub site: Site,
     /// `head`, `middle` or `tail`.
     pub place: &'static str,
@@ -25,7 +25,7 @@ pub struct HostOp {
     pub ty: Option<Type>,
 }
 
-pub struct Transfer {
+pub(super) struct Transfer {
     pub is_to_host: bool,
     pub key: String,
     pub types: Vec<Type>,
@@ -34,7 +34,7 @@ pub struct Transfer {
 }
 
 /// The host's work for each cluster, by the cluster's number.
-pub fn work(remarks: &[Remark]) -> HashMap<Option<usize>, HostWork> {
+pub(super) fn work(remarks: &[Remark]) -> HashMap<Option<usize>, HostWork> {
     let mut work: HashMap<_, HostWork> = HashMap::new();
     let mut reasons: HashMap<_, VecDeque<&Remark>> = HashMap::new();
     for remark in remarks {

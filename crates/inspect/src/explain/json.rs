@@ -1,9 +1,9 @@
 //! Reports and trails as JSON. `docs/inspect.md` gives the format: fields may be added, never changed.
 
 use super::boundary::{Port, Tensor, bytes};
-use super::report::{ClusterReport, Core, total_bytes};
+use super::report::{ClusterReport, Core, Report, total_bytes};
 use super::site::Site;
-use super::{Report, Trails};
+use super::trail::Trails;
 use atoll_ir_core::{DYNAMIC, Type};
 use serde_json::{Value as Json, json};
 

@@ -5,9 +5,10 @@ mod boundary;
 mod dynamic;
 mod host;
 mod json;
+mod occurrence;
 mod report;
-mod sighting;
 mod site;
+mod step;
 mod table;
 mod tags;
 mod trail;
@@ -15,14 +16,16 @@ mod trail;
 pub use report::Report;
 pub use trail::{NoSuchOp, Trails, follow};
 
+use crate::flow;
 use atoll_dialect_device::{Cluster, ClusterFunc};
 use atoll_dialect_tf::keys;
 use atoll_dialect_tpu::Devices;
 use atoll_ir_core::prelude::*;
 use atoll_passes::pipelines::{Stage, bridge, is_for_tpu};
-use atoll_passes::{Invocation, Pipeline, Runner, device, tpu};
+use atoll_passes::{device, tpu};
 use report::{ClusterReport, Core};
-use site::Site;
+use site::{Site, Sites};
+use step::run;
 
 /// Runs the bridge on `module`, which must verify, and reports on each cluster that it makes.
 /// Fails if the bridge does.
@@ -42,35 +45,36 @@ pub fn explain(module: &mut Module) -> Result<Report> {
         run(step, module)?;
     }
     let (mut dynamic, mut hosts) = (dynamic.unwrap_or_default(), host::work(&remarks.take()));
-    let mut clusters = Vec::new();
+    let (mut clusters, devices) = (Vec::new(), Devices::of(module.attrs()));
     for (_, ir) in module.bodies() {
+        let sites = Sites::of(ir);
         for cluster in ir.snapshot::<ClusterFunc>() {
             let number = tags::own(ir.loc(cluster), tags::CLUSTER).next();
             let name = ir.bytes_attr(cluster, keys::REPLICATION_INFO).unwrap_or(cluster.callee(ir));
+            let replicas = match &devices {
+                _ if !is_tpu => Vec::new(),
+                Ok(devices) => replicas(ir, cluster, devices)?,
+                Err(error) => return Err(module.error(error.to_string())),
+            };
             clusters.push(ClusterReport {
                 name: name.to_string(),
                 is_tpu,
                 site: Site::of_op(ir, cluster.into()),
-                ops: compiled_functions(module, ir, cluster)
+                ops: flow::compiled_functions(module, ir, cluster)
                     .iter()
                     .map(|&func| op_count(&module[func]))
                     .sum(),
-                replicas: if is_tpu { replicas(module, ir, cluster)? } else { Vec::new() },
-                boundary: boundary::of(ir, cluster),
+                replicas,
+                boundary: boundary::of(ir, cluster, &sites),
                 host: hosts.remove(&number).unwrap_or_default(),
                 dynamic: dynamic.remove(&number).unwrap_or_default(),
             });
         }
     }
-    rest.iter().try_for_each(|step| run(step, module))?;
+    for step in rest {
+        run(step, module)?;
+    }
     Ok(Report { clusters })
-}
-
-/// Runs one pass, on one thread so that its remarks have a fixed order.
-fn run(step: &Invocation, module: &mut Module) -> Result {
-    let mut pipeline = Pipeline::new();
-    pipeline.push(step.clone());
-    Runner::new().parallel(false).run(&pipeline, module)
 }
 
 /// Gives each cluster that is new, or a copy of another, a number by which remarks are matched to it.
@@ -87,23 +91,11 @@ fn number_clusters(module: &mut Module, count: &mut usize) {
     }
 }
 
-/// The function of `cluster`, and all that it calls.
-fn compiled_functions(module: &Module, ir: &Body, cluster: ClusterFunc) -> IndexSet<Func> {
-    let mut funcs = IndexSet::from_iter(module.lookup(cluster.callee(ir)));
-    let mut next = 0;
-    while let Some(&func) = funcs.get_index(next) {
-        funcs.extend(module.referenced_funcs(&module[func]));
-        next += 1;
-    }
-    funcs
-}
-
 fn op_count(ir: &Body) -> usize {
     ir.nested(ir.root()).filter(|&op| !ir.has_trait(op, Traits::TERMINATOR)).count()
 }
 
-fn replicas(module: &Module, ir: &Body, cluster: ClusterFunc) -> Result<Vec<Vec<Core>>> {
-    let devices = Devices::of(module.attrs()).map_err(|error| module.error(error.to_string()))?;
+fn replicas(ir: &Body, cluster: ClusterFunc, devices: &Devices<'_>) -> Result<Vec<Vec<Core>>> {
     let assignment = devices.assign_cluster(ir, cluster.into())?;
     let core = |replica, core| Core {
         device: assignment.tpu(replica, core).to_string(),

@@ -140,7 +140,10 @@ impl ClusterReport {
 
     fn tensor_cells(&self, tensor: &Tensor) -> [String; 3] {
         let has_cores = self.replicas.first().is_some_and(|cores| cores.len() > 1);
-        let mut sharding = tensor.sharding_text().filter(|_| has_cores).unwrap_or_default();
+        let mut sharding = match tensor.sharding_text() {
+            Some(text) if has_cores => text,
+            _ => String::new(),
+        };
         if tensor.bytes_per_core() != bytes(tensor.ty) {
             sharding += &format!(" ({} a core)", size(tensor.bytes_per_core()));
         }
@@ -168,9 +171,9 @@ fn host_row(op: &HostOp) -> Vec<String> {
 fn transfer_row(transfer: &Transfer) -> Vec<String> {
     let (way, word) = if transfer.is_to_host { ("to host", "for") } else { ("to device", "after") };
     let mut types = Vec::from_iter(transfer.types.iter().take(3).map(|&ty| short_type(ty)));
-    types.extend(
-        (transfer.types.len() > 3).then(|| format!("and {} more", transfer.types.len() - 3)),
-    );
+    if transfer.types.len() > 3 {
+        types.push(format!("and {} more", transfer.types.len() - 3));
+    }
     vec![
         way.into(),
         types.join(", "),

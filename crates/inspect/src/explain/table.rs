@@ -2,11 +2,17 @@
 
 use std::fmt;
 
+/// A wider cell sticks out of its column, rather than pad every other row.
+const MAX_WIDTH: usize = 400;
+
 /// Writes `rows` with their cells lined up. A column that is empty throughout takes no room.
-pub fn write(f: &mut fmt::Formatter<'_>, indent: &str, rows: &[Vec<String>]) -> fmt::Result {
+pub(super) fn write(f: &mut fmt::Formatter<'_>, indent: &str, rows: &[Vec<String>]) -> fmt::Result {
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
     let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count().min(MAX_WIDTH))
+            .max()
     };
     let widths = Vec::from_iter((0..columns).filter_map(width));
     for row in rows {

@@ -4,16 +4,16 @@
 use atoll_ir_core::LocKind;
 use atoll_ir_core::prelude::*;
 
-pub const CLUSTER: &str = "atoll.cluster";
-pub const OP: &str = "atoll.op";
+pub(super) const CLUSTER: &str = "atoll.cluster";
+pub(super) const OP: &str = "atoll.op";
 
-pub fn add(ir: &mut Body, op: Op, kind: &str, number: usize) {
+pub(super) fn add(ir: &mut Body, op: Op, kind: &str, number: usize) {
     let tag = Attr::array([Attr::string(kind), Attr::int(number as i64, Type::I64)]);
     ir.set_loc(op, Loc::fused_with([ir.loc(op).clone()], Some(tag)));
 }
 
 /// The numbers in `loc`, newest first, but for those of the calls that the op was inlined through.
-pub fn own<'a>(loc: &'a Loc, kind: &'a str) -> impl Iterator<Item = usize> + 'a {
+pub(super) fn own<'a>(loc: &'a Loc, kind: &'a str) -> impl Iterator<Item = usize> + 'a {
     let mut pending = vec![loc];
     let parts = std::iter::from_fn(move || {
         let loc = pending.pop()?;
@@ -28,12 +28,12 @@ pub fn own<'a>(loc: &'a Loc, kind: &'a str) -> impl Iterator<Item = usize> + 'a 
 }
 
 /// All the numbers in `loc`.
-pub fn all<'a>(loc: &'a Loc, kind: &'a str) -> impl Iterator<Item = usize> + 'a {
+pub(super) fn all<'a>(loc: &'a Loc, kind: &'a str) -> impl Iterator<Item = usize> + 'a {
     loc.parts().filter_map(move |part| number(part, kind))
 }
 
 fn number(loc: &Loc, kind: &str) -> Option<usize> {
     let LocKind::Fused(_, Some(tag)) = loc.kind()? else { return None };
     let [name, number] = tag.as_array()? else { return None };
-    usize::try_from(number.as_int()?).ok().filter(|_| name.as_str() == Some(kind))
+    if name.as_str() == Some(kind) { usize::try_from(number.as_int()?).ok() } else { None }
 }

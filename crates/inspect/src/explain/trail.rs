@@ -1,8 +1,9 @@
 //! Follows ops through the bridge.
 
-use super::sighting::{self, Change, Sighting};
+use super::occurrence::{self, Change, Occurrence};
 use super::site::Site;
-use super::{run, table, tags};
+use super::step::run;
+use super::{table, tags};
 use crate::text::{printable, without_function};
 use atoll_dialect_executor::{Graph, Island};
 use atoll_ir_core::prelude::*;
@@ -44,10 +45,10 @@ pub fn follow(module: &mut Module, query: &str) -> std::result::Result<Trails, N
     matches.truncate(MAX_FOLLOWED);
     let (numbers, sites): (Vec<usize>, Vec<Site>) = matches.iter().cloned().unzip();
     let mut embedded = HashSet::new();
-    let mut seen = sighting::find(module, &matches, &embedded);
-    let new = |(site, seen): (Site, &Vec<Sighting>)| Trail {
+    let mut seen = occurrence::find(module, &matches, &embedded);
+    let new = |(site, seen): (Site, &Vec<Occurrence>)| Trail {
         site,
-        start: sighting::describe(seen),
+        start: occurrence::describe(seen),
         events: Vec::new(),
         end: None,
     };
@@ -59,11 +60,11 @@ pub fn follow(module: &mut Module, query: &str) -> std::result::Result<Trails, N
             break;
         }
         let embeds = std::ptr::eq(step.pass(), &tpu::REWRITE);
-        let is_embedded = |one: &Sighting| embeds && one.is_compiled;
+        let is_embedded = |one: &Occurrence| embeds && one.is_compiled;
         embedded.extend(
             seen.iter().flatten().filter(|one| is_embedded(one)).map(|one| one.function.clone()),
         );
-        let (remarks, now) = (listener.take(), sighting::find(module, &matches, &embedded));
+        let (remarks, now) = (listener.take(), occurrence::find(module, &matches, &embedded));
         for (index, trail) in trails.iter_mut().enumerate() {
             let is_about = |remark: &&Remark| {
                 tags::own(&remark.loc, tags::OP).any(|one| one == numbers[index])
@@ -79,9 +80,9 @@ pub fn follow(module: &mut Module, query: &str) -> std::result::Result<Trails, N
             match (&seen[index][..], &now[index][..]) {
                 ([], _) => {}
                 (before, []) => {
-                    _ = changes.insert(sighting::disappearance(module, numbers[index], before))
+                    _ = changes.insert(occurrence::disappearance(module, numbers[index], before))
                 }
-                (before, after) => changes.extend(sighting::changes(before, after)),
+                (before, after) => changes.extend(occurrence::changes(before, after)),
             }
             let event =
                 |(action, detail)| Event { step: number, pass: step.pass().name(), action, detail };
@@ -90,7 +91,7 @@ pub fn follow(module: &mut Module, query: &str) -> std::result::Result<Trails, N
         seen = now;
     }
     for (trail, seen) in trails.iter_mut().zip(&seen) {
-        trail.end = (!seen.is_empty()).then(|| sighting::describe(seen));
+        trail.end = (!seen.is_empty()).then(|| occurrence::describe(seen));
     }
     Ok(Trails { trails, matches: count, error })
 }
@@ -119,8 +120,10 @@ fn number_ops(
                         .is_some_and(|at| at.0.ends_with(file) && Some(at.1) == line),
                     ir.name(op) == query || ir.name(op).strip_prefix("tf.") == Some(query),
                 ];
-                for (way, _) in ways.iter_mut().zip(fits).filter(|(_, fits)| *fits) {
-                    way.push((count, Site::of_op(ir, op)));
+                for (way, fits) in ways.iter_mut().zip(fits) {
+                    if fits {
+                        way.push((count, Site::of_op(ir, op)));
+                    }
                 }
                 names.extend(name.map(|name| without_function(&name).to_owned()));
                 names.insert(ir.name(op).to_owned());

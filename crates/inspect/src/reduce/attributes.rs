@@ -2,13 +2,15 @@
 
 use atoll_dialect_tf::keys;
 use atoll_ir_core::Key;
+use atoll_ir_core::ops::SYM_NAME;
+use atoll_ir_core::ops::func::{ARG_ATTRS, FUNCTION_TYPE, RES_ATTRS};
 use atoll_ir_core::prelude::*;
 
 /// What makes a function one. Its arguments' and results' attributes are dropped one by one.
-const STRUCTURAL: [Key; 4] = ["sym_name", "function_type", "arg_attrs", "res_attrs"];
+const STRUCTURAL: [Key; 4] = [SYM_NAME, FUNCTION_TYPE, ARG_ATTRS, RES_ATTRS];
 
 #[derive(Clone, Copy)]
-pub enum Target {
+pub(super) enum Target {
     Module(Key),
     /// One entry of the module's list of devices.
     Device(usize),
@@ -18,7 +20,7 @@ pub enum Target {
 }
 
 /// The number of attributes of `op`, counting each entry of those that [`all`] takes apart.
-pub fn count(ir: &Body, op: Op) -> usize {
+pub(super) fn count(ir: &Body, op: Op) -> usize {
     if op != ir.root() {
         return ir.attrs(op).len();
     }
@@ -31,11 +33,13 @@ pub fn count(ir: &Body, op: Op) -> usize {
 }
 
 /// Targets with the same key are neighbours: a key tends to matter everywhere or nowhere.
-pub fn all(module: &Module) -> Vec<Target> {
+pub(super) fn all(module: &Module) -> Vec<Target> {
     let mut targets: IndexMap<Key, Vec<Target>> = IndexMap::default();
     let mut add = |attrs: &Dict, target: &dyn Fn(Key) -> Target| {
         let keys = attrs.iter().map(|(key, _)| key).filter(|key| !STRUCTURAL.contains(key));
-        keys.for_each(|key| targets.entry(key).or_default().push(target(key)));
+        for key in keys {
+            targets.entry(key).or_default().push(target(key));
+        }
     };
     add(module.attrs(), &Target::Module);
     for (func, ir) in module.bodies() {
@@ -45,7 +49,9 @@ pub fn all(module: &Module) -> Vec<Target> {
         for (index, attrs) in ir.all_result_attrs().iter().enumerate() {
             add(attrs, &|key| Target::Result(func, index, key));
         }
-        ir.walk(ir.root()).for_each(|op| add(ir.attrs(op), &|key| Target::Op(func, op, key)));
+        for op in ir.walk(ir.root()) {
+            add(ir.attrs(op), &|key| Target::Op(func, op, key));
+        }
     }
     let devices = module.attrs().get(keys::DEVICES);
     let devices =
@@ -53,7 +59,7 @@ pub fn all(module: &Module) -> Vec<Target> {
     (0..devices.unwrap_or(0)).map(Target::Device).chain(targets.into_values().flatten()).collect()
 }
 
-pub fn drop(module: &mut Module, targets: &[Target]) {
+pub(super) fn drop(module: &mut Module, targets: &[Target]) {
     let mut signatures: IndexMap<Func, (Vec<Dict>, Vec<Dict>)> = IndexMap::default();
     let mut devices = HashSet::new();
     for &target in targets {
@@ -73,16 +79,16 @@ pub fn drop(module: &mut Module, targets: &[Target]) {
         module[func].set_all_arg_attrs(args);
         module[func].set_all_result_attrs(results);
     }
-    let mut is_kept = (0..).map(|index| !devices.contains(&index));
-    let mut keep = || is_kept.next() == Some(true);
-    let list = match module.attrs().get(keys::DEVICES) {
-        Some(Attr::Dict(list)) => {
-            Attr::Dict(list.entries().iter().filter(|_| keep()).cloned().collect())
-        }
-        Some(Attr::Array(list)) => {
-            Attr::array(list.iter().filter(|_| keep()).cloned().collect::<Vec<_>>())
-        }
-        _ => return,
-    };
-    module.set_attr(keys::DEVICES, list);
+    if let Some(list) = module.attrs().get(keys::DEVICES) {
+        let kept = match list {
+            Attr::Dict(list) => Attr::Dict(without(list.entries(), &devices).collect()),
+            Attr::Array(list) => Attr::array(Vec::from_iter(without(list, &devices))),
+            _ => return,
+        };
+        module.set_attr(keys::DEVICES, kept);
+    }
+}
+
+fn without<T: Clone>(items: &[T], gone: &HashSet<usize>) -> impl Iterator<Item = T> {
+    (0..items.len()).filter(|index| !gone.contains(index)).map(|index| items[index].clone())
 }

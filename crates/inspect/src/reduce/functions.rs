@@ -1,38 +1,20 @@
 //! Drops functions, and their arguments and results along with those of their calls.
 
-use super::{by_function, ops};
+use super::ops;
+use super::targets::{by_function, callees, callers};
 use crate::flow;
 use atoll_dialect_executor::Graph;
-use atoll_dialect_tf::{Tf, keys};
+use atoll_dialect_tf::{keys, ops::While};
 use atoll_ir_core::Item;
 use atoll_ir_core::prelude::*;
 
-/// For each function that an op names, all such ops.
-pub fn callers(module: &Module) -> HashMap<Func, Vec<(Func, Op)>> {
-    let mut callers: HashMap<_, Vec<_>> = HashMap::new();
-    for (func, ir) in module.bodies() {
-        for op in ir.nested(ir.root()) {
-            callees(module, ir, op)
-                .into_iter()
-                .for_each(|callee| callers.entry(callee).or_default().push((func, op)));
-        }
-    }
-    callers
-}
-
-fn callees(module: &Module, ir: &Body, op: Op) -> IndexSet<Func> {
-    let mut callees = IndexSet::default();
-    ir.attrs(op).for_each_symbol(&mut |symbol| callees.extend(module.lookup(symbol.root())));
-    callees
-}
-
 /// Everything at the top level, as ops of [`Module::top`].
-pub fn items(module: &Module) -> Vec<Op> {
+pub(super) fn items(module: &Module) -> Vec<Op> {
     module.top().ops(module.block()).collect()
 }
 
 /// Drops the items, and the ops that name one of the functions among them.
-pub fn drop_items(module: &mut Module, stubs: &[Op]) {
+pub(super) fn drop_items(module: &mut Module, stubs: &[Op]) {
     let callers = callers(module);
     let mut calls: IndexMap<Func, Vec<Op>> = IndexMap::default();
     for &stub in stubs.iter().rev() {
@@ -51,7 +33,7 @@ pub fn drop_items(module: &mut Module, stubs: &[Op]) {
     for (func, calls) in calls {
         if module.is_live(func) {
             let ir = &mut module[func];
-            let node = |op| ir.parent_op(op).filter(|_| flow::is_wrapped(ir, op)).unwrap_or(op);
+            let node = |op| flow::wrapping_island(ir, op).unwrap_or(op);
             let calls: HashSet<Op> = calls.into_iter().map(node).collect();
             let in_order = Vec::from_iter(ir.all_ops().filter(|op| calls.contains(op)));
             ops::remove(ir, &in_order, !callers.contains_key(&func));
@@ -82,7 +64,7 @@ impl Family {
     /// The body of the loop that calls the family. A loop's arguments and results go in pairs.
     fn loop_body(&self, module: &Module) -> Option<Func> {
         let mut loops =
-            self.calls.iter().filter(|&&(caller, call)| module[caller].is(call, Tf::While));
+            self.calls.iter().filter(|&&(caller, call)| module[caller].isa::<While>(call));
         loops.find_map(|&(caller, call)| module.callee(&module[caller], call, keys::BODY))
     }
 
@@ -103,7 +85,7 @@ impl Family {
         }
         for &(caller, call) in &self.calls {
             let ir = &mut module[caller];
-            if let Some(island) = ir.parent_op(call).filter(|_| flow::is_wrapped(ir, call)) {
+            if let Some(island) = flow::wrapping_island(ir, call) {
                 ir.retain_operands(ir.terminator(island), |index, _| !gone.contains(&index));
                 ir.retain_results(island, |index| !gone.contains(&index));
             }
@@ -114,7 +96,7 @@ impl Family {
     fn is_result_unused(&self, module: &Module, index: usize) -> bool {
         self.calls.iter().all(|&(caller, call)| {
             let ir = &module[caller];
-            let node = ir.parent_op(call).filter(|_| flow::is_wrapped(ir, call)).unwrap_or(call);
+            let node = flow::wrapping_island(ir, call).unwrap_or(call);
             index < ir.results(call).len() && !ir.has_uses(ir.result(node, index))
         })
     }
@@ -132,11 +114,11 @@ fn positions(module: &Module, count: fn(&Body) -> usize) -> Vec<(Func, usize)> {
     found
 }
 
-pub fn results(module: &Module) -> Vec<(Func, usize)> {
+pub(super) fn results(module: &Module) -> Vec<(Func, usize)> {
     positions(module, |ir| ir.func_results().len())
 }
 
-pub fn drop_results(module: &mut Module, targets: &[(Func, usize)]) {
+pub(super) fn drop_results(module: &mut Module, targets: &[(Func, usize)]) {
     let callers = callers(module);
     for (func, indices) in by_function(targets) {
         let family = Family::of(module, &callers, func);
@@ -150,11 +132,11 @@ pub fn drop_results(module: &mut Module, targets: &[(Func, usize)]) {
     }
 }
 
-pub fn arguments(module: &Module) -> Vec<(Func, usize)> {
+pub(super) fn arguments(module: &Module) -> Vec<(Func, usize)> {
     positions(module, |ir| ir.func_inputs().len())
 }
 
-pub fn drop_arguments(module: &mut Module, targets: &[(Func, usize)]) {
+pub(super) fn drop_arguments(module: &mut Module, targets: &[(Func, usize)]) {
     let callers = callers(module);
     for (func, indices) in by_function(targets) {
         let (family, count) =

@@ -23,15 +23,16 @@ mod attributes;
 mod functions;
 mod ops;
 mod replicas;
+mod targets;
 mod wrappers;
 
-use crate::flow;
 use atoll_dialect_device::Replicate;
-use atoll_dialect_executor::Graph;
+
 use atoll_ir_core::prelude::*;
 use atoll_ir_core::{Item, PrintOptions};
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
+use targets::is_node;
 
 /// Decides which modules are worth keeping. A closure that takes a module is one.
 pub trait Test {
@@ -104,13 +105,19 @@ impl Size {
                         size.functions += 1;
                         size.details += ir.func_inputs().len() + ir.func_results().len();
                         size.details += attributes::count(ir, ir.root());
-                        ir.nested(ir.root()).for_each(|op| size.add(ir, op));
+                        for op in ir.nested(ir.root()) {
+                            size.add(ir, op);
+                        }
                     }
                     Item::Module(_, inner) => {
                         size.functions += 1;
                         pending.push(inner);
                     }
-                    Item::Op(op) => module.top().walk(op).for_each(|op| size.add(module.top(), op)),
+                    Item::Op(op) => {
+                        for op in module.top().walk(op) {
+                            size.add(module.top(), op);
+                        }
+                    }
                 }
             }
         }
@@ -121,42 +128,11 @@ impl Size {
         self.ops += usize::from(is_node(ir, op));
         self.details += 1 + ir.operands(op).len() + ir.results(op).len();
         self.details += attributes::count(ir, op);
-        self.details += ir
-            .int_attr(op, Replicate::N)
-            .filter(|_| ir.isa::<Replicate>(op))
-            .map_or(0, |n| n as usize);
-    }
-}
-
-/// Whether `op` counts as one of the program's ops, and can be dropped by itself.
-fn is_node(ir: &Body, op: Op) -> bool {
-    !ir.has_trait(op, Traits::TERMINATOR)
-        && !ir.isa::<Graph>(op)
-        && !flow::is_wrapped(ir, op)
-        // The last op of an unknown dialect's block may well be its terminator.
-        && (ir.next_op(op).is_some() || ir.parent_op(op).is_some_and(|parent| {
-            ir.has_trait(parent, Traits::NO_TERMINATOR) || ir.has_trait(parent, Traits::UNREGISTERED)
-        }))
-}
-
-/// Lists what `targets` finds at each op of each function, in program order.
-fn find<T, I: IntoIterator<Item = T>>(
-    module: &Module,
-    mut targets: impl FnMut(&Body, Op) -> I,
-) -> Vec<(Func, T)> {
-    let mut found = Vec::new();
-    for (func, ir) in module.bodies() {
-        for op in ir.nested(ir.root()) {
-            found.extend(targets(ir, op).into_iter().map(|target| (func, target)));
+        // A candidate is measured before it is verified.
+        if ir.isa::<Replicate>(op) {
+            self.details += ir.int_attr(op, Replicate::N).unwrap_or(0) as usize;
         }
     }
-    found
-}
-
-/// Divides targets, which are in program order, by their function.
-fn by_function<T: Copy>(targets: &[(Func, T)]) -> impl Iterator<Item = (Func, Vec<T>)> {
-    let runs = targets.chunk_by(|a, b| a.0 == b.0);
-    runs.map(|run| (run[0].0, run.iter().map(|target| target.1).collect()))
 }
 
 struct Reducer<'a> {
@@ -197,9 +173,10 @@ impl Reducer<'_> {
         self.test.turn_to(name);
         let targets = list(self.scope());
         let mut pending = VecDeque::from([&targets[..]]);
-        while let Some(some) =
-            pending.pop_front().filter(|some| !some.is_empty() && !self.test.is_over())
-        {
+        while let Some(some) = pending.pop_front() {
+            if some.is_empty() || self.test.is_over() {
+                break;
+            }
             let mut candidate = self.best.clone();
             apply(descend(&mut candidate, &self.path), some);
             let size = Size::of(&candidate);

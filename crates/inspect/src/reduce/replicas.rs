@@ -1,6 +1,6 @@
 //! Drops replicas, both before clusters are formed and after, and the inputs that none uses.
 
-use super::{by_function, find};
+use super::targets::{by_function, find};
 use crate::flow;
 use atoll_dialect_device::Replicate;
 use atoll_dialect_tf::keys;
@@ -8,7 +8,7 @@ use atoll_dialect_tpu::ops::{ReplicateMetadata, ReplicatedInput, ReplicatedOutpu
 use atoll_ir_core::prelude::*;
 
 /// The numbers of replicas to try, as targets of which the reducer tries the last first.
-pub fn counts(module: &Module) -> Vec<usize> {
+pub(super) fn counts(module: &Module) -> Vec<usize> {
     let counts = find(module, |ir, op| match ir.cast::<ReplicateMetadata>(op) {
         Some(metadata) => usize::try_from(metadata.num_replicas(ir)).ok(),
         None => ir.cast::<Replicate>(op).map(|replicate| replicate.n(ir)),
@@ -20,7 +20,7 @@ pub fn counts(module: &Module) -> Vec<usize> {
 }
 
 /// Leaves at most the least of `counts` replicas everywhere.
-pub fn lower(module: &mut Module, counts: &[usize]) {
+pub(super) fn lower(module: &mut Module, counts: &[usize]) {
     let Some(&count) = counts.iter().min() else { return };
     for ir in module.bodies_mut() {
         for op in ir.all_ops().collect::<Vec<_>>() {
@@ -32,7 +32,7 @@ pub fn lower(module: &mut Module, counts: &[usize]) {
                 ir.retain_operands(op, |index, _| index < count);
             } else if ir.isa::<ReplicatedOutput>(op) && ir.results(op).len() > count {
                 let all = ir.results(op).len();
-                if let Some(island) = ir.parent_op(op).filter(|_| flow::is_wrapped(ir, op)) {
+                if let Some(island) = flow::wrapping_island(ir, op) {
                     keep_copies(ir, island, 1, all, count);
                     ir.retain_operands(ir.terminator(island), |index, _| index < count);
                 }
@@ -88,7 +88,7 @@ fn trim_assignment(ir: &mut Body, op: Op, all: usize, count: usize) {
     }
 }
 
-pub fn inputs(module: &Module) -> Vec<(Func, (Replicate, Value))> {
+pub(super) fn inputs(module: &Module) -> Vec<(Func, (Replicate, Value))> {
     find(module, |ir, op| {
         let Some(replicate) = ir.cast::<Replicate>(op) else { return Vec::new() };
         let unused = ir.args(ir.body(op)).iter().filter(|&&arg| !ir.has_uses(arg));
@@ -96,7 +96,7 @@ pub fn inputs(module: &Module) -> Vec<(Func, (Replicate, Value))> {
     })
 }
 
-pub fn drop_inputs(module: &mut Module, targets: &[(Func, (Replicate, Value))]) {
+pub(super) fn drop_inputs(module: &mut Module, targets: &[(Func, (Replicate, Value))]) {
     for (func, args) in by_function(targets) {
         let ir = &mut module[func];
         for args in args.chunk_by(|a, b| a.0 == b.0) {

@@ -1,16 +1,16 @@
 //! Unwraps the bodies of launches, clusters and the like, and drops their unused results.
 
-use super::{by_function, find};
+use super::targets::{by_function, find};
 use crate::flow;
 use atoll_dialect_device::Replicate;
 use atoll_dialect_executor::{Graph, Island, is_control};
 use atoll_ir_core::prelude::*;
 
-pub fn dissolvable(module: &Module) -> Vec<(Func, Op)> {
+pub(super) fn dissolvable(module: &Module) -> Vec<(Func, Op)> {
     find(module, |ir, op| (flow::is_wrapper(ir, op) && !ir.isa::<Island>(op)).then_some(op))
 }
 
-pub fn dissolve(module: &mut Module, targets: &[(Func, Op)]) {
+pub(super) fn dissolve(module: &mut Module, targets: &[(Func, Op)]) {
     for &(func, op) in targets {
         let ir = &mut module[func];
         if let Some(graph) = ir.cast::<Graph>(op) {
@@ -54,7 +54,7 @@ fn forward(ir: &mut Body, op: Op) {
 }
 
 /// Each wrapper's results, and of a `replicate` those of the first replica.
-pub fn results(module: &Module) -> Vec<(Func, (Op, Value))> {
+pub(super) fn results(module: &Module) -> Vec<(Func, (Op, Value))> {
     find(module, |ir, op| {
         // An island that wraps one op reads best as it is.
         let is_plain = ir.cast::<Island>(op).is_some_and(|island| island.wrapped_op(ir).is_some());
@@ -66,7 +66,7 @@ pub fn results(module: &Module) -> Vec<(Func, (Op, Value))> {
     })
 }
 
-pub fn drop_results(module: &mut Module, targets: &[(Func, (Op, Value))]) {
+pub(super) fn drop_results(module: &mut Module, targets: &[(Func, (Op, Value))]) {
     for (func, results) in by_function(targets) {
         let ir = &mut module[func];
         for results in results.chunk_by(|a, b| a.0 == b.0) {

@@ -2,12 +2,16 @@
 //! alone, so a device looks the same at every stage and in every format.
 
 /// The hue of the device called `name`, in degrees.
-pub fn hue(name: &str) -> u32 {
-    let (first, range) = match () {
-        () if name.contains("CPU") || name.contains("HOST") || name.ends_with("host") => (38, 50),
-        () if name.contains("GPU") => (110, 60),
-        () if name.contains("TPU") || name.contains("XLA") => (212, 130),
-        () => (330, 40),
+pub(super) fn hue(name: &str) -> u32 {
+    let (first, range) = if name.contains("CPU") || name.contains("HOST") || name.ends_with("host")
+    {
+        (38, 50)
+    } else if name.contains("GPU") {
+        (110, 60)
+    } else if name.contains("TPU") || name.contains("XLA") {
+        (212, 130)
+    } else {
+        (330, 40)
     };
     let numbers =
         name.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse::<u32>().ok());
@@ -18,7 +22,7 @@ pub fn hue(name: &str) -> u32 {
 }
 
 /// A device's colour as `#rrggbb`, from black at a `lightness` of 0 to white at 1. No device is grey.
-pub fn hex(device: Option<&str>, lightness: f64) -> String {
+pub(super) fn hex(device: Option<&str>, lightness: f64) -> String {
     let (hue, saturation) = device.map_or((215.0, 0.12), |name| (f64::from(hue(name)), 0.7));
     let channel = |offset: f64| {
         let sector = (offset + hue / 30.0) % 12.0;

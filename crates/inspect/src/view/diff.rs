@@ -8,24 +8,24 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use std::borrow::Cow;
 
 /// Real lines run to megabytes.
-pub const MAX_LINE: usize = 1200;
+pub(super) const MAX_LINE: usize = 1200;
 const CONTEXT: usize = 3;
 
 /// A unified diff whose hunks start with `@OLD NEW`, the numbers of their first lines.
 #[derive(Default)]
-pub struct Changes {
+pub(super) struct Changes {
     pub lines: Vec<String>,
     pub added: u32,
     pub removed: u32,
 }
 
 /// All of `text`, as a hunk in which nothing changed.
-pub fn whole(text: &str) -> Changes {
+pub(super) fn whole(text: &str) -> Changes {
     let lines = text.lines().map(|line| marked(' ', line));
     Changes { lines: ["@1 1".to_owned()].into_iter().chain(lines).collect(), ..Changes::default() }
 }
 
-pub fn changes(before: &str, after: &str) -> Changes {
+pub(super) fn changes(before: &str, after: &str) -> Changes {
     let (before, after) = (Vec::from_iter(before.lines()), Vec::from_iter(after.lines()));
     let mut diff = compare(&before, &after, |line| Cow::Owned(without_names(line)));
     if diff.hunks().next().is_none() {
@@ -63,7 +63,9 @@ fn without_names(line: &str) -> String {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '#';
     let mut pieces = line.trim_start().split('%');
     let mut key = pieces.next().unwrap_or_default().to_owned();
-    pieces.for_each(|piece| key.extend(["%", piece.trim_start_matches(is_in_name)]));
+    for piece in pieces {
+        key.extend(["%", piece.trim_start_matches(is_in_name)]);
+    }
     key
 }
 

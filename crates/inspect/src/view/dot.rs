@@ -1,7 +1,8 @@
 //! One stage in Graphviz's language.
 
+use super::build::scene_of;
 use super::colour::hex;
-use super::scene::{EdgeKind, ROOT, Role, Scene};
+use super::scene::{EdgeKind, ROOT, Role};
 use crate::text::{clip, printable, without_function};
 use atoll_ir_core::Module;
 use atoll_ir_core::collections::IndexSet;
@@ -9,11 +10,13 @@ use std::fmt::Write;
 
 /// Every op of `module` as a DOT graph, with a subgraph for each box.
 pub fn dot(module: &Module) -> String {
-    let scene = Scene::of(module);
+    let scene = scene_of(module);
     let children = scene.children();
     let edges = IndexSet::from_iter(scene.edges.iter().map(|edge| (edge.from, edge.to, edge.kind)));
     let mut has_edge = vec![false; scene.nodes.len()];
-    edges.iter().for_each(|&(from, to, _)| (has_edge[from], has_edge[to]) = (true, true));
+    for &(from, to, _) in edges.iter() {
+        (has_edge[from], has_edge[to]) = (true, true);
+    }
     let mut out = String::from(
         "digraph module {\n  graph [compound=true fontname=Helvetica fontsize=11 labeljust=l ranksep=0.35]\n  \
          node [shape=box style=\"rounded,filled\" fontname=Helvetica fontsize=11 height=0.3]\n  \

@@ -4,6 +4,7 @@
 //! No box is left with more than [`MAX_CHILDREN`] things directly in it, whatever the module's size.
 //! That keeps each step of unfolding quick to lay out, and possible to read.
 
+use super::labels::cluster_name;
 use super::scene::{EdgeKind, Node, ROOT, Role, Scene};
 use super::stacks;
 use crate::text::{short_device, without_function};
@@ -21,21 +22,26 @@ const MIN_STACK: usize = 5;
 /// Name scopes below this depth get no box.
 const MAX_SCOPES: usize = 12;
 
-/// The cluster that an op with `attrs` is marked for.
-pub fn cluster_name(attrs: &Dict) -> Option<&Bytes> {
-    attrs.get(keys::TPU_REPLICATE).or(attrs.get(keys::REPLICATION_INFO))?.as_bytes()
-}
-
-pub fn add_groups(scene: &mut Scene) {
+pub(super) fn add_groups(scene: &mut Scene) {
     let mut children = scene.children();
     put_sources_by_users(scene, &mut children);
     let mut tree = Tree { nodes: &mut scene.nodes, children };
-    (0..tree.nodes.len()).for_each(|node| tree.gather_clusters(node));
-    (0..tree.nodes.len()).for_each(|node| tree.gather_scopes(node));
+    for node in 0..tree.nodes.len() {
+        tree.gather_clusters(node);
+    }
+    for node in 0..tree.nodes.len() {
+        tree.gather_scopes(node);
+    }
     let rows = stacks::rows(tree.nodes, &scene.edges, &tree.children);
-    (0..tree.nodes.len()).for_each(|node| tree.gather_stacks(node, &rows));
-    (0..tree.nodes.len()).for_each(|node| tree.gather_devices(node));
-    (0..tree.nodes.len()).for_each(|node| tree.cut_into_parts(node, 1));
+    for node in 0..tree.nodes.len() {
+        tree.gather_stacks(node, &rows);
+    }
+    for node in 0..tree.nodes.len() {
+        tree.gather_devices(node);
+    }
+    for node in 0..tree.nodes.len() {
+        tree.cut_into_parts(node, 1);
+    }
     let children = tree.children;
     renumber(scene, &children);
 }
@@ -51,9 +57,13 @@ fn put_sources_by_users(scene: &Scene, children: &mut [Vec<usize>]) {
             first_user[edge.from].get_or_insert(edge.to);
         }
     }
-    let place =
-        |&node: &usize| (first_user[node].filter(|_| !has_input[node]).unwrap_or(node), node);
-    children.iter_mut().for_each(|members| members.sort_by_key(place));
+    let place = |&node: &usize| match first_user[node] {
+        Some(user) if !has_input[node] => (user, node),
+        _ => (node, node),
+    };
+    for members in children.iter_mut() {
+        members.sort_by_key(place);
+    }
 }
 
 struct Tree<'a> {
@@ -80,14 +90,16 @@ impl Tree<'_> {
     fn gather_scopes(&mut self, node: usize) {
         let mut pending = vec![(node, 0)];
         while let Some((node, depth)) = pending.pop() {
-            let scope = |_, member: &Node| scope_at(member, depth).filter(|_| depth < MAX_SCOPES);
+            let scope = |_, member: &Node| scope_at(member, depth);
             let mut scopes =
                 self.children[node].iter().map(|&member| scope(member, &self.nodes[member]));
             let shared = scopes
                 .next()
                 .flatten()
                 .filter(|first| scopes.all(|other| other.as_ref() == Some(first)));
-            if let Some(name) = shared.filter(|_| self.nodes[node].role == Role::Scope) {
+            if let Some(name) = shared
+                && self.nodes[node].role == Role::Scope
+            {
                 self.nodes[node].title += &format!("/{name}");
                 pending.push((node, depth + 1));
                 continue;
@@ -119,7 +131,7 @@ impl Tree<'_> {
         let device = |_, member: &Node| {
             let is_plain =
                 matches!(member.role, Role::Op | Role::Constant | Role::Argument | Role::Launch);
-            member.device.clone().filter(|_| is_plain && member.device != own)
+            if is_plain && member.device != own { member.device.clone() } else { None }
         };
         for (device, group) in self.gather(node, Role::Part, 2, device) {
             self.nodes[group].title = format!("on {}", short_device(&device.to_str_lossy()));
@@ -142,7 +154,9 @@ impl Tree<'_> {
             self.children[node].iter().map(|&member| key(member, &self.nodes[member])),
         );
         let mut counts: HashMap<&K, usize> = HashMap::new();
-        keys.iter().flatten().for_each(|key| *counts.entry(key).or_default() += 1);
+        for key in keys.iter().flatten() {
+            *counts.entry(key).or_default() += 1;
+        }
         for (member, key) in std::mem::take(&mut self.children[node]).into_iter().zip(&keys) {
             let holder = match key.as_ref().filter(|key| counts[key] >= least) {
                 Some(key) => *groups.entry(key.clone()).or_insert_with(|| self.add_box(node, role)),
@@ -159,11 +173,11 @@ impl Tree<'_> {
             return;
         }
         let members = std::mem::take(&mut self.children[node]);
-        // A few boxes are landmarks, and stay in sight.
-        let is_landmark = |&&member: &&usize| {
+        // If there are few boxes, they stay in sight.
+        let is_box = |&&member: &&usize| {
             self.children[member].len() > 1 && self.nodes[member].role != Role::Stack
         };
-        let (mut boxes, mut rest): (Vec<_>, Vec<_>) = members.iter().partition(is_landmark);
+        let (mut boxes, mut rest): (Vec<_>, Vec<_>) = members.iter().partition(is_box);
         if boxes.len() > MAX_CHILDREN / 2 {
             (boxes, rest) = (Vec::new(), members);
         }
@@ -207,8 +221,11 @@ impl Tree<'_> {
 
 /// The scope at `depth` in the name of `node`: for `a/b/c`, that is `a` at 0 and `b` at 1.
 fn scope_at(node: &Node, depth: usize) -> Option<String> {
-    let is_landmark = matches!(node.role, Role::Function | Role::Cluster | Role::Replicate);
-    let name = node.loc.node_name().filter(|_| !is_landmark)?.to_str_lossy();
+    if depth >= MAX_SCOPES || matches!(node.role, Role::Function | Role::Cluster | Role::Replicate)
+    {
+        return None;
+    }
+    let name = node.loc.node_name()?.to_str_lossy();
     let (scopes, _) = without_function(&name).rsplit_once('/')?;
     scopes.split('/').nth(depth).map(str::to_owned)
 }

@@ -1,30 +1,32 @@
 //! The words on nodes and boxes.
 
-use super::groups::cluster_name;
 use super::scene::Role;
 use crate::text::{clip, count, short_device, short_type};
 use atoll_dialect_device::Replicate;
-use atoll_dialect_tf::Tf;
+use atoll_dialect_tf::{Tf, keys};
+use atoll_ir_core::ops::{SYM_NAME, VALUE};
 use atoll_ir_core::prelude::*;
 
 /// A tensor with more elements is shown by its type alone.
 const MAX_ELEMENTS: usize = 64;
 
+const ELIDED: &str = "dense<…>";
+
 /// An attribute's text is cut after this many characters.
 const MAX_ATTRIBUTE: usize = 4000;
 
 /// The two lines of an op's label.
-pub fn of_op(ir: &Body, op: Op, role: Role) -> (String, String) {
+pub(super) fn of_op(ir: &Body, op: Op, role: Role) -> (String, String) {
     let name = ir.name(op);
     let known = ["tf.", "tf_executor.", "tf_device.", "func.", "builtin."];
     let title =
         known.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name).to_owned();
-    let symbol = ir.bytes_attr(op, "sym_name").map(|name| format!("@{name}"));
+    let symbol = ir.bytes_attr(op, SYM_NAME).map(|name| format!("@{name}"));
     let note = match role {
         Role::Function => return (symbol.unwrap_or(title), String::new()),
         Role::Constant => return (constant(ir, op), String::new()),
         Role::Cluster => cluster_name(ir.attrs(op)).map(Bytes::to_string),
-        Role::Launch => ir.str_attr(op, "device").map(short_device),
+        Role::Launch => ir.str_attr(op, keys::DEVICE).map(short_device),
         Role::Replicate => {
             ir.cast::<Replicate>(op).map(|replicate| format!("×{}", replicate.n(ir)))
         }
@@ -38,9 +40,14 @@ pub fn of_op(ir: &Body, op: Op, role: Role) -> (String, String) {
     (title, note.unwrap_or_default())
 }
 
+/// The cluster that an op with `attrs` is marked for.
+pub(super) fn cluster_name(attrs: &Dict) -> Option<&Bytes> {
+    attrs.get(keys::TPU_REPLICATE).or(attrs.get(keys::REPLICATION_INFO))?.as_bytes()
+}
+
 /// A constant's value if it is short, and else its type.
 fn constant(ir: &Body, op: Op) -> String {
-    let Some(value) = ir.attr(op, "value") else { return ir.name(op).to_owned() };
+    let Some(value) = ir.attr(op, VALUE) else { return ir.name(op).to_owned() };
     let Some(dense) = value.as_dense() else { return clip(&of_attribute(value), 24) };
     let element = |index| match (dense.strings(), dense.int(index), dense.float(index)) {
         (Some(strings), ..) => {
@@ -59,7 +66,7 @@ fn constant(ir: &Body, op: Op) -> String {
     text.unwrap_or_else(|| format!("const {}", short_type(dense.ty())))
 }
 
-pub fn of_region(ir: &Body, op: Op, index: usize) -> String {
+pub(super) fn of_region(ir: &Body, op: Op, index: usize) -> String {
     match (Tf::of(ir, op), index) {
         (Some(Tf::IfRegion), 0) => "then".into(),
         (Some(Tf::IfRegion), _) => "else".into(),
@@ -70,22 +77,45 @@ pub fn of_region(ir: &Body, op: Op, index: usize) -> String {
     }
 }
 
-pub fn of_argument(index: usize, attrs: &Dict) -> String {
+pub(super) fn of_argument(index: usize, attrs: &Dict) -> String {
     match attrs.get("tf._user_specified_name").and_then(Attr::as_bytes) {
         Some(name) => format!("arg {index} · {name}"),
         None => format!("arg {index}"),
     }
 }
 
-pub fn of_attribute(attr: &Attr) -> String {
+/// `attrs` with no more of each large tensor or long string than [`of_attribute`] shows.
+pub(super) fn shortened(attrs: &Dict) -> Dict {
+    let mut short = attrs.clone();
+    for (key, attr) in attrs.iter() {
+        if let Some(shorter) = shorten(attr) {
+            short = short.with(key, shorter);
+        }
+    }
+    short
+}
+
+fn shorten(attr: &Attr) -> Option<Attr> {
+    // A character takes up to four bytes.
+    const MAX_BYTES: usize = 4 * (MAX_ATTRIBUTE + 1);
     match attr {
         Attr::Dense(dense) if dense.len() > MAX_ELEMENTS && !dense.is_splat() => {
-            format!("dense<…> : {}", dense.ty())
+            Some(Attr::string(format!("{ELIDED} : {}", dense.ty())))
         }
-        // An embedded module reads better with its lines.
-        Attr::Str(text) if text.starts_with(b"module") || text.starts_with(b"\"builtin.module") => {
-            clip(&text.to_str_lossy(), MAX_ATTRIBUTE)
-        }
-        _ => clip(&attr.to_string(), MAX_ATTRIBUTE),
+        Attr::Str(text) if text.len() > MAX_BYTES => Some(Bytes::from(&text[..MAX_BYTES]).into()),
+        _ => None,
+    }
+}
+
+pub(super) fn of_attribute(attr: &Attr) -> String {
+    // An embedded module reads better with its lines.
+    let is_verbatim = |text: &Bytes| {
+        ["module", "\"builtin.module", ELIDED]
+            .iter()
+            .any(|start| text.starts_with(start.as_bytes()))
+    };
+    match shorten(attr).as_ref().unwrap_or(attr) {
+        Attr::Str(text) if is_verbatim(text) => clip(&text.to_str_lossy(), MAX_ATTRIBUTE),
+        attr => clip(&attr.to_string(), MAX_ATTRIBUTE),
     }
 }

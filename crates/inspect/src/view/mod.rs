@@ -12,6 +12,7 @@
 //! # Ok::<(), atoll_ir_core::Diagnostic>(())
 //! ```
 
+mod build;
 mod colour;
 mod diff;
 mod dot;

@@ -5,7 +5,7 @@ use super::scene::{Edge, EdgeKind, Node, Role};
 
 /// The row of each node among its siblings: one below its lowest input, or for a node without
 /// inputs one above its highest user. No edge joins two nodes of a row, outside of cycles.
-pub fn rows(nodes: &[Node], edges: &[Edge], children: &[Vec<usize>]) -> Vec<usize> {
+pub(super) fn rows(nodes: &[Node], edges: &[Edge], children: &[Vec<usize>]) -> Vec<usize> {
     let (mut parents, mut depths) = (vec![0; nodes.len()], vec![0; nodes.len()]);
     let mut pending = vec![0];
     while let Some(node) = pending.pop() {
@@ -40,7 +40,9 @@ pub fn rows(nodes: &[Node], edges: &[Edge], children: &[Vec<usize>]) -> Vec<usiz
         for &user in users[node].iter().filter(|&&user| !is_done[user]) {
             rows[user] = rows[user].max(rows[node] + 1);
             waits[user] -= 1;
-            ready.extend((waits[user] == 0).then_some(user));
+            if waits[user] == 0 {
+                ready.push(user);
+            }
         }
     }
     // Constants come last, since their users may be sources too.

@@ -1,5 +1,6 @@
 //! One stage as a picture, laid out by dagre.
 
+use super::build::scene_of;
 use super::colour::hex;
 use super::scene::{EdgeKind, ROOT, Role, Scene};
 use crate::text::{clip, count, printable, short_device};
@@ -12,6 +13,8 @@ use std::fmt::Write;
 
 /// Boxes are unfolded, outer ones first, while the picture has at most this many nodes.
 const MAX_NODES: usize = 240;
+/// Boxes nested deeper stay folded. Each level multiplies the layers that dagre must order.
+const MAX_DEPTH: usize = 12;
 /// Past this many edges, those between the ops that are farthest apart do not shape the layout.
 const MAX_ROUTED: usize = 400;
 /// The width of a character in a title, of which one in a note takes less.
@@ -21,7 +24,7 @@ type Layout = Graph<NodeLabel, EdgeLabel>;
 
 /// A picture of `module`. In a large module, the largest boxes stay folded.
 pub fn svg(module: &Module) -> String {
-    let picture = Picture::of(Scene::of(module));
+    let picture = Picture::of(scene_of(module));
     let layout = picture.lay_out();
     let corner = |id: &String| {
         layout
@@ -49,12 +52,15 @@ pub fn svg(module: &Module) -> String {
          <path d=\"M0 0L8 4L0 8z\" fill=\"#7b8594\"/></marker>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n"
     );
     let (boxes, leaves): (Vec<usize>, _) = picture.shown().partition(|&node| picture.is_open[node]);
-    boxes.iter().for_each(|&node| picture.draw_box(&layout, node, &mut out));
-    picture
-        .edges
-        .iter()
-        .for_each(|(&(from, to), &kind)| draw_edge(&layout, from, to, kind, &mut out));
-    leaves.iter().chain(&boxes).for_each(|&node| picture.draw_node(&layout, node, &mut out));
+    for &node in boxes.iter() {
+        picture.draw_box(&layout, node, &mut out);
+    }
+    for (&(from, to), &kind) in picture.edges.iter() {
+        draw_edge(&layout, from, to, kind, &mut out);
+    }
+    for &node in leaves.iter().chain(&boxes) {
+        picture.draw_node(&layout, node, &mut out);
+    }
     for (row, device) in devices.iter().enumerate() {
         let (name, y) = (device.to_str_lossy(), bottom + 16.0 + 18.0 * row as f64);
         let _ = write!(
@@ -84,18 +90,18 @@ impl Picture {
     fn of(scene: Scene) -> Picture {
         let (children, sizes) = (scene.children(), scene.sizes());
         let mut is_open = vec![false; scene.nodes.len()];
-        let (mut pending, mut shown) = (VecDeque::from([ROOT]), 0);
-        while let Some(node) = pending.pop_front() {
+        let (mut pending, mut shown) = (VecDeque::from([(ROOT, 0)]), 0);
+        while let Some((node, depth)) = pending.pop_front() {
             let is_detail = match scene.nodes[node].role {
                 Role::Stack => sizes[ROOT] > MAX_NODES / 4,
                 Role::Part | Role::Scope => sizes[ROOT] > MAX_NODES,
                 _ => false,
             };
-            if !children[node].is_empty() && !is_detail && shown + children[node].len() <= MAX_NODES
-            {
+            let fits = depth <= MAX_DEPTH && shown + children[node].len() <= MAX_NODES;
+            if !children[node].is_empty() && !is_detail && fits {
                 is_open[node] = true;
                 shown += children[node].len();
-                pending.extend(&children[node]);
+                pending.extend(children[node].iter().map(|&child| (child, depth + 1)));
             }
         }
         let mut stand_ins = vec![ROOT; scene.nodes.len()];

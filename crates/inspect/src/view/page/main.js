@@ -157,7 +157,7 @@ function toggle(node) {
   state.choices.set(node.key, !isOpen(node));
   redraw();
   const after = state.layout.frames.get(node);
-  const { width } = $("canvas").getBoundingClientRect();
+  const { width } = $("viewport").getBoundingClientRect();
   const left = camera.x + before.left * camera.scale;
   const fitting = Math.max(Math.min(left, 20), Math.min(left, width - 20 - after.width * camera.scale));
   moveCamera(fitting - after.left * camera.scale, camera.y + (before.top - after.top) * camera.scale);
@@ -173,7 +173,7 @@ function foldLevel(shouldOpen) {
   fit(rootFrame(), 0.3);
 }
 
-function onCanvasClick(target) {
+function onViewportClick(target) {
   const group = target.closest("[data-node]");
   if (!group || group.matches(".box:not(.heading)")) return select(undefined);
   const node = state.stage.nodes[group.dataset.node];
@@ -252,6 +252,6 @@ $("search").onblur = () => ($("matches").hidden = true);
 $("matches").onmousedown = (event) => event.preventDefault();
 document.onkeydown = onKey;
 window.onhashchange = goToAddress;
-watchPointer(onCanvasClick);
+watchPointer(onViewportClick);
 listSteps();
 goToAddress();

@@ -3,6 +3,7 @@
 //! The page holds an index as JSON, and the graph and the diff of each stage deflated, so that
 //! opening it unpacks one stage however many there are.
 
+use super::build::scene_of;
 use super::scene::{Node, Role, Scene};
 use super::{colour, diff, labels};
 use crate::text::{clip, short_device, short_type};
@@ -16,7 +17,7 @@ use std::time::Duration;
 const SCRIPT: &str = concat!(
     include_str!("stage.js"),
     include_str!("layout.js"),
-    include_str!("canvas.js"),
+    include_str!("viewport.js"),
     include_str!("details.js"),
     include_str!("diff.js"),
     include_str!("main.js"),
@@ -89,13 +90,14 @@ impl Page {
     fn add_step(&mut self, mut step: Json, module: Option<&Module>) {
         let mut options = PrintOptions::default();
         options.elide_elements_above = Some(64);
+        options.clip_strings_above = Some(diff::MAX_LINE);
         let text =
             module.map(|module| String::from_utf8_lossy(&module.to_text(&options)).into_owned());
         if let Some((module, text)) = module.zip(text).filter(|(_, text)| *text != self.last_text) {
             let is_input = self.steps.is_empty();
             let ((graph, ops), (changes, lines)) = rayon::join(
                 || {
-                    let scene = Scene::of(module);
+                    let scene = scene_of(module);
                     let is_new = note_ops(&scene, &mut self.last_ops);
                     let ops = scene
                         .nodes
@@ -170,23 +172,27 @@ fn encode(scene: &Scene, is_new: &dyn Fn(usize) -> bool) -> Json {
             text(&node_name(&node.loc)),
             text(&position(&node.loc)),
             node.device.as_ref().map_or(0, |device| devices.insert_full(device).0 + 1),
-            dicts.insert_full(&node.attrs).0,
+            dicts.insert_full(labels::shortened(&node.attrs)).0,
             text(&Vec::from_iter(node.types.iter().take(32).map(|ty| ty.text())).join("\n")),
             usize::from(is_new(index)),
         ];
-        columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell));
+        for (column, cell) in columns.iter_mut().zip(row) {
+            column.push(cell);
+        }
     }
     let mut edges: [Vec<usize>; 4] = Default::default();
     for edge in &scene.edges {
         let row = [edge.from, edge.to, edge.kind as usize, types.insert_full(edge.ty).0];
-        edges.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell));
+        for (column, cell) in edges.iter_mut().zip(row) {
+            column.push(cell);
+        }
     }
     let mut entries = |dict: &Dict| {
         Vec::from_iter(
             dict.iter().map(|(key, value)| [text(key), text(&labels::of_attribute(value))]),
         )
     };
-    let dicts = Vec::from_iter(dicts.into_iter().map(&mut entries));
+    let dicts = Vec::from_iter(dicts.iter().map(&mut entries));
     let types = Vec::from_iter(types.into_iter().map(|ty| ty.map(short_type)));
     let devices = devices.iter().map(|name| name.to_str_lossy());
     let devices = Vec::from_iter(devices.map(

@@ -4,7 +4,7 @@
 const camera = { x: 0, y: 0, scale: 1 };
 
 function shape(parent, tag, className, attributes = {}, text = undefined) {
-  const made = parent.appendChild(document.createElementNS($("canvas").namespaceURI, tag));
+  const made = parent.appendChild(document.createElementNS($("viewport").namespaceURI, tag));
   if (className) made.setAttribute("class", className);
   for (const name in attributes) made.setAttribute(name, attributes[name]);
   if (text !== undefined) made.textContent = text;
@@ -99,7 +99,7 @@ function moveCamera(x, y, scale = camera.scale) {
 
 /** Shows all of `frame`, or its top if that would take a scale below `leastScale`, or somewhat less if it is wide. */
 function fit(frame, leastScale) {
-  const { width, height } = $("canvas").getBoundingClientRect();
+  const { width, height } = $("viewport").getBoundingClientRect();
   const byWidth = Math.max(0.6 * leastScale, (width - 30) / frame.width);
   const scale = Math.min(1.15, byWidth, Math.max(leastScale, (height - 80) / frame.height));
   const y = Math.max(24, (height - frame.height * scale) / 2 - 10);
@@ -107,7 +107,7 @@ function fit(frame, leastScale) {
 }
 
 function centreOn(frame) {
-  const { width, height } = $("canvas").getBoundingClientRect();
+  const { width, height } = $("viewport").getBoundingClientRect();
   const scale = Math.max(camera.scale, 0.85);
   const [x, y] = frame.isOpen ? [Math.min(frame.width / 2, width / 3), Math.min(frame.height / 2, height / 3)] : [frame.width / 2, frame.height / 2];
   let root = frame;
@@ -125,30 +125,30 @@ function zoom(factor, x, y) {
 
 /** Pans on a drag and zooms on the wheel. A press without a drag goes to `onClick`, with what was under it. */
 function watchPointer(onClick) {
-  const canvas = $("canvas");
+  const viewport = $("viewport");
   let press;
-  canvas.onpointerdown = (event) => {
+  viewport.onpointerdown = (event) => {
     if (event.button !== 0) return;
     press = { x: event.clientX, y: event.clientY, camera: { ...camera }, target: event.target };
-    canvas.setPointerCapture(event.pointerId);
+    viewport.setPointerCapture(event.pointerId);
   };
-  canvas.onpointermove = (event) => {
+  viewport.onpointermove = (event) => {
     if (!press) return;
     const [dx, dy] = [event.clientX - press.x, event.clientY - press.y];
-    if (Math.hypot(dx, dy) > 4) canvas.classList.add("dragged");
-    if (canvas.classList.contains("dragged")) moveCamera(press.camera.x + dx, press.camera.y + dy);
+    if (Math.hypot(dx, dy) > 4) viewport.classList.add("dragged");
+    if (viewport.classList.contains("dragged")) moveCamera(press.camera.x + dx, press.camera.y + dy);
   };
-  canvas.onpointerup = canvas.onpointercancel = (event) => {
-    if (press && event.type === "pointerup" && !canvas.classList.contains("dragged")) onClick(press.target);
-    canvas.classList.remove("dragged");
+  viewport.onpointerup = viewport.onpointercancel = (event) => {
+    if (press && event.type === "pointerup" && !viewport.classList.contains("dragged")) onClick(press.target);
+    viewport.classList.remove("dragged");
     press = undefined;
   };
   const onWheel = (event) => {
     event.preventDefault();
-    const { left, top } = canvas.getBoundingClientRect();
+    const { left, top } = viewport.getBoundingClientRect();
     // A pinch arrives as a wheel with the control key, in small steps.
     const rate = (event.deltaMode ? 0.05 : 0.0018) * (event.ctrlKey ? 5 : 1);
     zoom(Math.exp(-Math.max(-0.5, Math.min(0.5, event.deltaY * rate))), event.clientX - left, event.clientY - top);
   };
-  canvas.addEventListener("wheel", onWheel, { passive: false });
+  viewport.addEventListener("wheel", onWheel, { passive: false });
 }

@@ -1,7 +1,7 @@
 //! Finds what has become of a followed op, and says how that differs from the pass before.
 
-use super::site::Site;
-use super::{compiled_functions, tags};
+use super::site::{Site, Sites};
+use super::tags;
 use crate::flow;
 use crate::text::{count, printable, short_device, short_type};
 use atoll_dialect_device::{ClusterFunc, Launch, assigned_device};
@@ -12,7 +12,7 @@ use atoll_ir_core::prelude::*;
 const MAX_LISTED: usize = 3;
 
 /// One op that carries a followed op's number.
-pub struct Sighting {
+pub(super) struct Occurrence {
     name: &'static str,
     pub function: Bytes,
     /// The function and the ops around it, outermost first.
@@ -35,42 +35,42 @@ struct User {
 }
 
 /// What a pass did: one word, and the whole phrase.
-pub type Change = (&'static str, String);
+pub(super) type Change = (&'static str, String);
 
 /// The ops that carry the number of each of `followed`, apart from those in the functions `ignored`.
-pub fn find(
+pub(super) fn find(
     module: &Module,
     followed: &[(usize, Site)],
     ignored: &HashSet<Bytes>,
-) -> Vec<Vec<Sighting>> {
+) -> Vec<Vec<Occurrence>> {
     let clusters = module
         .bodies()
         .flat_map(|(_, ir)| ir.snapshot::<ClusterFunc>().into_iter().map(move |op| (ir, op)));
     let compiled: HashSet<Func> =
-        clusters.flat_map(|(ir, cluster)| compiled_functions(module, ir, cluster)).collect();
+        clusters.flat_map(|(ir, cluster)| flow::compiled_functions(module, ir, cluster)).collect();
     let mut found = Vec::from_iter(followed.iter().map(|_| Vec::new()));
     for (func, ir) in module.bodies().filter(|(_, ir)| !ignored.contains(ir.func_name())) {
         for op in ir.nested(ir.root()).filter(|&op| !ir.has_trait(op, Traits::TERMINATOR)) {
             for index in tags::own(ir.loc(op), tags::OP)
                 .filter_map(|number| followed.iter().position(|one| one.0 == number))
             {
-                found[index].push(Sighting::of(ir, op, compiled.contains(&func)));
+                found[index].push(Occurrence::of(ir, op, compiled.contains(&func)));
             }
         }
     }
     // Islands, launches and transfers take the location of the op that they serve.
-    for (sightings, (_, site)) in found.iter_mut().zip(followed) {
-        if sightings.iter().any(|one| one.name == site.op) {
-            sightings.retain(|one| one.name == site.op);
-        } else if sightings.iter().any(|one| !one.is_wrapper) {
-            sightings.retain(|one| !one.is_wrapper);
+    for (occurrences, (_, site)) in found.iter_mut().zip(followed) {
+        if occurrences.iter().any(|one| one.name == site.op) {
+            occurrences.retain(|one| one.name == site.op);
+        } else if occurrences.iter().any(|one| !one.is_wrapper) {
+            occurrences.retain(|one| !one.is_wrapper);
         }
     }
     found
 }
 
-impl Sighting {
-    fn of(ir: &Body, op: Op, is_compiled: bool) -> Sighting {
+impl Occurrence {
+    fn of(ir: &Body, op: Op, is_compiled: bool) -> Occurrence {
         let outer = ir.ancestors(op).filter(|&outer| {
             outer != ir.root() && !ir.isa::<Graph>(outer) && !ir.isa::<Island>(outer)
         });
@@ -81,7 +81,7 @@ impl Sighting {
         path.push(format!("@{}", ir.func_name()));
         path.reverse();
         let uses = ir.results(op).iter().take(1).flat_map(|&result| ir.uses(result));
-        Sighting {
+        Occurrence {
             name: ir.name(op),
             function: ir.func_name().clone(),
             place: printable(&path.join(" > ")),
@@ -103,17 +103,16 @@ impl User {
 }
 
 /// What the ops are and where, in one phrase.
-pub fn describe(all: &[Sighting]) -> String {
-    let on = Some(devices(all))
-        .filter(|devices| !devices.is_empty())
-        .map(|devices| format!(", on {devices}"));
-    format!("{} in {}{}", kinds(all), places(all), on.unwrap_or_default())
+pub(super) fn describe(all: &[Occurrence]) -> String {
+    let devices = devices(all);
+    let on = if devices.is_empty() { "" } else { ", on " };
+    format!("{} in {}{on}{devices}", kinds(all), places(all))
 }
 
 /// How `after`, which is not empty, differs from `before`.
-pub fn changes(before: &[Sighting], after: &[Sighting]) -> Vec<Change> {
-    let names = |all: &[Sighting]| HashSet::<&str>::from_iter(all.iter().map(|one| one.name));
-    let types = |all: &[Sighting]| distinct(all.iter().map(|one| one.types.clone()));
+pub(super) fn changes(before: &[Occurrence], after: &[Occurrence]) -> Vec<Change> {
+    let names = |all: &[Occurrence]| HashSet::<&str>::from_iter(all.iter().map(|one| one.name));
+    let types = |all: &[Occurrence]| distinct(all.iter().map(|one| one.types.clone()));
     let mut changes = Vec::new();
     if names(before) != names(after) {
         changes.push(("rewritten", format!("rewritten as {}", kinds(after))));
@@ -134,7 +133,7 @@ pub fn changes(before: &[Sighting], after: &[Sighting]) -> Vec<Change> {
 }
 
 /// Why nothing in `module` carries `number` any more.
-pub fn disappearance(module: &Module, number: usize, before: &[Sighting]) -> Change {
+pub(super) fn disappearance(module: &Module, number: usize, before: &[Occurrence]) -> Change {
     let all_ops =
         || module.bodies().flat_map(|(_, ir)| ir.nested(ir.root()).map(move |op| (ir, op)));
     let is_inlined = |&(ir, op): &(&Body, Op)| {
@@ -164,7 +163,7 @@ pub fn disappearance(module: &Module, number: usize, before: &[Sighting]) -> Cha
     while let Some(inner) = flow::inner(ir, value) {
         value = inner;
     }
-    let site = Site::of_value(ir, value);
+    let site = Sites::of(ir).of_value(value);
     match ir.defining_op(value) {
         Some(op) if ir.name(op) == before[0].name => ("merged", format!("merged with {site}")),
         Some(op) if ir.has_trait(op, Traits::CONSTANT) => {
@@ -177,9 +176,11 @@ pub fn disappearance(module: &Module, number: usize, before: &[Sighting]) -> Cha
     }
 }
 
-fn kinds(all: &[Sighting]) -> String {
+fn kinds(all: &[Occurrence]) -> String {
     let mut counts: IndexMap<&str, usize> = IndexMap::default();
-    all.iter().for_each(|one| *counts.entry(one.name).or_default() += 1);
+    for one in all.iter() {
+        *counts.entry(one.name).or_default() += 1;
+    }
     let each =
         counts.iter().map(
             |(name, &count)| if count > 1 { format!("{count} x {name}") } else { name.to_string() },
@@ -187,11 +188,11 @@ fn kinds(all: &[Sighting]) -> String {
     printable(&Vec::from_iter(each).join(", "))
 }
 
-fn places(all: &[Sighting]) -> String {
+fn places(all: &[Occurrence]) -> String {
     distinct(all.iter().map(|one| one.place.clone()))
 }
 
-fn devices(all: &[Sighting]) -> String {
+fn devices(all: &[Occurrence]) -> String {
     distinct(all.iter().filter_map(|one| one.device.clone()))
 }
 
