@@ -1,8 +1,8 @@
 //! Steps that call new functions: calls, `If`, `Case` and `While`.
 
 use crate::function::Kind::{self, Bool, Int, Variable};
-use crate::function::{Function, Node, Place, Value};
-use crate::{Maker, join};
+use crate::function::{Function, Node, Place, Value, join};
+use crate::maker::Maker;
 
 /// A finished function.
 struct Callee {
@@ -13,7 +13,7 @@ struct Callee {
 type Fill<'a> = &'a dyn Fn(&mut Maker, &mut Function, &[Value]) -> Vec<Value>;
 
 impl Maker {
-    pub fn call_or_control_flow(&mut self, f: &mut Function) {
+    pub(crate) fn call_or_control_flow(&mut self, f: &mut Function) {
         match self.dice.below(10) {
             0..3 => self.call(f, f.place, ""),
             3..6 => self.branch(f, "If"),
@@ -23,12 +23,12 @@ impl Maker {
     }
 
     /// A call that XLA must compile.
-    pub fn compiled_call(&mut self, f: &mut Function) {
+    pub(crate) fn compiled_call(&mut self, f: &mut Function) {
         self.call(f, Place::Compiled, ", _XlaMustCompile = true");
     }
 
     /// A loop on the host with a cluster in it.
-    pub fn host_loop(&mut self, f: &mut Function) {
+    pub(crate) fn host_loop(&mut self, f: &mut Function) {
         self.repeat(f, true);
     }
 
@@ -117,21 +117,24 @@ impl Maker {
         });
         // What comes out of the loop is the same variable as went in.
         let first = f.pool.len() - inputs.len();
-        f.pool[first..]
-            .iter_mut()
-            .zip(&inputs)
-            .for_each(|(result, input)| result.roots.clone_from(&input.roots));
+        for (result, input) in f.pool[first..].iter_mut().zip(&inputs) {
+            result.roots.clone_from(&input.roots);
+        }
     }
 
     /// A few values, and a few variables of which no two are the same.
     fn inputs(&mut self, f: &mut Function) -> Vec<Value> {
         let mut inputs = Vec::from_iter((0..self.dice.between(0, 3)).map(|_| self.any_value(f)));
-        inputs.extend(self.distinct_variables(f).into_iter().filter(|_| self.dice.percent(60)));
+        for variable in self.distinct_variables(f) {
+            if self.dice.percent(60) {
+                inputs.push(variable);
+            }
+        }
         inputs
     }
 
     /// One value from the pool for each variable.
-    pub fn distinct_variables(&mut self, f: &Function) -> Vec<Value> {
+    pub(crate) fn distinct_variables(&mut self, f: &Function) -> Vec<Value> {
         let mut chosen: Vec<Value> = Vec::new();
         for variable in f.values(Variable) {
             match chosen.iter_mut().find(|other| other.roots == variable.roots) {

@@ -1,8 +1,8 @@
 //! TPU clusters, marked as `tf.tpu.replicate` marks them.
 
 use crate::function::Kind::{Matrix, Other, Variable};
-use crate::function::{Function, Node, Place, Value};
-use crate::{Maker, join};
+use crate::function::{Function, Node, Place, Value, join};
+use crate::maker::Maker;
 
 /// Four chips in a square, with two cores each.
 const TOPOLOGY: &str = r"\0A\04\02\02\01\02\10\01\18\08\22 \00\00\00\00\00\00\00\01\01\00\00\00\01\00\00\01\00\01\00\00\00\01\00\01\01\01\00\00\01\01\00\01";
@@ -19,7 +19,7 @@ struct Shape {
 }
 
 impl Maker {
-    pub fn cluster(&mut self, f: &mut Function) {
+    pub(crate) fn cluster(&mut self, f: &mut Function) {
         let (replicas, cores) = (self.dice.pick(&[1, 2, 2, 4]), self.dice.pick(&[1, 1, 2]));
         let shape = Shape { replicas, cores, is_spmd: cores > 1 && self.dice.percent(80) };
         let name = self.name("cluster");
@@ -82,7 +82,7 @@ impl Maker {
              step_marker_location = \"STEP_MARK_AT_ENTRY\", topology = \"{}\", \
              use_spmd_for_xla_partitioning = {is_spmd}, use_tpu = true",
             self.dice.percent(90),
-            join(coordinates.filter(|_| is_assigned)),
+            if is_assigned { join(coordinates) } else { String::new() },
             if is_assigned { TOPOLOGY } else { "" },
         );
         f.add(Node { op: "TPUReplicateMetadata", attrs: &attrs, ..Node::default() });

@@ -1,11 +1,10 @@
 //! A function under construction: a list of nodes, and its text as a graph.
 
-use crate::join;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a value holds when the program runs. Its type may say less.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     Matrix,
     Float,
     Int,
@@ -17,7 +16,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub fn ty(self) -> &'static str {
+    pub(crate) fn ty(self) -> &'static str {
         match self {
             Kind::Matrix => "tensor<4x4xf32>",
             Kind::Float => "tensor<f32>",
@@ -28,7 +27,7 @@ impl Kind {
         }
     }
 
-    pub fn unranked_ty(self) -> &'static str {
+    pub(crate) fn unranked_ty(self) -> &'static str {
         match self {
             Kind::Matrix | Kind::Float => "tensor<*xf32>",
             Kind::Int => "tensor<*xi32>",
@@ -40,7 +39,7 @@ impl Kind {
 }
 
 #[derive(Clone)]
-pub struct Value {
+pub(crate) struct Value {
     pub name: String,
     pub kind: Kind,
     pub ty: String,
@@ -50,14 +49,14 @@ pub struct Value {
 
 /// Where a function's ops run.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub(crate) enum Place {
     Host,
     Tpu,
     /// Compiled by XLA for the CPU.
     Compiled,
 }
 
-pub struct Function {
+pub(crate) struct Function {
     pub name: String,
     pub place: Place,
     /// How many calls lie between it and `@main`.
@@ -78,7 +77,7 @@ pub struct Function {
 
 /// An op to add.
 #[derive(Default)]
-pub struct Node<'a> {
+pub(crate) struct Node<'a> {
     pub op: &'a str,
     pub operands: &'a [Value],
     pub attrs: &'a str,
@@ -89,7 +88,7 @@ pub struct Node<'a> {
 }
 
 impl Function {
-    pub fn new(name: String, place: Place, depth: usize) -> Function {
+    pub(crate) fn new(name: String, place: Place, depth: usize) -> Function {
         let (pool, marks, args, nodes, last_effects, fetched) = Default::default();
         Function {
             name,
@@ -105,7 +104,7 @@ impl Function {
         }
     }
 
-    pub fn add_arg(&mut self, kind: Kind, ty: String) -> Value {
+    pub(crate) fn add_arg(&mut self, kind: Kind, ty: String) -> Value {
         let name = format!("%a{}", self.args.len());
         let roots = Vec::from_iter((kind == Kind::Variable).then(|| name.clone()));
         let value = Value { name, kind, ty, roots };
@@ -114,12 +113,12 @@ impl Function {
         value
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.nodes.len()
     }
 
     /// Adds `node`, after the last effect on anything that it touches. Its results join the pool.
-    pub fn add(&mut self, node: Node<'_>) -> Vec<Value> {
+    pub(crate) fn add(&mut self, node: Node<'_>) -> Vec<Value> {
         let index = self.nodes.len();
         let roots = Vec::from_iter(node.operands.iter().flat_map(|value| value.roots.clone()));
         let mut controls = BTreeSet::from_iter(node.after);
@@ -163,7 +162,7 @@ impl Function {
     }
 
     /// The function's text, given what it returns.
-    pub fn text(&self, results: &[Value]) -> String {
+    pub(crate) fn text(&self, results: &[Value]) -> String {
         let is_main = self.depth == 0;
         let arg = |value: &Value| match is_main {
             true => format!(
@@ -209,7 +208,7 @@ impl Function {
         )
     }
 
-    pub fn is_stateful(&self) -> bool {
+    pub(crate) fn is_stateful(&self) -> bool {
         !self.fetched.is_empty()
     }
 }
@@ -228,4 +227,8 @@ fn types(values: &[Value]) -> String {
 
 fn typed(values: &[Value]) -> String {
     if values.is_empty() { String::new() } else { format!("{} : {}", names(values), types(values)) }
+}
+
+pub(crate) fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
 }

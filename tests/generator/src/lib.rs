@@ -13,27 +13,14 @@ pub mod checks;
 mod cluster;
 mod dice;
 mod function;
+mod maker;
 mod ops;
 
 pub use dice::Dice;
+pub use maker::Target;
 
-use function::{Function, Kind, Place};
-
-/// Which bridge a program is made for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
-    /// It has TPU clusters.
-    Tpu,
-    /// It may have calls that XLA must compile for a CPU.
-    Cpu,
-}
-
-impl Target {
-    /// The target of the program with this seed.
-    pub fn of(seed: u64) -> Target {
-        if seed % 4 == 3 { Target::Cpu } else { Target::Tpu }
-    }
-}
+use function::{Function, Kind, Place, join};
+use maker::Maker;
 
 /// The MLIR text of a module whose functions are graphs, as TensorFlow's importer makes them.
 ///
@@ -54,19 +41,6 @@ pub fn program(seed: u64) -> String {
         join(tpus),
         maker.functions.concat()
     )
-}
-
-/// What all the functions of one program share.
-struct Maker {
-    dice: Dice,
-    target: Target,
-    /// The greatest number of steps in a row. A step is one op or a few.
-    size: usize,
-    /// How many of a hundred results have no rank.
-    unranked: usize,
-    /// The text of each finished function but `@main`.
-    functions: Vec<String>,
-    names: usize,
 }
 
 impl Maker {
@@ -92,14 +66,4 @@ impl Maker {
         let results = Vec::from_iter((0..self.dice.between(0, 3)).map(|_| self.any_value(&mut f)));
         f.text(&results)
     }
-
-    /// A name that no other call returns.
-    fn name(&mut self, stem: &str) -> String {
-        self.names += 1;
-        format!("{stem}_{}", self.names)
-    }
-}
-
-fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
 }

@@ -1,14 +1,14 @@
 //! Single steps: arithmetic, accesses to variables, and ops that only the host can run.
 
 use crate::function::Kind::{self, Bool, Float, Int, Matrix, Other, Variable};
-use crate::function::{Function, Node, Place, Value};
-use crate::{Maker, join};
+use crate::function::{Function, Node, Place, Value, join};
+use crate::maker::Maker;
 
 const STRING: Kind = Other("tensor<!tf_type.string>");
 
 impl Maker {
     /// Adds up to `most` steps.
-    pub fn steps(&mut self, f: &mut Function, most: usize) {
+    pub(crate) fn steps(&mut self, f: &mut Function, most: usize) {
         for _ in 0..self.dice.between(0, most) {
             match self.dice.below(100) {
                 0..50 => self.marked_at_times(f, Self::arithmetic),
@@ -143,13 +143,13 @@ impl Maker {
     }
 
     /// A value of any kind that a function can return.
-    pub fn any_value(&mut self, f: &mut Function) -> Value {
+    pub(crate) fn any_value(&mut self, f: &mut Function) -> Value {
         let kind = self.dice.pick(&[Matrix, Matrix, Matrix, Float, Int, Bool]);
         self.value(f, kind)
     }
 
     /// A value from the pool, most often a recent one, or else a new constant.
-    pub fn value(&mut self, f: &mut Function, kind: Kind) -> Value {
+    pub(crate) fn value(&mut self, f: &mut Function, kind: Kind) -> Value {
         let values = f.values(kind);
         if !values.is_empty() && self.dice.percent(88) {
             let index = self.dice.below(values.len()).max(self.dice.below(values.len()));
@@ -166,14 +166,14 @@ impl Maker {
         self.literal(f, &text, kind)
     }
 
-    pub fn literal(&mut self, f: &mut Function, text: &str, kind: Kind) -> Value {
+    pub(crate) fn literal(&mut self, f: &mut Function, text: &str, kind: Kind) -> Value {
         let attrs = format!("value = dense<{text}> : {}", kind.ty());
         f.add(Node { op: "Const", attrs: &attrs, results: &[(kind, kind.ty())], ..Node::default() })
             .remove(0)
     }
 
     /// Adds an op with one result and no effects.
-    pub fn op(
+    pub(crate) fn op(
         &mut self,
         f: &mut Function,
         op: &str,
@@ -184,7 +184,7 @@ impl Maker {
         self.ops(f, op, operands, attrs, &[kind]).remove(0)
     }
 
-    pub fn ops(
+    pub(crate) fn ops(
         &mut self,
         f: &mut Function,
         op: &str,
@@ -195,7 +195,7 @@ impl Maker {
         self.node(f, Node { op, operands, attrs, ..Node::default() }, kinds)
     }
 
-    pub fn effect(
+    pub(crate) fn effect(
         &mut self,
         f: &mut Function,
         op: &str,
@@ -207,7 +207,7 @@ impl Maker {
     }
 
     /// Adds `node` with results of `kinds`, and now and then a needless control edge.
-    pub fn node(&mut self, f: &mut Function, node: Node<'_>, kinds: &[Kind]) -> Vec<Value> {
+    pub(crate) fn node(&mut self, f: &mut Function, node: Node<'_>, kinds: &[Kind]) -> Vec<Value> {
         let is_unranked = self.dice.percent(self.unranked);
         let typed = |&kind: &Kind| (kind, if is_unranked { kind.unranked_ty() } else { kind.ty() });
         let results = Vec::from_iter(kinds.iter().map(typed));
@@ -219,7 +219,7 @@ impl Maker {
 }
 
 impl Function {
-    pub fn values(&self, kind: Kind) -> Vec<Value> {
+    pub(crate) fn values(&self, kind: Kind) -> Vec<Value> {
         self.pool.iter().filter(|value| value.kind == kind).cloned().collect()
     }
 }

@@ -33,7 +33,9 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
         for block in blocks {
             for (device, members) in groups(ir, block, &effects[func]) {
                 gather(ir, &members, &effects[func], |b| Launch::build(b, device, |_| []))?;
-                members.into_iter().for_each(|op| _ = ir.remove_attr(op, keys::DEVICE));
+                for op in members {
+                    ir.remove_attr(op, keys::DEVICE);
+                }
             }
         }
     }
@@ -72,7 +74,7 @@ fn groups(ir: &Body, block: Block, effects: &FunctionEffects) -> Vec<(Bytes, Vec
 
         // An op that cannot do without its `device` is placed already.
         let is_placed = ir.def(op).properties().contains(&keys::DEVICE);
-        let device = assigned_device(ir, op).filter(|_| !is_placed);
+        let device = if is_placed { None } else { assigned_device(ir, op) };
         let mut own = Group::default();
         if let Some(device) = device {
             own = std::mem::take(open.entry(device).or_default());

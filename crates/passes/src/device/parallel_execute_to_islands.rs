@@ -66,7 +66,9 @@ fn takes_over_a_variable(ir: &Body, parallel: ParallelExecute, holders: &mut Hol
     }
     let is_taken_over =
         uses.iter().any(|(key, bit)| holders.get(key).is_some_and(|held| held & !bit != 0));
-    uses.into_iter().for_each(|(key, bit)| *holders.entry(key).or_default() |= bit);
+    for (key, bit) in uses {
+        *holders.entry(key).or_default() |= bit;
+    }
     is_taken_over
 }
 

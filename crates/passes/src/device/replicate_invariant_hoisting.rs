@@ -12,7 +12,7 @@
 
 use crate::prelude::*;
 use atoll_dialect_device::{Launch, Replicate};
-use atoll_dialect_tf::ops::ReadVariable;
+use atoll_dialect_tf::ops::{ReadVariable, Shape, VariableShape};
 use atoll_dialect_tpu::ops::DeviceOrdinalPlaceholder;
 
 /// `--tf-replicate-invariant-op-hoisting`.
@@ -24,7 +24,7 @@ pub static REPLICATE_INVARIANT_HOISTING: Pass = Pass::per_function(
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     for replicate in ir.snapshot::<Replicate>() {
-        let shapes: Vec<Op> = ir.nested(replicate).filter(|&op| ir.is(op, Tf::Shape)).collect();
+        let shapes: Vec<Shape> = ir.nested(replicate).filter_map(|op| ir.cast(op)).collect();
         for shape in shapes {
             let launch = ir.enclosing::<Launch>(shape);
             if !launch.is_some_and(|launch| is_on_alias(ir, launch.op(), replicate)) {
@@ -40,18 +40,18 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     Ok(())
 }
 
-fn take_shape_of_first_replica(ir: &mut Body, shape: Op, replicate: Replicate) {
+fn take_shape_of_first_replica(ir: &mut Body, shape: Shape, replicate: Replicate) {
     let first = |value| {
         (ir.owner(value) == Owner::Block(ir.body(replicate)))
             .then(|| replicate.replica_operand(ir, ir.index_of(value), 0))
     };
-    let &[input] = ir.operands(shape) else { return };
+    let input = shape.input(ir);
     let read = ir.defined_by::<ReadVariable>(input);
     if let Some(tensor) = first(input) {
-        ir.set_operand(shape, 0, tensor);
+        shape.set_input(ir, tensor);
     } else if let Some(variable) = read.and_then(|read| first(read.resource(ir))) {
-        let types = ir.result_types(shape);
-        let new = ir.before(shape).op(Tf::VariableShape, &[variable], &types, Dict::EMPTY);
+        let ty = ir.ty(shape.output(ir));
+        let new = VariableShape::build(&mut ir.before(shape), variable, ty);
         ir.replace_with_op(shape, new);
     }
 }

@@ -143,11 +143,15 @@ impl Expansion {
         let copies: Vec<Op> =
             self.ops.iter().map(|op| op.copy(ir, replica, ids.as_ref(), map)).collect();
         let outputs: Vec<Value> = returned.iter().map(|&value| map.get_or_same(value)).collect();
-        types.iter_mut().zip(&outputs).for_each(|(ty, &output)| *ty = ir.ty(output));
+        for (ty, &output) in types.iter_mut().zip(&outputs) {
+            *ty = ir.ty(output);
+        }
         types.push(control_type());
         let island = ir.before(self.island).op(Island::DEF, &self.controls, &types, Dict::EMPTY);
         let (block, end) = (ir.add_body(island, &[]), ir.terminator(self.replicate));
-        copies.into_iter().for_each(|copy| ir.move_to(copy, Position::End(block)));
+        for copy in copies {
+            ir.move_to(copy, Position::End(block));
+        }
         let end = Yield::build(&mut ir.at_end(block).located_as(end), &outputs);
         if let Some(ids) = ids {
             ir.set_attr(end, keys::PARALLEL_EXECUTION_IDS, ids);

@@ -11,8 +11,9 @@
 
 use crate::prelude::*;
 use atoll_dialect_device::{Cluster, Launch, Replicate};
-use atoll_dialect_tf::{attrs, ops::Const};
-use atoll_dialect_tpu::{Devices, host_alias};
+use atoll_dialect_tf::attrs;
+use atoll_dialect_tf::ops::{Const, Identity, WithAttrs, XlaAllReduce};
+use atoll_dialect_tpu::{Devices, host_alias, ops::DummyInput};
 
 /// `--tf-xla-broadcast`.
 pub static XLA_BROADCAST: Pass = Pass::per_function(
@@ -79,12 +80,15 @@ fn add_inputs(
     let mut args = Vec::new();
     for &value in values {
         let (ty, loc) = (ir.ty(value), ir.value_loc(value).clone());
-        let attrs = marker().with("shape", attrs::shape(ty.shape()));
+
         let mut b = ir.before(replicate).located(loc.clone());
         let mut zeros = vec![None; hosts.len()];
         replicated.push(value);
         for &host in hosts.iter().skip(1) {
-            let zero = || b.value(Tf::TPUDummyInput, &[], ty, attrs.clone());
+            let zero = || {
+                let zero = DummyInput::build(&mut b, ty, attrs::shape(ty.shape()));
+                zero.with_attrs(&mut b, &marker()).output(&b)
+            };
             replicated.push(*zeros[host].get_or_insert_with(zero));
         }
         args.push(ir.insert_arg(block, first + args.len(), ty, loc));
@@ -97,7 +101,7 @@ fn add_inputs(
 fn all_reduce(ir: &mut Body, cluster: Cluster, first: Op, input: Value, replicas: usize) -> Value {
     let (ty, loc) = (ir.ty(input), ir.value_loc(input).clone());
     let launch = Launch::build(&mut ir.before(cluster).located(loc.clone()), host_alias(0), |b| {
-        [b.value(Tf::Identity, &[input], ty, marker())]
+        [Identity::build_as(b, input, ty).with_attrs(b, &marker()).output(b)]
     });
     ir.set_attr(launch, keys::ICI_WEIGHT_DISTRIBUTION, true);
     let on_host = ir.result(launch, 0);
@@ -105,6 +109,5 @@ fn all_reduce(ir: &mut Body, cluster: Cluster, first: Op, input: Value, replicas
     let mut b = ir.before(first).located(loc);
     let all = Dense::from_ints(Type::tensor(&[1, replicas as i64], Type::I32), 0..replicas as i64);
     let group = Const::build(&mut b, all);
-    let attrs = dict! { "mode" => "CrossReplica", "reduce_op" => "Add" };
-    b.value(Tf::XlaAllReduce, &[on_host, group], ty, attrs)
+    XlaAllReduce::build(&mut b, on_host, group, ty, "Add", "CrossReplica").output(&b)
 }

@@ -34,7 +34,7 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     while let Some(func) = queue.pop_front() {
         let (ir, mut compiled, mut plain) = (&module[func], Vec::new(), Vec::new());
         for op in ir.all_ops() {
-            if ir.is(op, Tf::PartitionedCall) || ir.is(op, Tf::StatefulPartitionedCall) {
+            if matches!(Tf::of(ir, op), Some(Tf::PartitionedCall | Tf::StatefulPartitionedCall)) {
                 if ir.has_attr(op, keys::COMPILE_DEVICE_TYPE) {
                     compiled.push(op);
                     continue;
@@ -48,7 +48,9 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
                 ir.attrs(op).iter().filter_map(|(_, attr)| module.lookup(attr.as_symbol()?));
             queue.extend(callees.filter(|&callee| seen.insert(callee)));
         }
-        compiled.into_iter().for_each(|call| wrap_in_cluster(&mut module[func], call));
+        for call in compiled {
+            wrap_in_cluster(&mut module[func], call);
+        }
         // The runtime places and partitions what such a call runs, so it must stay a call.
         for callee in plain {
             let ir = &mut module[callee];

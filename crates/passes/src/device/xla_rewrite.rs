@@ -7,7 +7,7 @@
 
 use crate::prelude::*;
 use atoll_dialect_device::{ClusterFunc, FUNC};
-use atoll_ir_core::ops::OPERAND_SEGMENT_SIZES;
+use atoll_dialect_tf::ops::{WithAttrs, XlaLaunch};
 
 /// `--tf-xla-rewrite`.
 pub static XLA_REWRITE: Pass = Pass::per_module(
@@ -24,20 +24,20 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
             launch(&mut module[func], call);
         }
     }
-    callees.into_iter().for_each(|callee| take_resources_last(&mut module[callee]));
+    for callee in callees {
+        take_resources_last(&mut module[callee]);
+    }
     Ok(())
 }
 
 fn launch(ir: &mut Body, call: ClusterFunc) {
     let (resources, tensors): (Vec<Value>, Vec<Value>) =
         ir.operands(call).iter().partition(|&&value| types::is_resource(ir.ty(value)));
-    let sizes = [0, tensors.len() as i64, resources.len() as i64];
-    let attrs = super::shared::placement_attrs(ir, call.op()).merged(&dict! {
-        "function" => Attr::symbol(call.callee(ir)),
-        OPERAND_SEGMENT_SIZES => Attr::dense_array(Type::I32, &sizes),
-    });
-    let types = ir.result_types(call);
-    let launch = ir.before(call).op(Tf::XlaLaunch, &[tensors, resources].concat(), &types, attrs);
+    let (types, function) = (ir.result_types(call), Attr::symbol(call.callee(ir)));
+    let placement = super::shared::placement_attrs(ir, call.op());
+    let launch =
+        XlaLaunch::build(&mut ir.before(call), &[], &tensors, &resources, &types, function);
+    launch.with_attrs(ir, &placement);
     ir.replace_with_op(call, launch);
 }
 

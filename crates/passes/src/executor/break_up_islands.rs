@@ -73,7 +73,9 @@ fn break_up(ir: &mut Body, island: Island, effects: &FunctionEffects, waits: &mu
     for op in ops {
         let mut inputs: Vec<Value> =
             effects.predecessors(op).iter().map(|op| controls[op]).collect();
-        inputs.extend(start.filter(|_| sources.contains(&op)));
+        if sources.contains(&op) {
+            inputs.extend(start);
+        }
         let control = Island::wrap(&mut ir.before(island), &inputs, op).control(ir);
         controls.insert(op, control);
 

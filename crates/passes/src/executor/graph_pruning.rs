@@ -62,14 +62,14 @@ fn live_nodes(ir: &Body, graph: Graph, must_stay: impl Fn(Op) -> bool) -> Handle
         passed.push(current);
         while let Some(node) = passed.pop() {
             let sink = ir.cast::<NextIterationSource>(node).and_then(|source| source.sink(ir));
-            let mut reach = |input: Op| {
+            for input in producers(ir, node).chain(sink.map(View::op)) {
                 if !live.contains(input) {
                     live.insert(input, ());
-                    passed.extend(ir.is_before(current, input).then_some(input));
+                    if ir.is_before(current, input) {
+                        passed.push(input);
+                    }
                 }
-            };
-            producers(ir, node).for_each(&mut reach);
-            sink.into_iter().map(View::op).for_each(reach);
+            }
         }
     }
     live

@@ -72,7 +72,9 @@ impl Groups {
             let first = self.places(users, anchor).min_by_key(|&node| ir.order_key(node));
             match self.target(first, &islands) {
                 Some(group) => {
-                    islands.into_iter().rev().for_each(|island| group.push_front(island))
+                    for island in islands.into_iter().rev() {
+                        group.push_front(island);
+                    }
                 }
                 None => drop(self.members.insert(anchor, islands)),
             }

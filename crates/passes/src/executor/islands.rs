@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use atoll_dialect_executor::{Graph, Island};
+use atoll_dialect_tf::ops::{Identity, IdentityN, NoOp};
 
 /// The graph that is all of the function's body.
 pub(super) fn only_graph(ir: &Body) -> Result<Graph> {
@@ -35,12 +36,12 @@ pub(crate) fn fill_if_empty(ir: &mut Body, island: Island) -> Result {
         let message = format!("has no op and passes on a `{ty}`, which `tf.Identity` cannot take");
         return Err(ir.error(island, message).help("every value of a graph must be a tensor"));
     }
-    let kind = match values.len() {
-        0 => Tf::NoOp,
-        1 => Tf::Identity,
-        _ => Tf::IdentityN,
+    let mut b = ir.before(end).located_as(island);
+    let op = match *values {
+        [] => NoOp::build(&mut b).op(),
+        [value] => Identity::build_as(&mut b, value, types[0]).op(),
+        _ => IdentityN::build(&mut b, &values, &types).op(),
     };
-    let op = ir.before(end).located_as(island).op(kind, &values, &types, Dict::EMPTY);
     let results = ir.results(op).to_vec();
     ir.set_operands(end, &results);
     Ok(())

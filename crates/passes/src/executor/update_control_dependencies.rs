@@ -62,7 +62,9 @@ fn update(ir: &mut Body, graph: Graph, effects: &FunctionEffects) {
         if controls != control_inputs(ir, node) {
             let data = data_inputs(ir, node).len();
             ir.retain_operands(node, |index, _| index < data);
-            controls.iter().for_each(|&control| ir.push_operand(node, control));
+            for &control in controls.iter() {
+                ir.push_operand(node, control);
+            }
         }
     }
 }

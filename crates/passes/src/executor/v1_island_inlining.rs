@@ -37,10 +37,14 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         }
     }
     let mut referenced = HashSet::new();
-    nested.bodies().for_each(|(_, ir)| referenced.extend(nested.referenced_funcs(ir)));
+    for (_, ir) in nested.bodies() {
+        referenced.extend(nested.referenced_funcs(ir));
+    }
     module.map_symbols(&mut |symbol| {
-        let is_nested = symbol.root() == NESTED_MODULE;
-        referenced.insert(nested.lookup(symbol.leaf()).filter(|_| is_nested)?);
+        if symbol.root() != NESTED_MODULE {
+            return None;
+        }
+        referenced.insert(nested.lookup(symbol.leaf())?);
         Some(Attr::symbol(symbol.leaf().clone()))
     });
     for func in nested.funcs() {
@@ -69,7 +73,10 @@ fn rename_clashes(nested: &mut Module, outer: &mut Module) {
     }
     nested.map_symbols(&mut |symbol| renamed.get(symbol.root()).cloned().map(Attr::symbol));
     outer.map_symbols(&mut |symbol| {
-        let name = renamed.get(symbol.leaf()).filter(|_| symbol.root() == NESTED_MODULE)?;
+        if symbol.root() != NESTED_MODULE {
+            return None;
+        }
+        let name = renamed.get(symbol.leaf())?;
         Some(Attr::Symbol(atoll_ir_core::SymbolRef::new(symbol.root().clone(), [name.clone()])))
     });
 }
@@ -78,7 +85,7 @@ fn inline(ir: &mut Body, call: Op, callee: &Body) -> Result {
     let (inputs, results) = (ir.operands(call).to_vec(), ir.result_types(call));
     let fits =
         callee.func_inputs().len() == inputs.len() && callee.func_results().len() == results.len();
-    let Some(block) = callee.single_block().filter(|_| fits) else {
+    let (Some(block), true) = (callee.single_block(), fits) else {
         return Err(ir
             .error(
                 call,

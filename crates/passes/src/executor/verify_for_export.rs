@@ -22,8 +22,13 @@ pub static VERIFY_FOR_EXPORT: Pass = Pass::per_module(
 );
 
 fn run(module: &mut Module) -> Result {
-    module.bodies().try_for_each(|(_, ir)| check(ir))?;
-    module.nested_modules_mut().into_iter().try_for_each(run)
+    for (_, ir) in module.bodies() {
+        check(ir)?;
+    }
+    for nested in module.nested_modules_mut() {
+        run(nested)?;
+    }
+    Ok(())
 }
 
 fn check(ir: &Body) -> Result {
@@ -39,6 +44,8 @@ fn check(ir: &Body) -> Result {
     if ir.ops_without_terminator(block).nth(1).is_some() {
         return Err(stray(ir.root()));
     }
-    let mut islands = graph.nodes(ir).filter_map(|node| ir.cast::<Island>(node));
-    islands.try_for_each(|island| only_op(ir, island).map(drop))
+    for island in graph.nodes(ir).filter_map(|node| ir.cast::<Island>(node)) {
+        only_op(ir, island)?;
+    }
+    Ok(())
 }

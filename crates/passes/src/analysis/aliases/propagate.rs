@@ -1,7 +1,7 @@
 //! Gives each handle of a function its set of resources, in one walk.
 
 use super::forwarding::{Forwarding, is_wrapper};
-use super::{FunctionAliases, ResourceId, UNKNOWN, makes_new_resource};
+use super::sets::{FunctionAliases, ResourceId, UNKNOWN, makes_new_resource};
 use crate::analysis::callees::callee_name;
 use crate::prelude::*;
 use atoll_dialect_device::Replicate;

@@ -1,7 +1,7 @@
 //! Finds the resources that each op of a function reads and writes.
 
+use super::resource::{Resource, ResourceAccess};
 use super::summaries::{Summaries, has_effects_of_regions};
-use super::{Resource, ResourceAccess};
 use crate::analysis::FunctionAliases;
 use crate::analysis::aliases::{ResourceId, Role};
 use crate::prelude::*;
@@ -160,7 +160,9 @@ impl<'a, 'm> Collector<'a, 'm> {
         match self.aliases.ids(handle) {
             Some(mut ids) => {
                 // Keras reads a variable once for each replica, which must not cost their square.
-                if let Some(known) = self.unshadowed.as_mut().filter(|_| ids.len() > 1) {
+                if ids.len() > 1
+                    && let Some(known) = &mut self.unshadowed
+                {
                     let is_own = |id: &ResourceId| self.roles[id.index()] != Role::Shadow;
                     ids = known
                         .entry(ids.as_ptr())
@@ -208,25 +210,4 @@ impl From<Packed> for ResourceAccess {
         };
         ResourceAccess { resource, is_read_only: bits & 1 != 0 }
     }
-}
-
-impl ResourceAccess {
-    pub(super) const ANYTHING: Self =
-        ResourceAccess { resource: Resource::Unknown, is_read_only: false };
-}
-
-#[test]
-fn one_resource_stands_for_the_copies_behind_a_replicated_input() {
-    let text = br#"!t = tensor<f32>
-      !r = tensor<!tf_type.resource<!t>>
-      func.func @main(%v: !r, %w: !r, %x: !t) {
-        %all = "tf.TPUReplicatedInput"(%v, %w) : (!r, !r) -> !r
-        %0 = "tf.ReadVariableOp"(%all) : (!r) -> !t
-        "tf.AssignVariableOp"(%all, %x) : (!r, !t) -> ()
-        return
-      }"#;
-    let module = atoll_ir_core::parse_module(text, "test.mlir", &crate::registry()).unwrap();
-    let (effects, main) = (super::SideEffects::new(&module), module.funcs()[0]);
-    let read = module[main].snapshot_of(&[Tf::ReadVariableOp])[0];
-    assert_eq!(effects[main].accesses(read).len(), 1);
 }

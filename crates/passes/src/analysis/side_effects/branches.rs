@@ -30,11 +30,15 @@ impl<'a> Branches<'a> {
         let switched = old.iter().filter(is_switched).count();
         // Of the groups whose branch changes, all but the outermost end and start again.
         let restarted = switched.saturating_sub(1);
-        (0..left + restarted).for_each(|_| history.join());
+        for _ in 0..left + restarted {
+            history.join();
+        }
         if switched > 0 {
             history.next_branch();
         }
-        (0..entered + restarted).for_each(|_| history.fork());
+        for _ in 0..entered + restarted {
+            history.fork();
+        }
     }
 }
 

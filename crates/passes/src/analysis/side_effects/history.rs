@@ -3,7 +3,7 @@
 //! Parallel branches each start from the state at their fork. Rather than copy that state, a branch
 //! notes the old value of what it changes, so that it costs only as much as it touches.
 
-use super::{Resource, ResourceAccess};
+use super::resource::{Resource, ResourceAccess};
 use crate::prelude::*;
 use atoll_dialect_executor::Fetch;
 use smallvec::SmallVec;
@@ -67,7 +67,9 @@ impl History {
     ) {
         for &ResourceAccess { resource, is_read_only } in accesses {
             let (epoch, unknown_reads) = (self.epoch, self.unknown_reads);
-            self.unknown.iter_mut().for_each(|unknown| unknown.settle(epoch));
+            if let Some(unknown) = &mut self.unknown {
+                unknown.settle(epoch);
+            }
             let unknown = self.unknown.as_ref();
             // An edge from the unknown resource is left out when another edge implies it.
             let mut is_implied = matches!(resource, Resource::Channel(_));
@@ -79,7 +81,9 @@ impl History {
             };
             match resource {
                 Resource::Unknown => {
-                    self.others.values_mut().for_each(&mut follow);
+                    for latest in self.others.values_mut() {
+                        follow(latest);
+                    }
                     if ir.isa::<Fetch>(op) {
                         // Channels do not follow the unknown resource, so they imply no edge.
                         for latest in self.channels.values_mut() {
@@ -89,11 +93,19 @@ impl History {
                     }
                 }
                 Resource::Channel(_) => {
-                    self.channels.get_mut(&resource).into_iter().for_each(follow)
+                    if let Some(latest) = self.channels.get_mut(&resource) {
+                        follow(latest);
+                    }
                 }
-                _ => self.others.get_mut(&resource).into_iter().for_each(follow),
+                _ => {
+                    if let Some(latest) = self.others.get_mut(&resource) {
+                        follow(latest);
+                    }
+                }
             }
-            if let Some(unknown) = unknown.filter(|_| !is_implied) {
+            if let Some(unknown) = unknown
+                && !is_implied
+            {
                 unknown.add_conflicts(is_read_only, found);
             }
             self.update(op, resource, is_read_only);
@@ -138,7 +150,9 @@ impl History {
         let Some(mut fork) = self.forks.pop() else { return };
         for (resource, old) in fork.undo.drain(..) {
             let (ends, changes) = fork.ends.entry(resource).or_default();
-            self.replace(resource, old).inspect(|end| ends.also_follow(end));
+            if let Some(end) = self.replace(resource, old) {
+                ends.also_follow(&end);
+            }
             *changes += 1;
         }
         fork.finished += 1;
@@ -150,8 +164,10 @@ impl History {
         self.next_branch();
         let Some(fork) = self.forks.pop() else { return };
         for (resource, (mut latest, changes)) in fork.ends {
-            if changes < fork.finished {
-                self.get(resource).inspect(|at_fork| latest.also_follow(at_fork));
+            if changes < fork.finished
+                && let Some(at_fork) = self.get(resource)
+            {
+                latest.also_follow(at_fork);
             }
             self.save(resource);
             latest.epoch = self.epoch;

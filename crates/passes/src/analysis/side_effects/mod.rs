@@ -15,15 +15,19 @@
 mod accesses;
 mod branches;
 mod history;
+mod resource;
 mod summaries;
 
+pub(crate) use resource::Resource;
+
+use super::ResourceAliases;
 use super::callees::{callee_names, callees_first};
-use super::{ResourceAliases, ResourceId};
 use crate::prelude::*;
 use accesses::Collector;
 use atoll_dialect_executor::{Fetch, Island};
 use branches::Branches;
 use history::{Found, History};
+use resource::ResourceAccess;
 use std::ops::{Index, Range};
 use std::sync::{Arc, OnceLock};
 use summaries::{Summaries, has_effects_of_regions};
@@ -79,28 +83,6 @@ impl Index<Func> for SideEffects {
     }
 }
 
-/// Something that ops read or write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Resource {
-    /// It may be any resource but a channel.
-    Unknown,
-    /// What a handle refers to.
-    Handle(ResourceId),
-    /// State that has no handle, such as the queue of an embedding engine, numbered in the module.
-    State(u32),
-    /// One end of a channel, or state inside a replicate, numbered in the module. Only ops that name it touch it.
-    Channel(u32),
-}
-
-/// What an op does to one resource.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ResourceAccess {
-    /// The resource.
-    pub resource: Resource,
-    /// Whether the op leaves it as it is.
-    pub is_read_only: bool,
-}
-
 /// The order that side effects impose on the ops of one function, at any depth.
 #[derive(Default)]
 pub struct FunctionEffects {
@@ -134,7 +116,9 @@ impl FunctionEffects {
         let successors = self.successors.get_or_init(|| {
             let mut successors = HandleMap::<Op, Vec<Op>>::new();
             for &op in &self.ops {
-                self.predecessors(op).iter().for_each(|&p| successors.get_or_default(p).push(op));
+                for &p in self.predecessors(op).iter() {
+                    successors.get_or_default(p).push(op);
+                }
             }
             successors
         });
@@ -214,12 +198,14 @@ impl FunctionEffects {
             let accesses = &self.accesses[start..];
             if is_pair && !is_last {
                 unrecorded = Some(op);
-            } else if let Some(first) =
-                unrecorded.filter(|_| accesses == [ResourceAccess::ANYTHING])
+            } else if let Some(first) = unrecorded
+                && accesses == [ResourceAccess::ANYTHING]
             {
                 let is_ordered =
                     |access: &ResourceAccess| !matches!(access.resource, Resource::Channel(_));
-                found.ops.extend(self.accesses(first).iter().any(is_ordered).then_some(first));
+                if self.accesses(first).iter().any(is_ordered) {
+                    found.ops.push(first);
+                }
             } else {
                 for (op, accesses) in
                     unrecorded.map(|op| (op, self.accesses(op))).into_iter().chain([(op, accesses)])
@@ -254,4 +240,20 @@ impl FunctionEffects {
             self.ops.push(op);
         }
     }
+}
+
+#[test]
+fn one_resource_stands_for_the_copies_behind_a_replicated_input() {
+    let text = br#"!t = tensor<f32>
+      !r = tensor<!tf_type.resource<!t>>
+      func.func @main(%v: !r, %w: !r, %x: !t) {
+        %all = "tf.TPUReplicatedInput"(%v, %w) : (!r, !r) -> !r
+        %0 = "tf.ReadVariableOp"(%all) : (!r) -> !t
+        "tf.AssignVariableOp"(%all, %x) : (!r, !t) -> ()
+        return
+      }"#;
+    let module = atoll_ir_core::parse_module(text, "test.mlir", &crate::registry()).unwrap();
+    let (effects, main) = (SideEffects::new(&module), module.funcs()[0]);
+    let read = module[main].snapshot_of(&[Tf::ReadVariableOp])[0];
+    assert_eq!(effects[main].accesses(read).len(), 1);
 }

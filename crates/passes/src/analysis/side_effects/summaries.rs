@@ -1,6 +1,6 @@
 //! What calling each function does to the state that no handle names.
 
-use super::{Resource, ResourceAccess};
+use super::resource::{Resource, ResourceAccess};
 use crate::analysis::aliases::forwarding::is_wrapper;
 use crate::analysis::callees::{callee_name, callee_names};
 use crate::prelude::*;

@@ -32,7 +32,8 @@ pub(super) fn find(
         let updates_in_place = op.is_some_and(|op| ir.is(op, Tf::TPUExecuteAndUpdateVariables));
         let mut set = None;
         let accesses = effects[func].accesses(island);
-        let device = device.filter(|_| accesses.iter().any(|a| composite.contains(&a.resource)));
+        let is_per_device = accesses.iter().any(|access| composite.contains(&access.resource));
+        let device = if is_per_device { device } else { None };
         for access in accesses {
             let link = match access.resource {
                 Resource::Unknown => return None,

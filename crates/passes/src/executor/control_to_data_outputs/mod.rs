@@ -16,7 +16,7 @@ mod chains;
 use crate::analysis::SideEffects;
 use crate::prelude::*;
 use atoll_dialect_executor::{Graph, Island, control_inputs};
-use atoll_dialect_tf::ops::{Const, Identity, While};
+use atoll_dialect_tf::ops::{Const, Identity, NoOp, While};
 use atoll_ir_core::Key;
 
 /// `--tf-executor-convert-control-to-data-outputs`.
@@ -97,10 +97,9 @@ fn mentions(module: &Module) -> HashMap<Func, usize> {
     for (_, ir) in module.bodies() {
         for op in ir.walk(ir.root()) {
             ir.attrs(op).for_each_symbol(&mut |symbol| {
-                module
-                    .lookup(symbol.root())
-                    .into_iter()
-                    .for_each(|f| *counts.entry(f).or_default() += 1);
+                if let Some(func) = module.lookup(symbol.root()) {
+                    *counts.entry(func).or_default() += 1;
+                }
             });
         }
     }
@@ -157,7 +156,9 @@ fn thread_chains(ir: &mut Body, graph: Graph, chains: &[Vec<Island>]) {
         let pass_on = |b: &mut Builder<'_>| [Identity::build(b, turn)];
         let start =
             Island::build(&mut ir.before(first).located_as(graph), &[], pass_on).control(ir);
-        chain.iter().for_each(|&island| ir.push_operand(island, start));
+        for &island in chain.iter() {
+            ir.push_operand(island, start);
+        }
         let mut last: Vec<Value> = chain.iter().map(|island| island.control(ir)).collect();
         last.retain(|control| fetched.contains(control));
 
@@ -179,7 +180,7 @@ fn take_fetched_controls(ir: &mut Body, graph: Graph) -> HashSet<Value> {
     ir.retain_operands(fetch, |index, _| index < data);
     for node in graph.snapshot_nodes(ir).into_iter().rev() {
         let Some(island) = ir.cast::<Island>(node) else { continue };
-        let is_barrier = island.wrapped_op(ir).is_some_and(|op| ir.is(op, Tf::NoOp));
+        let is_barrier = island.wrapped_op(ir).is_some_and(|op| ir.isa::<NoOp>(op));
         if is_barrier && ir.is_unused(island) && fetched.contains(&island.control(ir)) {
             fetched.extend(ir.operands(island));
             ir.erase(island);

@@ -18,6 +18,7 @@ use super::islands::merge;
 use super::v1::{SKIP_OUTLINING, add_referenced};
 use crate::prelude::*;
 use atoll_dialect_executor::{Graph, Island};
+use atoll_dialect_tf::ops::Identity;
 use members::{Cluster, Holders, find_clusters};
 
 /// `--tf-executor-tpu-v1-island-coarsening`.
@@ -105,7 +106,7 @@ fn erase_unmarked_identities(ir: &mut Body, island: Island) {
     for op in ir.ops(ir.body(island)).collect::<Vec<_>>() {
         let is_marked =
             ir.has_attr(op, keys::REPLICATION_INFO) || ir.has_attr(op, keys::COMPILE_DEVICE_TYPE);
-        if ir.is(op, Tf::Identity) && !is_marked {
+        if ir.isa::<Identity>(op) && !is_marked {
             ir.forward_results(op, op);
             ir.erase(op);
         }
@@ -115,7 +116,7 @@ fn erase_unmarked_identities(ir: &mut Body, island: Island) {
     for index in 0..ir.operands(end).len() {
         let (inner, ty) = (ir.operand(end, index), ir.ty(ir.result(island, index)));
         if ir.ty(inner) != ty {
-            let kept = ir.before(end).value(Tf::Identity, &[inner], ty, Dict::EMPTY);
+            let kept = Identity::build_as(&mut ir.before(end), inner, ty).output(ir);
             ir.set_operand(end, index, kept);
         }
     }

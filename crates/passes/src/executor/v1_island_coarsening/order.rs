@@ -33,6 +33,8 @@ pub(super) fn sort(ir: &mut Body, graph: Graph) -> bool {
         return false;
     }
     let fetch = graph.fetch(ir);
-    order.into_iter().for_each(|node| ir.move_before(node, fetch));
+    for node in order {
+        ir.move_before(node, fetch);
+    }
     true
 }

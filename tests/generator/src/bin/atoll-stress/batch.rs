@@ -7,13 +7,13 @@ use std::io;
 
 /// An input, and Atoll's result in generic form.
 #[derive(Clone, Copy)]
-pub struct Case<'a> {
+pub(crate) struct Case<'a> {
     pub input: &'a [u8],
     pub ours: &'a [u8],
 }
 
 /// For each case, whether TensorFlow is sure to get the same result with `flags`.
-pub fn agreements(
+pub(crate) fn agreements(
     reference: &mut Reference,
     flags: &[String],
     cases: &[Case<'_>],
@@ -65,7 +65,9 @@ fn compare_outputs(
             joined(group.iter().map(|&i| cases[i].ours)),
         ];
         if reference.difference(&sides[0], &sides[1])?.is_none() {
-            group.iter().for_each(|&i| agrees[i] = true);
+            for &i in group.iter() {
+                agrees[i] = true;
+            }
         } else if group.len() > 1 {
             pending.extend([group.split_off(group.len() / 2), group]);
         }

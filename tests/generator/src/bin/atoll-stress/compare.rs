@@ -29,7 +29,7 @@ const SAME: &str = "same result";
 const UNEXPLAINED: &str = "UNEXPLAINED";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Take these MLIR files instead of generated programs
     files: Vec<PathBuf>,
     /// The first seed
@@ -58,7 +58,7 @@ pub struct Args {
     findings: PathBuf,
 }
 
-pub fn run(args: &Args) -> io::Result<ExitCode> {
+pub(crate) fn run(args: &Args) -> io::Result<ExitCode> {
     let mut passes = Catalog::new().passes().to_vec();
     if let Some(name) = args.only.iter().find(|&name| passes.iter().all(|it| it.name() != name)) {
         return Err(io::Error::other(format!("there is no pass `{name}`")));
@@ -143,7 +143,9 @@ impl Judge {
             Target::Cpu => ("CPU bridge", [&NON_REPLICATED_CLUSTERING, &NON_TPU_RUNTIME, &EXPORT]),
         };
         let mut pipeline = Pipeline::new();
-        stages.iter().for_each(|stage| pipeline.append(stage.build()));
+        for stage in stages.iter() {
+            pipeline.append(stage.build());
+        }
         let (flags, mut runs) = (stages.map(|stage| stage.name().to_owned()), Vec::new());
         let label = flags.join(" --");
         for Program { origin, text, .. } in programs.iter().filter(|it| it.target == target) {

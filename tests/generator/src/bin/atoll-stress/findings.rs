@@ -16,7 +16,7 @@ const MAX_ORIGINS: usize = 12;
 
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
-pub struct Findings {
+pub(crate) struct Findings {
     folder: PathBuf,
     checks: usize,
     /// By flag and kind of fault.
@@ -35,7 +35,7 @@ struct Finding {
 }
 
 impl Findings {
-    pub fn new(folder: &Path) -> io::Result<Findings> {
+    pub(crate) fn new(folder: &Path) -> io::Result<Findings> {
         fs::create_dir_all(folder)?;
         panic::set_hook(Box::new(|panic| {
             *LAST_PANIC.lock().unwrap() = panic.to_string().replace('\n', " ")
@@ -57,12 +57,12 @@ impl Findings {
     }
 
     /// Saves `input` as the file `current`, which is left behind if the process dies on it.
-    pub fn begin(&self, input: &[u8]) -> io::Result<()> {
+    pub(crate) fn begin(&self, input: &[u8]) -> io::Result<()> {
         fs::write(self.folder.join("current"), input)
     }
 
     /// Runs `check`, which tries `flag` on `input`, from `origin`. Returns its result if it passes.
-    pub fn check<T>(
+    pub(crate) fn check<T>(
         &mut self,
         (origin, flag, input): (&str, &str, &[u8]),
         check: impl FnOnce() -> Result<T, Fault>,
@@ -77,7 +77,7 @@ impl Findings {
         }
     }
 
-    pub fn record(
+    pub(crate) fn record(
         &mut self,
         (origin, flag, input): (&str, &str, &[u8]),
         fault: &str,
@@ -100,7 +100,7 @@ impl Findings {
         Ok(())
     }
 
-    pub fn finish(self) -> ExitCode {
+    pub(crate) fn finish(self) -> ExitCode {
         let _ = fs::remove_file(self.folder.join("current"));
         for finding in self.kinds.values() {
             let lines = finding

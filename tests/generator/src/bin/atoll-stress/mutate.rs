@@ -29,7 +29,7 @@ const TYPES: [&str; 10] = [
     "i32",
 ];
 
-pub fn mutate(text: &str, dice: &mut Dice) -> String {
+pub(crate) fn mutate(text: &str, dice: &mut Dice) -> String {
     let mut text = text.to_owned();
     for _ in 0..dice.pick(&[1, 1, 2, 3]) {
         text = once(&text, dice).unwrap_or(text);

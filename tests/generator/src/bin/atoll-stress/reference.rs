@@ -12,14 +12,14 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 const OPTIONS: &str = "--mlir-print-op-generic\t--mlir-disable-threading";
 
-pub struct Reference {
+pub(crate) struct Reference {
     program: PathBuf,
     folder: TempDir,
     server: Option<Server>,
 }
 
 /// How a call of TensorFlow ended.
-pub enum Answer {
+pub(crate) enum Answer {
     /// With what it wrote.
     Done(Vec<u8>),
     Rejected(String),
@@ -34,18 +34,18 @@ struct Server {
 }
 
 impl Reference {
-    pub fn new(program: &Path) -> io::Result<Reference> {
+    pub(crate) fn new(program: &Path) -> io::Result<Reference> {
         Ok(Reference { program: program.to_owned(), folder: tempfile::tempdir()?, server: None })
     }
 
     /// Runs `flags` on `input`.
-    pub fn run(&mut self, input: &[u8], flags: &[String]) -> io::Result<Answer> {
+    pub(crate) fn run(&mut self, input: &[u8], flags: &[String]) -> io::Result<Answer> {
         fs::write(self.folder.path().join("in.mlir"), input)?;
         self.call(&format!("in.mlir\t--{}\t{OPTIONS}\t-o\ttheirs.mlir", flags.join("\t--")))
     }
 
     /// The first ops in which `ours` differs from `theirs`, unless it is the same program.
-    pub fn difference(&mut self, theirs: &[u8], ours: &[u8]) -> io::Result<Option<String>> {
+    pub(crate) fn difference(&mut self, theirs: &[u8], ours: &[u8]) -> io::Result<Option<String>> {
         if theirs.trim_ascii() == ours.trim_ascii() {
             return Ok(None);
         }
@@ -91,7 +91,11 @@ impl Server {
         let output = BufReader::new(process.stdout.take().expect("standard output is a pipe"));
         let (sender, statuses) = channel();
         thread::spawn(move || {
-            output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+            for line in output.lines().map_while(Result::ok) {
+                if sender.send(line).is_err() {
+                    break;
+                }
+            }
         });
         Ok(Server { process, statuses })
     }

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use std::{fs, io};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Searched at any depth for .mlir, .pb and .pbtxt files
     #[arg(required = true)]
     folders: Vec<PathBuf>,
@@ -28,9 +28,11 @@ pub struct Args {
     findings: PathBuf,
 }
 
-pub fn run(args: &Args) -> io::Result<ExitCode> {
+pub(crate) fn run(args: &Args) -> io::Result<ExitCode> {
     let mut files = Vec::new();
-    args.folders.iter().try_for_each(|folder| collect(folder, &mut files))?;
+    for folder in &args.folders {
+        collect(folder, &mut files)?;
+    }
     if files.is_empty() {
         return Err(io::Error::other("the folders hold no input"));
     }
@@ -103,7 +105,10 @@ fn own_pipeline(file: &Path, text: &str) -> (String, Pipeline) {
 
 fn collect(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     if path.is_dir() {
-        return fs::read_dir(path)?.try_for_each(|entry| collect(&entry?.path(), files));
+        for entry in fs::read_dir(path)? {
+            collect(&entry?.path(), files)?;
+        }
+        return Ok(());
     }
     if path
         .extension()

@@ -9,10 +9,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 /// Atoll's result in generic form, or its error.
-pub type Outcome = atoll_ir_core::Result<Vec<u8>>;
+pub(crate) type Outcome = atoll_ir_core::Result<Vec<u8>>;
 
 /// What Atoll made of one input.
-pub struct Run {
+pub(crate) struct Run {
     /// The seed or the file that the program came from.
     pub origin: String,
     pub input: Vec<u8>,
@@ -23,7 +23,7 @@ pub struct Run {
 
 impl Run {
     /// Runs `pipeline`, whose flags are `label`. A panic is a finding, and gives no run.
-    pub fn new(
+    pub(crate) fn new(
         findings: &mut Findings,
         origin: &str,
         input: Vec<u8>,
@@ -41,7 +41,7 @@ impl Run {
     }
 
     /// Runs only `step`, on the text of `input`.
-    pub fn of_step(
+    pub(crate) fn of_step(
         findings: &mut Findings,
         origin: &str,
         step: &Invocation,
@@ -54,7 +54,7 @@ impl Run {
 }
 
 /// The flag that asks for `step`, without its dashes.
-pub fn flag(step: &Invocation) -> String {
+pub(crate) fn flag(step: &Invocation) -> String {
     let options = step.pass().options().iter();
     let options = options
         .filter_map(|option| Some(format!("{}={}", option.name(), step.option(option.name())?)));

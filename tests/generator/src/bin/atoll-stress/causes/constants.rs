@@ -13,7 +13,7 @@ const INEXACT: [&str; 6] = ["tf.RealDiv", "tf.Tanh", "tf.Sum", "tf.MatMul", "tf.
 const TOLERANCE: f64 = 1e-4;
 
 /// The cause, if the results are the same once their nearly equal constants are made equal.
-pub fn find(
+pub(crate) fn find(
     reference: &mut Reference,
     input: &[u8],
     theirs: &[u8],

@@ -10,7 +10,7 @@ use std::hash::Hash;
 use std::io;
 
 /// What goes wrong in `theirs` and not in `ours`, if the graphs differ only in control edges.
-pub fn find(theirs: &[u8], ours: &[u8]) -> Option<&'static str> {
+pub(crate) fn find(theirs: &[u8], ours: &[u8]) -> Option<&'static str> {
     let (theirs, ours) = (load(theirs).ok()?, load(ours).ok()?);
     let cause = if is_worse(&theirs, &ours, races) {
         "in TensorFlow a write can overtake a read"
@@ -26,7 +26,7 @@ pub fn find(theirs: &[u8], ours: &[u8]) -> Option<&'static str> {
 
 /// The cause, if the modules differ only in the names of parallel groups, and TensorFlow goes on to make
 /// a race from `theirs` that it does not make from `ours`.
-pub fn find_in_group_names(
+pub(crate) fn find_in_group_names(
     reference: &mut Reference,
     theirs: &[u8],
     ours: &[u8],
@@ -50,7 +50,7 @@ pub fn find_in_group_names(
 }
 
 /// The cause, if the graphs differ only in control edges, of which `theirs` has fewer.
-pub fn find_dropped(
+pub(crate) fn find_dropped(
     reference: &mut Reference,
     theirs: &[u8],
     ours: &[u8],

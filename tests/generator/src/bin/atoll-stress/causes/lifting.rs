@@ -1,7 +1,7 @@
 //! TensorFlow's faults in lifting variables. Each is shown by taking its trigger out of the input,
 //! after which both must agree.
 
-use super::Difference;
+use super::difference::Difference;
 use crate::reference::{Answer, Reference};
 use crate::trace::flag;
 use atoll_dialect_device::Replicate;
@@ -18,7 +18,7 @@ type Remedy = fn(&mut Module);
 const DROPPED: &str = "TensorFlow confuses the variables of a branch that ignores one";
 const PASSED: &str = "TensorFlow moves an access past another use of its variable";
 
-pub fn find(
+pub(crate) fn find(
     reference: &mut Reference,
     difference: &Difference<'_>,
 ) -> io::Result<Option<&'static str>> {
@@ -32,7 +32,9 @@ pub fn find(
     pipeline.push(difference.step.clone());
     for (remedies, cause) in remedies {
         let Ok(mut module) = load(difference.input) else { break };
-        remedies.iter().for_each(|remedy| remedy(&mut module));
+        for remedy in remedies.iter() {
+            remedy(&mut module);
+        }
         let input = generic(&module);
         if input != difference.input
             && Runner::new().run(&pipeline, &mut module).is_ok()

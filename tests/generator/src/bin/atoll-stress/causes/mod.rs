@@ -1,26 +1,20 @@
 //! The differences that `docs/differences.md` lists, each with the evidence that shows it is at work.
 
 mod constants;
+mod difference;
 mod edges;
 mod lifting;
 
 use crate::reference::{Answer, Reference};
-use crate::trace::{Outcome, flag};
+use crate::trace::flag;
 use atoll_dialect_tf::Tf;
 use atoll_generator::checks::load;
-use atoll_passes::{Invocation, Pass, device, executor, tf};
+use atoll_passes::{Pass, device, executor, tf};
+pub(crate) use difference::Difference;
 use std::io;
 
-/// One step that gives Atoll and TensorFlow different outcomes.
-pub struct Difference<'a> {
-    pub step: &'a Invocation,
-    pub input: &'a [u8],
-    pub ours: &'a Outcome,
-    pub theirs: &'a Answer,
-}
-
 /// The cause of `difference`, if it is a known one.
-pub fn find(
+pub(crate) fn find(
     reference: &mut Reference,
     difference: &Difference<'_>,
 ) -> io::Result<Option<&'static str>> {
