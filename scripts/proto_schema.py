@@ -20,7 +20,15 @@ from google.protobuf import descriptor_pb2, descriptor_pool, wrappers_pb2
 from google.protobuf.internal.decoder import _DecodeVarint
 from tensorflow.compiler.xla import xla_data_pb2
 from tensorflow.core.framework import summary_pb2, variable_pb2
-from tensorflow.core.protobuf import control_flow_pb2, queue_runner_pb2, saved_model_pb2
+from tensorflow.core.protobuf import (
+    control_flow_pb2,
+    queue_runner_pb2,
+    saved_model_pb2,
+    saved_object_graph_pb2,
+    struct_pb2,
+    tensor_bundle_pb2,
+    trackable_object_graph_pb2,
+)
 from tensorflow.core.protobuf.tpu import topology_pb2
 from tensorflow.core.util.quantization import uniform_quant_ops_attr_pb2
 
@@ -33,6 +41,11 @@ TYPED = [
     control_flow_pb2.CondContextDef,
     control_flow_pb2.WhileContextDef,
     variable_pb2.VariableDef,
+    saved_object_graph_pb2.SavedObject,
+    struct_pb2.StructuredValue,
+    tensor_bundle_pb2.BundleHeaderProto,
+    tensor_bundle_pb2.BundleEntryProto,
+    trackable_object_graph_pb2.TrackableObjectGraph,
     topology_pb2.TopologyProto,
     uniform_quant_ops_attr_pb2.UniformQuantizedConvolutionDimensionNumbersAttr,
     xla_data_pb2.ConvolutionDimensionNumbers,
@@ -59,9 +72,10 @@ IN_ANY = [
     wrappers_pb2.UInt64Value,
 ]
 
-# Nothing looks into these, so they stay encoded. Take one out to give it a type.
+# These stay encoded in the messages that hold them. One that is also in TYPED is decoded on demand.
 OPAQUE = {
     "google.protobuf.Any",
+    "google.protobuf.BoolValue",
     "tensorflow.FullTypeDef",
     "tensorflow.GraphDebugInfo",
     "tensorflow.ResourceHandleProto",
@@ -82,6 +96,7 @@ KINDS = {
     4: "Uint64",
     5: "Int32",
     6: "Fixed64",
+    7: "Fixed32",
     8: "Bool",
     9: "Str",
     12: "Bytes",
@@ -94,7 +109,7 @@ def main() -> None:
     typed = [message.DESCRIPTOR for message in TYPED]
     typed.append(linked_file(COMPILE_METADATA).message_types_by_name["TPUCompileMetadataProto"])
     write_schema(reachable(typed + [message.DESCRIPTOR for message in IN_ANY], set()))
-    write_types(reachable(typed, OPAQUE))
+    write_types(reachable(typed, OPAQUE - {message.full_name for message in typed}))
 
 
 def linked_file(name: str) -> Any:

@@ -83,6 +83,8 @@ macro_rules! messages {
 
 messages! {
     tensorflow::AttrValue => ATTR_VALUE,
+    tensorflow::BundleEntryProto => BUNDLE_ENTRY_PROTO,
+    tensorflow::BundleHeaderProto => BUNDLE_HEADER_PROTO,
     tensorflow::CondContextDef => COND_CONTEXT_DEF,
     tensorflow::FunctionDef => FUNCTION_DEF,
     tensorflow::GraphDef => GRAPH_DEF,
@@ -91,9 +93,12 @@ messages! {
     tensorflow::OpDef => OP_DEF,
     tensorflow::OpList => OP_LIST,
     tensorflow::SavedModel => SAVED_MODEL,
+    tensorflow::SavedObject => SAVED_OBJECT,
     tensorflow::SaverDef => SAVER_DEF,
+    tensorflow::StructuredValue => STRUCTURED_VALUE,
     tensorflow::TensorProto => TENSOR_PROTO,
     tensorflow::TensorShapeProto => TENSOR_SHAPE_PROTO,
+    tensorflow::TrackableObjectGraph => TRACKABLE_OBJECT_GRAPH,
     tensorflow::UniformQuantizedConvolutionDimensionNumbersAttr =>
         UNIFORM_QUANTIZED_CONVOLUTION_DIMENSION_NUMBERS_ATTR,
     tensorflow::VariableDef => VARIABLE_DEF,

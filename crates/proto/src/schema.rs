@@ -23,6 +23,7 @@ pub(crate) enum Kind {
     Uint32,
     Uint64,
     Sint64,
+    Fixed32,
     Fixed64,
     Bool,
     Float,
@@ -91,7 +92,7 @@ impl FieldDef {
 impl Kind {
     pub(crate) fn wire_type(self) -> WireType {
         match self {
-            Kind::Float => WireType::Fixed32,
+            Kind::Float | Kind::Fixed32 => WireType::Fixed32,
             Kind::Double | Kind::Fixed64 => WireType::Fixed64,
             Kind::Str | Kind::Bytes | Kind::Message(_) => WireType::LengthDelimited,
             _ => WireType::Varint,

@@ -78,6 +78,27 @@ pub(crate) static BOUNDED_TENSOR_SPEC_PROTO: MessageDef = message("tensorflow.Bo
     field(5, "maximum", Message(&TENSOR_PROTO), Explicit),
 ]);
 
+pub(crate) static BUNDLE_ENTRY_PROTO: MessageDef = message("tensorflow.BundleEntryProto", &[
+    field(1, "dtype", Enum(DATA_TYPE), Implicit),
+    field(2, "shape", Message(&TENSOR_SHAPE_PROTO), Explicit),
+    field(3, "shard_id", Int32, Implicit),
+    field(4, "offset", Int64, Implicit),
+    field(5, "size", Int64, Implicit),
+    field(6, "crc32c", Fixed32, Implicit),
+    field(7, "slices", Message(&TENSOR_SLICE_PROTO), Repeated),
+]);
+
+pub(crate) static BUNDLE_HEADER_PROTO: MessageDef = message("tensorflow.BundleHeaderProto", &[
+    field(1, "num_shards", Int32, Implicit),
+    field(2, "endianness", Enum(BUNDLE_HEADER_PROTO_ENDIANNESS), Implicit),
+    field(3, "version", Message(&VERSION_DEF), Explicit),
+]);
+
+static BUNDLE_HEADER_PROTO_ENDIANNESS: &[(i32, &str)] = &[
+    (0, "LITTLE"),
+    (1, "BIG"),
+];
+
 pub(crate) static CAPTURED_TENSOR: MessageDef = message("tensorflow.CapturedTensor", &[
     field(1, "name", Str, Implicit),
     field(2, "concrete_function", Str, Implicit),
@@ -525,6 +546,11 @@ pub(crate) static REGISTERED_GRADIENT: MessageDef = message("tensorflow.Register
     field(2, "registered_op_type", Str, Implicit),
 ]);
 
+pub(crate) static REGISTERED_SAVER: MessageDef = message("tensorflow.RegisteredSaver", &[
+    field(1, "name", Str, Implicit),
+    field(2, "object_name", Str, Implicit),
+]);
+
 pub(crate) static RESOURCE_HANDLE_PROTO: MessageDef = message("tensorflow.ResourceHandleProto", &[
     field(1, "device", Str, Implicit),
     field(2, "container", Str, Implicit),
@@ -786,15 +812,42 @@ pub(crate) static TENSOR_SHAPE_PROTO_DIM: MessageDef = message("tensorflow.Tenso
     field(2, "name", Str, Implicit),
 ]);
 
+pub(crate) static TENSOR_SLICE_PROTO: MessageDef = message("tensorflow.TensorSliceProto", &[
+    field(1, "extent", Message(&TENSOR_SLICE_PROTO_EXTENT), Repeated),
+]);
+
+pub(crate) static TENSOR_SLICE_PROTO_EXTENT: MessageDef = message("tensorflow.TensorSliceProto.Extent", &[
+    field(1, "start", Int64, Implicit),
+    field(2, "length", Int64, Oneof(0)),
+]);
+
 pub(crate) static TENSOR_SPEC_PROTO: MessageDef = message("tensorflow.TensorSpecProto", &[
     field(1, "name", Str, Implicit),
     field(2, "shape", Message(&TENSOR_SHAPE_PROTO), Explicit),
     field(3, "dtype", Enum(DATA_TYPE), Implicit),
 ]);
 
+pub(crate) static TRACKABLE_OBJECT_GRAPH: MessageDef = message("tensorflow.TrackableObjectGraph", &[
+    field(1, "nodes", Message(&TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT), Repeated),
+]);
+
+pub(crate) static TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT: MessageDef = message("tensorflow.TrackableObjectGraph.TrackableObject", &[
+    field(1, "children", Message(&TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_OBJECT_REFERENCE), Repeated),
+    field(2, "attributes", Message(&TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_SERIALIZED_TENSOR), Repeated),
+    field(3, "slot_variables", Message(&TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_SLOT_VARIABLE_REFERENCE), Repeated),
+    field(4, "registered_saver", Message(&REGISTERED_SAVER), Explicit),
+    field(5, "has_checkpoint_values", Message(&BOOL_VALUE), Explicit),
+]);
+
 pub(crate) static TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_OBJECT_REFERENCE: MessageDef = message("tensorflow.TrackableObjectGraph.TrackableObject.ObjectReference", &[
     field(1, "node_id", Int32, Implicit),
     field(2, "local_name", Str, Implicit),
+]);
+
+pub(crate) static TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_SERIALIZED_TENSOR: MessageDef = message("tensorflow.TrackableObjectGraph.TrackableObject.SerializedTensor", &[
+    field(1, "name", Str, Implicit),
+    field(2, "full_name", Str, Implicit),
+    field(3, "checkpoint_key", Str, Implicit),
 ]);
 
 pub(crate) static TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_SLOT_VARIABLE_REFERENCE: MessageDef = message("tensorflow.TrackableObjectGraph.TrackableObject.SlotVariableReference", &[
@@ -1284,6 +1337,8 @@ pub(crate) static MESSAGES: &[&MessageDef] = &[
     &ATTR_VALUE,
     &ATTR_VALUE_LIST_VALUE,
     &BOUNDED_TENSOR_SPEC_PROTO,
+    &BUNDLE_ENTRY_PROTO,
+    &BUNDLE_HEADER_PROTO,
     &CAPTURED_TENSOR,
     &COLLECTION_DEF,
     &COLLECTION_DEF_ANY_LIST,
@@ -1321,6 +1376,7 @@ pub(crate) static MESSAGES: &[&MessageDef] = &[
     &PAIR_VALUE,
     &QUEUE_RUNNER_DEF,
     &REGISTERED_GRADIENT,
+    &REGISTERED_SAVER,
     &RESOURCE_HANDLE_PROTO,
     &RESOURCE_HANDLE_PROTO_DTYPE_AND_SHAPE,
     &SAVE_SLICE_INFO_DEF,
@@ -1351,8 +1407,13 @@ pub(crate) static MESSAGES: &[&MessageDef] = &[
     &TENSOR_PROTO,
     &TENSOR_SHAPE_PROTO,
     &TENSOR_SHAPE_PROTO_DIM,
+    &TENSOR_SLICE_PROTO,
+    &TENSOR_SLICE_PROTO_EXTENT,
     &TENSOR_SPEC_PROTO,
+    &TRACKABLE_OBJECT_GRAPH,
+    &TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT,
     &TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_OBJECT_REFERENCE,
+    &TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_SERIALIZED_TENSOR,
     &TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_SLOT_VARIABLE_REFERENCE,
     &TUPLE_VALUE,
     &TYPE_SPEC_PROTO,

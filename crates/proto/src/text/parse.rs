@@ -260,7 +260,7 @@ fn scalar(kind: Kind, is_negative: bool, word: &[u8]) -> Option<u64> {
             _ => int32()? as u64,
         },
         _ if is_negative => return None,
-        Kind::Uint32 => u32::try_from(magnitude(word)?).ok()?.into(),
+        Kind::Uint32 | Kind::Fixed32 => u32::try_from(magnitude(word)?).ok()?.into(),
         Kind::Uint64 | Kind::Fixed64 => magnitude(word)?,
         Kind::Bool => match word {
             b"true" | b"True" | b"t" => 1,
@@ -298,7 +298,7 @@ fn describe(kind: Kind) -> String {
     match kind {
         Kind::Int32 => "an integer of 32 bits".into(),
         Kind::Int64 | Kind::Sint64 => "an integer of 64 bits".into(),
-        Kind::Uint32 => "an unsigned integer of 32 bits".into(),
+        Kind::Uint32 | Kind::Fixed32 => "an unsigned integer of 32 bits".into(),
         Kind::Uint64 | Kind::Fixed64 => "an unsigned integer of 64 bits".into(),
         Kind::Bool => "`true` or `false`".into(),
         Kind::Enum([_, (_, name), ..] | [(_, name)]) => format!("a name such as `{name}`"),

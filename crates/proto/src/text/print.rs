@@ -236,7 +236,7 @@ fn number(out: &mut Vec<u8>, bits: u64, kind: Kind) {
         Kind::Bool => "true",
         Kind::Int32 => digits.format(bits as i32),
         Kind::Int64 => digits.format(bits as i64),
-        Kind::Uint32 => digits.format(bits as u32),
+        Kind::Uint32 | Kind::Fixed32 => digits.format(bits as u32),
         Kind::Sint64 => digits.format((bits >> 1) as i64 ^ -((bits & 1) as i64)),
         Kind::Enum(values) => match values.iter().find(|&&(number, _)| number == bits as i32) {
             Some((_, name)) => name,
