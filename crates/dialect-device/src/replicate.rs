@@ -75,6 +75,12 @@ impl Replicate {
             .unwrap_or_else(|| &packed[index - replicated.len() / n..][..1])
     }
 
+    /// The place among the operands of the first of [`Replicate::arg_operands`].
+    pub fn first_operand_index(self, ir: &Body, index: usize) -> usize {
+        let (replicated, _packed) = self.args(ir);
+        index.min(replicated.len()) * self.n(ir) + index.saturating_sub(replicated.len())
+    }
+
     /// What the body's argument at `index` is in one replica.
     pub fn replica_operand(self, ir: &Body, index: usize, replica: usize) -> Value {
         match self.arg_operands(ir, index) {

@@ -16,8 +16,12 @@ pub(crate) fn gather<T: View>(
     let followers = followers::find(ir, members, last, effects)?;
     let wrapper = build(&mut ir.before(last));
     let end = ir.terminator(wrapper);
-    members.iter().for_each(|&op| ir.move_before(op, end));
-    followers.iter().rev().for_each(|&op| ir.move_after(op, wrapper));
+    for &op in members.iter() {
+        ir.move_before(op, end);
+    }
+    for &op in followers.iter().rev() {
+        ir.move_after(op, wrapper);
+    }
 
     let is_outside = |ir: &Body, op: Op| !ir.is_inside(op, wrapper);
     let results = members.iter().flat_map(|&op| ir.results(op)).copied();

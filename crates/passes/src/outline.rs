@@ -1,6 +1,7 @@
 //! Turns a region into a function.
 
 use crate::prelude::*;
+use atoll_dialect_tpu::ops::XlaSharding;
 use atoll_ir_core::ops::func::Return;
 
 /// A private function that does what `region` does. The region is left as it is, and the function
@@ -46,7 +47,7 @@ pub(crate) fn outline(
         }
     }
     function.sync_func_type();
-    if function.contains(Tf::XlaSharding) {
+    if function.contains(XlaSharding::DEF) {
         reverse_shardings(ir, &mut function, &map, captured);
     }
     function
@@ -55,14 +56,14 @@ pub(crate) fn outline(
 /// Of an argument's shardings, the newest use counts. TensorFlow hands the uses of a captured value
 /// to its argument newest first, which reverses them.
 fn reverse_shardings(ir: &Body, function: &mut Body, map: &ValueMap, captured: &[Value]) {
-    let is_sharding = |ir: &Body, op: Op| ir.is(op, Tf::XlaSharding);
     for &value in captured {
         let Some(arg) = map.get(value) else { continue };
-        if function.users(arg).filter(|&user| is_sharding(function, user)).nth(1).is_some() {
-            let shardings = ir.users(value).filter(|&user| is_sharding(ir, user));
-            for copy in shardings.filter_map(|user| map.get(ir.result(user, 0))) {
-                let copy = function.defining_op(copy).expect("a result stands for a result");
-                function.set_operand(copy, 0, arg);
+        if function.users(arg).filter(|&user| function.isa::<XlaSharding>(user)).nth(1).is_some() {
+            let shardings = ir.users(value).filter_map(|user| ir.cast::<XlaSharding>(user));
+            for copy in shardings.filter_map(|sharding| map.get(sharding.output(ir))) {
+                let copy: XlaSharding =
+                    function.defined_by(copy).expect("a copy is of the same kind");
+                copy.set_input(function, arg);
             }
         }
     }

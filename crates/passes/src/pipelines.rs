@@ -20,12 +20,15 @@ pub enum Stage {
 /// The bridge that `module` needs, up to and including `last`: the replicated one if any op is
 /// marked for a TPU, and else the one for XLA on a CPU or a GPU.
 pub fn bridge(module: &Module, last: Stage) -> Pipeline {
-    let stages = match is_for_tpu(module) {
-        true => [&REPLICATED_CLUSTERING, &TPU_RUNTIME, &EXPORT],
-        false => [&NON_REPLICATED_CLUSTERING, &NON_TPU_RUNTIME, &EXPORT],
+    let stages = if is_for_tpu(module) {
+        [&REPLICATED_CLUSTERING, &TPU_RUNTIME, &EXPORT]
+    } else {
+        [&NON_REPLICATED_CLUSTERING, &NON_TPU_RUNTIME, &EXPORT]
     };
     let mut pipeline = Pipeline::new();
-    stages[..=last as usize].iter().for_each(|stage| pipeline.append(stage.build()));
+    for stage in stages[..=last as usize].iter() {
+        pipeline.append(stage.build());
+    }
     pipeline
 }
 

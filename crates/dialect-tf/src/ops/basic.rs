@@ -44,6 +44,11 @@ impl Const {
         b.value(Tf::Const, &[], value.ty(), dict! { VALUE => value })
     }
 
+    /// [`Const::build`], with further attributes such as a device.
+    pub fn build_with(b: &mut Builder<'_>, value: Dense, attrs: &Dict) -> Value {
+        b.value(Tf::Const, &[], value.ty(), attrs.with(VALUE, value))
+    }
+
     /// Adds a constant of the type `ty`, if `value` is a tensor. Unlike a [`Dense`], it may be one
     /// whose elements are not at hand.
     pub fn materialize(b: &mut Builder<'_>, value: Attr, ty: Type) -> Option<Value> {
@@ -62,8 +67,13 @@ impl Identity {
 
     /// Adds an identity of `input`, and returns its result.
     pub fn build(b: &mut Builder<'_>, input: Value) -> Value {
+        Self::build_with(b, input, Dict::EMPTY)
+    }
+
+    /// [`Identity::build`], with attributes such as a device.
+    pub fn build_with(b: &mut Builder<'_>, input: Value, attrs: Dict) -> Value {
         let ty = b.ty(input);
-        b.value(Tf::Identity, &[input], ty, Dict::EMPTY)
+        b.value(Tf::Identity, &[input], ty, attrs)
     }
 }
 

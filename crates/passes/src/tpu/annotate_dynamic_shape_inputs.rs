@@ -8,6 +8,7 @@
 
 use crate::prelude::*;
 use atoll_dialect_device::{ClusterFunc, FUNC, Launch};
+use atoll_dialect_tpu::ops::AnnotateDynamicShape;
 use atoll_ir_core::TypeKind;
 
 /// `--tf-tpu-annotate-dynamic-shape-inputs`.
@@ -16,8 +17,6 @@ pub static ANNOTATE_DYNAMIC_SHAPE_INPUTS: Pass = Pass::per_module(
     "Bounds the first dimension of the cluster inputs that are annotated as dynamic.",
     run,
 );
-
-const ANNOTATION: Tf = Tf::TPUAnnotateTensorsWithDynamicShape;
 
 fn run(module: &mut Module, _: &Context<'_>) -> Result {
     for func in module.funcs() {
@@ -36,9 +35,9 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
             }
         }
         let ir = &mut module[func];
-        for annotation in ir.snapshot_of(&[ANNOTATION]) {
-            let inputs = ir.operands(annotation).to_vec();
-            if inputs.len() != ir.results(annotation).len() {
+        for annotation in ir.snapshot::<AnnotateDynamicShape>() {
+            let inputs = annotation.tensors(ir).to_vec();
+            if inputs.len() != annotation.outputs(ir).len() {
                 return Err(ir.error(annotation, "needs one result for each operand"));
             }
             let launch = ir.parent_op(annotation).and_then(|op| ir.cast::<Launch>(op));
@@ -58,7 +57,7 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
 fn is_annotated(ir: &Body, value: Value) -> bool {
     let launch = ir.defined_by::<Launch>(value);
     let inner = launch.and_then(|it| ir.operands(ir.terminator(it)).get(ir.index_of(value)));
-    inner.is_some_and(|&inner| ir.defined_by_kind(inner, ANNOTATION).is_some())
+    inner.is_some_and(|&inner| ir.defined_by::<AnnotateDynamicShape>(inner).is_some())
 }
 
 fn bound_args(ir: &mut Body, indices: &[usize]) -> Result {

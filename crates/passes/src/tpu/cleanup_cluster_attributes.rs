@@ -21,7 +21,9 @@ pub static CLEANUP_CLUSTER_ATTRIBUTES: Pass = Pass::per_module(
 );
 
 fn clean_module(module: &mut Module) {
-    module.nested_modules_mut().into_iter().for_each(clean_module);
+    for nested in module.nested_modules_mut() {
+        clean_module(nested);
+    }
     let mut callees = IndexSet::default();
     let mut clean_clusters = |ir: &mut Body| {
         for cluster in ir.snapshot::<Cluster>() {
@@ -29,7 +31,9 @@ fn clean_module(module: &mut Module) {
         }
     };
     clean_clusters(module.top_mut());
-    module.bodies_mut().into_iter().for_each(clean_clusters);
+    for ir in module.bodies_mut() {
+        clean_clusters(ir);
+    }
     let mut next = 0;
     while let Some(name) = callees.get_index(next) {
         if let Some(func) = module.lookup(name) {

@@ -46,7 +46,8 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
 
 /// The reads and writes of the packed inputs of `replicate`.
 fn packed_accesses(ir: &Body, replicate: Replicate) -> IndexSet<Op> {
-    let (mut handles, mut accesses) = (replicate.args(ir).1.to_vec(), IndexSet::default());
+    let (_replicated, packed) = replicate.args(ir);
+    let (mut handles, mut accesses) = (packed.to_vec(), IndexSet::default());
     while let Some(handle) = handles.pop() {
         for Use { op, index } in ir.uses(handle) {
             match Tf::of(ir, op) {

@@ -10,6 +10,7 @@
 
 use crate::prelude::*;
 use atoll_dialect_tf::ops;
+use atoll_dialect_tpu::ops::CopyWithDynamicShape;
 
 /// `--tf-colocate-tpu-copy-with-dynamic-shape`.
 pub static COLOCATE_DYNAMIC_COPY: Pass = Pass::per_module(
@@ -21,14 +22,14 @@ pub static COLOCATE_DYNAMIC_COPY: Pass = Pass::per_module(
 const EXECUTES: [Tf; 2] = [Tf::TPUExecute, Tf::TPUExecuteAndUpdateVariables];
 
 fn run(module: &mut Module, _: &Context<'_>) -> Result {
-    if !module.contains(Tf::TPUCopyWithDynamicShape) {
+    if !module.contains(CopyWithDynamicShape::DEF) {
         return Ok(());
     }
     let devices = wanted_devices(module);
     for func in module.funcs() {
         let ir = &mut module[func];
-        for copy in ir.snapshot_of(&[Tf::TPUCopyWithDynamicShape]) {
-            if let Some(device) = ir.results(copy).iter().find_map(|&it| devices.get(&(func, it))) {
+        for copy in ir.snapshot::<CopyWithDynamicShape>() {
+            if let Some(device) = copy.outputs(ir).iter().find_map(|&it| devices.get(&(func, it))) {
                 ir.set_attr(copy, keys::DEVICE, device);
             }
         }

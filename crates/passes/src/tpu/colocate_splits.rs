@@ -8,6 +8,7 @@
 use crate::prelude::*;
 use atoll_dialect_device::assigned_device;
 use atoll_dialect_executor::Island;
+use atoll_dialect_tf::ops::Split;
 
 /// `--tf-tpu-colocate-splits`.
 pub static COLOCATE_SPLITS: Pass = Pass::per_function(
@@ -17,7 +18,7 @@ pub static COLOCATE_SPLITS: Pass = Pass::per_function(
 );
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
-    for split in ir.snapshot_of(&[Tf::Split]) {
+    for split in ir.snapshot::<Split>() {
         if assigned_device(ir, split).is_none()
             && !ir.has_attr(split, keys::CLASS)
             && let Some(class) = class_of_input(ir, split)
@@ -28,7 +29,7 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     Ok(())
 }
 
-fn class_of_input(ir: &Body, split: Op) -> Option<&Attr> {
+fn class_of_input(ir: &Body, split: Split) -> Option<&Attr> {
     let class = |&operand| ir.attr(ir.defined_by::<Island>(operand)?.wrapped_op(ir)?, keys::CLASS);
     ir.operands(split).iter().find_map(class)
 }

@@ -31,7 +31,7 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
             pending.push(node);
         }
     }
-    // One sweep in order is enough, but for what a loop carries back to its start.
+    // One pass in order is enough, but for what a loop carries back to its start.
     for node in pending {
         let mut revisit = Vec::new();
         if let Some(source) = place(ir, node).filter(|&placed| placed != node) {
@@ -98,10 +98,10 @@ fn device_of(ir: &Body, value: Value) -> Option<&Bytes> {
     };
     let device = assigned_device(ir, op_of(ir, node)?);
     match ir.cast::<NextIterationSource>(node) {
-        Some(source) => {
-            device.filter(|_| assigned_device(ir, source.sink(ir).map_or(node, View::op)) == device)
+        Some(source) if assigned_device(ir, source.sink(ir).map_or(node, View::op)) != device => {
+            None
         }
-        None => device,
+        _ => device,
     }
 }
 

@@ -12,7 +12,8 @@
 use crate::analysis::{FunctionAliases, ResourceAliases};
 use crate::prelude::*;
 use atoll_dialect_device::{DeviceName, Launch, Replicate};
-use atoll_dialect_tpu::ops::{Compile, Execute};
+use atoll_dialect_tf::ops::{IteratorGetNext, WithAttrs, is_identity};
+use atoll_dialect_tpu::ops::{Compile, CopyWithLayout, Execute, GetLayout};
 use atoll_dialect_tpu::{CompileMetadata, ShardingKind};
 
 /// `--tf-tpu-dynamic-layout-pass`.
@@ -25,7 +26,7 @@ pub static DYNAMIC_LAYOUT: Pass = Pass::per_module(
 fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     let mut funcs = module.funcs();
     funcs.retain(|&func| {
-        module[func].contains(Compile::DEF) && module[func].contains(Tf::IteratorGetNext)
+        module[func].contains(Compile::DEF) && module[func].contains(IteratorGetNext::DEF)
     });
     if funcs.is_empty() {
         return Ok(());
@@ -48,7 +49,7 @@ fn host_iterator_reads(ir: &Body, aliases: &FunctionAliases) -> HashSet<Op> {
         name.is_some_and(|name| name.kind == Some("CPU"))
     };
     let is_made_on_cpu = |handle: Value| match ir.defining_op(handle) {
-        Some(op) if ir.is(op, Tf::Identity) || ir.is(op, Tf::IdentityN) => true,
+        Some(op) if is_identity(ir, op) => true,
         Some(op) => is_cpu(ir.attr(op, keys::DEVICE)),
         None => {
             is_cpu(ir.func_arg_index(handle).and_then(|arg| ir.arg_attr(arg, keys::ARG_DEVICE)))
@@ -61,8 +62,8 @@ fn host_iterator_reads(ir: &Body, aliases: &FunctionAliases) -> HashSet<Op> {
                 && aliases.aliases(iterator).into_iter().all(is_made_on_cpu)
         })
     };
-    let reads = ir.snapshot_of(&[Tf::IteratorGetNext]).into_iter();
-    reads.filter(|&op| is_on_cpu(ir.operand(op, 0))).collect()
+    let reads = ir.snapshot::<IteratorGetNext>().into_iter();
+    reads.filter(|read| is_on_cpu(read.iterator(ir))).map(View::op).collect()
 }
 
 fn relax_layouts(ir: &mut Body, compile: Compile, sources: &HashSet<Op>) -> Result {
@@ -72,7 +73,7 @@ fn relax_layouts(ir: &mut Body, compile: Compile, sources: &HashSet<Op>) -> Resu
         Some((execute, own_launch(ir, execute.op())?))
     };
     let runs: Option<Vec<_>> = ir.results(compilation).iter().skip(1).map(run_of).collect();
-    let encoded = ir.bytes_attr(compile, Compile::METADATA).cloned().unwrap_or_default();
+    let encoded = compile.metadata(ir).cloned().unwrap_or_default();
     let mut changed = Vec::new();
     for (core, (execute, launch)) in runs.into_iter().flatten().enumerate() {
         for index in 0..execute.args(ir).len() {
@@ -101,7 +102,7 @@ fn relax_layouts(ir: &mut Body, compile: Compile, sources: &HashSet<Op>) -> Resu
         };
         metadata.args[arg].has_unrestricted_layout = true;
     }
-    ir.set_attr(compile, Compile::METADATA, Bytes::from(metadata.encode()));
+    compile.set_metadata(ir, metadata.encode());
     Ok(())
 }
 
@@ -137,7 +138,7 @@ impl Inputs {
         index: usize,
         compilation: Launch,
     ) -> Option<Self> {
-        let (value, device) = (ir.operand(execute, index), launch.device(ir));
+        let (value, device) = (execute.args(ir)[index], launch.device(ir));
         let replicate = ir.enclosing::<Replicate>(launch);
         let Some(replicate) = replicate.filter(|&outer| ir.is_defined_inside(value, outer)) else {
             return Some(Inputs {
@@ -151,13 +152,11 @@ impl Inputs {
         {
             return None;
         }
-        let (arg, replicas) = (ir.index_of(value), replicate.n(ir));
-        let replicated = replicate.args(ir).0.len();
-        let first = arg.min(replicated) * replicas + arg.saturating_sub(replicated);
+        let arg = ir.index_of(value);
         Some(Inputs {
             values: replicate.arg_operands(ir, arg).to_vec(),
             devices: replicate.devices(ir)?.get(device.as_str()?)?.as_array()?.to_vec(),
-            replicate: Some((replicate, first)),
+            replicate: Some((replicate, replicate.first_operand_index(ir, arg))),
         })
     }
 
@@ -170,17 +169,19 @@ impl Inputs {
         compilation: Launch,
     ) {
         let (key, ty) = (execute.key(ir), Type::tensor(&[DYNAMIC], Type::I64));
-        let attrs = dict! { "index" => index as i64, "is_output" => false };
-        let layout = ir.after(compilation).value(Tf::TPUGetLayoutOp, &[key], ty, attrs);
+        let is_output = false;
+        let layout = GetLayout::build(&mut ir.after(compilation), key, ty, index as i64, is_output)
+            .layout(ir);
         let (anchor, user, first) = match self.replicate {
             Some((replicate, first)) => (replicate.op(), replicate.op(), first),
             None => (launch.op(), execute.op(), index),
         };
         for (replica, (value, device)) in self.values.into_iter().zip(self.devices).enumerate() {
-            let (ty, attrs) = (ir.ty(value), dict! { keys::DEVICE => device });
-            let mut b = ir.before(anchor).located_as(launch);
-            let copy = b.value(Tf::TPUCopyWithLayout, &[value, layout], ty, attrs);
-            ir.set_operand(user, first + replica, copy);
+            let ty = ir.ty(value);
+            let b = &mut ir.before(anchor).located_as(launch);
+            let copy =
+                CopyWithLayout::build(b, value, layout, ty).with_attr(b, keys::DEVICE, device);
+            ir.set_operand(user, first + replica, copy.output(ir));
         }
     }
 }

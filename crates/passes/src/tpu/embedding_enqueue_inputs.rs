@@ -9,6 +9,7 @@
 
 use crate::prelude::*;
 use atoll_dialect_tf::ops::Const;
+use atoll_dialect_tpu::ops::{ENQUEUE_KINDS, set_enqueue_mode};
 use atoll_ir_core::Key;
 
 /// `--tf-tpu-update-embedding-enqueue-op-inputs`.
@@ -20,12 +21,6 @@ pub static EMBEDDING_ENQUEUE_INPUTS: Pass = Pass::per_function(
 
 /// The call of an embedding layer that an op belongs to.
 const LAYER: Key = "_tpu_embedding_layer";
-
-pub(super) const ENQUEUE_KINDS: [Tf; 3] = [
-    Tf::EnqueueTPUEmbeddingSparseTensorBatch,
-    Tf::EnqueueTPUEmbeddingRaggedTensorBatch,
-    Tf::EnqueueTPUEmbeddingArbitraryTensorBatch,
-];
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     let enqueues = by_layer(ir, &ENQUEUE_KINDS)?;
@@ -45,11 +40,10 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     }
 
     for (layer, &op) in &enqueues {
-        let Some(last) = ir.operands(op).len().checked_sub(1) else { continue };
         let mode = if sends.contains_key(layer) { "train" } else { "inference" };
         let mode = Dense::from_strings(Type::scalar(types::string()), [mode.into()]);
         let mode = Const::build(&mut ir.before(op), mode);
-        ir.set_operand(op, last, mode);
+        set_enqueue_mode(ir, op, mode);
         // A string cannot come from the device.
         let mark = ir.bytes_attr(op, keys::OUTSIDE_COMPILATION).cloned();
         if let Some((constant, mark)) = ir.defining_op(mode).zip(mark) {

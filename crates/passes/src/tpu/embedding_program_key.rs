@@ -8,6 +8,7 @@
 
 use crate::prelude::*;
 use atoll_dialect_device::{Launch, Replicate};
+use atoll_dialect_tpu::ops::Compile;
 use atoll_ir_core::Key;
 
 /// `--tf-embedding-program-key`.
@@ -21,7 +22,7 @@ pub static EMBEDDING_PROGRAM_KEY: Pass = Pass::per_function(
 const NEEDS_KEY: [Key; 2] = ["mini_batch_splits", "mini_batch_in_csr"];
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
-    if !ir.contains(Tf::_TPUCompileMlir) || !NEEDS_KEY.iter().any(|key| ir.may_have_attr(key)) {
+    if !ir.contains(Compile::DEF) || !NEEDS_KEY.iter().any(|key| ir.may_have_attr(key)) {
         return Ok(());
     }
     let needs_key =
@@ -30,7 +31,7 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     if consumers.is_empty() {
         return Ok(());
     }
-    let compiles = ir.snapshot_of(&[Tf::_TPUCompileMlir]);
+    let compiles = ir.snapshot::<Compile>();
     for op in consumers {
         let key = match compiles.iter().find_map(|&compile| key_before(ir, compile, op)) {
             Some(key) => key,
@@ -42,15 +43,15 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
 }
 
 /// The value by which `user` can see the key that `compile` has already made.
-fn key_before(ir: &Body, compile: Op, user: Op) -> Option<Value> {
+fn key_before(ir: &Body, compile: Compile, user: Op) -> Option<Value> {
     let (key, producer, consumer) = shared_key(ir, compile, user)?;
     (producer != consumer && ir.is_before(producer, consumer)).then_some(key)
 }
 
 /// The key of `compile` as it is known in the innermost block that also holds `user`, and the ops
 /// of that block that make the key and that hold `user`.
-fn shared_key(ir: &Body, compile: Op, user: Op) -> Option<(Value, Op, Op)> {
-    let (mut key, mut producer) = (*ir.results(compile).get(1)?, compile);
+fn shared_key(ir: &Body, compile: Compile, user: Op) -> Option<(Value, Op, Op)> {
+    let (mut key, mut producer) = (*compile.programs(ir).first()?, compile.op());
     loop {
         let block = ir.parent_block(producer)?;
         if let Some(consumer) = ir.ancestor_in(block, user) {
@@ -67,7 +68,7 @@ fn shared_key(ir: &Body, compile: Op, user: Op) -> Option<(Value, Op, Op)> {
 }
 
 /// Reorders `op` and a later launch that compiles, and returns the key.
-fn put_after_compilation(ir: &mut Body, compiles: &[Op], op: Op) -> Result<Value> {
+fn put_after_compilation(ir: &mut Body, compiles: &[Compile], op: Op) -> Result<Value> {
     let launch = ir.parent_op(op).and_then(|parent| ir.cast::<Launch>(parent));
     let found = compiles.iter().filter_map(|&compile| shared_key(ir, compile, op)).find(
         |&(_, producer, consumer)| {
@@ -135,7 +136,9 @@ fn split_launch(ir: &mut Body, launch: Launch, op: Op, compilation: Op) -> Resul
     let device = launch.device(ir).clone();
     let second =
         Launch::build(&mut ir.after(compilation).located_as(launch), device.clone(), |b| {
-            moved.iter().for_each(|&op| _ = b.insert(op));
+            for &op in moved.iter() {
+                b.insert(op);
+            }
             &moved_outputs
         });
     let first = Launch::build(&mut ir.before(launch), device, |b| {

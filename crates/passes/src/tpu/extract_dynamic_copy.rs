@@ -9,6 +9,7 @@
 
 use crate::prelude::*;
 use atoll_dialect_device::Launch;
+use atoll_dialect_tpu::ops::CopyWithDynamicShape;
 use atoll_dialect_tpu::{core_alias, host_alias};
 
 /// `--tf-extract-tpu-copy-with-dynamic-shape-op`.
@@ -22,7 +23,7 @@ const LOCAL_CPU: &str = "/job:localhost/replica:0/task:0/device:CPU:0";
 const LOCAL_TPU: &str = "/job:localhost/replica:0/task:0/device:TPU:0";
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
-    for copy in ir.snapshot_of(&[Tf::TPUCopyWithDynamicShape]) {
+    for copy in ir.snapshot::<CopyWithDynamicShape>() {
         let Some(launch) = ir.parent_op(copy).and_then(|op| ir.cast::<Launch>(op)) else {
             continue;
         };
@@ -42,7 +43,7 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
         if ir.results(launch).len() != ir.operands(end).len() {
             return Err(ir.error(launch, "needs one result for each value that it returns"));
         }
-        extract(ir, copy, launch, device);
+        extract(ir, copy.op(), launch, device);
     }
     Ok(())
 }

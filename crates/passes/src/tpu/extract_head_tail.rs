@@ -11,14 +11,13 @@
 //!
 //! A cluster that has lost any op then returns only values that it makes itself.
 
-use super::embedding_enqueue_inputs::ENQUEUE_KINDS;
 use super::host::{all_operands, check_returns, devices, is_marked, producer_in, substitute};
 use crate::analysis::{FunctionEffects, SideEffects};
 use crate::prelude::*;
 use crate::remarks;
 use atoll_dialect_device::{Cluster, Launch};
-
 use atoll_dialect_tpu::Devices;
+use atoll_dialect_tpu::ops::ENQUEUE_KINDS;
 
 /// `--tf-extract-head-tail-outside-compilation`.
 pub static EXTRACT_HEAD_TAIL: Pass = Pass::per_module(
@@ -38,9 +37,10 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
         return Ok(());
     }
     let effects = SideEffects::of(module, cx);
-    clusters.into_iter().try_for_each(|(func, cluster)| {
-        extract(&mut module[func], cluster, &effects[func], &devices)
-    })
+    for (func, cluster) in clusters {
+        extract(&mut module[func], cluster, &effects[func], &devices)?;
+    }
+    Ok(())
 }
 
 fn extract(

@@ -22,11 +22,12 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     while let Some((func, scope)) = pending.pop() {
         let (ir, mut identities) = (&module[func], Vec::new());
         for op in ir.nested(scope) {
-            if matches!(Tf::of(ir, op), Some(Tf::Identity | Tf::IdentityN)) {
+            if ops::is_identity(ir, op) {
                 identities.push(op);
             } else if let Some(callee) = ops::callee(ir, op).and_then(|it| module.lookup(it.root()))
+                && seen.insert(callee)
             {
-                pending.extend(seen.insert(callee).then(|| (callee, module[callee].root())));
+                pending.push((callee, module[callee].root()));
             }
         }
         let ir = &mut module[func];

@@ -26,7 +26,7 @@ pub static MERGE_VARIABLES: Pass = Pass::per_module(
 );
 
 fn run(module: &mut Module, cx: &Context<'_>) -> Result {
-    if !module.contains(Tf::TPUExecute) || !module.contains(Tf::ReadVariableOp) {
+    if !module.contains(Execute::DEF) || !module.contains(ReadVariable::DEF) {
         return Ok(());
     }
     let aliases = ResourceAliases::of(module, cx);
@@ -59,7 +59,10 @@ struct Site {
 impl Site {
     fn of(ir: &Body, execute: Execute) -> Option<Site> {
         let launch = ir.cast::<Launch>(ir.parent_op(execute)?)?;
-        launch.wrapped_op(ir).filter(|_| ir.results(launch).len() == ir.results(execute).len())?;
+        if launch.wrapped_op(ir).is_none() || ir.results(launch).len() != execute.outputs(ir).len()
+        {
+            return None;
+        }
         let parallel = ir.parent_op(launch).filter(|&op| ir.isa::<ParallelExecute>(op));
         let outer = parallel.unwrap_or(launch.into());
         Some(Site { execute, launch, outer, block: ir.parent_block(outer)? })
@@ -77,12 +80,16 @@ impl Site {
 
     /// The op that does nothing with the program's output at `index` but write it to a variable.
     fn write_of(&self, ir: &Body, index: usize, offset: usize) -> Option<AssignVariable> {
-        let mut at = ir.only_use(ir.result(self.launch, index))?;
+        let mut output = ir.result(self.launch, index);
         if self.outer != self.launch.into() {
-            (at.op == ir.block_terminator(ir.parent_block(self.launch)?)).then_some(())?;
-            at = ir.only_use(ir.result(self.outer, offset + at.index))?;
+            let returned = ir.only_use(output)?;
+            if returned.op != ir.block_terminator(ir.parent_block(self.launch)?) {
+                return None;
+            }
+            output = ir.result(self.outer, offset + returned.index);
         }
-        ir.cast(at.op).filter(|_| at.index == 1 && ir.parent_block(at.op) == Some(self.block))
+        let write = ir.cast::<AssignVariable>(ir.only_use(output)?.op)?;
+        (write.value(ir) == output && ir.parent_block(write) == Some(self.block)).then_some(write)
     }
 
     /// The index among the results of `outer` of the first that comes from the launch's region.
@@ -109,7 +116,9 @@ fn merge(ir: &mut Body, site: &Site, handles: &mut HandleUses<'_>) -> Result {
     let offset = site.result_offset(ir);
     let Some(variables) = variables(ir, site, offset, handles) else { return Ok(()) };
     let mut args = site.execute.args(ir).to_vec();
-    variables.iter().for_each(|(&handle, variable)| args[variable.arg] = handle);
+    for (&handle, variable) in variables.iter() {
+        args[variable.arg] = handle;
+    }
     if args.iter().filter(|&&arg| types::is_resource(ir.ty(arg))).count() != variables.len() {
         return Err(ir.error(site.execute, "takes a handle that it neither reads nor writes"));
     }
@@ -214,7 +223,9 @@ impl<'a> HandleUses<'a> {
     fn new(ir: &Body, block: Block, aliases: &'a FunctionAliases) -> Self {
         let mut uses = HandleUses { aliases, places: BTreeSet::new() };
         for op in ir.ops(block) {
-            handle_operands(ir, op).for_each(|handle| uses.add(ir, op, handle));
+            for handle in handle_operands(ir, op) {
+                uses.add(ir, op, handle);
+            }
         }
         uses
     }
@@ -262,8 +273,9 @@ fn subjects(
     handle: Value,
 ) -> impl Iterator<Item = Subject> {
     let ids = aliases.ids(handle);
-    let known = ids.unwrap_or_default().iter().map(|&id| Subject::Known(id));
-    let read = ids.filter(|_| ir.isa::<ReadVariable>(op)).unwrap_or_default();
+    let known = ids.unwrap_or_default();
+    let read = if ir.isa::<ReadVariable>(op) { known } else { &[] };
+    let known = known.iter().map(|&id| Subject::Known(id));
     known
         .chain(read.iter().map(|&id| Subject::Read(id)))
         .chain(ids.is_none().then_some(Subject::Unknown))

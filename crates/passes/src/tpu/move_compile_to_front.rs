@@ -10,6 +10,7 @@
 
 use super::host::{all_operands, producer_in};
 use crate::prelude::*;
+use atoll_dialect_tpu::ops::Compile;
 
 /// `--tf-move-tpu-compile-to-front`.
 pub static MOVE_COMPILE_TO_FRONT: Pass = Pass::per_function(
@@ -20,25 +21,28 @@ pub static MOVE_COMPILE_TO_FRONT: Pass = Pass::per_function(
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     let mut movers = IndexSet::<Op>::default();
-    for compile in ir.snapshot_of(&[Tf::_TPUCompileMlir]) {
-        let mut around = std::iter::once(compile).chain(ir.ancestors(compile));
-        _ = around.all(|op| op != ir.root() && movers.insert(op));
+    for compile in ir.snapshot::<Compile>() {
+        for op in std::iter::once(compile.op()).chain(ir.ancestors(compile)) {
+            if op == ir.root() || !movers.insert(op) {
+                break;
+            }
+        }
     }
     let mut moved = HashSet::new();
     // The last op that went to each place, so that a run of them is not passed again and again.
     let mut latest = HashMap::new();
     for op in movers {
-        let Some(block) = ir.parent_block(op).filter(|_| !ir.has_trait(op, Traits::TERMINATOR))
-        else {
+        if ir.has_trait(op, Traits::TERMINATOR) {
             continue;
-        };
-        let is_bare = ir.is(op, Tf::_TPUCompileMlir);
+        }
+        let Some(block) = ir.parent_block(op) else { continue };
+        let is_bare = ir.isa::<Compile>(op);
         let producers = all_operands(ir, op).filter_map(|value| producer_in(ir, block, value));
         let producer = producers.max_by_key(|&producer| ir.order_key(producer));
         let start = latest.insert((block, producer, is_bare), op).or(producer);
         let start = start.map_or(ir.first_op(block), |start| ir.next_op(start));
         let goes_first =
-            |other: Op| moved.contains(&other) && (!is_bare || ir.is(other, Tf::_TPUCompileMlir));
+            |other: Op| moved.contains(&other) && (!is_bare || ir.isa::<Compile>(other));
         let place = std::iter::successors(start, |&it| ir.next_op(it)).find(|&it| !goes_first(it));
         if let Some(place) = place.filter(|&place| ir.is_before(place, op)) {
             ir.move_before(op, place);

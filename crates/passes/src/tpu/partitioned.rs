@@ -13,7 +13,7 @@ pub(super) fn sharding_attrs(ir: &Body, op: impl Into<Op>) -> Dict {
 
 /// The number of parts of `input`, on a replica that is said to have `cores` cores.
 pub(super) fn count_parts(ir: &Body, input: PartitionedInput, cores: Option<i64>) -> Result<usize> {
-    let operands = ir.operands(input).len();
+    let operands = input.parts(ir).len();
     match (cores, input.is_packed(ir)) {
         (None, false) => Ok(operands),
         (Some(cores), false) if cores == operands as i64 => Ok(operands),

@@ -7,7 +7,10 @@
 
 use super::partitioned::sharding_attrs;
 use crate::prelude::*;
-use atoll_dialect_tpu::ops::{IS_PACKED, PARTITION_DIMS, ReplicateMetadata};
+use atoll_dialect_tpu::ops::{
+    IS_PACKED, PARTITION_DIMS, PartitionedInput, PartitionedInputV1, PartitionedOutput,
+    PartitionedOutputV1, ReplicateMetadata,
+};
 
 /// `--tf-tpu-partitioned-op-conversion`.
 pub static PARTITIONED_OP_CONVERSION: Pass = Pass::per_function(
@@ -17,23 +20,26 @@ pub static PARTITIONED_OP_CONVERSION: Pass = Pass::per_function(
 );
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
-    if !ir.contains(Tf::TPUPartitionedInput) && !ir.contains(Tf::TPUPartitionedOutput) {
+    if !ir.contains(PartitionedInputV1::DEF) && !ir.contains(PartitionedOutputV1::DEF) {
         return Ok(());
     }
     let cores = match ir.snapshot::<ReplicateMetadata>()[..] {
         [only] => ir.int_attr(only, keys::NUM_CORES_PER_REPLICA),
         _ => None,
     };
-    for op in ir.snapshot_of(&[Tf::TPUPartitionedInput, Tf::TPUPartitionedOutput]) {
-        let is_input = ir.is(op, Tf::TPUPartitionedInput);
-
-        let dims = partition_dims(ir, op, cores)?;
+    for op in ir.snapshot_of(&[PartitionedInputV1::DEF, PartitionedOutputV1::DEF]) {
+        let input = ir.cast::<PartitionedInputV1>(op);
+        let dim = match input {
+            Some(input) => input.partition_dim(ir),
+            None => PartitionedOutputV1::assume(op).partition_dim(ir),
+        };
+        let dims = partition_dims(ir, op, dim, cores)?;
         let attrs = sharding_attrs(ir, op).with(PARTITION_DIMS, Attr::array(dims));
-        if is_input {
-            ir.set_kind(op, Tf::TPUPartitionedInputV2);
+        if input.is_some() {
+            ir.set_kind(op, PartitionedInput::DEF);
             ir.set_attrs(op, attrs.with(IS_PACKED, false));
         } else {
-            ir.set_kind(op, Tf::TPUPartitionedOutputV2);
+            ir.set_kind(op, PartitionedOutput::DEF);
             ir.set_attrs(op, attrs);
         }
     }
@@ -41,7 +47,7 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
 }
 
 /// The number of parts along each dimension, or nothing if each core has the whole tensor.
-fn partition_dims(ir: &Body, op: Op, cores: Option<i64>) -> Result<Vec<i64>> {
+fn partition_dims(ir: &Body, op: Op, dim: i64, cores: Option<i64>) -> Result<Vec<i64>> {
     let Some(&operand) = ir.operands(op).first() else {
         return Err(ir.error(op, "has no operands"));
     };
@@ -53,7 +59,7 @@ fn partition_dims(ir: &Body, op: Op, cores: Option<i64>) -> Result<Vec<i64>> {
         let error = ir.error(op, format!("needs a known rank, but takes `{}`", ir.ty(operand)));
         return Err(error.help("run `--tf-shape-inference` first"));
     };
-    let Ok(dim) = usize::try_from(ir.int_attr(op, "partition_dim").unwrap_or(0)) else {
+    let Ok(dim) = usize::try_from(dim) else {
         return Ok(Vec::new());
     };
     if dim >= rank {
@@ -65,7 +71,7 @@ fn partition_dims(ir: &Body, op: Op, cores: Option<i64>) -> Result<Vec<i64>> {
             .help("its function needs one `TPUReplicateMetadata`, with `num_cores_per_replica`"));
     };
     let parts = ir.operands(op).len();
-    if ir.is(op, Tf::TPUPartitionedInput) && parts as i64 != cores {
+    if ir.isa::<PartitionedInputV1>(op) && parts as i64 != cores {
         return Err(ir.error(op, format!("has {parts} part(s), but a replica has {cores} core(s)")));
     }
     Ok((0..rank).map(|index| if index == dim { cores } else { 1 }).collect())

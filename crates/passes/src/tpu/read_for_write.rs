@@ -7,6 +7,7 @@
 //!                                         "tf.AssignVariableOp"(%v, %new)
 //! ```
 
+use super::visible::is_visible_at;
 use crate::prelude::*;
 use atoll_dialect_device::{ClusterFunc, Replicate};
 use atoll_dialect_tf::ops::{AssignVariable, ReadVariable};
@@ -39,7 +40,9 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
                 callee.ok_or_else(|| ir.error(call, "must call a function with a body"))?;
             let callee = &mut module[callee];
             let (entry, loc) = (callee.body(callee.root()), callee.loc(callee.root()).clone());
-            added.into_iter().for_each(|ty| _ = callee.add_arg(entry, ty, loc.clone()));
+            for ty in added {
+                callee.add_arg(entry, ty, loc.clone());
+            }
             callee.sync_func_type();
         }
     }
@@ -55,7 +58,8 @@ fn variables_read_by(ir: &Body, op: Op) -> impl Iterator<Item = Value> {
 fn add_reads(ir: &mut Body, call: ClusterFunc, replicated: &HashSet<Value>) -> Result<Vec<Type>> {
     let read: HashSet<Value> = variables_read_by(ir, call.into()).collect();
     let written_by = |at: Use| {
-        ir.cast::<AssignVariable>(at.op).filter(|_| at.index == 1).map(|it| it.resource(ir))
+        let write = ir.cast::<AssignVariable>(at.op)?;
+        (write.value(ir) == ir.operand(at.op, at.index)).then(|| write.resource(ir))
     };
     let mut writes = HashMap::<Value, usize>::new();
     for variable in ir.results(call).iter().flat_map(|&it| ir.uses(it)).filter_map(written_by) {
@@ -66,7 +70,7 @@ fn add_reads(ir: &mut Body, call: ClusterFunc, replicated: &HashSet<Value>) -> R
         .filter(|(it, _)| writes[it] == 1 && !read.contains(it) && !replicated.contains(it))
         .collect();
     for &(variable, ty) in &unread {
-        if !super::visible::is_visible_at(ir, variable, call.into()) {
+        if !is_visible_at(ir, variable, call.into()) {
             return Err(ir
                 .error(call, "writes a variable whose handle is made after it")
                 .note(ir.value_loc(variable), "the handle is made here"));

@@ -9,7 +9,8 @@
 
 use super::partitioned::{count_parts, erase_unused_inputs};
 use crate::prelude::*;
-use atoll_dialect_tpu::ops::{IS_PACKED, PartitionedInput, ReplicateMetadata, ReplicatedInput};
+use atoll_dialect_tf::ops::WithAttrs;
+use atoll_dialect_tpu::ops::{PartitionedInput, ReplicateMetadata, ReplicatedInput};
 
 /// `--tf-tpu-reorder-replicate-partitioned-inputs`.
 pub static REORDER_PARTITIONED_INPUTS: Pass = Pass::per_function(
@@ -28,7 +29,7 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     }
     for input in ir.snapshot::<ReplicatedInput>() {
         let replicas: Vec<PartitionedInput> =
-            ir.operands(input).iter().filter_map(|&value| ir.defined_by(value)).collect();
+            input.inputs(ir).iter().filter_map(|&value| ir.defined_by(value)).collect();
         if let Some(&first) = replicas.first() {
             check_alike(ir, input, &replicas)?;
             let cores = count_parts(ir, first, cores_in.get(&ir.parent_block(input)).copied())?;
@@ -41,7 +42,7 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
 
 /// Checks that every replica's tensor is partitioned, and all in the same way.
 fn check_alike(ir: &Body, input: ReplicatedInput, replicas: &[PartitionedInput]) -> Result {
-    if replicas.len() != ir.operands(input).len() {
+    if replicas.len() != input.inputs(ir).len() {
         return Err(ir.error(input, "takes a partitioned input for some replicas, but not all"));
     }
     let first = replicas[0];
@@ -51,7 +52,7 @@ fn check_alike(ir: &Body, input: ReplicatedInput, replicas: &[PartitionedInput])
             "packing"
         } else if other.partition_dims(ir) != dims {
             "`partition_dims`"
-        } else if ir.operands(other).len() != ir.operands(first).len() {
+        } else if other.parts(ir).len() != first.parts(ir).len() {
             "number of parts"
         } else if ir.attr(other, keys::XLA_SHARDING) != ir.attr(first, keys::XLA_SHARDING) {
             "sharding"
@@ -76,10 +77,11 @@ fn reorder(ir: &mut Body, input: ReplicatedInput, replicas: &[PartitionedInput],
         if is_packed {
             operands.truncate(1);
         }
-        let attrs = b.attrs(input).with(IS_PACKED, is_packed);
-        parts.push(b.value(Tf::TPUReplicatedInput, &operands, ty, attrs));
+        parts
+            .push(input.build_alike(&mut b, &operands).set_is_packed(&mut b, is_packed).output(&b));
     }
-    let attrs = b.attrs(first).with(IS_PACKED, false);
-    let whole = b.located_as(first).value(Tf::TPUPartitionedInputV2, &parts, ty, attrs);
-    ir.replace_op(input, &[whole]);
+    let (dims, attrs) = (first.partition_dims(&b), b.attrs(first).clone());
+    let whole = PartitionedInput::build(&mut b.located_as(first), &parts, ty, &dims);
+    whole.with_attrs(ir, &attrs).set_is_packed(ir, false);
+    ir.replace_op(input, &[whole.output(ir)]);
 }

@@ -12,9 +12,9 @@
 use super::partitioned::{count_parts, sharding_attrs};
 use crate::prelude::*;
 use atoll_dialect_device::{ClusterFunc, ParallelExecute};
-use atoll_dialect_tf::ops::{AssignVariable, ReadVariable};
+use atoll_dialect_tf::ops::{AssignVariable, ReadVariable, WithAttrs};
 use atoll_dialect_tpu::Sharding;
-use atoll_dialect_tpu::ops::{IS_PACKED, PARTITION_DIMS, PartitionedInput};
+use atoll_dialect_tpu::ops::{IS_PACKED, PartitionedInput, PartitionedOutput};
 
 /// `--tf-tpu-resource-partition`.
 pub static RESOURCE_PARTITIONING: Pass = Pass::per_function(
@@ -58,14 +58,15 @@ fn partition_write(
     let handles: Vec<Value> = (0..count).filter_map(|index| variable.part(ir, index)).collect();
     let types: Vec<Type> = handles.iter().map(|&handle| stored_type(ir, handle)).collect();
 
-    let attrs = partition_attrs(ir, variable).without(IS_PACKED);
+    let (dims, sharding) = (variable.partition_dims(ir), sharding_attrs(ir, variable));
     let mut b = ir.before(write);
-    let parts = b.op(Tf::TPUPartitionedOutputV2, &[result], &types, attrs);
+    let split =
+        PartitionedOutput::build(&mut b, result, &types, &dims).with_attrs(&mut b, &sharding);
     for (index, handle) in handles.into_iter().enumerate() {
-        let part = b.result(parts, index);
+        let part = split.parts(&b)[index];
         AssignVariable::build(&mut b, handle, part);
     }
-    ir.set_loc(parts, ir.loc(cluster).clone());
+    ir.set_loc(split, ir.loc(cluster).clone());
     ir.erase(write);
     Ok(())
 }
@@ -82,17 +83,22 @@ fn partition_read(
         count_parts(ir, variable, cores)?;
     }
 
-    let (ty, attrs) = (ir.ty(value), partition_attrs(ir, variable));
+    let (ty, dims) = (ir.ty(value), variable.partition_dims(ir));
+    let attrs = ir
+        .attrs(variable)
+        .filtered(|key, _| key == IS_PACKED)
+        .merged(&sharding_attrs(ir, variable));
     let anchor = if late_reads.contains(&read.op()) { read.op() } else { variable.op() };
     let mut b = ir.before(anchor).located_as(read);
     let (mut parts, mut reads) = (Vec::new(), HashMap::new());
-    for handle in b.operands(variable).to_vec() {
+    for handle in variable.parts(&b).to_vec() {
         parts.push(*reads.entry(handle).or_insert_with(|| {
             let stored = stored_type(&b, handle);
             ReadVariable::build(&mut b, handle, stored).value(&b)
         }));
     }
-    let whole = b.located_as(variable).value(Tf::TPUPartitionedInputV2, &parts, ty, attrs);
+    let join = PartitionedInput::build(&mut b.located_as(variable), &parts, ty, &dims);
+    let whole = join.with_attrs(ir, &attrs).output(ir);
     ir.replace_uses_if(value, whole, |ir, at| ir.isa::<ClusterFunc>(at.op));
     if let Some(user) = ir.users(value).next() {
         check_host_can_read(ir, variable, user)?;
@@ -108,11 +114,13 @@ fn partition_read(
 fn late_reads(ir: &Body) -> HashSet<Op> {
     let (mut touched, mut late) = (HashSet::new(), HashSet::new());
     for op in ir.all_ops() {
-        if !ir.isa::<ReadVariable>(op) {
+        if let Some(read) = ir.cast::<ReadVariable>(op) {
+            if touched.contains(&read.resource(ir)) {
+                late.insert(op);
+            }
+        } else {
             let inputs = ir.operands(op).iter().copied();
             touched.extend(inputs.filter(|&it| ir.defined_by::<PartitionedInput>(it).is_some()));
-        } else if touched.contains(&ir.operand(op, 0)) {
-            late.insert(op);
         }
     }
     late
@@ -123,7 +131,7 @@ fn partitioned_variable(ir: &Body, resource: Value) -> Option<PartitionedInput> 
     let is_typed =
         |&part: &Value| types::is_resource(ir.ty(part)) && types::subtypes(ir.ty(part)).len() == 1;
     let variable = ir.defined_by::<PartitionedInput>(resource)?;
-    let parts = ir.operands(variable);
+    let parts = variable.parts(ir);
     (!parts.is_empty() && parts.iter().all(is_typed)).then_some(variable)
 }
 
@@ -131,15 +139,10 @@ fn stored_type(ir: &Body, handle: Value) -> Type {
     types::subtypes(ir.ty(handle))[0]
 }
 
-fn partition_attrs(ir: &Body, variable: PartitionedInput) -> Dict {
-    let layout = ir.attrs(variable).filtered(|key, _| key == PARTITION_DIMS || key == IS_PACKED);
-    layout.merged(&sharding_attrs(ir, variable))
-}
-
 /// The host can take one part for the whole only if the parts are copies.
 fn check_host_can_read(ir: &Body, variable: PartitionedInput, user: Op) -> Result {
-    let sharding = ir.bytes_attr(variable, keys::XLA_SHARDING).map(|text| Sharding::parse(text));
-    let is_replicated = sharding.flatten().is_some_and(|sharding| sharding.is_replicated());
+    let sharding = variable.sharding(ir).and_then(|text| Sharding::parse(text));
+    let is_replicated = sharding.is_some_and(|sharding| sharding.is_replicated());
     let (state, help) = match (is_replicated, variable.is_packed(ir)) {
         (true, false) => return Ok(()),
         (true, true) => ("is packed", "pass the value through `tf.identity`, or turn packing off"),

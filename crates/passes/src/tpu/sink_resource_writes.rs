@@ -20,7 +20,9 @@ pub static SINK_RESOURCE_WRITES: Pass = Pass::per_function(
 );
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
-    ir.snapshot().into_iter().for_each(|parallel| sink(ir, parallel));
+    for parallel in ir.snapshot() {
+        sink(ir, parallel);
+    }
     Ok(())
 }
 
@@ -32,7 +34,7 @@ fn sink(ir: &mut Body, parallel: ParallelExecute) {
             let write = sole_write(ir, parallel, ir.result(parallel, first + index));
             if let Some(write) = write {
                 ir.move_before(write, end);
-                ir.set_operand(write, 1, ir.operand(end, index));
+                write.set_value(ir, ir.operand(end, index));
             }
             is_kept.push(write.is_none());
         }

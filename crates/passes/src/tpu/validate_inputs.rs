@@ -11,7 +11,10 @@ use super::mark_outside_compilation::refuse_strings;
 use super::validate_session_inputs::warn_of_unsupported;
 use crate::prelude::*;
 use atoll_dialect_executor::{Fetch, Graph, Island, Yield};
-use atoll_dialect_tpu::ops::{IS_PACKED, ReplicateMetadata};
+use atoll_dialect_tpu::ops::{
+    IS_PACKED, OutfeedEnqueueTuple, ReplicateMetadata, ReplicatedInput, ReplicatedOutput,
+    XlaSharding,
+};
 use atoll_dialect_tpu::{Sharding, ShardingKind};
 
 /// `--tf-tpu-validate-inputs`.
@@ -20,8 +23,6 @@ pub static VALIDATE_INPUTS: Pass = Pass::per_module(
     "Checks that the inputs, outputs and shardings of each TPU cluster agree with its metadata.",
     run,
 );
-
-const SHARDING: &str = "sharding";
 
 /// What the metadata says about a cluster.
 #[derive(Clone, Copy)]
@@ -48,8 +49,7 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         for metadata in ir.snapshot::<ReplicateMetadata>() {
             let (replicas, cores) = (metadata.num_replicas(ir), metadata.num_cores_per_replica(ir));
             let name = ir.bytes_attr(metadata, keys::TPU_REPLICATE);
-            let allows_soft_placement =
-                ir.bool_attr(metadata, keys::ALLOW_SOFT_PLACEMENT) == Some(true);
+            let allows_soft_placement = metadata.allow_soft_placement(ir);
             let layout = Layout { replicas, cores, allows_soft_placement };
             layouts.extend(name.map(|name| (name.clone(), layout)));
         }
@@ -59,11 +59,15 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         let ir = &mut module[func];
         let (checked, errors, warnings, stuck) = Default::default();
         let mut checker = Checker { ir, layouts: &layouts, checked, errors, warnings, stuck };
-        ir.nested(ir.root()).for_each(|op| checker.check(op));
+        for op in ir.nested(ir.root()) {
+            checker.check(op);
+        }
         let Checker { errors, warnings, stuck, .. } = { checker };
         all_stuck.extend(stuck.into_iter().map(|op| (func, op)));
         all_errors.extend(errors.into_values());
-        warnings.into_values().for_each(|warning| ir.warn(warning));
+        for warning in warnings.into_values() {
+            ir.warn(warning);
+        }
         warn_of_unsupported(ir);
     }
     Diagnostic::fail_with_all(all_errors)?;
@@ -73,7 +77,7 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
 impl<'a> Checker<'a> {
     fn check(&mut self, op: Op) {
         let ir = self.ir;
-        if is_plumbing(ir, op) {
+        if is_graph_structure(ir, op) {
             return;
         }
         if ir.str_attr(op, keys::COMPILE_DEVICE_TYPE) == Some("TPU") {
@@ -99,7 +103,7 @@ impl<'a> Checker<'a> {
 
     fn check_member(&mut self, op: Op, cluster: &'a Bytes) {
         let ir = self.ir;
-        for_each_consumer(ir, op, |user| match ir.bytes_attr(user, keys::TPU_REPLICATE) {
+        visit_consumers(ir, op, |user| match ir.bytes_attr(user, keys::TPU_REPLICATE) {
             Some(other) if other == cluster || other.is_empty() => {}
             _ if is_boundary(ir, user) => {}
             Some(other) => {
@@ -119,7 +123,7 @@ impl<'a> Checker<'a> {
                 });
             }
         });
-        if (ir.has_attr(op, keys::XLA_SHARDING) || ir.has_attr(op, SHARDING))
+        if (ir.has_attr(op, keys::XLA_SHARDING) || ir.has_attr(op, XlaSharding::SHARDING))
             && let Some(layout) = self.layouts.get(cluster)
             && let Err(error) = check_sharding(ir, op, layout.cores)
         {
@@ -138,19 +142,18 @@ impl<'a> Checker<'a> {
     /// The values of single replicas exist only inside a cluster.
     fn check_neighbours(&mut self, boundary: Op) {
         let ir = self.ir;
-        let is_input = ir.is(boundary, Tf::TPUReplicatedInput);
-        let is_output = ir.is(boundary, Tf::TPUReplicatedOutput);
+        let is_input = ir.isa::<ReplicatedInput>(boundary);
+        let is_output = ir.isa::<ReplicatedOutput>(boundary);
         // Each neighbour, and whether it has to be in a cluster.
         let users = consumers(ir, boundary).into_iter().map(|op| (op, is_input));
         let neighbours = producers(ir, boundary).map(|op| (op, is_output)).chain(users);
         for (op, needs_cluster) in
-            neighbours.filter(|&(op, _)| !is_boundary(ir, op) && !is_plumbing(ir, op))
+            neighbours.filter(|&(op, _)| !is_boundary(ir, op) && !is_graph_structure(ir, op))
         {
             match ir.bytes_attr(op, keys::TPU_REPLICATE) {
                 Some(cluster) => {
-                    let layout = self.layouts.get(cluster).copied();
-                    if let Some(layout) =
-                        layout.filter(|_| self.checked.insert((boundary, cluster)))
+                    if let Some(&layout) = self.layouts.get(cluster)
+                        && self.checked.insert((boundary, cluster))
                     {
                         self.check_boundary(boundary, cluster, layout);
                     }
@@ -195,17 +198,18 @@ impl<'a> Checker<'a> {
             );
         }
 
-        if ir.is(op, Tf::TPUReplicatedOutput) {
-            let is_foreign = |&maker: &Op| {
-                ir.bytes_attr(maker, keys::TPU_REPLICATE).is_some_and(|other| other != cluster)
+        if ir.isa::<ReplicatedOutput>(op) {
+            let is_foreign = |&producer: &Op| {
+                ir.bytes_attr(producer, keys::TPU_REPLICATE).is_some_and(|other| other != cluster)
             };
-            if let Some(maker) = producers(ir, op).find(is_foreign) {
+            if let Some(producer) = producers(ir, op).find(is_foreign) {
                 let message = format!("passes a value straight into the cluster {cluster:?}");
-                let error = ir.error(op, message).note(ir.loc(maker), "another cluster makes it");
+                let error =
+                    ir.error(op, message).note(ir.loc(producer), "another cluster makes it");
                 self.reject(op, error.help("put a `tf.identity` between the two clusters"));
             }
         }
-        if ir.is(op, Tf::TPUReplicatedInput) {
+        if ir.isa::<ReplicatedInput>(op) {
             for user in consumers(ir, op).into_iter().filter(|&user| !is_boundary(ir, user)) {
                 if ir.bytes_attr(user, keys::TPU_REPLICATE) != Some(cluster) {
                     let error = ir.error(
@@ -235,7 +239,8 @@ fn is_stuck_with_strings(ir: &Body, op: Op, layout: Layout) -> bool {
 }
 
 fn check_sharding(ir: &Body, op: Op, cores: i64) -> Result {
-    let encoded = ir.bytes_attr(op, keys::XLA_SHARDING).or_else(|| ir.bytes_attr(op, SHARDING));
+    let encoded =
+        ir.bytes_attr(op, keys::XLA_SHARDING).or_else(|| ir.bytes_attr(op, XlaSharding::SHARDING));
     // Shardings in XLA's notation are left to the passes that read them.
     let encoded = encoded.filter(|encoded| !encoded.starts_with(b"{"));
     let Some(sharding) = encoded.and_then(|encoded| Sharding::parse(encoded)) else {
@@ -245,7 +250,7 @@ fn check_sharding(ir: &Body, op: Op, cores: i64) -> Result {
     if sharding.kind() == ShardingKind::Tuple {
         parts = sharding.elements();
         let tensors =
-            if ir.is(op, Tf::OutfeedEnqueueTuple) { ir.operands(op) } else { ir.results(op) };
+            if ir.isa::<OutfeedEnqueueTuple>(op) { ir.operands(op) } else { ir.results(op) };
         if parts.len() != tensors.len() {
             let message = format!("has {} shardings for {} tensor(s)", parts.len(), tensors.len());
             return Err(ir.error(op, message));
@@ -260,7 +265,7 @@ fn check_sharding(ir: &Body, op: Op, cores: i64) -> Result {
 }
 
 /// Whether `op` only gives a graph its structure.
-fn is_plumbing(ir: &Body, op: Op) -> bool {
+fn is_graph_structure(ir: &Body, op: Op) -> bool {
     ir.isa::<Island>(op) || ir.isa::<Yield>(op) || ir.isa::<Graph>(op) || ir.isa::<Fetch>(op)
 }
 
@@ -293,21 +298,23 @@ fn producers(ir: &Body, op: Op) -> impl Iterator<Item = Op> {
 
 fn consumers(ir: &Body, op: Op) -> Vec<Op> {
     let mut all = Vec::new();
-    for_each_consumer(ir, op, |user| all.push(user));
+    visit_consumers(ir, op, |user| all.push(user));
     all
 }
 
 /// Visits the ops that use the results of `op`, seen through islands.
 #[inline]
-fn for_each_consumer(ir: &Body, op: Op, mut visit: impl FnMut(Op)) {
+fn visit_consumers(ir: &Body, op: Op, mut visit: impl FnMut(Op)) {
     for &result in ir.results(op) {
         for Use { op: user, index } in ir.uses(result) {
-            let island = ir.parent_op(user).filter(|_| ir.isa::<Yield>(user));
+            let island = if ir.isa::<Yield>(user) { ir.parent_op(user) } else { None };
             match island.and_then(|island| ir.results(island).get(index)) {
                 Some(&output) => {
-                    ir.users(output).filter(|&op| !is_plumbing(ir, op)).for_each(&mut visit)
+                    for user in ir.users(output).filter(|&op| !is_graph_structure(ir, op)) {
+                        visit(user);
+                    }
                 }
-                None if !is_plumbing(ir, user) => visit(user),
+                None if !is_graph_structure(ir, user) => visit(user),
                 None => {}
             }
         }

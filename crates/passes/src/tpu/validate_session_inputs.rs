@@ -6,6 +6,7 @@
 
 use crate::prelude::*;
 use atoll_dialect_executor::{Fetch, Graph, Island};
+use atoll_dialect_tpu::ops::InfeedDequeueTuple;
 
 /// `--tf-tpu-validate-session-inputs`.
 pub static VALIDATE_SESSION_INPUTS: Pass = Pass::per_function(
@@ -32,7 +33,7 @@ pub(super) fn warn_of_unsupported(ir: &mut Body) {
             ir.warn(warning.help("trace the model with `tf.compat.v1.enable_control_flow_v2()`"));
         }
     }
-    for op in ir.snapshot_of(&[Tf::InfeedDequeueTuple]) {
+    for op in ir.snapshot::<InfeedDequeueTuple>() {
         if ir
             .str_attr(op, keys::DEVICE)
             .is_some_and(|device| device.contains("TPU_REPLICATED_CORE:0"))

@@ -19,6 +19,7 @@ use crate::analysis::{FunctionEffects, SideEffects};
 use crate::gather::gather;
 use crate::prelude::*;
 use atoll_dialect_device::{Cluster, DeviceName, Launch};
+use atoll_dialect_tf::ops::Const;
 use atoll_dialect_tpu::ops::ReplicateMetadata;
 
 /// `--tf-tpu-cluster-formation`.
@@ -29,8 +30,10 @@ pub static CLUSTER_FORMATION: Pass = Pass::per_module(
 );
 
 fn run(module: &mut Module, cx: &Context<'_>) -> Result {
-    module.bodies_mut().into_iter().for_each(unmark_constants);
-    let effects = module.contains(Tf::TPUReplicateMetadata).then(|| SideEffects::of(module, cx));
+    for ir in module.bodies_mut() {
+        unmark_constants(ir);
+    }
+    let effects = module.contains(ReplicateMetadata::DEF).then(|| SideEffects::of(module, cx));
     for func in module.funcs() {
         let ir = &mut module[func];
         if ir.is_declaration() {
@@ -39,7 +42,9 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
         let Some(entry) = ir.single_block() else {
             return Err(ir.error(ir.root(), "must have one block for clusters to form in it"));
         };
-        if let Some(effects) = effects.as_ref().filter(|_| ir.contains(Tf::TPUReplicateMetadata)) {
+        if let Some(effects) = &effects
+            && ir.contains(ReplicateMetadata::DEF)
+        {
             form_in_function(ir, entry, &effects[func])?;
         }
         replicas::erase_markers(ir)?;
@@ -49,8 +54,8 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
 
 /// Equal constants are merged whatever their marks say, so no constant belongs to a cluster.
 fn unmark_constants(ir: &mut Body) {
-    let constants = ir.snapshot_of(&[Tf::Const]);
-    ir.map_attrs(&constants, |_, attrs| attrs.filtered(|key, _| key == atoll_ir_core::ops::VALUE));
+    let constants = ir.snapshot_of(&[Const::DEF]);
+    ir.map_attrs(&constants, |_, attrs| attrs.filtered(|key, _| key == Const::VALUE));
 }
 
 /// Forms clusters in the outermost blocks that have metadata.
@@ -116,7 +121,9 @@ fn members_by_cluster(ir: &Body, block: Block) -> Result<IndexMap<Bytes, Vec<Op>
     let mut known = HashMap::<usize, usize>::new();
     for op in ir.ops(block) {
         let identity = ir.attrs(op).identity();
-        if let Some(&cluster) = known.get(&identity).filter(|_| ir.next_op(op).is_some()) {
+        if let Some(&cluster) = known.get(&identity)
+            && ir.next_op(op).is_some()
+        {
             clusters[cluster].push(op);
             continue;
         }

@@ -1,10 +1,11 @@
 //! Puts a cluster in a `tf_device.replicate`, in place of the ops that mark its inputs and outputs.
 
 use crate::prelude::*;
+use crate::tpu::host::substitute;
 use atoll_dialect_device::{Cluster, Replicate, Return};
-use atoll_dialect_tf::ops::Identity;
+use atoll_dialect_tf::ops::{Identity, WithAttrs};
 use atoll_dialect_tpu::ops::{
-    PARTITION_DIMS, PartitionedInput, PartitionedOutput, ReplicatedInput, ReplicatedOutput,
+    PartitionedInput, PartitionedOutput, ReplicatedInput, ReplicatedOutput,
 };
 use atoll_ir_core::limits::MAX_RESULTS;
 
@@ -42,7 +43,7 @@ pub(super) fn replicate(ir: &mut Body, cluster: Cluster, replicas: i64, cores: i
             returned.push(result);
         } else {
             let inside = forward_parts(ir, replicate, result, splits, outside);
-            returned.extend(ir.results(inside));
+            returned.extend(inside.parts(ir));
         }
     }
     Return::build(&mut ir.at_end(ir.body(replicate)).located_as(cluster), &returned);
@@ -52,16 +53,16 @@ pub(super) fn replicate(ir: &mut Body, cluster: Cluster, replicas: i64, cores: i
 /// The op that divides `result` among cores in each of `n` replicas, if nothing else uses it. The
 /// identities before those ops are erased.
 fn take_splits(ir: &mut Body, result: Value, n: usize) -> Result<Vec<PartitionedOutput>> {
-    let Some(output) = ir.only_use(result).filter(|it| ir.isa::<ReplicatedOutput>(it.op)) else {
+    let Some(output) = ir.only_use(result).and_then(|it| ir.cast::<ReplicatedOutput>(it.op)) else {
         return Ok(Vec::new());
     };
     let (mut splits, mut identities) = (Vec::new(), Vec::new());
-    for &value in ir.results(output.op) {
+    for &value in output.outputs(ir) {
         let (mut value, mut passed) = (value, Vec::new());
         while let Some(Use { op, .. }) = ir.only_use(value) {
-            if ir.isa::<Identity>(op) {
-                passed.push(op);
-                value = ir.result(op, 0);
+            if let Some(identity) = ir.cast::<Identity>(op) {
+                passed.push(identity);
+                value = identity.output(ir);
                 continue;
             }
             if let Some(split) = ir.cast::<PartitionedOutput>(op) {
@@ -72,19 +73,20 @@ fn take_splits(ir: &mut Body, result: Value, n: usize) -> Result<Vec<Partitioned
         }
     }
     let Some(&first) = splits.first() else { return Ok(splits) };
-    if splits.len() != n || ir.results(output.op).len() != n {
+    if splits.len() != n || output.outputs(ir).len() != n {
         let found = splits.len();
         return Err(ir
             .error(first, format_args!("divides an output in {found} of its {n} replica(s)"))
             .help("divide it in every replica or in none, and use it for nothing else"));
     }
-    if let Some(&other) = splits.iter().find(|&&it| ir.results(it).len() != ir.results(first).len())
-    {
+    if let Some(&other) = splits.iter().find(|it| it.parts(ir).len() != first.parts(ir).len()) {
         return Err(ir
             .error(other, "must divide an output into as many parts as in the first replica")
             .note(ir.loc(first), "the first replica divides it here"));
     }
-    identities.into_iter().for_each(|op| ir.replace_op(op, &[ir.operand(op, 0)]));
+    for identity in identities {
+        ir.replace_op(identity, &[identity.input(ir)]);
+    }
     Ok(splits)
 }
 
@@ -99,7 +101,7 @@ fn inputs(
     for &value in captured {
         inputs.extend(ir.defined_by::<ReplicatedInput>(value));
         if let Some(join) = ir.defined_by::<PartitionedInput>(value) {
-            let parts = ir.operands(join);
+            let parts = join.parts(ir);
             if parts.len() as i64 != cores {
                 let text =
                     format!("has {} operand(s), but a replica has {cores} cores", parts.len());
@@ -109,7 +111,7 @@ fn inputs(
         }
     }
     for &input in &inputs {
-        let (found, wanted) = (ir.operands(input).len(), if input.is_packed(ir) { 1 } else { n });
+        let (found, wanted) = (input.inputs(ir).len(), if input.is_packed(ir) { 1 } else { n });
         if found != wanted {
             return Err(ir.error(input, format_args!("has {found} operand(s), but needs {wanted}")));
         }
@@ -126,7 +128,7 @@ fn build(
     inputs: &[ReplicatedInput],
     outputs: &[Type],
 ) -> Replicate {
-    let operands: Vec<Value> = inputs.iter().flat_map(|&it| ir.operands(it)).copied().collect();
+    let operands: Vec<Value> = inputs.iter().flat_map(|it| it.inputs(ir)).copied().collect();
     let (each, packed) = operands.split_at(n * inputs.partition_point(|it| !it.is_packed(ir)));
     let each: Vec<_> = each.chunks(n).map(|values| (values, ir.ty(values[0]))).collect();
     let op = Replicate::build(&mut ir.before(cluster), n, Dict::EMPTY, &each, packed, outputs);
@@ -148,27 +150,29 @@ fn move_inside(
 ) {
     let body = ir.body(replicate);
     let mut args = ValueMap::new();
-    inputs.iter().zip(ir.args(body)).for_each(|(input, &arg)| args.insert(input.output(ir), arg));
+    for (input, &arg) in inputs.iter().zip(ir.args(body)) {
+        args.insert(input.output(ir), arg);
+    }
     let first_arg = |join: PartitionedInput| {
-        let args = ir.operands(join).iter().filter_map(|&part| args.get(part));
-        Some((args.map(|arg| ir.index_of(arg)).min()?, Op::from(join)))
+        let args = join.parts(ir).iter().filter_map(|&part| args.get(part));
+        Some((args.map(|arg| ir.index_of(arg)).min()?, join))
     };
     let mut joins: Vec<_> =
         captured.iter().filter_map(|&it| first_arg(ir.defined_by(it)?)).collect();
     joins.sort_by_key(|&(arg, _)| arg);
     for (_, join) in joins {
-        let whole = ir.result(join, 0);
+        let whole = join.output(ir);
         if ir.users(whole).all(|user| ir.is_inside(user, cluster)) {
             ir.move_to(join, Position::End(body));
         } else {
             // Another cluster needs it too.
             let copy = ir.at_end(body).copy(join, &mut ValueMap::new());
-            args.insert(whole, ir.result(copy, 0));
+            args.insert(whole, PartitionedInput::assume(copy).output(ir));
         }
     }
     ir.move_to(cluster, Position::End(body));
     let ops: Vec<Op> = ir.ops(body).collect();
-    super::super::host::substitute(ir, &ops, &args);
+    substitute(ir, &ops, &args);
 }
 
 /// Gives the users of `result` its value in each replica. One that asks for no replica gets the first.
@@ -195,17 +199,13 @@ fn forward_parts(
     result: Value,
     splits: &[PartitionedOutput],
     outside: &[Value],
-) -> Op {
+) -> PartitionedOutput {
     let output = ir.users(result).next().expect("the splits hang on a replicated output");
-    let attrs =
-        ir.attrs(splits[0]).filtered(|key, _| [PARTITION_DIMS, keys::XLA_SHARDING].contains(&key));
-    let (types, body) = (ir.result_types(splits[0]), ir.body(replicate));
-    let inside = ir.at_end(body).located_as(splits[0]).op(
-        Tf::TPUPartitionedOutputV2,
-        &[result],
-        &types,
-        attrs,
-    );
+    let first = splits[0];
+    let sharding = ir.attrs(first).filtered(|key, _| key == PartitionedOutput::SHARDING);
+    let (types, dims) = (ir.result_types(first), first.partition_dims(ir));
+    let b = &mut ir.at_end(ir.body(replicate)).located_as(first);
+    let inside = PartitionedOutput::build(b, result, &types, &dims).with_attrs(b, &sharding);
     for (replica, &split) in splits.iter().enumerate() {
         let parts = outside[replica..].iter().step_by(splits.len()).take(types.len());
         ir.replace_op(split, &parts.copied().collect::<Vec<_>>());
@@ -216,7 +216,7 @@ fn forward_parts(
 
 /// Erases the replicated inputs and outputs that are left. Those of one replica pass their value on.
 pub(super) fn erase_markers(ir: &mut Body) -> Result {
-    for op in ir.snapshot_of(&[Tf::TPUReplicatedInput, Tf::TPUReplicatedOutput]) {
+    for op in ir.snapshot_of(&[ReplicatedInput::DEF, ReplicatedOutput::DEF]) {
         if let (&[operand], &[result]) = (ir.operands(op), ir.results(op)) {
             ir.replace_uses(result, operand);
         }

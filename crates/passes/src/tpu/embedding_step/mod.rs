@@ -11,6 +11,7 @@ pub use sequencing::EMBEDDING_SEQUENCING;
 
 use crate::prelude::*;
 use atoll_dialect_tf::ops::While;
+use atoll_dialect_tpu::ops::{CompilationResult, ReplicateMetadata, ReplicatedInput};
 use atoll_ir_core::Key;
 
 /// Marks the ops of the `forward` and `backward` stages.
@@ -20,8 +21,8 @@ const STAGE: Key = "_embedding_pipelining";
 struct Step {
     func: Func,
     block: Block,
-    metadata: Op,
-    status: Op,
+    metadata: ReplicateMetadata,
+    status: CompilationResult,
 }
 
 impl Step {
@@ -58,10 +59,10 @@ impl Step {
             let error = module[other].error(op, "lies outside the step that looks up embeddings");
             return Err(error.note(ir.loc(first), "the step's first lookup is here"));
         }
-        let metadata = only_op(ir, block, Tf::TPUReplicateMetadata)?;
-        let status = only_op(ir, block, Tf::TPUCompilationResult)?;
-        let cluster = ir.attr(metadata, keys::REPLICATION_INFO);
-        if cluster.is_none() || ir.attr(status, keys::TPU_COMPILATION_STATUS) != cluster {
+        let metadata: ReplicateMetadata = only_op(ir, block)?;
+        let status: CompilationResult = only_op(ir, block)?;
+        let cluster = metadata.cluster(ir);
+        if cluster.is_none() || status.cluster(ir) != cluster {
             let error = ir.error(status, "names a cluster other than the step's");
             return Err(error.note(ir.loc(metadata), "the step's cluster is declared here"));
         }
@@ -69,9 +70,9 @@ impl Step {
     }
 
     /// The one loop whose body is the step. Nothing else may name the step.
-    fn find_loop(&self, module: &Module) -> Result<(Func, Op)> {
+    fn find_loop(&self, module: &Module) -> Result<(Func, While)> {
         let body = &module[self.func];
-        let mut found = None::<(Func, Op)>;
+        let mut found = None::<(Func, While)>;
         for (func, ir) in module.bodies() {
             for op in ir.symbol_users() {
                 let mut names_step = false;
@@ -80,13 +81,15 @@ impl Step {
                 if !names_step {
                     continue;
                 }
-                if !ir.isa::<While>(op) || ir.symbol_attr(op, keys::BODY) != Some(body.func_name())
-                {
+                let repeats_step = |while_op: &While| {
+                    while_op.body(ir).and_then(Attr::as_symbol) == Some(body.func_name())
+                };
+                let Some(while_op) = ir.cast::<While>(op).filter(repeats_step) else {
                     return Err(
                         ir.error(op, "uses a step with embeddings, which only its loop may do")
                     );
-                }
-                if let Some((func, first)) = found.replace((func, op)) {
+                };
+                if let Some((func, first)) = found.replace((func, while_op)) {
                     let error = ir.error(op, "is a second loop over the step with embeddings");
                     return Err(error.note(module[func].loc(first), "the first is here"));
                 }
@@ -98,12 +101,13 @@ impl Step {
     }
 }
 
-fn only_op(ir: &Body, block: Block, kind: Tf) -> Result<Op> {
-    let mut ops = ir.ops(block).filter(|&op| ir.is(op, kind));
+fn only_op<T: View>(ir: &Body, block: Block) -> Result<T> {
+    let mut ops = ir.ops(block).filter_map(|op| ir.cast(op));
     match (ops.next(), ops.next()) {
         (Some(op), None) => Ok(op),
         _ => {
-            let message = format!("looks up embeddings, so it needs exactly one `{}`", kind.name());
+            let message =
+                format!("looks up embeddings, so it needs exactly one `{}`", T::DEF.name());
             Err(ir.error(ir.root(), message))
         }
     }
@@ -123,4 +127,25 @@ fn finish_function(module: &mut Module, mut function: Body, values: &[Value]) ->
     function.sync_func_type();
     let func = module.add(function);
     Attr::symbol(module[func].func_name().clone())
+}
+
+/// The stages, in the order in which they run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Kind {
+    Host,
+    Forward,
+    Core,
+    Backward,
+}
+
+/// The operands of `op`, and what its regions capture.
+fn taken_values(ir: &Body, op: Op) -> impl Iterator<Item = Value> {
+    ir.operands(op).iter().copied().chain(ir.captured_values(ir.regions(op)))
+}
+
+/// The variable that `op` hands to every replica, if it is such an input.
+fn packed_variable(ir: &Body, op: Op) -> Option<Value> {
+    let input = ir.cast::<ReplicatedInput>(op)?;
+    let &[variable] = input.inputs(ir) else { return None };
+    (input.is_packed(ir) && types::is_resource(ir.ty(variable))).then_some(variable)
 }

@@ -2,8 +2,7 @@
 //!
 //! Any order would be right. TensorFlow's follows the ops outwards from the marked ones.
 
-use super::stages::{Kind, packed_variable, taken_values};
-use super::{STAGE, Step};
+use super::{Kind, STAGE, Step, packed_variable, taken_values};
 use crate::prelude::*;
 use atoll_dialect_tpu::ops::{ReplicatedInput, ReplicatedOutput};
 
@@ -20,7 +19,9 @@ pub(super) fn of(ir: &Body, step: &Step, kinds: &HandleMap<Op, Kind>) -> [IndexS
     let core = order.core(&forward);
     let mut stages = [IndexSet::default(), forward, core, order.backward()];
     for op in ir.ops(step.block) {
-        kinds.get(op).inspect(|&&kind| _ = stages[kind as usize].insert(op));
+        if let Some(&kind) = kinds.get(op) {
+            stages[kind as usize].insert(op);
+        }
     }
     stages
 }

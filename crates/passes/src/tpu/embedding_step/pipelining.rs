@@ -9,10 +9,12 @@
 //! The loop must run at least twice, which the result asserts. A module that writes summaries is
 //! left for sequencing, as they would be written for the wrong step.
 
-use super::stages::{Copier, Kind, Stage, divide};
-use super::{Step, finish_function, new_function};
+use super::stages::{Copier, Stage, divide};
+use super::{Kind, Step, finish_function, new_function};
 use crate::prelude::*;
-use atoll_dialect_tf::ops::{Const, StatefulPartitionedCall};
+use atoll_dialect_tf::ops::{
+    Assert, Cast, Const, StatefulPartitionedCall, While, WithAttrs, WriteSummary,
+};
 
 /// `--tf-embedding-pipelining`.
 pub static EMBEDDING_PIPELINING: Pass = Pass::per_module(
@@ -25,7 +27,7 @@ pub static EMBEDDING_PIPELINING: Pass = Pass::per_module(
 const TOO_FEW_STEPS: &str = "Auto-pipelining requires at least two steps.";
 
 fn run(module: &mut Module, _: &Context<'_>) -> Result {
-    if module.contains(Tf::WriteSummary) {
+    if module.contains(WriteSummary::DEF) {
         return Ok(());
     }
     let Some(step) = Step::find(module)? else { return Ok(()) };
@@ -34,39 +36,42 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         return Err(module[caller].error(while_op, "is a loop over the function that holds it"));
     }
     let stages = divide(&mut module[step.func], &step)?;
-    let carriers = carriers(&module[step.func], &step, &stages)?;
+    let producers = producers(&module[step.func], &step, &stages)?;
     let body = module.remove(step.func);
     module.with_body(caller, |ir, module| {
-        let cond = ir.attr(while_op, keys::COND).cloned().unwrap_or(Attr::Unit);
+        let cond = while_op.cond(ir).cloned().unwrap_or(Attr::Unit);
         let host = host_function(module, &body, &step, &stages[Kind::Host as usize]);
-        let pipeline = Pipeline { body: &body, step: &step, stages, carriers, cond, host };
+        let pipeline = Pipeline { body: &body, step: &step, stages, producers, cond, host };
         pipeline.replace_loop(ir, while_op, module);
     });
     Ok(())
 }
 
 /// For each loop variable, the stage that computes its next value, or `None` if it never changes.
-fn carriers(ir: &Body, step: &Step, stages: &[Stage; 4]) -> Result<Vec<Option<Kind>>> {
+fn producers(ir: &Body, step: &Step, stages: &[Stage; 4]) -> Result<Vec<Option<Kind>>> {
     let outputs =
         |kind: Kind| stages[kind as usize].outputs.iter().map(move |&value| (value, kind));
-    let makers: HashMap<Value, Kind> = outputs(Kind::Host).chain(outputs(Kind::Core)).collect();
+    let stage_of: HashMap<Value, Kind> = outputs(Kind::Host).chain(outputs(Kind::Core)).collect();
     let mut taken = stages[1..].iter().flat_map(|stage| &stage.inputs);
-    if let Some(&value) = taken.find(|&value| makers.get(value) == Some(&Kind::Host)) {
+    if let Some(&value) = taken.find(|&value| stage_of.get(value) == Some(&Kind::Host)) {
         let message =
             "this host value feeds only the embedding updates, so the step cannot be pipelined";
         return Err(Diagnostic::error(ir.value_loc(value).clone(), message));
     }
     let end = ir.block_terminator(step.block);
-    let carrier = |(index, value): (usize, &Value)| {
-        match makers.get(value) {
-        None if ir.func_arg_index(*value) != Some(index) => Err(ir.error(
-            end,
-            format!("returns value {index} from neither the host nor the dense computation, so the step cannot be pipelined"),
-        )),
-        maker => Ok(maker.copied()),
+    let mut producers = Vec::new();
+    for (index, &value) in ir.operands(end).iter().enumerate() {
+        let producer = stage_of.get(&value).copied();
+        if producer.is_none() && ir.func_arg_index(value) != Some(index) {
+            let message = format!(
+                "returns value {index} from neither the host nor the dense computation, \
+                 so the step cannot be pipelined"
+            );
+            return Err(ir.error(end, message));
+        }
+        producers.push(producer);
     }
-    };
-    ir.operands(end).iter().enumerate().map(carrier).collect()
+    Ok(producers)
 }
 
 fn host_function(module: &mut Module, body: &Body, step: &Step, stage: &Stage) -> Attr {
@@ -86,12 +91,12 @@ struct Pipeline<'a> {
     body: &'a Body,
     step: &'a Step,
     stages: [Stage; 4],
-    carriers: Vec<Option<Kind>>,
+    producers: Vec<Option<Kind>>,
     cond: Attr,
     host: Attr,
 }
 
-/// What passes from one turn of the new loop to the next. Index 0 is the oldest step in flight.
+/// What passes from one iteration of the new loop to the next. Index 0 is the oldest step in flight.
 #[derive(Clone)]
 struct State {
     variables: [Vec<Value>; 3],
@@ -108,19 +113,21 @@ impl State {
 }
 
 impl Pipeline<'_> {
-    fn replace_loop(&self, ir: &mut Body, old: Op, module: &mut Module) {
-        let (first, result_types) = (ir.operands(old).to_vec(), ir.result_types(old));
-        let parallel_iterations = ir.int_attr(old, keys::PARALLEL_ITERATIONS).unwrap_or(10);
+    fn replace_loop(&self, ir: &mut Body, old: While, module: &mut Module) {
+        let (first, result_types) = (old.inputs(ir).to_vec(), ir.result_types(old));
+        let parallel_iterations = old.parallel_iterations(ir);
         let b = &mut ir.before(old);
-        let mut start = self.fill(b, module, first);
+        let mut start = self.prologue(b, module, first);
 
-        // A value that stays the same from turn to turn is carried once, as is one that a step's
+        // A value that stays the same in every iteration is carried once, as is one that a step's
         // core stage gives both to the next step and to its own backward stage.
         let (slots, operands) = self.slots(&mut start);
         let types = b.types(&operands);
         let read = |values: &[Value]| {
             let mut state = start.clone();
-            state.values().zip(&slots).for_each(|(value, &slot)| *value = values[slot]);
+            for (value, &slot) in state.values().zip(&slots) {
+                *value = values[slot];
+            }
             state
         };
         let cond = new_function("new_while_cond", &types, b.location());
@@ -128,49 +135,44 @@ impl Pipeline<'_> {
         let cond = finish_function(module, cond, &[more]);
         let mut body = new_function("new_while_body", &types, b.location());
         let (state, mut next) = (read(body.func_args()), body.func_args().to_vec());
-        self.turn(&mut body, state)
-            .values()
-            .zip(&slots)
-            .for_each(|(value, &slot)| next[slot] = *value);
-        let attrs = dict! {
-            keys::COND => cond,
-            keys::BODY => finish_function(module, body, &next),
-            keys::IS_STATELESS => false,
-            keys::PARALLEL_ITERATIONS => parallel_iterations,
-            keys::DEVICE => "",
-            "_lower_using_switch_merge" => true,
-        };
-        let new = b.op(Tf::While, &operands, &types, attrs);
+        for (value, &slot) in self.kernel(&mut body, state).values().zip(&slots) {
+            next[slot] = *value;
+        }
+        let (body, is_stateless) = (finish_function(module, body, &next), false);
+        let new = While::build(b, &operands, &types, cond, body, is_stateless)
+            .set_parallel_iterations(b, parallel_iterations)
+            .with_attr(b, keys::DEVICE, "")
+            .with_attr(b, "_lower_using_switch_merge", true);
 
-        let state = read(b.results(new));
-        let mut results = self.drain(b, module, state);
+        let state = read(new.outputs(b));
+        let mut results = self.epilogue(b, module, state);
         for (value, &ty) in results.iter_mut().zip(&result_types) {
             if b.ty(*value) != ty {
-                *value = atoll_dialect_tf::ops::Cast::build(b, *value, ty);
+                *value = Cast::build(b, *value, ty);
             }
         }
         ir.replace_op(old, &results);
     }
 
-    /// Runs what comes before the first turn.
-    fn fill(&self, b: &mut Builder<'_>, module: &mut Module, first: Vec<Value>) -> State {
+    /// Runs what comes before the first iteration.
+    fn prologue(&self, b: &mut Builder<'_>, module: &mut Module, first: Vec<Value>) -> State {
         let is_first = self.condition(b, &first);
-        let mut second = self.count_on(b, &first);
+        let mut second = self.run_host(b, &first);
         assert_enough_steps(b, is_first, "[StartStep0] ");
         let mut forward =
             self.call(b, module, "start_step_0", &[Kind::Forward, Kind::Core], &first);
         let core = forward.split_off(self.stage(Kind::Forward).outputs.len());
         self.update(&mut second, Kind::Core, &core);
         let is_second = self.condition(b, &second);
-        let third = self.count_on(b, &second);
+        let third = self.run_host(b, &second);
         assert_enough_steps(b, is_second, "[StartStep1] ");
         let forward = [forward, self.call(b, module, "start_step_1", &[Kind::Forward], &second)];
         let conditions = [is_first, is_second, self.condition(b, &third)];
         State { variables: [first, second, third], forward, core, conditions }
     }
 
-    /// Fills `function` with one turn of the new loop.
-    fn turn(&self, function: &mut Body, state: State) -> State {
+    /// Fills `function` with one iteration of the new loop.
+    fn kernel(&self, function: &mut Body, state: State) -> State {
         let State { variables: [first, second, mut third], forward, core, conditions } = state;
         let mut copier =
             Copier::new(self.body, self.step, "new_while_body_repl_info").merging_inputs();
@@ -180,7 +182,7 @@ impl Pipeline<'_> {
             self.copy(&mut copier, function, &[Kind::Core], &[&second[..], &forward[1]].concat());
         self.update(&mut third, Kind::Core, &core);
         let block = function.body(function.root());
-        let fourth = self.count_on(&mut function.at_end(block), &third);
+        let fourth = self.run_host(&mut function.at_end(block), &third);
         let newest = self.copy(&mut copier, function, &[Kind::Forward], &third);
         let conditions =
             [conditions[1], conditions[2], self.condition(&mut function.at_end(block), &fourth)];
@@ -189,7 +191,7 @@ impl Pipeline<'_> {
     }
 
     /// Finishes the two steps in flight, and gives the loop's results.
-    fn drain(&self, b: &mut Builder<'_>, module: &mut Module, state: State) -> Vec<Value> {
+    fn epilogue(&self, b: &mut Builder<'_>, module: &mut Module, state: State) -> Vec<Value> {
         let State { variables: [first, second, mut results], forward, core, conditions } = state;
         assert_enough_steps(b, conditions[0], "[FinishStepNm2] ");
         let known = [&first[..], &forward[0], &core].concat();
@@ -203,9 +205,9 @@ impl Pipeline<'_> {
 
     /// The place among the new loop's operands of each value of `state`, and those operands.
     fn slots(&self, state: &mut State) -> (Vec<usize>, Vec<Value>) {
-        // Equal values share a place only where they stay equal on later turns.
-        let count = self.carriers.len();
-        let role = |index: usize| match (index < 3 * count).then(|| self.carriers[index % count]) {
+        // Equal values share a place only where they stay equal in later iterations.
+        let count = self.producers.len();
+        let role = |index: usize| match (index < 3 * count).then(|| self.producers[index % count]) {
             Some(None) => usize::MAX,
             Some(Some(Kind::Core)) if index >= count => usize::MAX - 1,
             _ => index,
@@ -238,8 +240,12 @@ impl Pipeline<'_> {
         let originals =
             self.body.func_args().iter().chain(outputs(Kind::Forward)).chain(outputs(Kind::Core));
         let mut map = ValueMap::new();
-        originals.zip(known).for_each(|(&original, &value)| map.insert(original, value));
-        kinds.iter().for_each(|&kind| copier.copy(self.stage(kind), function, &mut map));
+        for (&original, &value) in originals.zip(known) {
+            map.insert(original, value);
+        }
+        for &kind in kinds.iter() {
+            copier.copy(self.stage(kind), function, &mut map);
+        }
         mapped(&map, kinds.iter().flat_map(|&kind| outputs(kind)))
     }
 
@@ -262,7 +268,7 @@ impl Pipeline<'_> {
     }
 
     /// The loop variables after the host's part of a step.
-    fn count_on(&self, b: &mut Builder<'_>, variables: &[Value]) -> Vec<Value> {
+    fn run_host(&self, b: &mut Builder<'_>, variables: &[Value]) -> Vec<Value> {
         let stage = self.stage(Kind::Host);
         let indices = stage.inputs.iter().filter_map(|&input| self.body.func_arg_index(input));
         let args: Vec<Value> = indices.map(|index| variables[index]).collect();
@@ -295,5 +301,5 @@ fn call(b: &mut Builder<'_>, callee: Attr, args: &[Value], types: &[Type]) -> Ve
 fn assert_enough_steps(b: &mut Builder<'_>, condition: Value, place: &str) {
     let text = Bytes::from(format!("{place}{TOO_FEW_STEPS}"));
     let text = Const::build(b, Dense::from_strings(Type::tensor(&[1], types::string()), [text]));
-    b.op(Tf::Assert, &[condition, text], &[], dict! { "summarize" => 3_i64 });
+    Assert::build(b, condition, &[text]).set_summarize(b, 3);
 }

@@ -28,7 +28,7 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         let stages = divide(ir, &step)?;
         let old: Vec<Op> = ir.ops_without_terminator(step.block).collect();
         let end = ir.block_terminator(step.block);
-        let cluster = ir.bytes_attr(step.metadata, keys::REPLICATION_INFO).cloned();
+        let cluster = step.metadata.cluster(ir).cloned();
         let mut results = ValueMap::new();
         for (stage, name) in stages.iter().zip(NAMES) {
             let inputs: Vec<Value> = stage.inputs.iter().copied().collect();

@@ -1,17 +1,10 @@
 //! Assigns each op of a step to a stage, and copies stages into other functions.
 
-use super::{STAGE, Step, order};
+use super::{Kind, STAGE, Step, order, packed_variable, taken_values};
 use crate::prelude::*;
+use atoll_dialect_device::Replicate;
+use atoll_dialect_tf::ops::WithAttrs;
 use atoll_dialect_tpu::ops::{ReplicatedInput, ReplicatedOutput};
-
-/// The stages, in the order in which they run.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Kind {
-    Host,
-    Forward,
-    Core,
-    Backward,
-}
 
 /// Some ops of the step, with the values that they take from it and give to it.
 #[derive(Default)]
@@ -29,7 +22,9 @@ pub(super) fn divide(ir: &mut Body, step: &Step) -> Result<[Stage; 4]> {
     add_boundaries(ir, step, &mut kinds)?;
     let mut stages: [Stage; 4] = Default::default();
     for op in ir.ops(step.block) {
-        kinds.get(op).inspect(|&&kind| stages[kind as usize].ops.push(op));
+        if let Some(&kind) = kinds.get(op) {
+            stages[kind as usize].ops.push(op);
+        }
     }
     for op in order::of(ir, step, &kinds).into_iter().flatten() {
         let Some(&kind) = kinds.get(op) else { continue };
@@ -72,18 +67,13 @@ fn kind_of(ir: &Body, step: &Step, kinds: &HandleMap<Op, Kind>, op: Op) -> Optio
     kinds.get(ir.ancestor_in(step.block, op)?).copied()
 }
 
-/// The operands of `op`, and what its regions capture.
-pub(super) fn taken_values(ir: &Body, op: Op) -> impl Iterator<Item = Value> {
-    ir.operands(op).iter().copied().chain(ir.captured_values(ir.regions(op)))
-}
-
 /// The forward stage takes all that leads to it, the backward stage all that follows from it, and
 /// the core stage all the rest that is connected to the TPU.
 fn assign(ir: &Body, step: &Step) -> HandleMap<Op, Kind> {
     let mut kinds = HandleMap::new();
     let ops: Vec<Op> = ir
         .ops_without_terminator(step.block)
-        .filter(|&op| op != step.metadata && op != step.status)
+        .filter(|&op| op != step.metadata.op() && op != step.status.op())
         .collect();
     let mut free: HashSet<Op> = ops.iter().copied().collect();
     let seeds = |free: &mut HashSet<Op>, is_seed: &dyn Fn(Op) -> bool| -> Vec<Op> {
@@ -116,10 +106,8 @@ fn assign(ir: &Body, step: &Step) -> HandleMap<Op, Kind> {
 }
 
 fn add_boundaries(ir: &mut Body, step: &Step, kinds: &mut HandleMap<Op, Kind>) -> Result {
-    let replicas = ir.int_attr(step.metadata, "num_replicas").and_then(|n| usize::try_from(n).ok());
-    let Some(replicas) =
-        replicas.filter(|n| (1..=atoll_dialect_device::Replicate::MAX_REPLICAS).contains(n))
-    else {
+    let replicas = usize::try_from(step.metadata.num_replicas(ir)).ok();
+    let Some(replicas) = replicas.filter(|n| (1..=Replicate::MAX_REPLICAS).contains(n)) else {
         return Err(ir.error(step.metadata, "has a number of replicas that is out of range"));
     };
     if let Some(user) = ir.result_users(step.status).next() {
@@ -133,8 +121,10 @@ fn add_boundaries(ir: &mut Body, step: &Step, kinds: &mut HandleMap<Op, Kind>) -
         }
         for value in ir.results(op).to_vec() {
             let crosses_to = |ir: &Body, kinds: &HandleMap<Op, Kind>, user: Op| {
-                let other = kind_of(ir, step, kinds, user).filter(|&other| other != kind);
-                other.filter(|_| is_input || !ir.isa::<ReplicatedOutput>(user))
+                if !is_input && ir.isa::<ReplicatedOutput>(user) {
+                    return None;
+                }
+                kind_of(ir, step, kinds, user).filter(|&other| other != kind)
             };
             let mut others: Vec<Kind> =
                 ir.users(value).filter_map(|user| crosses_to(ir, kinds, user)).collect();
@@ -148,15 +138,17 @@ fn add_boundaries(ir: &mut Body, step: &Step, kinds: &mut HandleMap<Op, Kind>) -
             }
             for other in others {
                 let entry = if is_input {
-                    ir.after(op).copy(op, &mut ValueMap::new())
+                    ReplicatedInput::assume(ir.after(op).copy(op, &mut ValueMap::new()))
                 } else {
                     let (parts, ty) = (ir.results(last).to_vec(), ir.ty(value));
-                    let entry = ReplicatedInput::build(&mut ir.after(last), &parts, ty).into();
-                    ir.set_attr(entry, keys::DEVICE, "");
-                    entry
+                    ReplicatedInput::build(&mut ir.after(last), &parts, ty).with_attr(
+                        ir,
+                        keys::DEVICE,
+                        "",
+                    )
                 };
-                kinds.insert(entry, other);
-                ir.replace_uses_if(value, ir.result(entry, 0), |ir, at| {
+                kinds.insert(entry.op(), other);
+                ir.replace_uses_if(value, entry.output(ir), |ir, at| {
                     crosses_to(ir, kinds, at.op) == Some(other)
                 });
             }
@@ -203,16 +195,19 @@ impl<'a> Copier<'a> {
             function.set_attr(metadata, keys::REPLICATION_INFO, &self.cluster);
         }
         for &op in &stage.ops {
-            if let Some(value) = self.shortcut(op, function, map) {
-                map.insert(from.result(op, 0), value);
+            if let Some(input) = from.cast::<ReplicatedInput>(op)
+                && let Some(value) = self.known_value(input, function, map)
+            {
+                map.insert(input.output(from), value);
                 continue;
             }
             let copy = function.at_end(block).import(from, op, map);
-            if let (Some(inputs), &[arg]) = (&mut self.inputs, function.operands(copy))
-                && function.isa::<ReplicatedInput>(copy)
+            if let Some(inputs) = &mut self.inputs
+                && let Some(input) = function.cast::<ReplicatedInput>(copy)
+                && let &[arg] = input.inputs(function)
                 && function.func_arg_index(arg).is_some()
             {
-                inputs.insert(arg, function.result(copy, 0));
+                inputs.insert(arg, input.output(function));
             }
             for op in function.walk(copy).collect::<Vec<_>>() {
                 function.remove_attr(op, STAGE);
@@ -223,24 +218,21 @@ impl<'a> Copier<'a> {
         }
     }
 
-    /// The value that the replicated input `op` stands for, if the cluster has it already.
-    fn shortcut(&self, op: Op, function: &Body, map: &ValueMap) -> Option<Value> {
-        self.from.cast::<ReplicatedInput>(op)?;
-        if let (Some(inputs), &[arg]) = (&self.inputs, self.from.operands(op))
+    /// The value that `input` stands for, if the cluster has it already.
+    fn known_value(
+        &self,
+        input: ReplicatedInput,
+        function: &Body,
+        map: &ValueMap,
+    ) -> Option<Value> {
+        if let (Some(inputs), &[arg]) = (&self.inputs, input.inputs(self.from))
             && let Some(&known) = inputs.get(&map.get(arg)?)
         {
             return Some(known);
         }
-        let parts = self.from.operands(op).iter().map(|&part| map.get(part));
+        let parts = input.inputs(self.from).iter().map(|&part| map.get(part));
         let output = function.defined_by::<ReplicatedOutput>(parts.clone().next()??)?;
-        let is_whole = parts.eq(function.results(output).iter().copied().map(Some));
+        let is_whole = parts.eq(output.outputs(function).iter().copied().map(Some));
         is_whole.then(|| output.input(function))
     }
-}
-
-/// The variable that `op` hands to every replica, if it is such an input.
-pub(super) fn packed_variable(ir: &Body, op: Op) -> Option<Value> {
-    let &[variable] = ir.operands(op) else { return None };
-    (ir.cast::<ReplicatedInput>(op)?.is_packed(ir) && types::is_resource(ir.ty(variable)))
-        .then_some(variable)
 }

@@ -82,7 +82,9 @@ impl Host {
             Ordinal::Replicated(ordinal) => Some(ordinal),
         };
         for value in ordinal.into_iter().chain([self.program]) {
-            if let Some(op) = ir.defining_op(value).filter(|_| !ir.has_uses(value)) {
+            if let Some(op) = ir.defining_op(value)
+                && !ir.has_uses(value)
+            {
                 ir.erase(op);
             }
         }

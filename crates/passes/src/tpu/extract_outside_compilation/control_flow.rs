@@ -3,17 +3,13 @@
 //! The copy is marked and put just before the original, so it moves with the block around it like
 //! any other op. The device decides which way to go, and tells the host.
 
-use super::Extraction;
+use super::extraction::Extraction;
 use super::shards::is_mapped;
 use crate::prelude::*;
 use crate::remarks;
 use crate::tpu::host::{all_operands, is_marked, is_transferable};
-use atoll_dialect_tf::ops::{IfRegion, WhileRegion, Yield};
-use atoll_dialect_tpu::ops::CHANNEL_KEY;
-use atoll_ir_core::Key;
-
-/// The names that the branches of an `IfRegion` get as functions.
-const BRANCH_NAMES: [Key; 2] = ["_then_func_name", "_else_func_name"];
+use atoll_dialect_tf::ops::{IfRegion, WhileRegion, WithAttrs, Yield};
+use atoll_dialect_tpu::ops::SendToHost;
 
 impl Extraction<'_> {
     pub(super) fn split_control_flow(&mut self) -> Result {
@@ -34,8 +30,8 @@ impl Extraction<'_> {
             let cores = if maps { self.hosts.len() } else { 1 };
             if let Some(branch) = ir.cast::<IfRegion>(op) {
                 self.split_branch(branch, cores)?;
-            } else if let Some(repeat) = ir.cast::<WhileRegion>(op) {
-                self.split_loop(repeat, cores)?;
+            } else if let Some(while_op) = ir.cast::<WhileRegion>(op) {
+                self.split_loop(while_op, cores)?;
             } else {
                 self.leave_on_device(op)?;
             }
@@ -52,11 +48,11 @@ impl Extraction<'_> {
         let is_only_on_host = |value: Value| {
             !is_transferable(ir.ty(value))
                 && !ir.is_defined_inside(value, holder)
-                && ir.defining_op(value).is_some_and(|maker| is_marked(ir, maker))
+                && ir.defining_op(value).is_some_and(|producer| is_marked(ir, producer))
         };
-        let stuck = marked
-            .iter()
-            .find(|&&op| self.twins.contains_key(&op) || all_operands(ir, op).any(is_only_on_host));
+        let stuck = marked.iter().find(|&&op| {
+            self.other_copies.contains_key(&op) || all_operands(ir, op).any(is_only_on_host)
+        });
         let help = "use `tf.cond`, or run the whole op in `tf.tpu.outside_compilation`";
         let report = ir
             .error(holder, "holds an op for the host, which only `if` and `while` can")
@@ -65,82 +61,77 @@ impl Extraction<'_> {
             return Err(report.note(ir.loc(op), "the host must take part in this op"));
         }
         ir.warn(report.note(ir.loc(first), "this op stays on the TPU, where XLA may refuse it"));
-        marked.into_iter().for_each(|op| _ = ir.remove_attr(op, keys::OUTSIDE_COMPILATION));
+        for op in marked {
+            ir.remove_attr(op, keys::OUTSIDE_COMPILATION);
+        }
         Ok(())
     }
 
     fn split_branch(&mut self, branch: IfRegion, cores: usize) -> Result {
         let ir = &mut *self.ir;
         let condition = branch.condition(ir);
-        let names = ir.attrs(branch).filtered(|key, _| BRANCH_NAMES.contains(&key));
-        let mut b = ir.before(branch);
-        let copies: Vec<Op> =
-            (0..cores).map(|_| IfRegion::build(&mut b, condition, &[], false).into()).collect();
-        for &copy in &copies {
-            ir.set_attrs(copy, ir.attrs(copy).merged(&names).with(keys::OUTSIDE_COMPILATION, ""));
+        let attrs = branch.func_names(ir).with(keys::OUTSIDE_COMPILATION, "");
+        let b = &mut ir.before(branch);
+        let copies: Vec<IfRegion> = (0..cores)
+            .map(|_| IfRegion::build(b, condition, &[], false).with_attrs(b, &attrs))
+            .collect();
+        for block in [IfRegion::then_block, IfRegion::else_block] {
+            let ends = self.end_blocks(&copies, block);
+            self.move_block(block(branch, self.ir), &ends)?;
         }
-        for region in 0..2 {
-            let ends = self.end_regions(&copies, region);
-            self.move_block(self.ir.region_block(branch, region), &ends)?;
-        }
-
-        self.adopt(branch.into(), &copies);
+        self.adopt(branch, &copies);
         Ok(())
     }
 
-    fn split_loop(&mut self, repeat: WhileRegion, cores: usize) -> Result {
+    fn split_loop(&mut self, while_op: WhileRegion, cores: usize) -> Result {
         let key = format!("while_condition_channel_{}", self.new_channel());
         let ir = &mut *self.ir;
-        let iterations = ir.int_attr(repeat, keys::PARALLEL_ITERATIONS).unwrap_or(10);
-        let attrs = dict! { keys::IS_STATELESS => false, keys::OUTSIDE_COMPILATION => "", keys::PARALLEL_ITERATIONS => iterations };
+        let iterations = while_op.parallel_iterations(ir);
         let mut copies = Vec::new();
         for _ in 0..cores {
-            let copy = ir.before(repeat).op(Tf::WhileRegion, &[], &[], attrs.clone());
-            ir.add_body(copy, &[]);
-            ir.add_body(copy, &[]);
-            copies.push(copy);
+            let copy = WhileRegion::build(&mut ir.before(while_op), &[], false, iterations);
+            copies.push(copy.with_attr(ir, keys::OUTSIDE_COMPILATION, ""));
         }
 
-        let end = ir.block_terminator(repeat.cond_block(ir));
+        let end = ir.block_terminator(while_op.cond_block(ir));
         let Some(&condition) = ir.operands(end).first() else {
             return Err(ir.error(end, "must yield the loop's condition"));
         };
         let ty = ir.ty(condition);
-        ir.before(end).located_as(repeat).op(
-            Tf::XlaSendToHost,
-            &[condition],
-            &[],
-            dict! { CHANNEL_KEY => key.as_str() },
-        );
-        ir.remark(repeat, || Remark::new(remarks::TRANSFER_TO_HOST, key.as_str()).with_types([ty]));
+        SendToHost::build(&mut ir.before(end).located_as(while_op), condition, key.as_str());
+        ir.remark(while_op, || {
+            Remark::new(remarks::TRANSFER_TO_HOST, key.as_str()).with_types([ty])
+        });
         let mut receives = Vec::new();
         for (host, &copy) in self.hosts.iter().zip(&copies) {
-            let mut b = ir.at_end(ir.region_block(copy, 0)).located_as(repeat);
+            let mut b = ir.at_end(copy.cond_block(ir)).located_as(while_op);
             let receive = host.receive(&mut b, &key, &[ty]);
             let condition = b.result(receive, 0);
             Yield::build(&mut b, &[condition]);
             receives.push(receive);
         }
-        self.move_block(repeat.cond_block(self.ir), &receives)?;
-        let ends = self.end_regions(&copies, 1);
-        self.move_block(repeat.body_block(self.ir), &ends)?;
-        self.adopt(repeat.into(), &copies);
+        self.move_block(while_op.cond_block(self.ir), &receives)?;
+        let ends = self.end_blocks(&copies, WhileRegion::body_block);
+        self.move_block(while_op.body_block(self.ir), &ends)?;
+        self.adopt(while_op, &copies);
         Ok(())
     }
 
-    /// Ends one region of each of `copies` with a yield of nothing.
-    fn end_regions(&mut self, copies: &[Op], region: usize) -> Vec<Op> {
+    /// Ends the same `block` of each of `copies` with a yield of nothing.
+    fn end_blocks<T: View>(&mut self, copies: &[T], block: impl Fn(T, &Body) -> Block) -> Vec<Op> {
         let ir = &mut *self.ir;
-        let end = |&copy: &Op| {
-            Yield::build(&mut ir.at_end(ir.region_block(copy, region)).located_as(copy), &[]).into()
-        };
+        let end =
+            |&copy: &T| Yield::build(&mut ir.at_end(block(copy, ir)).located_as(copy), &[]).into();
         copies.iter().map(end).collect()
     }
 
     /// Leaves the first of `copies` in its block, and sets the others aside until it moves.
-    fn adopt(&mut self, original: Op, copies: &[Op]) {
+    fn adopt<T: View>(&mut self, original: T, copies: &[T]) {
         self.ir.set_attr(original, keys::IS_STATELESS, false);
-        copies[1..].iter().for_each(|&twin| self.ir.detach(twin));
-        self.twins.insert(copies[0], copies[1..].to_vec());
+        let others: Vec<Op> = copies[1..].iter().map(|copy| copy.op()).collect();
+        for &other in &others {
+            self.ir.detach(other);
+        }
+        self.other_copies.insert(copies[0].op(), others);
     }
 }

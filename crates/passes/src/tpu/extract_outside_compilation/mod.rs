@@ -23,6 +23,7 @@
 
 mod channels;
 mod control_flow;
+mod extraction;
 mod shards;
 mod steps;
 
@@ -32,9 +33,11 @@ use super::host::{
 use crate::prelude::*;
 use crate::remarks;
 use atoll_dialect_device::{Cluster, Launch, ParallelExecute, Replicate, Return};
+use atoll_dialect_tf::ops::{IfRegion, WhileRegion};
 use atoll_dialect_tpu::Devices;
 use atoll_ir_core::Registry;
 use channels::Host;
+use extraction::Extraction;
 
 /// `--tf-extract-outside-compilation`.
 pub static EXTRACT_OUTSIDE_COMPILATION: Pass = Pass::per_module(
@@ -42,22 +45,6 @@ pub static EXTRACT_OUTSIDE_COMPILATION: Pass = Pass::per_module(
     "Moves the marked ops of each cluster to the host, to run beside the cluster.",
     run,
 );
-
-/// The state of moving one cluster's ops.
-struct Extraction<'a> {
-    ir: &'a mut Body,
-    registry: &'a Registry,
-    cluster: Cluster,
-    /// One for each logical core. Only mapped ops run on any but the first.
-    hosts: Vec<Host>,
-    /// The number of the next channel.
-    next_channel: usize,
-
-    /// The host's copies of branches and loops, each with its twins for the other cores.
-    twins: HashMap<Op, Vec<Op>>,
-    /// The indices of the cluster's results that the host returns instead, in that order.
-    host_results: Vec<usize>,
-}
 
 fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     let devices = devices(module, cx.module_attrs())?;
@@ -119,10 +106,9 @@ fn extract(ir: &mut Body, cluster: Cluster, devices: &Devices<'_>, registry: &Re
     let marked: Vec<Op> = ir.nested(cluster).filter(|&op| is_marked(ir, op)).collect();
     shards::check_all_or_none(ir, &marked)?;
     for op in marked {
-        let mut around = ir.ancestors(op).take_while(|&outer| outer != cluster.into());
-        let moves = around.all(|outer| ir.is(outer, Tf::IfRegion) || ir.is(outer, Tf::WhileRegion));
-        drop(around);
-        if moves {
+        let around = ir.ancestors(op).take_while(|&outer| outer != cluster.into());
+        let is_followed = |outer| ir.isa::<IfRegion>(outer) || ir.isa::<WhileRegion>(outer);
+        if around.into_iter().all(is_followed) {
             ir.remark(op, || {
                 Remark::new(remarks::RUNS_IN_MIDDLE, "it must run between ops of the device")
             });
@@ -139,51 +125,11 @@ fn extract(ir: &mut Body, cluster: Cluster, devices: &Devices<'_>, registry: &Re
         hosts.push(Host::new(ir, launch, cluster.into(), core, is_replicated));
     }
 
-    let (next_channel, twins, host_results) = Default::default();
-    let mut extraction =
-        Extraction { ir, registry, cluster, hosts, next_channel, twins, host_results };
+    let mut extraction = Extraction::new(ir, registry, cluster, hosts);
     extraction.split_control_flow()?;
     let ends: Vec<Op> =
         extraction.hosts.iter().map(|host| extraction.ir.terminator(host.launch)).collect();
     extraction.move_block(extraction.ir.body(cluster), &ends)?;
     extraction.finish(parallel);
     Ok(())
-}
-
-impl Extraction<'_> {
-    /// Puts the cluster into the last region of `parallel`, which takes over its results.
-    fn finish(self, parallel: ParallelExecute) {
-        let Extraction { ir, cluster, hosts, host_results, .. } = self;
-        let (end, launch) = (ir.terminator(cluster), hosts[0].launch);
-        let mut stays = vec![true; ir.results(cluster).len()];
-        let hand_over = |ir: &mut Body, index: usize| {
-            let old = ir.result(cluster, index);
-            let new = ir.push_result(parallel, ir.ty(old));
-            ir.replace_uses(old, new);
-        };
-        for index in host_results {
-            stays[index] = false;
-            hand_over(ir, index);
-            ir.push_operand(ir.terminator(launch), ir.operand(end, index));
-            let result = ir.push_result(launch, ir.ty(ir.result(cluster, index)));
-            ir.push_operand(ir.block_terminator(ir.region_block(parallel, 0)), result);
-        }
-        (0..stays.len()).filter(|&index| stays[index]).for_each(|index| hand_over(ir, index));
-        ir.retain_results(cluster, |index| stays[index]);
-        ir.retain_operands(end, |index, _| stays[index]);
-
-        let (block, results) =
-            (ir.region_block(parallel, hosts.len()), ir.results(cluster).to_vec());
-        let mut b = ir.at_end(block).located_as(cluster);
-        b.insert(cluster);
-        Return::build(&mut b, &results);
-        if !hosts[0].has_transfers(ir) {
-            hosts.iter().for_each(|host| host.drop_placeholders(ir));
-        }
-    }
-
-    fn new_channel(&mut self) -> usize {
-        self.next_channel += 1;
-        self.next_channel - 1
-    }
 }

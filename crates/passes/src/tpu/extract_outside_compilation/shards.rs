@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 use atoll_dialect_tf::attrs;
-use atoll_dialect_tpu::ops::HostCompute;
+use atoll_dialect_tpu::ops::{FullToShardShape, HostCompute, ShardToFullShape};
 use atoll_ir_core::Key;
 
 /// Marks an op as mapped.
@@ -41,8 +41,9 @@ impl Shards {
         let mut shards = Shards { op, sharding: Bytes::default(), cores: cores as i64 };
         for (index, &input) in inputs.iter().enumerate() {
             shards.part_of(ir, ir.ty(input))?;
-            let sharding =
-                ir.defining_op(input).and_then(|maker| ir.bytes_attr(maker, keys::XLA_SHARDING));
+            let sharding = ir
+                .defining_op(input)
+                .and_then(|producer| ir.bytes_attr(producer, keys::XLA_SHARDING));
             let Some(sharding) = sharding else {
                 let error =
                     ir.error(op, "is mapped over shards, but has an input with no sharding");
@@ -70,23 +71,19 @@ impl Shards {
         recv_key: &str,
         results: &[Type],
     ) -> Result<(HostCompute, Vec<Value>)> {
-        let common = dict! {
-            "dim" => -1_i64,
-            HostCompute::MANUAL_SHARDING => &self.sharding,
-            "unspecified_dims" => Attr::array::<i64>([]),
-        };
         let mut parts = Vec::new();
         for &input in inputs {
             let ty = self.part_of(b, b.ty(input))?;
-            parts.push(b.value(Tf::XlaSpmdFullToShardShape, &[input], ty, common.clone()));
+            let split = FullToShardShape::build(b, input, ty, self.sharding.clone());
+            parts.push(split.set_dim(b, -1).set_unspecified_dims(b, &[]).output(b));
         }
         let types = results.iter().map(|&ty| self.part_of(b, ty)).collect::<Result<Vec<_>>>()?;
         let call = HostCompute::build(b, send_key, &parts, recv_key, &types);
-        b.set_attr(call, HostCompute::MANUAL_SHARDING, true);
+        call.set_manual_sharding(b, true);
         let join = |(index, &ty): (usize, &Type)| {
-            let (part, attrs) =
-                (b.result(call, index), common.with("full_shape", attrs::shape(ty.shape())));
-            b.value(Tf::XlaSpmdShardToFullShape, &[part], ty, attrs)
+            let (part, shape) = (call.outputs(b)[index], attrs::shape(ty.shape()));
+            let join = ShardToFullShape::build(b, part, ty, self.sharding.clone(), shape);
+            join.set_dim(b, -1).set_unspecified_dims(b, &[]).output(b)
         };
         Ok((call, results.iter().enumerate().map(join).collect()))
     }

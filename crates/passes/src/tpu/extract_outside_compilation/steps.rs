@@ -4,7 +4,7 @@
 //! needs in return. XLA must work out the shapes of that answer, so a step with results of unknown
 //! shape takes *all* its operands from the device, and leaves a copy of itself there.
 
-use super::Extraction;
+use super::extraction::Extraction;
 use super::shards::{self, Shards, is_mapped};
 use crate::prelude::*;
 use crate::remarks;
@@ -80,7 +80,7 @@ impl Extraction<'_> {
         }
         let inputs = self.inputs(ops, is_dynamic);
         let step = Step { ops, inputs, outputs };
-        let twins = self.twins.remove(&first).unwrap_or_default();
+        let other_copies = self.other_copies.remove(&first).unwrap_or_default();
         let shards =
             maps.then(|| Shards::of(self.ir, last, &step.inputs, self.hosts.len())).transpose()?;
 
@@ -101,7 +101,7 @@ impl Extraction<'_> {
             ir.remove_attr(op, shards::MAP);
         }
         let types = ir.types(&step.inputs);
-        let cores = if maps { anchors.len() } else { 1 + twins.len() };
+        let cores = if maps { anchors.len() } else { 1 + other_copies.len() };
         // The first host comes last, as it takes the ops that the others copy.
         for core in (0..cores).rev() {
             let (host, known) = (&self.hosts[core], &mut known[core]);
@@ -113,13 +113,17 @@ impl Extraction<'_> {
                 known.insert_all(&step.inputs, b.results(receive));
             }
             if core == 0 {
-                ops.iter().for_each(|&op| _ = b.insert(op));
+                for &op in ops.iter() {
+                    b.insert(op);
+                }
                 substitute(&mut b, ops, &received);
-            } else if let Some(&twin) = twins.get(core - 1) {
-                b.insert(twin);
-                substitute(&mut b, &[twin], known);
+            } else if let Some(&copy) = other_copies.get(core - 1) {
+                b.insert(copy);
+                substitute(&mut b, &[copy], known);
             } else {
-                ops.iter().for_each(|&op| _ = b.copy(op, known));
+                for &op in ops.iter() {
+                    b.copy(op, known);
+                }
             }
             if !step.outputs.is_empty() {
                 let outputs: Vec<Value> = step
@@ -137,7 +141,7 @@ impl Extraction<'_> {
     fn inputs(&self, ops: &[Op], is_dynamic: bool) -> Vec<Value> {
         let ir = &*self.ir;
         let is_on_device = |value| match ir.defining_op(value) {
-            Some(maker) => self.is_on_device(maker),
+            Some(producer) => self.is_on_device(producer),
             // The arguments of an outer loop are sent when the host's copy of this region moves.
             None => ir.value_block(value) == ir.parent_block(ops[0]),
         };
@@ -204,11 +208,11 @@ impl Extraction<'_> {
             Some(shards) => shards.call_host(&mut b, send_key, &step.inputs, recv_key, &types)?,
             None => {
                 let call = HostCompute::build(&mut b, send_key, &step.inputs, recv_key, &types);
-                (call, b.results(call).to_vec())
+                (call, call.outputs(&b).to_vec())
             }
         };
         if let Some(module) = module {
-            ir.set_attr(call, HostCompute::HOST_MLIR_MODULE, module);
+            call.set_host_mlir_module(ir, module);
         }
         for (&output, answer) in step.outputs.iter().zip(answers) {
             ir.replace_uses_if(output, answer, |ir, it| takes_from_device(ir, it, step.ops));
@@ -222,11 +226,11 @@ fn takes_from_device(ir: &Body, it: Use, step: &[Op]) -> bool {
     let last = step[step.len() - 1];
     let is_in_step = |op| ir.parent_block(op) == ir.parent_block(last) && !ir.is_before(last, op);
     let marked = std::iter::once(it.op).chain(ir.ancestors(it.op)).find(|&op| is_marked(ir, op));
-    marked.is_none_or(|op| !is_in_step(op) && bears_on_shapes(ir, it))
+    marked.is_none_or(|op| !is_in_step(op) && affects_shapes(ir, it))
 }
 
 /// Whether XLA must see this use to work out shapes, even if the host already has the value.
-fn bears_on_shapes(ir: &Body, it: Use) -> bool {
+fn affects_shapes(ir: &Body, it: Use) -> bool {
     let mut values = ir.results(it.op).iter().copied().chain([ir.operand(it.op, it.index)]);
     values.any(|value| has_dynamic_shape(ir, value))
 }
@@ -235,8 +239,9 @@ fn bears_on_shapes(ir: &Body, it: Use) -> bool {
 fn reuse_received(ir: &mut Body, ops: &[Op], received: &ValueMap) {
     for op in ops.iter().flat_map(|&op| ir.walk(op)).collect::<Vec<_>>() {
         for index in 0..ir.operands(op).len() {
-            let value = received.get(ir.operand(op, index));
-            if let Some(value) = value.filter(|_| !bears_on_shapes(ir, Use { op, index })) {
+            if let Some(value) = received.get(ir.operand(op, index))
+                && !affects_shapes(ir, Use { op, index })
+            {
                 ir.set_operand(op, index, value);
             }
         }
@@ -255,8 +260,8 @@ fn uses_by_user(ir: &Body, op: Op) -> Vec<Use> {
 fn foreign_operands(ir: &Body, ops: &[Op]) -> Vec<Value> {
     let own: HashSet<Op> = ops.iter().flat_map(|&op| ir.walk(op)).collect();
     let is_foreign = |&value: &Value| {
-        let maker = ir.defining_op(value).or_else(|| ir.block_owner(ir.value_block(value)?));
-        maker.is_none_or(|maker| !own.contains(&maker))
+        let producer = ir.defining_op(value).or_else(|| ir.block_owner(ir.value_block(value)?));
+        producer.is_none_or(|producer| !own.contains(&producer))
     };
     let operands = ops.iter().flat_map(|&op| all_operands(ir, op));
     operands.filter(is_foreign).collect::<IndexSet<_>>().into_iter().collect()
@@ -268,28 +273,30 @@ fn is_predicate(ir: &Body, step: &Step<'_>) -> bool {
 }
 
 fn has_dynamic_shape(ir: &Body, value: Value) -> bool {
-    is_open(ir.ty(value))
+    is_partly_unknown(ir.ty(value))
 }
 
 /// Whether shape inference could tell more about `ty`, or about what it holds.
-fn is_open(ty: Type) -> bool {
+fn is_partly_unknown(ty: Type) -> bool {
     let contents = types::subtypes(ty);
     ty.static_shape().is_none()
         || (types::is_variant(ty) || types::is_resource(ty))
-            && (contents.is_empty() || contents.iter().any(|&inner| is_open(inner)))
+            && (contents.is_empty() || contents.iter().any(|&inner| is_partly_unknown(inner)))
 }
 
 /// The text of a module that does what `step` does, from which XLA infers the shapes of its outputs.
 fn shape_module(ir: &Body, registry: &Registry, step: &Step<'_>) -> Bytes {
     let loc = ir.loc(step.ops[0]);
-    let mut function = Body::function("host_func", &[], &[], loc.clone());
+    let mut function = Body::function(HostCompute::HOST_FUNC, &[], &[], loc.clone());
     let mut map = ValueMap::new();
     let entry = function.body(function.root());
     for value in foreign_operands(ir, step.ops) {
         map.insert(value, function.add_arg(entry, ir.ty(value), loc.clone()));
     }
     let mut b = function.at_end(entry).located(loc.clone());
-    step.ops.iter().for_each(|&op| _ = b.import(ir, op, &mut map));
+    for &op in step.ops.iter() {
+        b.import(ir, op, &mut map);
+    }
     let outputs: Vec<Value> = step.outputs.iter().map(|&value| map.get_or_same(value)).collect();
     Return::build(&mut b, &outputs);
     function.sync_func_type();

@@ -10,6 +10,7 @@
 //! A variant cannot pass between host and device, so the ops that share one with a marked op are
 //! marked too.
 
+mod obstacle;
 mod report;
 
 use super::host::{is_bound_for_host, is_marked, marked_ancestor, value_types};
@@ -17,7 +18,7 @@ use crate::pipelines::REPLICATED_CLUSTERING;
 use crate::prelude::*;
 use crate::{Invocation, Pipeline, Runner, remarks};
 use atoll_dialect_device::Cluster;
-use atoll_dialect_tf::ops::is_tf_op;
+use obstacle::{Obstacle, holds_strings, obstacle};
 use report::Rejected;
 
 /// `--tf-mark-ops-for-outside-compilation`.
@@ -27,20 +28,12 @@ pub static MARK_OUTSIDE_COMPILATION: Pass = Pass::per_module(
     run,
 );
 
-/// Why XLA cannot compile an op.
-#[derive(Clone, Copy)]
-enum Obstacle {
-    NoKernel,
-    /// An operand or a result has this type, which holds strings.
-    Strings(Type),
-}
-
 fn run(module: &mut Module, _: &Context<'_>) -> Result {
     let mut rejected = Vec::new();
     for func in module.funcs() {
         let ir = &mut module[func];
         for cluster in ir.snapshot::<Cluster>() {
-            let (requested, unsupported) = survey(ir, cluster);
+            let (requested, unsupported) = scan(ir, cluster);
             if ir.bool_attr(cluster, keys::ALLOW_SOFT_PLACEMENT) == Some(true) {
                 mark(ir, &unsupported);
             } else {
@@ -82,7 +75,7 @@ pub(super) fn refuse_strings(module: &Module, ops: &[(Func, Op)]) -> Result {
 }
 
 /// Whether any op of `cluster` is marked, and the ops that XLA cannot compile, inner ones first.
-fn survey(ir: &Body, cluster: Cluster) -> (bool, Vec<(Op, Obstacle)>) {
+fn scan(ir: &Body, cluster: Cluster) -> (bool, Vec<(Op, Obstacle)>) {
     let (mut requested, mut unsupported) = (false, Vec::new());
     for op in ir.nested_post(cluster) {
         // An empty mark is not the program's: it comes from expanding the host's computation.
@@ -95,26 +88,6 @@ fn survey(ir: &Body, cluster: Cluster) -> (bool, Vec<(Op, Obstacle)>) {
         unsupported.extend(obstacle(ir, op).map(|obstacle| (op, obstacle)));
     }
     (requested, unsupported)
-}
-
-fn obstacle(ir: &Body, op: Op) -> Option<Obstacle> {
-    let has_kernel = match Tf::of(ir, op) {
-        // The compiler drops assertions, messages and all.
-        Some(Tf::Assert) => return None,
-        Some(Tf::IfRegion | Tf::CaseRegion | Tf::WhileRegion | Tf::Yield) => true,
-        Some(kind) => kind.is_compiled_by_xla(),
-        None if is_tf_op(ir, op) => false,
-        None => return None,
-    };
-    let strings = value_types(ir, op).find(|&ty| holds_strings(ty));
-    strings.map(Obstacle::Strings).or((!has_kernel).then_some(Obstacle::NoKernel))
-}
-
-fn holds_strings(ty: Type) -> bool {
-    // Plain numbers are by far the most common, and need no look at a name.
-    ty.element().as_dialect().is_some()
-        && (types::is_string(ty)
-            || types::subtypes(ty).iter().any(|&inner| types::is_string(inner)))
 }
 
 fn mark(ir: &mut Body, unsupported: &[(Op, Obstacle)]) {

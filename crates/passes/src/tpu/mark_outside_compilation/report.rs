@@ -1,6 +1,6 @@
 //! The error for ops that XLA cannot compile and that may not move to the host.
 
-use super::{Obstacle, holds_strings};
+use super::obstacle::{Obstacle, holds_strings};
 use crate::prelude::*;
 use atoll_ir_core::LocKind;
 use std::collections::VecDeque;
@@ -73,7 +73,9 @@ fn call_path(module: &Module, callers: &Callers, one: &Rejected) -> Vec<(Loc, St
     let mut path = Vec::new();
     let mut frames = vec![module[one.func].loc(one.op)];
     let mut is_op_itself = true;
-    while let Some(loc) = frames.pop().filter(|_| path.len() < MAX_CALLS) {
+    while let Some(loc) = frames.pop()
+        && path.len() < MAX_CALLS
+    {
         if let Some(LocKind::CallSite(callee, caller)) = loc.kind() {
             frames.extend([caller, callee]);
         } else if let Some(LocKind::Fused(parts, _)) = loc.kind()
@@ -86,7 +88,9 @@ fn call_path(module: &Module, callers: &Callers, one: &Rejected) -> Vec<(Loc, St
         }
     }
     let mut func = one.func;
-    while let Some(&(caller, call)) = callers.get(&func).filter(|_| path.len() < MAX_CALLS) {
+    while let Some(&(caller, call)) = callers.get(&func)
+        && path.len() < MAX_CALLS
+    {
         let (inner, outer) = (module[func].func_name(), module[caller].func_name());
         path.push((
             module[caller].loc(call).clone(),

@@ -4,7 +4,7 @@
 use crate::prelude::*;
 use atoll_dialect_tf::attrs;
 use atoll_dialect_tpu::ops::{
-    CHANNEL_KEY, Channel, HostCompute, ProgramKeyPlaceholder, RecvAtHost, SendFromHost,
+    Channel, HostCompute, ProgramKeyPlaceholder, RecvAtHost, SendFromHost, XlaHostCompute,
 };
 use atoll_ir_core::parse_module;
 
@@ -17,7 +17,7 @@ pub(super) fn convert_all(module: &mut Module) -> Result {
         for op in module[func].snapshot::<HostCompute>().into_iter().rev() {
             let ir = &module[func];
             // Only the newer compiler transfers each core's own part.
-            if ir.bool_attr(op, HostCompute::MANUAL_SHARDING) == Some(true) {
+            if op.manual_sharding(ir) {
                 continue;
             }
             let shapes = shape_function(module, ir, op)?.map(|function| {
@@ -33,34 +33,35 @@ pub(super) fn convert_all(module: &mut Module) -> Result {
 }
 
 fn convert(ir: &mut Body, op: HostCompute, shape_function: Option<Bytes>) {
-    let key = |key| ir.bytes_attr(op, key).cloned().unwrap_or_default();
-    let shapes = ir.results(op).iter().map(|&result| attrs::shape(ir.ty(result).shape()));
+    let shapes = op.outputs(ir).iter().map(|&output| attrs::shape(ir.ty(output).shape()));
+    // The op changes in place, as the order of its operands' uses reaches the output.
     let mut attrs = dict! {
-        "ancestors" => Attr::array::<Attr>([]),
-        "cost_estimate_ns" => COST_IN_NANOSECONDS,
-        CHANNEL_KEY => "",
-        HostCompute::RECV_KEY => key(HostCompute::RECV_KEY),
-        HostCompute::SEND_KEY => key(HostCompute::SEND_KEY),
-        "shapes" => Attr::array(shapes),
-        "tpu_core" => 0_i64,
+        XlaHostCompute::ANCESTORS => Attr::array::<Attr>([]),
+        XlaHostCompute::COST_ESTIMATE_NS => COST_IN_NANOSECONDS,
+        XlaHostCompute::KEY => "",
+        XlaHostCompute::RECV_KEY => op.recv_key(ir).cloned().unwrap_or_default(),
+        XlaHostCompute::SEND_KEY => op.send_key(ir).cloned().unwrap_or_default(),
+        XlaHostCompute::SHAPES => Attr::array(shapes),
+        XlaHostCompute::TPU_CORE => 0_i64,
     };
     if let Some(name) = shape_function {
-        attrs = attrs.with("shape_inference_graph", Attr::symbol(name));
+        attrs = attrs.with(XlaHostCompute::SHAPE_INFERENCE_GRAPH, Attr::symbol(name));
     }
-    ir.set_kind(op, Tf::XlaHostCompute);
+    ir.set_kind(op, XlaHostCompute::DEF);
     ir.set_attrs(op, attrs);
 }
 
 /// The function that `op` embeds, made to take its inputs from the device and send back its results.
 fn shape_function(module: &Module, ir: &Body, op: HostCompute) -> Result<Option<Body>> {
-    let text = ir.bytes_attr(op, HostCompute::HOST_MLIR_MODULE).filter(|text| !text.is_empty());
+    let text = op.host_mlir_module(ir).filter(|text| !text.is_empty());
     let Some(text) = text else { return Ok(None) };
     let mut embedded = parse_module(text, HostCompute::HOST_MLIR_MODULE, module.registry())
         .and_then(|embedded| embedded.verify().map(|()| embedded))
         .map_err(|error| {
             ir.error(op, format_args!("has a bad host module: {}", error.message()))
         })?;
-    let func = embedded.lookup("host_func").filter(|&it| embedded[it].single_block().is_some());
+    let func =
+        embedded.lookup(HostCompute::HOST_FUNC).filter(|&it| embedded[it].single_block().is_some());
     let func =
         func.ok_or_else(|| ir.error(op, "needs a `host_func` of one block in its host module"))?;
     let mut function = embedded.remove(func);
@@ -78,7 +79,7 @@ fn shape_function(module: &Module, ir: &Body, op: HostCompute) -> Result<Option<
     let channel = |key| Channel::new(ir.str_attr(op, key).unwrap_or_default(), program, Some(&tpu));
     let received = RecvAtHost::build(&mut b, channel(HostCompute::SEND_KEY), 0, &types);
     for (index, arg) in args.into_iter().take(types.len()).enumerate() {
-        function.replace_uses(arg, function.result(received, index));
+        function.replace_uses(arg, received.outputs(&function)[index]);
     }
     let results = function.operands(end).to_vec();
     SendFromHost::build(&mut function.before(end), channel(HostCompute::RECV_KEY), 0, &results);

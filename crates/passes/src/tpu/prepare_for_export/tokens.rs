@@ -13,8 +13,11 @@ const TRANSFERS: [Tf; 3] = [Tf::XlaHostCompute, Tf::XlaSendToHost, Tf::XlaRecvFr
 /// Names each op that is or runs a transfer, and makes it wait for the one before it in its block.
 pub(super) fn chain(module: &mut Module) -> Result {
     let chained = transferring_ops(module)?;
+    if chained.is_empty() {
+        return Ok(());
+    }
     let mut names = Names::default();
-    for func in module.funcs().into_iter().filter(|_| !chained.is_empty()) {
+    for func in module.funcs() {
         let ir = &mut module[func];
         let mut previous = HashMap::new();
         for op in ir.all_ops().filter(|&op| chained.contains(&(func, op))).collect::<Vec<_>>() {
@@ -34,8 +37,11 @@ fn transferring_ops(module: &Module) -> Result<HashSet<(Func, Op)>> {
         pending.extend(ir.snapshot_of(&TRANSFERS).into_iter().map(|op| (func, op)));
     }
     let mut found: HashSet<_> = pending.iter().copied().collect();
+    if found.is_empty() {
+        return Ok(found);
+    }
     let mut users = HashMap::<Bytes, Vec<_>>::new();
-    for (func, ir) in module.bodies().filter(|_| !pending.is_empty()) {
+    for (func, ir) in module.bodies() {
         for op in ir.nested(ir.root()) {
             let mut add = |name: &Bytes| users.entry(name.clone()).or_default().push((func, op));
             ir.attrs(op).for_each_symbol(&mut |symbol| add(symbol.root()));

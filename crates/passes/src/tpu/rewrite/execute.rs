@@ -51,7 +51,7 @@ pub(super) fn replace(
     for (core, tpu) in tpus.iter().enumerate() {
         launches.push(Launch::build(&mut b, tpu.as_str(), |b| {
             let execute = Execute::build(b, &args[core], keys[core], &outputs.types[core]);
-            b.results(execute).to_vec()
+            execute.outputs(b).to_vec()
         }));
     }
     let results = match launches[..] {
@@ -75,8 +75,9 @@ struct Hosts {
 
 impl Hosts {
     fn around(ir: &Body, cluster: ClusterFunc, outer: Op) -> Self {
-        let Some(own) = ir.parent_region(cluster).filter(|_| outer != cluster.op()) else {
-            return Hosts::default();
+        let own = match ir.parent_region(cluster) {
+            Some(own) if outer != cluster.op() => own,
+            _ => return Hosts::default(),
         };
         let (before, rest) = ir.regions(outer).split_at(ir.region_index(own));
         let count = |regions: &[Region]| {
@@ -129,6 +130,8 @@ fn erase(ir: &mut Body, cluster: ClusterFunc, outer: Op) {
     let is_own = |&&input: &&Value| ir.only_use(input).is_some();
     let inputs = ir.operands(cluster).iter().filter(is_own);
     let mut ops: Vec<Op> = ir.result_users(outer).chain([outer]).collect();
-    ops.extend(inputs.filter_map(|&input| ir.defined_by_kind(input, Tf::TPUPartitionedInputV2)));
-    ops.into_iter().for_each(|op| ir.erase(op));
+    ops.extend(inputs.filter_map(|&input| ir.defined_by::<PartitionedInput>(input)).map(View::op));
+    for op in ops {
+        ir.erase(op);
+    }
 }

@@ -20,7 +20,7 @@ pub(super) fn distribute(
         if let Some(joined) = b.defined_by::<PartitionedInput>(input) {
             let order =
                 order_of_parts(sharding, b.ty(input), cores).map_err(|why| unfit(b, why))?;
-            let count = b.operands(joined).len();
+            let count = joined.parts(b).len();
             if count != if joined.is_packed(b) { 1 } else { cores } {
                 let message = format!("has {count} part(s), but a replica has {cores} core(s)");
                 return Err(b.error(joined, message).note(b.loc(cluster), "the cluster is here"));
@@ -29,7 +29,9 @@ pub(super) fn distribute(
                 args[core].extend(joined.part(b, part));
             }
         } else if sharding.is_replicated() {
-            args.iter_mut().for_each(|args| args.push(input));
+            for args in args.iter_mut() {
+                args.push(input);
+            }
         } else if sharding.kind() == ShardingKind::Tiled {
             let tiling = Tiling::new(sharding, b.ty(input), cores).map_err(|why| unfit(b, why))?;
             let tiles = tiling.split(b, input).map_err(|why| unfit(b, why))?;

@@ -22,6 +22,7 @@ use super::compile_attributes::expect_paired_marks;
 use super::host::devices;
 use crate::prelude::*;
 use atoll_dialect_device::{ClusterFunc, Launch, ParallelExecute, Replicate};
+use atoll_dialect_tf::ops::{Identity, Shape};
 use atoll_dialect_tpu::ops::{
     CompilationResult, Compile, CompileSucceededAssert, ProgramKeyPlaceholder,
 };
@@ -65,7 +66,10 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
             }
         }
     }
-    module.bodies_mut().into_iter().try_for_each(erase_statuses)
+    for ir in module.bodies_mut() {
+        erase_statuses(ir)?;
+    }
+    Ok(())
 }
 
 struct Rewriter<'a> {
@@ -90,10 +94,8 @@ impl Rewriter<'_> {
         let mut metadata = interface.metadata(ir, cluster, &module[callee], &assignment)?;
         let program = self.programs.of(module, callee)?;
         metadata.fingerprint = program.fingerprint;
-        let metadata = match self.writes_text {
-            true => metadata.to_text().into(),
-            false => metadata.encode().into(),
-        };
+        let metadata =
+            if self.writes_text { metadata.to_text().into() } else { metadata.encode().into() };
 
         let ir = &mut module[func];
         let compile = add_compile(ir, cluster, outer, program.text, metadata, &assignment);
@@ -110,7 +112,7 @@ impl Rewriter<'_> {
         execute::replace(ir, cluster, outer, &interface, &tpus, &keys)
     }
 
-    /// Adds the check that `compile` succeeded, and hands its status to those who ask.
+    /// Adds the check that `compile` succeeded, and gives its status to the users of each placeholder.
     fn check_status(
         &self,
         module: &mut Module,
@@ -123,16 +125,20 @@ impl Rewriter<'_> {
         let (host, status) = (compile.device(ir).clone(), ir.result(compile, 0));
         let name = ir.bytes_attr(cluster, keys::REPLICATION_INFO);
         let mut checked = status;
-        for &(home, asker) in name.and_then(|name| self.statuses.get(name)).into_iter().flatten() {
-            // The graph keeps a node of the asker's name, which a session may fetch.
-            let device = module[home].bytes_attr(asker, keys::DEVICE).filter(|it| !it.is_empty());
-            let (device, loc) = (device.unwrap_or(&host).clone(), module[home].loc(asker).clone());
+        for &(home, placeholder) in
+            name.and_then(|name| self.statuses.get(name)).into_iter().flatten()
+        {
+            // The graph keeps a node of the placeholder's name, which a session may fetch.
+            let device =
+                module[home].bytes_attr(placeholder, keys::DEVICE).filter(|it| !it.is_empty());
+            let (device, loc) =
+                (device.unwrap_or(&host).clone(), module[home].loc(placeholder).clone());
             let ir = &mut module[func];
-            let ty = ir.ty(checked);
+
             let attrs = dict! { keys::DEVICE => device };
-            checked = ir.before(outer).located(loc).value(Tf::Identity, &[checked], ty, attrs);
+            checked = Identity::build_with(&mut ir.before(outer).located(loc), checked, attrs);
             if home == func {
-                ir.replace_results(asker, &[status]);
+                ir.replace_results(placeholder, &[status]);
             }
         }
         let ir = &mut module[func];
@@ -146,8 +152,9 @@ impl Rewriter<'_> {
 /// The `parallel_execute` that runs `cluster` beside its host's ops, or else the cluster itself.
 fn outer_op(ir: &Body, cluster: ClusterFunc) -> Result<Op> {
     let Some(outer) = ir.enclosing::<ParallelExecute>(cluster) else { return Ok(cluster.op()) };
-    let region = ir.parent_region(cluster).filter(|_| ir.parent_op(cluster) == Some(outer.op()));
-    if region.and_then(|region| outer.wrapped_op(ir, ir.region_index(region))) != Some(cluster.op())
+    let own_region = |region| outer.wrapped_op(ir, ir.region_index(region)) == Some(cluster.op());
+    if ir.parent_op(cluster) != Some(outer.op())
+        || !ir.parent_region(cluster).is_some_and(own_region)
     {
         return Err(ir
             .error(cluster, "must have a region of its `parallel_execute` to itself")
@@ -170,7 +177,7 @@ fn add_compile(
     let mut b = ir.before(outer).located_as(cluster);
     let ty = Type::tensor(&[DYNAMIC], Type::I64);
     let shapes: Vec<Value> =
-        dynamic.iter().map(|&input| b.value(Tf::Shape, &[input], ty, Dict::EMPTY)).collect();
+        dynamic.iter().map(|&input| Shape::build(&mut b, input, ty).output(&b)).collect();
     Launch::build(&mut b, assignment.compilation_device().to_string(), |b| {
         let compile = Compile::build(b, &shapes, text, metadata, assignment.cores());
         b.results(compile).to_vec()

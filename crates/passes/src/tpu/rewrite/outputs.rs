@@ -56,9 +56,10 @@ impl Outputs {
                 return Err(unfit("is neither replicated, tiled, nor on one core".into()));
             };
             if let Some(divided) = partitioned_user(ir, value, cores)? {
-                let maker = ir.defining_op(value).unwrap_or(cluster.op());
-                holders = order_of_parts(sharding, ir.ty(value), cores)
-                    .map_err(|why| ir.error(maker, format!("has an output {index} that {why}")))?;
+                let producer = ir.defining_op(value).unwrap_or(cluster.op());
+                holders = order_of_parts(sharding, ir.ty(value), cores).map_err(|why| {
+                    ir.error(producer, format!("has an output {index} that {why}"))
+                })?;
                 assembly = Assembly::Unneeded(divided);
             }
             let add_result = |core: usize| {
@@ -99,7 +100,7 @@ fn partitioned_user(ir: &Body, value: Value, cores: usize) -> Result<Option<Part
             .error(divided, "must be the only user of the cluster's output")
             .note(ir.loc(other), "this also uses it"));
     }
-    let count = ir.results(divided).len();
+    let count = divided.parts(ir).len();
     if count != cores {
         return Err(
             ir.error(divided, format!("has {count} part(s), but a replica has {cores} core(s)"))

@@ -48,17 +48,17 @@ fn write(module: &mut Module, entry: Func) -> Result<Vec<u8>> {
         return Ok(program.to_text(&options));
     }
 
-    // These functions are nearly all of a model, so they are lent rather than copied.
-    let vacancy = || Body::function("", &[], &[], Loc::Unknown);
-    let mut loans = Vec::with_capacity(funcs.len());
+    // These functions are nearly all of a model, so they move there and back, uncopied.
+    let placeholder = || Body::function("", &[], &[], Loc::Unknown);
+    let mut moved = Vec::with_capacity(funcs.len());
     for &func in &funcs {
-        let ir = std::mem::replace(&mut module[func], vacancy());
+        let ir = std::mem::replace(&mut module[func], placeholder());
         let attrs = ir.attrs(ir.root()).clone();
-        loans.push((func, add(&mut program, ir, func == entry), attrs));
+        moved.push((func, add(&mut program, ir, func == entry), attrs));
     }
     let text = program.to_text(&options);
-    for (func, lent, attrs) in loans {
-        let mut ir = program.remove(lent);
+    for (func, in_program, attrs) in moved {
+        let mut ir = program.remove(in_program);
         ir.set_attrs(ir.root(), attrs);
         module[func] = ir;
     }
@@ -105,7 +105,9 @@ fn reachable(module: &Module, entry: Func) -> (Vec<Func>, bool) {
         visit(ir.root(), &mut regions);
         while let Some(region) = regions.pop() {
             for &block in ir.blocks(region) {
-                ir.ops(block).for_each(|op| visit(op, &mut regions));
+                for op in ir.ops(block) {
+                    visit(op, &mut regions);
+                }
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Cuts a tensor into tiles, and puts tiles together again.
 
 use crate::prelude::*;
-use atoll_dialect_tf::ops::Const;
+use atoll_dialect_tf::ops::{Concat, Const, Pad, Slice, Split, WithAttrs};
 use atoll_dialect_tpu::Sharding;
 
 /// A tiled sharding that fits its tensor and its replica.
@@ -74,10 +74,9 @@ impl Tiling {
             let attrs = marks.with("num_split", Attr::int(pieces as i64, Type::I32));
             for tile in std::mem::take(&mut tiles) {
                 let tile = if missing > 0 { pad(b, tile, dim, missing, &marks) } else { tile };
-                let axis = Dense::scalar(Type::I32, dim as i64);
-                let axis = b.value(Tf::Const, &[], axis.ty(), marks.with("value", axis));
-                let split = b.op(Tf::Split, &[axis, tile], &types, attrs.clone());
-                tiles.extend_from_slice(b.results(split));
+                let axis = Const::build_with(b, Dense::scalar(Type::I32, dim as i64), &marks);
+                let split = Split::build(b, axis, tile, &types).with_attrs(b, &attrs);
+                tiles.extend_from_slice(split.output(b));
             }
         }
         Ok(tiles)
@@ -89,7 +88,7 @@ impl Tiling {
             let ty = resized(b.ty(tiles[0]), dim, |size| size.saturating_mul(pieces as u64));
             let concat = |row: &[Value]| {
                 let axis = Const::build(b, Dense::scalar(Type::I32, dim as i64));
-                b.value(Tf::Concat, &[&[axis], row].concat(), ty, Dict::EMPTY)
+                Concat::build(b, axis, row, ty).output(b)
             };
             tiles = tiles.chunks(pieces).map(concat).collect();
         }
@@ -97,7 +96,7 @@ impl Tiling {
             Some(shape) if b.ty(tiles[0]).shape() != Some(shape) => {
                 let start = Const::build(b, Dense::vector(Type::I64, &vec![0; shape.len()]));
                 let size = Const::build(b, Dense::vector(Type::I64, shape));
-                b.value(Tf::Slice, &[tiles[0], start, size], whole, Dict::EMPTY)
+                Slice::build(b, tiles[0], start, size, whole).output(b)
             }
             _ => tiles[0],
         }
@@ -112,7 +111,7 @@ fn pad(b: &mut Builder<'_>, tensor: Value, dim: usize, count: i64, marks: &Dict)
     let amounts = Dense::from_ints(Type::tensor(&[rank as i64, 2], Type::I64), amounts);
     let amounts = Const::build(b, amounts);
     let padded = resized(ty, dim, |size| size + count as u64);
-    b.value(Tf::Pad, &[tensor, amounts], padded, marks.clone())
+    Pad::build(b, tensor, amounts, padded).with_attrs(b, marks).output(b)
 }
 
 /// `ty` with another size for the dimension `dim`, if that is known and stays in range.

@@ -1,7 +1,7 @@
 //! Finds the annotation nearest to each argument and result of a cluster's function.
 
 use super::search::{first_in_depth, nearest};
-use super::{Shardings, declared};
+use super::shardings::{Shardings, declared};
 use crate::prelude::*;
 use atoll_dialect_device::DeviceName;
 use atoll_dialect_tf::TfTraits;
@@ -72,8 +72,8 @@ impl<'a> Annotations<'a> {
             if let Some(core) = self.pinned_core(ir, op) {
                 return Some(Mark::Core(core));
             }
-            if let Some(repeat) = ir.cast::<WhileRegion>(op) {
-                let blocks = [repeat.cond_block(ir), repeat.body_block(ir)];
+            if let Some(while_op) = ir.cast::<WhileRegion>(op) {
+                let blocks = [while_op.cond_block(ir), while_op.body_block(ir)];
                 next.extend(blocks.iter().filter_map(|&b| Some((func, *ir.args(b).get(index)?))));
             } else if passes_forward(ir, op, value) {
                 next.extend(ir.results(op).iter().map(|&result| (func, result)));
@@ -98,9 +98,9 @@ impl<'a> Annotations<'a> {
             next.extend(ir.operands(op).iter().map(|&operand| (func, operand)));
         } else if let Some(callee) = self.callee(ir, op) {
             next.extend(returned(&self.module[callee]).get(index).map(|&value| (callee, value)));
-        } else if let Some(repeat) = ir.cast::<WhileRegion>(op) {
-            let end = ir.cast::<Yield>(ir.block_terminator(repeat.body_block(ir)))?;
-            next.extend(ir.operands(end).get(index).map(|&value| (func, value)));
+        } else if let Some(while_op) = ir.cast::<WhileRegion>(op) {
+            let end = ir.cast::<Yield>(ir.block_terminator(while_op.body_block(ir)))?;
+            next.extend(end.values(ir).get(index).map(|&value| (func, value)));
         }
         None
     }

@@ -15,14 +15,16 @@
 
 mod annotations;
 mod search;
+mod shardings;
 
 use crate::prelude::*;
 use annotations::Annotations;
 use atoll_dialect_device::ClusterFunc;
 use atoll_dialect_tf::ops::{AssignVariable, ReadVariable};
-use atoll_dialect_tpu::ops::{PartitionedInput, PartitionedOutput, XLA_SHARDING_V2};
-use atoll_dialect_tpu::{Sharding, ShardingKind};
+use atoll_dialect_tpu::Sharding;
+use atoll_dialect_tpu::ops::{PartitionedInput, PartitionedOutput};
 use atoll_ir_core::Key;
+use shardings::{Shardings, declared};
 use std::iter::zip;
 
 /// `--tf-tpu-sharding-identification`.
@@ -34,13 +36,6 @@ pub static SHARDING_IDENTIFICATION: Pass = Pass::per_module(
 
 /// On a function's argument or result, how it is divided among cores.
 const SHARDING: Key = "mhlo.sharding";
-
-/// What is known of the sharding of each argument and result, encoded.
-#[derive(Clone)]
-struct Shardings {
-    args: Vec<Option<Bytes>>,
-    results: Vec<Option<Bytes>>,
-}
 
 fn run(module: &mut Module, _: &Context<'_>) -> Result {
     for func in module.funcs() {
@@ -127,46 +122,5 @@ fn of_partitioned_output(ir: &Body, value: Value) -> Option<Bytes> {
 }
 
 fn of_partitioned_op(ir: &Body, op: Op) -> Option<Bytes> {
-    declared(ir, op).filter(|_| ir.has_attr(op, keys::XLA_SHARDING))
-}
-
-fn declared(ir: &Body, op: Op) -> Option<Bytes> {
-    ir.bytes_attr(op, XLA_SHARDING_V2).or(ir.bytes_attr(op, keys::XLA_SHARDING)).cloned()
-}
-
-impl Shardings {
-    /// An argument and the result that takes its memory are sharded alike.
-    fn follow_aliases(&mut self, function: &Body) -> std::result::Result<(), String> {
-        for (index, arg) in self.args.iter_mut().enumerate() {
-            let output = function.arg_attr(index, keys::ALIASING_OUTPUT).and_then(Attr::as_int);
-            let output = output.and_then(|output| usize::try_from(output).ok());
-            match (&*arg, output.and_then(|output| self.results.get_mut(output))) {
-                (None, Some(result)) => arg.clone_from(result),
-                (Some(_), Some(result @ None)) => result.clone_from(arg),
-                (Some(arg), Some(Some(result))) if arg != result => {
-                    return Err(format!(
-                        "shards input {index} unlike the output that takes its memory"
-                    ));
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// SPMD cannot keep a tensor on one core, and nothing can tile dimensions that a tensor lacks.
-    fn can_be_compiled(&self, function: &Body, uses_spmd: bool) -> bool {
-        let fits = |(encoded, ty): (&Option<Bytes>, &Type)| {
-            let Some(sharding) = encoded.as_ref().and_then(|text| Sharding::parse(text)) else {
-                return true;
-            };
-            match sharding.kind() {
-                ShardingKind::Maximal => !uses_spmd,
-                ShardingKind::Tiled => ty.rank().is_none_or(|rank| sharding.splits().len() <= rank),
-                _ => true,
-            }
-        };
-        zip(&self.args, function.func_inputs()).all(fits)
-            && zip(&self.results, function.func_results()).all(fits)
-    }
+    if ir.has_attr(op, keys::XLA_SHARDING) { declared(ir, op) } else { None }
 }

@@ -4,18 +4,18 @@ use crate::prelude::*;
 use std::hash::Hash;
 use std::ops::Range;
 
-/// For each of `starts`, the nearest thing that `look` finds; of equally near ones, the first.
-/// `look` either finds something at a node, or lists the nodes to go on to.
+/// For each of `starts`, the nearest thing that `visit` finds; of equally near ones, the first.
+/// `visit` either finds something at a node, or lists the nodes to go on to.
 pub(super) fn nearest<N: Copy + Eq + Hash, T: Copy>(
     starts: &[N],
-    mut look: impl FnMut(N, &mut Vec<N>) -> Option<T>,
+    mut visit: impl FnMut(N, &mut Vec<N>) -> Option<T>,
 ) -> Vec<Option<T>> {
     let mut nodes: IndexSet<N> = starts.iter().copied().collect();
     let (mut found, mut spans) = (Vec::new(), Vec::<Range<usize>>::new());
     let (mut edges, mut next) = (Vec::new(), Vec::new());
     while let Some(&node) = nodes.get_index(found.len()) {
         next.clear();
-        let (here, first_edge) = (look(node, &mut next), edges.len());
+        let (here, first_edge) = (visit(node, &mut next), edges.len());
         if here.is_none() {
             edges.extend(next.iter().map(|&node| nodes.insert_full(node).0));
         }
@@ -28,7 +28,9 @@ pub(super) fn nearest<N: Copy + Eq + Hash, T: Copy>(
     if !queue.is_empty() {
         let mut sources = vec![Vec::new(); found.len()];
         for (node, span) in spans.iter().enumerate() {
-            edges[span.clone()].iter().for_each(|&target| sources[target].push(node));
+            for &target in edges[span.clone()].iter() {
+                sources[target].push(node);
+            }
         }
         let mut distance: Vec<_> = found.iter().map(|here| here.map(|_| 0_usize)).collect();
         let mut done = 0;
@@ -48,10 +50,10 @@ pub(super) fn nearest<N: Copy + Eq + Hash, T: Copy>(
     starts.iter().map(|start| found[nodes.get_index_of(start)?]).collect()
 }
 
-/// Like [`nearest`], but follows the last node that `look` lists to its end before any other.
+/// Like [`nearest`], but follows the last node that `visit` lists to its end before any other.
 pub(super) fn first_in_depth<N: Copy + Eq + Hash, T: Copy>(
     starts: &[N],
-    mut look: impl FnMut(N, &mut Vec<N>) -> Option<T>,
+    mut visit: impl FnMut(N, &mut Vec<N>) -> Option<T>,
 ) -> Vec<Option<T>> {
     let mut known: HashMap<N, Option<T>> = HashMap::new();
     let search = |&start: &N| {
@@ -63,7 +65,7 @@ pub(super) fn first_in_depth<N: Copy + Eq + Hash, T: Copy>(
             }
             let found = *known.entry(node).or_insert_with(|| {
                 path.push((node, pending.len()));
-                look(node, &mut pending)
+                visit(node, &mut pending)
             });
             if found.is_some() {
                 known.extend(path.iter().map(|&(node, _)| (node, found)));

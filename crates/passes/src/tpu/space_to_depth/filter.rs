@@ -1,7 +1,7 @@
 //! Rearranges a convolution's filter, and its gradient, to suit an image that is packed in blocks.
 
 use crate::prelude::*;
-use atoll_dialect_tf::ops::Const;
+use atoll_dialect_tf::ops::{Const, Conv2DBackpropFilter, Pad, Reshape, Slice, Transpose};
 
 /// Sizes above this are left alone, so that no product of them overflows.
 const MAX_SIZE: i64 = 1 << 20;
@@ -42,36 +42,32 @@ impl Filter {
             let amounts = [self.margin(0), 0, self.margin(1), 0, 0, 0, 0, 0];
             let amounts =
                 Const::build(b, Dense::from_ints(Type::tensor(&[4, 2], Type::I32), amounts));
-            weights =
-                b.value(Tf::Pad, &[weights, amounts], self.ty(&self.padded_shape()), Dict::EMPTY);
+            weights = Pad::build(b, weights, amounts, self.ty(&self.padded_shape())).output(b);
         }
         let grid = [self.blocks(0), block, self.blocks(1), block, inputs, outputs];
         self.regroup(b, weights, grid, self.packed_shape())
     }
 
     /// Computes the gradient of the packed filter, and unpacks it for the users of `gradient`.
-    pub fn replace_gradient(&self, ir: &mut Body, gradient: Op) {
+    pub fn replace_gradient(&self, ir: &mut Body, gradient: Conv2DBackpropFilter) {
         let ([_, _, inputs, outputs], block) = (self.shape, self.block);
-        let (image, backprop) = (ir.operand(gradient, 0), ir.operand(gradient, 2));
-        let uses_cudnn = ir.bool_attr(gradient, "use_cudnn_on_gpu").unwrap_or(true);
-        let attrs = dict! {
-            "data_format" => "NHWC",
-            "dilations" => Attr::array([1_i64; 4]),
-            "explicit_paddings" => Attr::array::<i64>([]),
-            "padding" => "VALID",
-            "strides" => Attr::array([1_i64; 4]),
-            "use_cudnn_on_gpu" => uses_cudnn,
-        };
+        let (image, backprop) = (gradient.input(ir), gradient.out_backprop(ir));
+        let uses_cudnn = gradient.use_cudnn_on_gpu(ir);
         let b = &mut ir.before(gradient);
         let sizes = Const::build(b, Dense::vector(Type::I32, &self.packed_shape()));
         let ty = self.ty(&self.packed_shape());
-        let packed = b.value(Tf::Conv2DBackpropFilter, &[image, sizes, backprop], ty, attrs);
+        let packed = Conv2DBackpropFilter::build(b, image, sizes, backprop, ty, &[1; 4], "VALID")
+            .set_data_format(b, "NHWC")
+            .set_dilations(b, &[1; 4])
+            .set_explicit_paddings(b, &[])
+            .set_use_cudnn_on_gpu(b, uses_cudnn)
+            .output(b);
         let grid = [self.blocks(0), self.blocks(1), block, block, inputs, outputs];
         let padded = self.regroup(b, packed, grid, self.padded_shape());
 
         let size = Const::build(b, Dense::vector(Type::I32, &self.shape));
         let start = Const::build(b, Dense::vector(Type::I64, &[0; 4]));
-        let plain = b.value(Tf::Slice, &[padded, start, size], self.ty(&self.shape), Dict::EMPTY);
+        let plain = Slice::build(b, padded, start, size, self.ty(&self.shape)).output(b);
         ir.replace_results(gradient, &[plain]);
     }
 
@@ -86,13 +82,13 @@ impl Filter {
         let tensor = self.reshape(b, tensor, &grid);
         let order = Const::build(b, Dense::vector(Type::I32, &[0, 2, 1, 3, 4, 5]));
         grid.swap(1, 2);
-        let tensor = b.value(Tf::Transpose, &[tensor, order], self.ty(&grid), Dict::EMPTY);
+        let tensor = Transpose::build(b, tensor, order, self.ty(&grid)).y(b);
         self.reshape(b, tensor, &shape)
     }
 
     fn reshape(&self, b: &mut Builder<'_>, tensor: Value, shape: &[i64]) -> Value {
         let sizes = Const::build(b, Dense::vector(Type::I64, shape));
-        b.value(Tf::Reshape, &[tensor, sizes], self.ty(shape), Dict::EMPTY)
+        Reshape::build(b, tensor, sizes, self.ty(shape)).output(b)
     }
 
     /// The zeros in front that make the dimension `dim` whole blocks.

@@ -14,7 +14,9 @@ mod filter;
 
 use crate::prelude::*;
 use atoll_dialect_device::{ClusterFunc, DeviceName, Replicate};
-use atoll_dialect_tf::ops::{Const, constant_ints};
+use atoll_dialect_tf::ops::{
+    Cast, Const, Conv2D, Conv2DBackpropFilter, IteratorGetNext, Pad, SpaceToDepth, constant_ints,
+};
 use filter::Filter;
 
 /// `--tf-tpu-space-to-depth-pass`.
@@ -59,9 +61,11 @@ struct Stem {
     /// The argument's shape, in NHWC order.
     image: [i64; 4],
     /// The casts of the argument, last first.
-    casts: Vec<Op>,
-    pad: Op,
-    conv: Op,
+    casts: Vec<Cast>,
+    pad: Pad,
+    conv: Conv2D,
+    /// The other users of the padded image.
+    gradients: Vec<Conv2DBackpropFilter>,
     filter: Filter,
     /// The blocks of zeros before and after the image, in height and in width.
     padding: [[i64; 2]; 2],
@@ -69,29 +73,34 @@ struct Stem {
 
 impl Stem {
     fn find(ir: &Body) -> Option<Stem> {
-        let conv = *ir.snapshot_of(&[Tf::Conv2D]).first()?;
-        let filter = Filter::new(ir.ty(ir.operand(conv, 1)), plain_stride(ir, conv)?)?;
-        let pad = ir.defined_by_kind(ir.operand(conv, 0), Tf::Pad)?;
-        let (mut source, mut casts) = (ir.operand(pad, 0), Vec::new());
-        while let Some(cast) = ir.only_use(source).and(ir.defined_by_kind(source, Tf::Cast)) {
+        let conv = *ir.snapshot::<Conv2D>().first()?;
+        let filter = Filter::new(ir.ty(conv.filter(ir)), plain_stride(ir, conv.op())?)?;
+        let pad = ir.defined_by::<Pad>(conv.input(ir))?;
+        let (mut source, mut casts) = (pad.input(ir), Vec::new());
+        while let Some(cast) = ir.only_use(source).and(ir.defined_by::<Cast>(source)) {
             casts.push(cast);
-            source = ir.operand(cast, 0);
+            source = cast.x(ir);
         }
         let arg = ir.only_use(source).and(ir.func_arg_index(source))?;
         let image @ [batch, height, width, channels] = ir.ty(source).shape()?.try_into().ok()?;
-        let is_gradient = |op| {
-            ir.is(op, Tf::Conv2DBackpropFilter)
-                && plain_stride(ir, op) == Some(filter.block)
-                && ir.ty(ir.result(op, 0)) == ir.ty(ir.operand(conv, 1))
-        };
-        let can_change = |at: Use| at.index == 0 && (at.op == conv || is_gradient(at.op));
-        if batch > MAX_BATCH
-            || !(1..=MAX_CHANNELS).contains(&channels)
-            || !ir.uses(ir.result(pad, 0)).all(can_change)
-        {
+        if batch > MAX_BATCH || !(1..=MAX_CHANNELS).contains(&channels) {
             return None;
         }
-        let [0, 0, top, bottom, left, right, 0, 0] = constant_ints(ir, ir.operand(pad, 1))?[..]
+        let (padded, mut gradients) = (pad.output(ir), Vec::new());
+        for user in ir.users(padded).filter(|&user| user != conv.op()) {
+            let gradient = ir.cast::<Conv2DBackpropFilter>(user)?;
+            if [gradient.filter_sizes(ir), gradient.out_backprop(ir)].contains(&padded)
+                || plain_stride(ir, user) != Some(filter.block)
+                || ir.ty(gradient.output(ir)) != ir.ty(conv.filter(ir))
+            {
+                return None;
+            }
+            gradients.push(gradient);
+        }
+        if conv.filter(ir) == padded {
+            return None;
+        }
+        let [0, 0, top, bottom, left, right, 0, 0] = constant_ints(ir, pad.paddings(ir))?[..]
         else {
             return None;
         };
@@ -99,7 +108,7 @@ impl Stem {
             filter.blocks_around(0, height, [top, bottom])?,
             filter.blocks_around(1, width, [left, right])?,
         ];
-        Some(Stem { arg, image, casts, pad, conv, filter, padding })
+        Some(Stem { arg, image, casts, pad, conv, gradients, filter, padding })
     }
 
     /// The type of the packed image, with the elements of `like`, and `padding` blocks around it.
@@ -115,7 +124,7 @@ impl Stem {
     }
 
     fn rewrite(&self, ir: &mut Body) {
-        let casts = self.casts.iter().map(|&cast| ir.result(cast, 0));
+        let casts = self.casts.iter().map(|cast| cast.y(ir));
         for value in casts.chain([ir.func_args()[self.arg]]).collect::<Vec<_>>() {
             ir.set_type(value, self.packed(ir.ty(value), [[0; 2]; 2]));
         }
@@ -124,28 +133,29 @@ impl Stem {
         let amounts = [[0, 0], self.padding[0], self.padding[1], [0, 0]].into_iter().flatten();
         let amounts = Dense::from_ints(Type::tensor(&[4, 2], Type::I32), amounts);
         let amounts = Const::build(&mut ir.before(self.pad), amounts);
-        ir.set_operand(self.pad, 1, amounts);
-        let padded = ir.result(self.pad, 0);
+        self.pad.set_paddings(ir, amounts);
+        let padded = self.pad.output(ir);
         ir.set_type(padded, self.packed(ir.ty(padded), self.padding));
 
-        let weights = ir.operand(self.conv, 1);
+        let weights = self.conv.filter(ir);
         let loc = ir.value_loc(weights).clone();
         let weights = self.filter.pack(&mut ir.before(self.conv).located(loc), weights);
-        ir.set_operand(self.conv, 1, weights);
-        ir.set_attr(self.conv, "strides", Attr::array([1_i64; 4]));
-        for gradient in ir.users(padded).filter(|&op| op != self.conv).collect::<Vec<_>>() {
+        self.conv.set_filter(ir, weights);
+        self.conv.set_strides(ir, &[1; 4]);
+        for &gradient in &self.gradients {
             self.filter.replace_gradient(ir, gradient);
         }
     }
 }
 
 /// The stride of an unpadded, undilated NHWC convolution, if it is equal both ways and above 1.
+/// The op may also be the gradient of one, which has the same attributes.
 fn plain_stride(ir: &Body, conv: Op) -> Option<i64> {
     let ints = |key| ir.attr(conv, key).and_then(Attr::to_ints);
-    let [1, down, across, 1] = ints("strides")?[..] else { return None };
-    let is_plain = ir.str_attr(conv, "data_format").is_none_or(|format| format == "NHWC")
-        && ir.str_attr(conv, "padding") == Some("VALID")
-        && ints("dilations").is_none_or(|dilations| dilations == [1; 4]);
+    let [1, down, across, 1] = ints(Conv2D::STRIDES)?[..] else { return None };
+    let is_plain = ir.str_attr(conv, Conv2D::DATA_FORMAT).is_none_or(|format| format == "NHWC")
+        && ir.str_attr(conv, Conv2D::PADDING) == Some("VALID")
+        && ints(Conv2D::DILATIONS).is_none_or(|dilations| dilations == [1; 4]);
     (is_plain && down == across && down > 1).then_some(down)
 }
 
@@ -174,13 +184,13 @@ impl Feed {
                 Feed {
                     sources: replicate.arg_operands(ir, arg).to_vec(),
                     user: replicate.op(),
-                    first: (0..arg).map(|earlier| replicate.arg_operands(ir, earlier).len()).sum(),
+                    first: replicate.first_operand_index(ir, arg),
                     alias: Some(input),
                 }
             }
         };
         let is_from_host = |&source: &Value| {
-            let read = ir.defined_by_kind(source, Tf::IteratorGetNext);
+            let read = ir.defined_by::<IteratorGetNext>(source);
             let device = read.and_then(|read| DeviceName::parse(ir.str_attr(read, keys::DEVICE)?));
             device.is_some_and(|device| device.kind == Some("CPU"))
         };
@@ -188,18 +198,17 @@ impl Feed {
     }
 
     fn pack(&self, ir: &mut Body, stem: &Stem) {
-        let attrs = dict! { "block_size" => stem.filter.block, "data_format" => "NHWC" };
         for (replica, &source) in self.sources.iter().enumerate() {
             let (read, ty) = (ir.defining_op(source), stem.packed(ir.ty(source), [[0; 2]; 2]));
             let Some(read) = read else { continue };
-            let packed = ir.after(read).located_as(self.user).value(
-                Tf::SpaceToDepth,
-                &[source],
-                ty,
-                attrs.clone(),
-            );
+            let b = &mut ir.after(read).located_as(self.user);
+            let packed = SpaceToDepth::build(b, source, ty, stem.filter.block)
+                .set_data_format(b, "NHWC")
+                .output(b);
             ir.set_operand(self.user, self.first + replica, packed);
-            self.alias.iter().for_each(|&alias| ir.set_type(alias, ty));
+            if let Some(alias) = self.alias {
+                ir.set_type(alias, ty);
+            }
         }
     }
 }

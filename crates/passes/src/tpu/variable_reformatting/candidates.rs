@@ -1,13 +1,14 @@
 //! Finds a loop's TPU program, and the variables that nothing else in the loop sees.
 
 use crate::prelude::*;
+use crate::tpu::visible::is_visible_at;
 use atoll_dialect_device::{Launch, Replicate};
-use atoll_dialect_tf::ops::WhileRegion;
+use atoll_dialect_tf::ops::{WhileRegion, is_identity};
 use atoll_dialect_tpu::ops::{Compile, ExecuteAndUpdate};
 
 /// A loop whose body runs one replicated program, on one core in each replica.
 pub(super) struct Step {
-    pub repeat: WhileRegion,
+    pub while_op: WhileRegion,
     pub replicate: Replicate,
     pub execute: ExecuteAndUpdate,
     /// The launch around `execute`.
@@ -24,15 +25,15 @@ pub(super) struct Variable {
 }
 
 impl Step {
-    pub(super) fn of(ir: &Body, repeat: WhileRegion) -> Option<Step> {
-        let body = ir.walk_region(*ir.regions(repeat).get(1)?);
+    pub(super) fn of(ir: &Body, while_op: WhileRegion) -> Option<Step> {
+        let body = ir.walk_region(ir.block_region(while_op.body_block(ir))?);
         let replicate: Replicate = only(body.filter_map(|op| ir.cast(op)))?;
         let (launch, execute) = only(ir.nested(replicate).filter_map(|op| wrapped(ir, op)))?;
         let execute: ExecuteAndUpdate = execute;
-        let key = sources(ir, *ir.operands(execute).last()?).last()?;
+        let key = sources(ir, execute.key(ir)).last()?;
         let (_, compile) = wrapped::<Compile>(ir, ir.defining_op(key)?)?;
         let results = ir.results(ir.parent_op(compile)?).len();
-        (results > 1).then_some(Step { repeat, replicate, execute, launch, compile })
+        (results > 1).then_some(Step { while_op, replicate, execute, launch, compile })
     }
 
     /// The program's key, as it leaves the launch that compiles it.
@@ -68,13 +69,11 @@ impl Step {
             user = ir.defining_op(handle)?;
             handle = ir.operand(user, ir.index_of(handle));
         }
-        let repeat = Op::from(self.repeat);
+        let while_op = Op::from(self.while_op);
         let is_harmless = |op: Op| {
-            [user, repeat, self.replicate.into()].contains(&op) || !ir.is_inside(op, repeat)
+            [user, while_op, self.replicate.into()].contains(&op) || !ir.is_inside(op, while_op)
         };
-        (super::super::visible::is_visible_at(ir, handle, repeat)
-            && ir.users(handle).all(is_harmless))
-        .then_some(handle)
+        (is_visible_at(ir, handle, while_op) && ir.users(handle).all(is_harmless)).then_some(handle)
     }
 }
 
@@ -91,8 +90,7 @@ fn sources(ir: &Body, value: Value) -> impl Iterator<Item = Value> {
 
 fn identity_input(ir: &Body, value: Value) -> Option<Value> {
     let op = ir.defining_op(value)?;
-    let is_identity = matches!(Tf::of(ir, op), Some(Tf::Identity | Tf::IdentityN));
-    ir.operands(op).get(ir.index_of(value)).copied().filter(|_| is_identity)
+    if is_identity(ir, op) { ir.operands(op).get(ir.index_of(value)).copied() } else { None }
 }
 
 /// Whether `value` is an identity that has one use.
@@ -106,5 +104,8 @@ fn wrapped<T: View>(ir: &Body, op: Op) -> Option<(Launch, T)> {
 }
 
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    items.next().filter(|_| items.next().is_none())
+    match (items.next(), items.next()) {
+        (first, None) => first,
+        _ => None,
+    }
 }

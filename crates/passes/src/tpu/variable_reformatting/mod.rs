@@ -21,8 +21,8 @@ mod metadata;
 
 use crate::prelude::*;
 use atoll_dialect_device::{Launch, Replicate, Return};
-use atoll_dialect_tf::ops::{Const, WhileRegion};
-use atoll_dialect_tpu::ops::program_key_type;
+use atoll_dialect_tf::ops::{Const, VarHandle, WhileRegion, WithAttrs};
+use atoll_dialect_tpu::ops::{ExecuteAndUpdate, ReshardVariables, program_key_type};
 use atoll_dialect_tpu::{core_alias, fingerprint};
 use candidates::{Step, Variable};
 
@@ -37,7 +37,7 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     let mut names = None;
     for func in module.funcs() {
         let ir = &module[func];
-        if !ir.contains(Tf::TPUExecuteAndUpdateVariables) || !ir.contains(Tf::WhileRegion) {
+        if !ir.contains(ExecuteAndUpdate::DEF) || !ir.contains(WhileRegion::DEF) {
             continue;
         }
         let loops: Vec<WhileRegion> = ir.snapshot();
@@ -77,42 +77,39 @@ fn reformat(ir: &mut Body, step: &Step, variables: &[Variable], names: &mut Stat
     let Some(devices) = step.replicate.devices(ir).cloned() else { return };
     let Some(cores) = devices.get(&core_alias(0)).and_then(Attr::as_array) else { return };
     let ty = Type::scalar(types::resource(&[Type::tensor(&[2], types::string())]));
-    let mut b = ir.before(step.repeat);
+    let mut b = ir.before(step.while_op);
     let mut new_state = |device: &Attr| {
-        let attrs = dict! {
-            keys::CONTAINER => "",
-            keys::SHARED_NAME => names.fresh(),
-            keys::DEVICE => device.clone(),
-        };
-        b.value(Tf::VarHandleOp, &[], ty, attrs)
+        let state = VarHandle::build(&mut b, ty, "", names.fresh());
+        state.with_attr(&mut b, keys::DEVICE, device.clone()).resource(&b)
     };
     let states: Vec<Value> = cores.iter().map(&mut new_state).collect();
 
     let state = add_replicated_input(ir, step.replicate, &states);
     let device = step.launch.device(ir).clone();
-    let handles = variables.iter().map(|variable| ir.operand(step.execute, variable.arg)).collect();
+    let handles: Vec<Value> = variables.iter().map(|it| step.execute.args(ir)[it.arg]).collect();
     let key = step.key(ir);
-    reshard(&mut ir.before(step.launch), &device, handles, key, state);
+    reshard(&mut ir.before(step.launch), &device, &handles, key, state);
 
     let empty = Dense::from_strings(program_key_type(), vec![Bytes::default(); 3]);
     let each = variables.iter().map(|it| it.handles.as_slice()).filter(|it| it.len() > 1);
     let each: Vec<_> = each.chain([&states[..]]).map(|it| (it, ir.ty(it[0]))).collect();
     let packed = variables.iter().filter(|it| it.handles.len() == 1);
     let packed: Vec<Value> = packed.map(|it| it.handles[0]).collect();
-    let mut b = ir.after(step.repeat);
+    let mut b = ir.after(step.while_op);
     let key = Const::build(&mut b, empty);
     let restore = Replicate::build(&mut b, states.len(), devices.clone(), &each, &packed, &[]);
     let body = ir.body(restore);
     let mut handles = ir.args(body).to_vec();
     let state = handles.remove(each.len() - 1);
     let mut b = ir.at_end(body);
-    reshard(&mut b, &device, handles, key, state);
+    reshard(&mut b, &device, &handles, key, state);
     Return::build(&mut b, &[]);
 }
 
 /// Adds an input with one of `values` for each replica, and returns its argument.
 fn add_replicated_input(ir: &mut Body, replicate: Replicate, values: &[Value]) -> Value {
-    let (index, loc) = (replicate.args(ir).0.len(), ir.loc(replicate).clone());
+    let (replicated_args, _packed) = replicate.args(ir);
+    let (index, loc) = (replicated_args.len(), ir.loc(replicate).clone());
     let (each, packed) = replicate.inputs(ir);
     let (each, packed) = ([each, values].concat(), packed.to_vec());
     replicate.set_inputs(ir, &each, &packed);
@@ -122,10 +119,9 @@ fn add_replicated_input(ir: &mut Body, replicate: Replicate, values: &[Value]) -
     ir.insert_arg(ir.body(replicate), index, ir.ty(values[0]), loc)
 }
 
-fn reshard(b: &mut Builder<'_>, device: &Bytes, mut handles: Vec<Value>, key: Value, state: Value) {
-    handles.extend([key, state]);
+fn reshard(b: &mut Builder<'_>, device: &Bytes, handles: &[Value], key: Value, state: Value) {
     Launch::build(b, device.clone(), |b| {
-        b.op(Tf::TPUReshardVariables, &handles, &[], Dict::EMPTY);
+        ReshardVariables::build(b, handles, key, state);
         []
     });
 }
