@@ -33,6 +33,7 @@ impl Model {
 
     pub(crate) fn of_input(input: &Input, options: &OpenOptions) -> Result<Model> {
         let (origin, name) = (Origin::new(input, options), input.source.name());
+        atoll_ir_core::check_interned_bytes().map_err(|error| origin.reject(error))?;
         if is_graph(input, options) {
             let file = GraphFile::read(input.bytes.clone(), name);
             let file = file.map_err(|error| origin.reject(error))?;

@@ -1,6 +1,7 @@
 //! `launch_func` and `cluster_func`: a launch or a cluster whose body has become a function.
 
 use crate::prelude::*;
+use atoll_ir_core::CallSite;
 use atoll_ir_core::ops::func::expect_function;
 
 /// The function that a `launch_func` or a `cluster_func` runs.
@@ -75,5 +76,9 @@ impl Hooks for ClusterFunc {
 
     fn verify_symbols(self, ir: &Body, module: &Module) -> Result {
         expect_function(ir, self.op(), FUNC, module).map(drop)
+    }
+
+    fn call_site(self, ir: &Body) -> Option<CallSite<'_>> {
+        CallSite::once(ir.attr(self, FUNC)?, ir.operands(self))
     }
 }

@@ -18,6 +18,7 @@
 //! ```
 
 mod calls;
+mod interfaces;
 mod name;
 mod regions;
 mod remote;
@@ -47,7 +48,9 @@ pub static DIALECT: Dialect = Dialect::new(
         Send::DEF,
         Receive::DEF,
     ],
-);
+)
+.with_inlining(&interfaces::Inliner)
+.with_operand_types(interfaces::operand_types);
 
 /// This dialect and those it builds on.
 pub fn registry() -> Registry {

@@ -3,7 +3,7 @@
 use crate::prelude::*;
 use crate::users::can_take;
 use atoll_dialect_tf::ops::AssignVariable;
-use atoll_ir_core::{Effects, OpDef};
+use atoll_ir_core::{Effects, Flow, OpDef, RegionBranch};
 
 type Values = smallvec::SmallVec<[Value; 4]>;
 
@@ -51,6 +51,10 @@ impl Hooks for Launch {
         ir.expect_attr(self, DEVICE, "a string", Attr::as_bytes).map(drop)
     }
 
+    fn region_branch(self, _: &Body) -> Option<RegionBranch<'_>> {
+        Some(RegionBranch::new(Flow::Once, &[]))
+    }
+
     /// A launch with no ops gives way to what it returns, if its users can take that.
     fn canonicalize(self, ir: &mut Body) -> bool {
         let end = ir.terminator(self);
@@ -96,6 +100,10 @@ impl Hooks for Cluster {
 
     fn verify(self, ir: &Body) -> Result {
         ir.expect_terminator::<Return>(self).map(drop)
+    }
+
+    fn region_branch(self, _: &Body) -> Option<RegionBranch<'_>> {
+        Some(RegionBranch::new(Flow::Once, &[]))
     }
 
     /// Drops the results that are strings from outside, which a device could not return. One that
@@ -170,6 +178,10 @@ impl Hooks for ParallelExecute {
             returned.extend(ir.operand_types(end));
         }
         ir.expect_types(self, "result", ir.results(self), &returned, "what its regions return")
+    }
+
+    fn region_branch(self, _: &Body) -> Option<RegionBranch<'_>> {
+        Some(RegionBranch::new(Flow::All, &[]))
     }
 }
 

@@ -52,6 +52,10 @@ impl Hooks for Graph {
     const REGIONS: Count = Count::exactly(1);
     const TRAITS: Traits = Traits::CUSTOM_SYNTAX.union(Traits::SINGLE_BLOCK);
 
+    fn region_branch(self, _: &Body) -> Option<RegionBranch<'_>> {
+        Some(RegionBranch::transparent())
+    }
+
     fn verify(self, ir: &Body) -> Result {
         let is_foreign =
             |&node: &Op| ir.def(node).dialect() != "tf_executor" || ir.isa::<Graph>(node);

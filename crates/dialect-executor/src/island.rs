@@ -80,6 +80,10 @@ impl Hooks for Island {
     const TRAITS: Traits =
         Traits::CUSTOM_SYNTAX.union(Traits::SINGLE_BLOCK).union(Traits::KEEPS_CONSTANTS);
 
+    fn region_branch(self, _: &Body) -> Option<RegionBranch<'_>> {
+        Some(RegionBranch::transparent())
+    }
+
     fn verify(self, ir: &Body) -> Result {
         verify_node(ir, self, 0)?;
         let block = ir.body(self);

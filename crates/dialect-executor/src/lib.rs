@@ -23,6 +23,7 @@
 mod branch;
 mod frame;
 mod graph;
+mod interfaces;
 mod island;
 mod node;
 
@@ -32,7 +33,7 @@ pub use graph::{Fetch, Graph};
 pub use island::{ControlTrigger, Island, Yield};
 pub use node::{control_inputs, control_output, control_type, data_inputs, is_control, token_type};
 
-use atoll_ir_core::{Dialect, Registry, TypeDef, View};
+use atoll_ir_core::{Dialect, OperandTypes, Registry, TypeDef, View};
 
 /// The `tf_executor` dialect.
 pub static DIALECT: Dialect = Dialect::new(
@@ -53,7 +54,9 @@ pub static DIALECT: Dialect = Dialect::new(
         NextIterationSink::DEF,
     ],
 )
-.with_types(&[TypeDef::plain(node::CONTROL), TypeDef::plain(node::TOKEN)]);
+.with_types(&[TypeDef::plain(node::CONTROL), TypeDef::plain(node::TOKEN)])
+.with_inlining(&interfaces::Inliner)
+.with_operand_types(|_, _| OperandTypes::Refinable);
 
 /// This dialect and those it builds on.
 pub fn registry() -> Registry {
@@ -64,6 +67,6 @@ pub fn registry() -> Registry {
 mod prelude {
     pub(crate) use crate::node::*;
     pub(crate) use atoll_ir_core::prelude::*;
-    pub(crate) use atoll_ir_core::{Count, Hooks, Key, NewOp, Parser, Printer, op};
+    pub(crate) use atoll_ir_core::{Count, Hooks, Key, NewOp, Parser, Printer, RegionBranch, op};
     pub(crate) use std::borrow::Cow;
 }

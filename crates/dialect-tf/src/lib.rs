@@ -22,6 +22,7 @@ mod canonicalize;
 mod data_type;
 pub mod effects;
 pub mod fold;
+mod interfaces;
 pub mod keys;
 mod older;
 pub mod ops;
@@ -32,17 +33,22 @@ mod table;
 pub mod types;
 mod verify;
 
+pub use interfaces::CASTER;
 #[doc(hidden)]
 pub use ops::support as __macros;
 pub use table::{Tf, TfTraits, op_def};
 
-use atoll_ir_core::{Dialect, Registry};
+use atoll_ir_core::{Dialect, OperandTypes, Registry};
 
 /// The `tf` dialect.
 pub static DIALECT: Dialect = Dialect::new("tf", &[])
     .with_op_table(|name| Some(op_def(name)))
     .with_unknown_ops()
-    .with_constants(ops::Const::materialize);
+    .with_constants(ops::Const::materialize)
+    .with_inlining(&interfaces::Inliner)
+    .with_caster(CASTER)
+    .with_operand_types(|_, _| OperandTypes::Refinable)
+    .with_shape_function(shape::infer_types);
 
 /// The dialects of this crate and of those it builds on.
 pub fn registry() -> Registry {

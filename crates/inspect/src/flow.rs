@@ -55,11 +55,5 @@ pub(crate) fn compiled_functions(
     ir: &Body,
     cluster: ClusterFunc,
 ) -> IndexSet<Func> {
-    let mut funcs = IndexSet::from_iter(module.lookup(cluster.callee(ir)));
-    let mut next = 0;
-    while let Some(&func) = funcs.get_index(next) {
-        funcs.extend(module.referenced_funcs(&module[func]));
-        next += 1;
-    }
-    funcs
+    module.reachable_funcs(module.lookup(cluster.callee(ir)))
 }

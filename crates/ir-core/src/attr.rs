@@ -1,6 +1,6 @@
 //! Attributes: constant data on ops. Cloning one copies no payload.
 
-use crate::{AttrWriter, Dense, Dict, Loc, Parser, Resource, Result, Type, TypeKind};
+use crate::{AttrWriter, Dense, Dict, FunctionType, Loc, Parser, Resource, Result, Type, TypeKind};
 use std::borrow::{Borrow, Cow};
 use std::hash::{Hash, Hasher};
 use std::{fmt, ops::Deref, sync::Arc};
@@ -21,8 +21,10 @@ pub enum Attr {
     Float(u64, Type),
     /// A string, which need not be UTF-8.
     Str(Bytes),
-    /// A type.
+    /// A type, but for that of a function.
     Type(Type),
+    /// `(inputs) -> results`.
+    FunctionType(FunctionType),
     /// `[a, b]`.
     Array(Arc<[Attr]>),
     /// `{a = b}`.
@@ -181,7 +183,17 @@ impl Attr {
 
     /// The type that a type attribute holds.
     pub fn as_type(&self) -> Option<Type> {
-        if let Attr::Type(ty) = self { Some(*ty) } else { None }
+        match self {
+            Attr::Type(ty) => Some(*ty),
+            Attr::FunctionType(ty) => Some(Type::function(ty.inputs(), ty.results())),
+            _ => None,
+        }
+    }
+
+    /// The type of a function.
+    #[inline]
+    pub fn as_function_type(&self) -> Option<&FunctionType> {
+        if let Attr::FunctionType(ty) = self { Some(ty) } else { None }
     }
 
     /// The items of an array.
@@ -209,6 +221,11 @@ impl Attr {
             Attr::Symbol(symbol) if symbol.nested().is_empty() => Some(symbol.root()),
             _ => None,
         }
+    }
+
+    /// A reference to a symbol, nested or not.
+    pub fn as_symbol_ref(&self) -> Option<&SymbolRef> {
+        if let Attr::Symbol(symbol) = self { Some(symbol) } else { None }
     }
 
     /// The elements of a tensor.
@@ -245,6 +262,21 @@ impl Attr {
             Attr::Dialect(attr) => &attr.params,
             Attr::Distinct(_, inner) => std::slice::from_ref(inner),
             _ => &[],
+        }
+    }
+
+    /// About how many bytes it keeps alive beside its own.
+    pub(crate) fn heap_size(&self) -> usize {
+        let with_own = |attr: &Attr| size_of::<Attr>() + attr.heap_size();
+        match self {
+            Attr::Str(bytes) => bytes.len(),
+            Attr::Opaque(opaque) => opaque.text.len(),
+            Attr::Dict(dict) => dict.iter().map(|(_, value)| with_own(value)).sum(),
+            Attr::Dense(dense) | Attr::DenseArray(dense) => match dense.strings() {
+                Some(strings) => strings.iter().map(|string| string.len()).sum(),
+                None => dense.bytes().map_or(0, <[u8]>::len),
+            },
+            _ => self.parts().iter().map(with_own).sum(),
         }
     }
 
@@ -342,9 +374,18 @@ conversions! {
     Bytes => Attr: Attr::Str;
     &Bytes => Attr: Attr::string;
     &Attr => Attr: Attr::clone;
-    Type => Attr: Attr::Type;
+    FunctionType => Attr: Attr::FunctionType;
     Dense => Attr: Attr::Dense;
     Dict => Attr: Attr::Dict;
+}
+
+impl From<Type> for Attr {
+    fn from(ty: Type) -> Attr {
+        match ty.signature() {
+            Some((inputs, results)) => FunctionType::new(inputs, results).into(),
+            None => Attr::Type(ty),
+        }
+    }
 }
 
 impl Deref for Bytes {

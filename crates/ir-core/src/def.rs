@@ -1,8 +1,11 @@
 //! Kinds of op: a static definition with hooks, and a typed view of each op of the kind.
 
 use crate::collections::HashMap;
-use crate::intern::{intern, lock};
-use crate::{Attr, Body, Dict, Effects, Key, Module, NewOp, Op, Parser, Printer, Result, Value};
+use crate::intern::{self, intern, lock};
+use crate::{
+    Attr, Body, CallSite, Constants, Dict, Effects, Key, Module, NewOp, Op, Parser, Printer,
+    RegionBranch, Result, ShapeFunction, Types, Value,
+};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
@@ -133,9 +136,31 @@ pub trait Hooks: View {
         None
     }
 
-    /// Works out the results without creating an op. [`Body::constant`] gives constant operands.
-    fn fold(self, _ir: &mut Body) -> Fold {
+    /// The functions that the op runs. The call graph, the inliner, shape inference and the
+    /// analyses of resources follow it.
+    fn call_site(self, _ir: &Body) -> Option<CallSite<'_>> {
+        None
+    }
+
+    /// How the op runs its regions. Shape inference follows it.
+    fn region_branch(self, _ir: &Body) -> Option<RegionBranch<'_>> {
+        None
+    }
+
+    /// The op's shape function. What it gives only fills the gaps in the declared result types.
+    fn infer_types(self, _ir: &Body, _known: &Constants) -> Option<Types> {
+        None
+    }
+
+    /// Works out the results from what is `known`, and changes nothing. Folding replaces the op
+    /// with them, and shape inference learns from them.
+    fn evaluate(self, _ir: &Body, _known: &Constants) -> Fold {
         Fold::No
+    }
+
+    /// Folds the op, which may change it in place. [`Body::constant`] gives constant operands.
+    fn fold(self, ir: &mut Body) -> Fold {
+        self.evaluate(ir, &Constants::default())
     }
 
     /// Rewrites the op into a simpler form, and says whether anything changed.
@@ -170,6 +195,8 @@ bitflags::bitflags! {
         const BRANCH = 1 << 9;
         /// No dialect defines it, so nothing is known of it.
         const UNREGISTERED = 1 << 10;
+        /// Returns its one operand, in the same shape, with another type.
+        const CAST = 1 << 11;
     }
 }
 
@@ -248,6 +275,10 @@ pub struct OpDef {
     pub(crate) parse: fn(&mut Parser<'_>, &mut NewOp) -> Result,
     pub(crate) print: fn(&Body, Op, &mut Printer<'_>),
     pub(crate) result_name: fn(&Body, Op, usize) -> Option<Cow<'static, str>>,
+    pub(crate) call_site: fn(&Body, Op) -> Option<CallSite<'_>>,
+    pub(crate) region_branch: fn(&Body, Op) -> Option<RegionBranch<'_>>,
+    pub(crate) infer_types: ShapeFunction,
+    pub(crate) evaluate: fn(&Body, Op, &Constants) -> Fold,
     pub(crate) fold: fn(&mut Body, Op) -> Fold,
     pub(crate) canonicalize: fn(&mut Body, Op) -> bool,
 }
@@ -275,6 +306,10 @@ impl OpDef {
             parse: T::parse,
             print: |ir, op, printer| T::assume(op).print(ir, printer),
             result_name: |ir, op, index| T::assume(op).result_name(ir, index),
+            call_site: |ir, op| T::assume(op).call_site(ir),
+            region_branch: |ir, op| T::assume(op).region_branch(ir),
+            infer_types: |ir, op, known| T::assume(op).infer_types(ir, known),
+            evaluate: |ir, op, known| T::assume(op).evaluate(ir, known),
             fold: |ir, op| T::assume(op).fold(ir),
             canonicalize: |ir, op| T::assume(op).canonicalize(ir),
             ..OpDef::new(name)
@@ -301,7 +336,11 @@ impl OpDef {
             parse: |parser, op| parser.refuse_custom_syntax(op),
             print: |_, _, _| {},
             result_name: |_, _, _| None,
-            fold: |_, _| Fold::No,
+            call_site: |_, _| None,
+            region_branch: |_, _| None,
+            infer_types: |_, _, _| None,
+            evaluate: |_, _, _| Fold::No,
+            fold: |ir, op| ir.evaluate(op, &Constants::default()),
             canonicalize: |_, _| false,
         }
     }
@@ -310,8 +349,10 @@ impl OpDef {
     pub fn unregistered(name: &str) -> &'static OpDef {
         static DEFS: LazyLock<Mutex<HashMap<&str, &OpDef>>> = LazyLock::new(Mutex::default);
         let name = intern(name);
-        let leak = || &*Box::leak(Box::new(OpDef::new(name).with_traits(Traits::UNREGISTERED)));
-        lock(&DEFS).entry(name).or_insert_with(leak)
+        lock(&DEFS).entry(name).or_insert_with(|| {
+            intern::count(size_of::<OpDef>());
+            Box::leak(Box::new(OpDef::new(name).with_traits(Traits::UNREGISTERED)))
+        })
     }
 
     /// Sets how many operands, results and regions are allowed.
@@ -337,6 +378,18 @@ impl OpDef {
         with_verify_symbols sets verify_symbols: fn(&Body, Op, &Module) -> Result;
         /// See [`Hooks::result_name`].
         with_result_name sets result_name: fn(&Body, Op, usize) -> Option<Cow<'static, str>>;
+        /// See [`Hooks::parse`].
+        with_parse sets parse: fn(&mut Parser<'_>, &mut NewOp) -> Result;
+        /// See [`Hooks::print`].
+        with_print sets print: fn(&Body, Op, &mut Printer<'_>);
+        /// See [`Hooks::call_site`].
+        with_call_site sets call_site: fn(&Body, Op) -> Option<CallSite<'_>>;
+        /// See [`Hooks::region_branch`].
+        with_region_branch sets region_branch: fn(&Body, Op) -> Option<RegionBranch<'_>>;
+        /// See [`Hooks::infer_types`].
+        with_infer_types sets infer_types: ShapeFunction;
+        /// See [`Hooks::evaluate`].
+        with_evaluate sets evaluate: fn(&Body, Op, &Constants) -> Fold;
         /// See [`Hooks::fold`].
         with_fold sets fold: fn(&mut Body, Op) -> Fold;
         /// See [`Hooks::canonicalize`].

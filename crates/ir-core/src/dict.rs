@@ -150,7 +150,9 @@ impl Dict {
     #[inline]
     pub fn for_each_symbol<'a>(&'a self, visit: &mut dyn FnMut(&'a SymbolRef)) {
         if self.marks().has(Marks::SYMBOLS) {
-            self.entries().iter().for_each(|(_, value)| value.for_each_symbol(visit));
+            for (_, value) in self.entries().iter() {
+                value.for_each_symbol(visit);
+            }
         }
     }
 

@@ -80,7 +80,9 @@ impl Tree {
         let (order, predecessors) = (ir.blocks_in_post_order(region), ir.predecessors(region));
         let mut tree =
             Tree { parent: vec![None; predecessors.len()], rank: vec![0; predecessors.len()] };
-        order.iter().enumerate().for_each(|(rank, &block)| tree.rank[ir.block_index(block)] = rank);
+        for (rank, &block) in order.iter().enumerate() {
+            tree.rank[ir.block_index(block)] = rank;
+        }
         tree.parent[0] = Some(0);
         let mut changed = true;
         while std::mem::take(&mut changed) {

@@ -23,6 +23,7 @@
 mod attr;
 mod body;
 mod builder;
+mod call_graph;
 pub mod collections;
 mod def;
 mod dense;
@@ -32,6 +33,8 @@ mod dominance;
 mod effects;
 mod expect;
 mod float;
+mod function_type;
+mod interfaces;
 mod intern;
 pub mod limits;
 mod loc;
@@ -54,6 +57,7 @@ pub use body::{
     ValueMap, Visibility, Walk, WalkPost,
 };
 pub use builder::Builder;
+pub use call_graph::CallGraph;
 pub use def::{Count, Fold, Folded, Hooks, Kind, OpDef, Traits, View};
 pub use dense::Dense;
 pub use diagnostic::{Diagnostic, Result, Severity};
@@ -61,8 +65,13 @@ pub use dict::{Dict, Key};
 pub use dominance::Dominance;
 pub use effects::{Access, Effect, EffectList, Effects};
 pub use float::FloatKind;
-pub use intern::intern;
-pub use loc::{FileName, Loc, LocKind};
+pub use function_type::FunctionType;
+pub use interfaces::{
+    AlwaysInline, CallSite, Caster, Constants, Flow, Inlining, OperandTypes, RegionBranch,
+    ShapeFunction, Types,
+};
+pub use intern::{check_interned_bytes, intern, interned_bytes};
+pub use loc::{FileName, KnownLoc, Loc, LocKind};
 pub use module::{Func, Item, Module};
 pub use parse::{
     Operand, Parser, RegionArg, parse_attr, parse_module, parse_module_at, parse_type,
@@ -77,8 +86,8 @@ pub use types::{DYNAMIC, Sign, Type, TypeKind};
 pub mod prelude {
     pub use crate::collections::{HashMap, HashSet, IndexMap, IndexSet};
     pub use crate::{
-        Attr, Block, Body, Builder, Bytes, DYNAMIC, Dense, Diagnostic, Dict, Func, HandleMap, Loc,
-        Module, Op, Owner, Position, Region, Remark, Result, Traits, Type, Use, Value, ValueMap,
-        View, Visibility, dict,
+        Attr, Block, Body, Builder, Bytes, CallGraph, DYNAMIC, Dense, Diagnostic, Dict, Func,
+        FunctionType, HandleMap, Loc, Module, Op, Owner, Position, Region, Remark, Result, Traits,
+        Type, Use, Value, ValueMap, View, Visibility, dict,
     };
 }

@@ -15,3 +15,6 @@ pub const MAX_ALIAS_EXPANSION: usize = 1 << 26;
 
 /// How many digits an integer may have.
 pub const MAX_DIGITS: usize = 10_000;
+
+/// How many bytes the distinct types and names of all the models of one process may take.
+pub const MAX_INTERNED_BYTES: usize = 1 << 30;

@@ -1,23 +1,46 @@
 //! Locations: where in the user's program an op came from.
 
-use crate::collections::{HashMap, IndexSet};
-use crate::intern::{intern, lock};
+use crate::collections::IndexSet;
 use crate::{Attr, Bytes};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
 
-/// A place in a source file, a node's name, or a combination of such.
+/// A place in a source file, a node's name, or a combination of such. Cheap to clone.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub enum Loc {
     /// Nothing is known.
     #[default]
     Unknown,
-    /// A file, a line and a column, both counted from 1.
-    File(FileName, u32, u32),
-    /// Anything that needs more room.
-    Rich(Arc<LocKind>),
+    /// Anything else. See [`Loc::position`] and [`Loc::kind`].
+    Known(KnownLoc),
 }
 
-/// The locations that do not fit a [`Loc`] inline.
+/// The inside of a [`Loc`]. All the places in a file share its name, so they allocate nothing.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct KnownLoc {
+    shared: Arc<Shared>,
+    /// These two count from 1, and mean something only in a file.
+    line: u32,
+    column: u32,
+}
+
+#[derive(PartialEq, Eq)]
+enum Shared {
+    File { hash: u64, name: Box<str> },
+    Rich(LocKind),
+}
+
+impl Hash for Shared {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Shared::File { hash, .. } => hash.hash(state),
+            Shared::Rich(kind) => kind.hash(state),
+        }
+    }
+}
+
+/// The locations that are more than a place in a file.
 #[derive(PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum LocKind {
@@ -31,50 +54,49 @@ pub enum LocKind {
     Range(FileName, [u32; 2], [u32; 2]),
 }
 
-/// An interned file name.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct FileName(u32);
-
-#[derive(Default)]
-struct FileNames {
-    names: Vec<&'static str>,
-    ids: HashMap<&'static str, u32>,
-}
-
-static FILE_NAMES: LazyLock<Mutex<FileNames>> = LazyLock::new(Mutex::default);
+/// The name of a file. Cheap to clone.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct FileName(Arc<Shared>);
 
 impl FileName {
-    /// Interns `name`.
+    /// Copies `name`. To make many locations in one file, do that once.
     pub fn new(name: &str) -> FileName {
-        let FileNames { names, ids } = &mut *lock(&FILE_NAMES);
-        FileName(ids.get(name).copied().unwrap_or_else(|| {
-            let (name, id) = (intern(name), names.len() as u32);
-            names.push(name);
-            ids.insert(name, id);
-            id
-        }))
+        let hash = foldhash::fast::FixedState::default().hash_one(name);
+        FileName(Arc::new(Shared::File { hash, name: name.into() }))
     }
 
     /// The name.
-    pub fn as_str(self) -> &'static str {
-        lock(&FILE_NAMES).names[self.0 as usize]
+    pub fn as_str(&self) -> &str {
+        if let Shared::File { name, .. } = &*self.0 { name } else { "" }
+    }
+
+    /// A place in the file. Lines and columns count from 1.
+    #[inline]
+    pub fn at(&self, line: u32, column: u32) -> Loc {
+        Loc::Known(KnownLoc { shared: Arc::clone(&self.0), line, column })
+    }
+}
+
+impl From<LocKind> for Loc {
+    fn from(kind: LocKind) -> Loc {
+        Loc::Known(KnownLoc { shared: Arc::new(Shared::Rich(kind)), line: 0, column: 0 })
     }
 }
 
 impl Loc {
     /// A place in a file.
     pub fn file(name: &str, line: u32, column: u32) -> Loc {
-        Loc::File(FileName::new(name), line, column)
+        FileName::new(name).at(line, column)
     }
 
     /// A name, defined at `child`.
     pub fn named(name: impl Into<Bytes>, child: Loc) -> Loc {
-        Loc::Rich(Arc::new(LocKind::Name(name.into(), child)))
+        LocKind::Name(name.into(), child).into()
     }
 
     /// `callee`, as reached from `caller`.
     pub fn call_site(callee: Loc, caller: Loc) -> Loc {
-        Loc::Rich(Arc::new(LocKind::CallSite(callee, caller)))
+        LocKind::CallSite(callee, caller).into()
     }
 
     /// All of `locs`, flattened, without repeats or unknowns.
@@ -88,7 +110,7 @@ impl Loc {
         // Every node of an imported graph has two different names.
         let is_name = |loc: &Loc| matches!(loc.kind(), Some(LocKind::Name(..)));
         if matches!(&locs[..], [a, b] if is_name(a) && is_name(b) && a != b) {
-            return Loc::Rich(Arc::new(LocKind::Fused(locs.into(), metadata)));
+            return LocKind::Fused(locs.into(), metadata).into();
         }
         let mut parts = IndexSet::default();
         for loc in locs {
@@ -106,12 +128,28 @@ impl Loc {
         if parts.is_empty() {
             parts.insert(Loc::Unknown);
         }
-        Loc::Rich(Arc::new(LocKind::Fused(parts.into_iter().collect(), metadata)))
+        LocKind::Fused(parts.into_iter().collect(), metadata).into()
     }
 
     /// The structure of a rich location.
     pub fn kind(&self) -> Option<&LocKind> {
-        if let Loc::Rich(kind) = self { Some(kind) } else { None }
+        let Loc::Known(known) = self else { return None };
+        if let Shared::Rich(kind) = &*known.shared { Some(kind) } else { None }
+    }
+
+    /// The file, the line and the column, if that is all there is to this location.
+    #[inline]
+    pub fn as_position(&self) -> Option<(&str, u32, u32)> {
+        let Loc::Known(KnownLoc { shared, line, column }) = self else { return None };
+        if let Shared::File { name, .. } = &**shared { Some((name, *line, *column)) } else { None }
+    }
+
+    /// A hash that keeps the lines of a file together.
+    #[inline]
+    pub(crate) fn nearby_hash(&self) -> u64 {
+        let Loc::Known(KnownLoc { shared, line, column }) = self else { return 0 };
+        // The column of an op depends a little on the length of its results' names.
+        crate::nearby::hash((shared, column / 64), *line as usize)
     }
 
     /// This location and those inside it, outermost and leftmost first.
@@ -130,13 +168,10 @@ impl Loc {
     }
 
     /// The first file, line and column that this location names.
-    pub fn position(&self) -> Option<(&'static str, u32, u32)> {
-        self.parts().find_map(|loc| match (loc, loc.kind()) {
-            (&Loc::File(file, line, column), _)
-            | (_, Some(&LocKind::Range(file, [line, column], _))) => {
-                Some((file.as_str(), line, column))
-            }
-            _ => None,
+    pub fn position(&self) -> Option<(&str, u32, u32)> {
+        self.parts().find_map(|loc| match loc.kind() {
+            Some(LocKind::Range(file, [line, column], _)) => Some((file.as_str(), *line, *column)),
+            _ => loc.as_position(),
         })
     }
 

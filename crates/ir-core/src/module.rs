@@ -1,6 +1,6 @@
 //! A module: functions in order, each in a body of its own, and a table of their names.
 
-use crate::collections::{HashMap, IndexSet};
+use crate::collections::HashMap;
 use crate::ops::SYM_NAME;
 use crate::ops::builtin::ModuleOp;
 use crate::{
@@ -283,19 +283,12 @@ impl Module {
         }
     }
 
-    /// The functions that any attribute in `ir` names, each once, in the order of the text.
-    pub fn referenced_funcs(&self, ir: &Body) -> IndexSet<Func> {
-        let mut funcs = IndexSet::default();
-        for op in [ir.root()].into_iter().chain(ir.symbol_users()) {
-            ir.attrs(op).for_each_symbol(&mut |symbol| funcs.extend(self.lookup(symbol.root())));
-        }
-        funcs
-    }
-
     /// Replaces the symbol references that `replace` answers for, in every function and loose op.
     pub fn map_symbols(&mut self, replace: &mut dyn FnMut(&SymbolRef) -> Option<Attr>) {
         self.top.map_symbols(replace);
-        self.bodies_mut().into_iter().for_each(|ir| ir.map_symbols(replace));
+        for ir in self.bodies_mut() {
+            ir.map_symbols(replace);
+        }
     }
 
     /// Whether any function holds an op of `kind`.
@@ -318,7 +311,9 @@ impl Body {
         let ops = self.walk(self.root());
         let edits: Vec<_> =
             ops.filter_map(|op| Some((op, self.attrs(op).map_symbols(replace)?))).collect();
-        edits.into_iter().for_each(|(op, attrs)| self.set_attrs(op, attrs));
+        for (op, attrs) in edits {
+            self.set_attrs(op, attrs);
+        }
     }
 }
 

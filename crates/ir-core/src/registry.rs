@@ -1,7 +1,8 @@
 //! The dialects that a parser, a verifier or a rewriter knows.
 
 use crate::{
-    Attr, AttrDef, AttrWriter, Body, Builder, Module, Op, OpDef, Parser, Result, Type, Value, ops,
+    Attr, AttrDef, AttrWriter, Body, Builder, Caster, Constants, Inlining, Module, Op, OpDef,
+    OperandTypes, Parser, Result, ShapeFunction, Type, Types, Value, ops,
 };
 use std::sync::Arc;
 
@@ -18,6 +19,11 @@ pub struct Dialect {
     pub(crate) verify_attrs: Option<fn(&Body, Op) -> Result>,
     pub(crate) verify_body: Option<fn(&Body) -> Result>,
     pub(crate) verify_module: Option<fn(&Module) -> Result>,
+    pub(crate) canonicalize_module: fn(&mut Module),
+    inlining: Option<&'static dyn Inlining>,
+    caster: Option<Caster>,
+    operand_types: fn(&Body, Op) -> OperandTypes,
+    shape_function: Option<ShapeFunction>,
 }
 
 /// A kind of type. Definitions compare by name.
@@ -90,6 +96,11 @@ impl Dialect {
             verify_attrs: None,
             verify_body: None,
             verify_module: None,
+            canonicalize_module: |_| {},
+            inlining: None,
+            caster: None,
+            operand_types: |_, _| OperandTypes::Exact,
+            shape_function: None,
         }
     }
 
@@ -154,9 +165,45 @@ impl Dialect {
         self
     }
 
+    /// Adds a simplification of each whole module, which runs after those of its ops.
+    pub const fn with_module_canonicalizer(mut self, simplify: fn(&mut Module)) -> Self {
+        self.canonicalize_module = simplify;
+        self
+    }
+
+    /// Sets what the inliner may do. Without it, the dialect's calls stay, and so do all calls of
+    /// functions that hold its ops.
+    pub const fn with_inlining(mut self, inlining: &'static dyn Inlining) -> Self {
+        self.inlining = Some(inlining);
+        self
+    }
+
+    /// Sets the cast that goes between the dialect's ops and values of other types than they had.
+    pub const fn with_caster(mut self, caster: Caster) -> Self {
+        self.caster = Some(caster);
+        self
+    }
+
+    /// Sets which of its ops let their operands be refined. Without it, none does.
+    pub const fn with_operand_types(mut self, of: fn(&Body, Op) -> OperandTypes) -> Self {
+        self.operand_types = of;
+        self
+    }
+
+    /// Adds a shape function that is asked about the ops of any dialect whose own has no answer.
+    pub const fn with_shape_function(mut self, infer: ShapeFunction) -> Self {
+        self.shape_function = Some(infer);
+        self
+    }
+
     /// The prefix of its names.
     pub const fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// See [`Dialect::with_inlining`].
+    pub const fn inlining(&self) -> Option<&'static dyn Inlining> {
+        self.inlining
     }
 }
 
@@ -210,8 +257,36 @@ impl Registry {
             .or_else(|| (dialect.find_op)(name))
     }
 
-    pub(crate) fn dialects(&self) -> &[&'static Dialect] {
+    /// The dialects, in the order in which they were added.
+    pub fn dialects(&self) -> &[&'static Dialect] {
         &self.dialects
+    }
+
+    /// What the dialect of `op` lets the inliner do.
+    pub fn inlining(&self, ir: &Body, op: Op) -> Option<&'static dyn Inlining> {
+        self.dialect(ir.def(op).dialect())?.inlining
+    }
+
+    /// The cast of the dialect of `op`, if it has one that goes between these types.
+    pub fn caster(&self, ir: &Body, op: Op, from: Type, to: Type) -> Option<Caster> {
+        self.dialect(ir.def(op).dialect())?.caster.filter(|caster| (caster.accepts)(from, to))
+    }
+
+    /// Whether `op` lets its operands be refined.
+    pub fn operand_types(&self, ir: &Body, op: Op) -> OperandTypes {
+        if !ir.successors(op).is_empty() {
+            return OperandTypes::Exact;
+        }
+        match self.dialect(ir.def(op).dialect()) {
+            Some(dialect) => (dialect.operand_types)(ir, op),
+            None => OperandTypes::Unchecked,
+        }
+    }
+
+    /// What the shape function of `op`, or else that of any dialect, says about its results.
+    pub fn infer_types(&self, ir: &Body, op: Op, known: &Constants) -> Option<Types> {
+        let others = self.dialects.iter().filter_map(|dialect| dialect.shape_function);
+        [ir.def(op).infer_types].into_iter().chain(others).find_map(|infer| infer(ir, op, known))
     }
 }
 

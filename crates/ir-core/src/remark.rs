@@ -73,7 +73,9 @@ impl Module {
     pub fn listen(&mut self) -> Remarks {
         let listener = Remarks::default();
         self.top_mut().listener = Some(listener.clone());
-        self.bodies_mut().into_iter().for_each(|ir| ir.listener = Some(listener.clone()));
+        for ir in self.bodies_mut() {
+            ir.listener = Some(listener.clone());
+        }
         listener
     }
 }

@@ -1,6 +1,6 @@
-//! Types: interned for the whole process, compared by address, each with its text at hand.
+//! Types: interned for the whole process, and compared by address.
 
-use crate::intern::{intern, lock};
+use crate::intern::{self, intern, lock};
 use crate::registry::TypeSyntax;
 use crate::{Attr, AttrWriter, FloatKind, TypeDef};
 use hashbrown::HashTable;
@@ -17,9 +17,8 @@ pub struct Type(&'static TypeData);
 
 struct TypeData {
     kind: TypeKind<'static>,
-    /// Empty for a function type, whose text can run to megabytes and is seldom wanted.
-    text: &'static str,
-    late_text: OnceLock<String>,
+    /// Written when it is first wanted. Many types only pass through shape inference.
+    text: OnceLock<Box<str>>,
 }
 
 /// The structure of a [`Type`].
@@ -77,7 +76,7 @@ macro_rules! scalars {
         impl Type {$(
             #[doc = concat!("`", $text, "`.")]
             pub const $name: Type = {
-                static DATA: TypeData = TypeData { kind: $kind, text: $text, late_text: OnceLock::new() };
+                static DATA: TypeData = TypeData { kind: $kind, text: OnceLock::new() };
                 Type(&DATA)
             };
         )*}
@@ -118,17 +117,13 @@ impl Type {
             }
             Mutex::new(table)
         });
-        let code = hash(&kind);
-        if let Some(&ty) = lock(&TYPES).find(code, |ty| ty.0.kind.is_same(&kind)) {
-            return ty;
-        }
-        // A dialect's printer may make types, so the table is not locked meanwhile.
-        let is_function = matches!(kind, TypeKind::Function(..));
-        let text = if is_function { String::new() } else { kind.to_string() };
-        let mut types = lock(&TYPES);
+        let (code, mut types) = (hash(&kind), lock(&TYPES));
         let entry = types.entry(code, |ty| ty.0.kind.is_same(&kind), |ty| hash(&ty.0.kind));
-        let leak = || TypeData { kind: kind.leak(), text: text.leak(), late_text: OnceLock::new() };
-        *entry.or_insert_with(|| Type(Box::leak(Box::new(leak())))).get()
+        let entry = entry.or_insert_with(|| {
+            intern::count(size_of::<TypeData>() + 2 * size_of::<Type>());
+            Type(Box::leak(Box::new(TypeData { kind: kind.leak(), text: OnceLock::new() })))
+        });
+        *entry.get()
     }
 
     /// A ranked tensor.
@@ -183,10 +178,11 @@ impl Type {
     /// How the type is written.
     #[inline]
     pub fn text(self) -> &'static str {
-        match self.0.text {
-            "" => self.0.late_text.get_or_init(|| self.0.kind.to_string()),
-            text => text,
-        }
+        self.0.text.get_or_init(|| {
+            let text = self.0.kind.to_string();
+            intern::count(text.len());
+            text.into()
+        })
     }
 
     /// Whether this is a tensor, ranked or not.
@@ -318,7 +314,12 @@ impl TypeKind<'_> {
 
     fn leak(self) -> TypeKind<'static> {
         fn keep<T: Clone>(items: &[T]) -> &'static [T] {
+            intern::count(size_of_val(items));
             items.to_vec().leak()
+        }
+        fn keep_attrs(attrs: &[Attr]) -> &'static [Attr] {
+            intern::count(attrs.iter().map(Attr::heap_size).sum());
+            keep(attrs)
         }
         match self {
             TypeKind::Int(width, sign) => TypeKind::Int(width, sign),
@@ -327,14 +328,14 @@ impl TypeKind<'_> {
             TypeKind::None => TypeKind::None,
             TypeKind::Complex(part) => TypeKind::Complex(part),
             TypeKind::Tensor { shape, element, encoding } => {
-                let encoding = encoding.map(|attr| &*Box::leak(Box::new(attr.clone())));
+                let encoding = encoding.map(|attr| &keep_attrs(std::slice::from_ref(attr))[0]);
                 TypeKind::Tensor { shape: shape.map(keep), element, encoding }
             }
             TypeKind::Vector(shape, scalable, element) => {
                 TypeKind::Vector(keep(shape), keep(scalable), element)
             }
-            TypeKind::MemRef(tensor, attrs) => TypeKind::MemRef(tensor, keep(attrs)),
-            TypeKind::Custom(def, params) => TypeKind::Custom(def, keep(params)),
+            TypeKind::MemRef(tensor, attrs) => TypeKind::MemRef(tensor, keep_attrs(attrs)),
+            TypeKind::Custom(def, params) => TypeKind::Custom(def, keep_attrs(params)),
             TypeKind::Function(inputs, results) => TypeKind::Function(keep(inputs), keep(results)),
             TypeKind::Tuple(types) => TypeKind::Tuple(keep(types)),
             TypeKind::Dialect(name, params) => TypeKind::Dialect(intern(name), keep(params)),

@@ -58,31 +58,34 @@ impl Module {
             }
         }
         for ir in std::iter::once(self.top()).chain(self.bodies().map(|(_, ir)| ir)) {
-            let check = |op| (ir.def(op).verify_symbols)(ir, op, self);
             // Slots are faster to visit than links, which are needed only to find the first fault.
             let mut ops = ir.ops_by_slot().filter(|(_, data)| data.parent.is_some());
             if ops.any(|(op, data)| (data.def.verify_symbols)(ir, op, self).is_err()) {
-                ir.all_ops().try_for_each(check)?;
+                for op in ir.all_ops() {
+                    (ir.def(op).verify_symbols)(ir, op, self)?;
+                }
             }
         }
-        self.registry()
-            .dialects()
-            .iter()
-            .filter_map(|dialect| dialect.verify_module)
-            .try_for_each(|check| check(self))
+        for check in self.registry().dialects().iter().filter_map(|dialect| dialect.verify_module) {
+            check(self)?;
+        }
+        Ok(())
     }
 
     /// Runs [`Body::self_check`] on every body.
     pub fn self_check(&self) -> Result {
         self.top().self_check()?;
-        self.items().try_for_each(|item| match item {
-            Item::Func(func) => self[func].self_check(),
-            Item::Module(_, inner) => inner.self_check(),
-            Item::Op(op) if self.top().is(op, &STUB) => {
-                Err(self.top().error(op, "stands for nothing (internal error)"))
+        for item in self.items() {
+            match item {
+                Item::Func(func) => self[func].self_check()?,
+                Item::Module(_, inner) => inner.self_check()?,
+                Item::Op(op) if self.top().is(op, &STUB) => {
+                    return Err(self.top().error(op, "stands for nothing (internal error)"));
+                }
+                Item::Op(_) => {}
             }
-            Item::Op(_) => Ok(()),
-        })
+        }
+        Ok(())
     }
 }
 
@@ -137,7 +140,9 @@ impl<'a> Verifier<'a> {
             self.misplaced_use = ir.verify_operands_dominate(op, &mut self.dominance);
         }
         for &region in data.parts.regions() {
-            ir.blocks(region).iter().try_for_each(|&block| self.block(block))?;
+            for &block in ir.blocks(region) {
+                self.block(block)?;
+            }
         }
         Ok(())
     }
@@ -293,7 +298,9 @@ impl Body {
             }
             if blocks.len() > 1 || !traits.intersects(Traits::NO_TERMINATOR | Traits::UNREGISTERED)
             {
-                blocks.iter().try_for_each(|&block| self.verify_terminated(op, block))?;
+                for &block in blocks {
+                    self.verify_terminated(op, block)?;
+                }
             }
         }
         if traits.contains(Traits::ISOLATED)

@@ -18,6 +18,7 @@
 //! ```
 
 pub mod analysis;
+mod catalog;
 pub mod device;
 pub mod executor;
 mod followers;
@@ -31,8 +32,9 @@ pub mod serving;
 pub mod tf;
 pub mod tpu;
 
+pub use catalog::Catalog;
 pub use manager::{
-    Catalog, Context, Invocation, Observer, Pass, PassOption, Pipeline, PipelineError, Runner,
+    Context, Invocation, Observer, Pass, PassOption, Pipeline, PipelineError, Runner,
 };
 
 use atoll_ir_core::Registry;

@@ -61,6 +61,7 @@ impl Batch {
     ) -> Result<Batch> {
         let input = Input::read(path.as_ref())?;
         let (origin, name) = (Origin::new(&input, open), input.source.name());
+        atoll_ir_core::check_interned_bytes().map_err(|error| origin.reject(error))?;
         let mut parts = Vec::new();
         if is_graph(&input, open) {
             if options.split {

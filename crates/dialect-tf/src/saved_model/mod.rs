@@ -3,6 +3,7 @@
 //! In a module marked with [`SEMANTICS`], the public functions are the exported ones. Each of their
 //! arguments either comes from the caller or is bound to a [`GlobalTensor`] or an [`Asset`].
 
+mod canonicalize;
 mod ops;
 mod verify;
 
@@ -16,7 +17,8 @@ use atoll_ir_core::{Attr, Body, Bytes, Dialect, Key, Module, Op, View};
 pub static DIALECT: Dialect =
     Dialect::new("tf_saved_model", &[Asset::DEF, GlobalTensor::DEF, SessionInitializer::DEF])
         .with_attr_check(verify::attrs)
-        .with_module_check(verify::module);
+        .with_module_check(verify::module)
+        .with_module_canonicalizer(canonicalize::erase_empty_initializers);
 
 /// On a module, that it is a saved model.
 pub const SEMANTICS: Key = "tf_saved_model.semantics";

@@ -16,6 +16,7 @@
 //! with a default. An imported graph has them all.
 
 mod array;
+mod contents;
 mod dims;
 mod gather;
 mod handles;
@@ -35,7 +36,7 @@ mod written;
 mod xla;
 
 use crate::types::{self, Dims};
-use atoll_ir_core::{Body, DYNAMIC, Dense, Op, Type, Value};
+use atoll_ir_core::{Body, Constants, DYNAMIC, Dense, Op, Type, Types, Value};
 use node::Node;
 use smallvec::SmallVec;
 
@@ -69,6 +70,13 @@ pub fn infer(ir: &Body, op: Op, contents: &mut dyn Contents) -> SmallVec<[Type; 
         rule::apply(rules, &Node::new(ir, op, contents), &mut results);
     }
     results
+}
+
+/// The shape function of the whole dialect, for ops in its table or not.
+pub(crate) fn infer_types(ir: &Body, op: Op, known: &Constants) -> Option<Types> {
+    let (rules, mut results) = (table::rules(ir.def(op))?, ir.result_types(op));
+    rule::apply(rules, &Node::new(ir, op, &mut contents::Known(known)), &mut results);
+    Some(results)
 }
 
 /// Whether ops with this full name, such as `tf.MatMul`, have a shape function. Calls and control

@@ -20,7 +20,7 @@ pub use others::op_def;
 pub use traits::TfTraits;
 
 use crate::effects::{Listed, Target};
-use crate::{canonicalize, effects, fold, verify};
+use crate::{canonicalize, effects, fold, interfaces, verify};
 use atoll_ir_core::{Access, Body, Count, Dict, Effects, Key, Kind, Op, OpDef, Traits};
 use constraints::Literal::{Flag, Text};
 use constraints::*;
@@ -84,7 +84,8 @@ struct Entry {
 include!("generated.rs");
 
 const fn define(name: &'static str, kind: Tf) -> OpDef {
-    let Entry { ref constraints, properties, structure, effects, .. } = ENTRIES[kind as usize];
+    let Entry { ref constraints, properties, structure, traits, effects, .. } =
+        ENTRIES[kind as usize];
     let [operands, results, regions] = constraints.counts();
     let def = OpDef::new(name)
         .with_counts(operands, results, regions)
@@ -93,13 +94,21 @@ const fn define(name: &'static str, kind: Tf) -> OpDef {
         .with_effects(effects)
         .with_properties(properties)
         .with_defaults(defaults)
+        .with_result_name(result_names::result_name)
         .with_verify(verify::verify)
         .with_verify_symbols(verify::verify_symbols)
+        .with_evaluate(interfaces::evaluate)
         .with_fold(fold::fold)
         .with_canonicalize(canonicalize::canonicalize);
     match kind {
         Tf::Const => def.with_result_name(|_, _, _| Some("cst".into())),
-        _ => def.with_result_name(result_names::result_name),
+        Tf::Cast => def.with_traits(structure.union(Traits::CAST)),
+        Tf::IfRegion | Tf::CaseRegion | Tf::WhileRegion => {
+            def.with_region_branch(interfaces::region_branch)
+        }
+        Tf::If | Tf::Case | Tf::While => def.with_call_site(interfaces::call_site),
+        _ if traits.contains(TfTraits::CALL) => def.with_call_site(interfaces::call_site),
+        _ => def,
     }
 }
 

@@ -52,7 +52,9 @@ impl HostCompute {
         let function = host.lookup(name).map(|func| &host[func]);
         let ty =
             function.and_then(|it| it.attr(it.root(), atoll_ir_core::ops::func::FUNCTION_TYPE));
-        let Some((inputs, results)) = ty.and_then(|ty| ty.as_type()?.signature()) else {
+        let Some((inputs, results)) =
+            ty.and_then(|ty| ty.as_function_type()).map(|ty| (ty.inputs(), ty.results()))
+        else {
             return Err(ir.error(self, format!("has no function `@{name}` in `{key}`")));
         };
         for (what, own, hosts) in [

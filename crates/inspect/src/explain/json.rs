@@ -75,7 +75,7 @@ fn tensor(tensor: &Tensor) -> Json {
 }
 
 fn site(site: &Site) -> Json {
-    let (file, line) = site.position.unzip();
+    let (file, line) = site.position.clone().unzip();
     json!({ "op": site.op, "name": site.name, "file": file, "line": line })
 }
 

@@ -13,13 +13,17 @@ pub(super) struct Site {
     /// The name of the node, the argument or the variable.
     pub name: Option<String>,
     /// The file and the line.
-    pub position: Option<(&'static str, u32)>,
+    pub position: Option<(String, u32)>,
 }
 
 impl Site {
     pub(super) fn new(op: &str, loc: &Loc) -> Site {
         let name = loc.node_name().map(|name| without_function(&name.to_str_lossy()).to_owned());
-        Site { op: op.into(), name, position: loc.position().map(|(file, line, _)| (file, line)) }
+        Site {
+            op: op.into(),
+            name,
+            position: loc.position().map(|(file, line, _)| (file.into(), line)),
+        }
     }
 
     pub(super) fn of_op(ir: &Body, op: Op) -> Site {
@@ -66,7 +70,7 @@ impl fmt::Display for Site {
         if let Some(name) = &self.name {
             write!(f, " \"{}\"", printable(&clip(name, 100)))?;
         }
-        match self.position {
+        match &self.position {
             Some((file, line)) => {
                 write!(f, " at {}:{line}", printable(file.rsplit('/').next().unwrap_or(file)))
             }

@@ -1,7 +1,7 @@
 //! Drops functions, and their arguments and results along with those of their calls.
 
 use super::ops;
-use super::targets::{by_function, callees, callers};
+use super::targets::by_function;
 use crate::flow;
 use atoll_dialect_executor::Graph;
 use atoll_dialect_tf::{keys, ops::While};
@@ -15,13 +15,13 @@ pub(super) fn items(module: &Module) -> Vec<Op> {
 
 /// Drops the items, and the ops that name one of the functions among them.
 pub(super) fn drop_items(module: &mut Module, stubs: &[Op]) {
-    let callers = callers(module);
+    let graph = CallGraph::of_references(module);
     let mut calls: IndexMap<Func, Vec<Op>> = IndexMap::default();
     for &stub in stubs.iter().rev() {
         match module.item(stub) {
             Item::Func(func) => {
                 module.remove(func);
-                for &(caller, call) in callers.get(&func).into_iter().flatten() {
+                for &(caller, call) in graph.callers(func) {
                     calls.entry(caller).or_default().push(call);
                 }
             }
@@ -36,7 +36,7 @@ pub(super) fn drop_items(module: &mut Module, stubs: &[Op]) {
             let node = |op| flow::wrapping_island(ir, op).unwrap_or(op);
             let calls: HashSet<Op> = calls.into_iter().map(node).collect();
             let in_order = Vec::from_iter(ir.all_ops().filter(|op| calls.contains(op)));
-            ops::remove(ir, &in_order, !callers.contains_key(&func));
+            ops::remove(ir, &in_order, graph.callers(func).is_empty());
         }
     }
 }
@@ -48,14 +48,14 @@ struct Family {
 }
 
 impl Family {
-    fn of(module: &Module, callers: &HashMap<Func, Vec<(Func, Op)>>, func: Func) -> Family {
+    fn of(module: &Module, graph: &CallGraph, func: Func) -> Family {
         let (mut funcs, mut calls) = (IndexSet::from_iter([func]), IndexSet::default());
         let mut next = 0;
         while let Some(&func) = funcs.get_index(next) {
             next += 1;
-            for &(caller, call) in callers.get(&func).into_iter().flatten() {
+            for &(caller, call) in graph.callers(func) {
                 calls.insert((caller, call));
-                funcs.extend(callees(module, &module[caller], call));
+                funcs.extend(module.named_funcs(&module[caller], call));
             }
         }
         Family { funcs, calls }
@@ -104,10 +104,11 @@ impl Family {
 
 /// Lists `0..count` for the first function of each family.
 fn positions(module: &Module, count: fn(&Body) -> usize) -> Vec<(Func, usize)> {
-    let (callers, mut seen, mut found) = (callers(module), HashSet::new(), Vec::new());
+    let (graph, mut seen, mut found) =
+        (CallGraph::of_references(module), HashSet::new(), Vec::new());
     for (func, ir) in module.bodies() {
         if !seen.contains(&func) {
-            seen.extend(Family::of(module, &callers, func).funcs);
+            seen.extend(Family::of(module, &graph, func).funcs);
             found.extend((0..count(ir)).map(|index| (func, index)));
         }
     }
@@ -119,9 +120,9 @@ pub(super) fn results(module: &Module) -> Vec<(Func, usize)> {
 }
 
 pub(super) fn drop_results(module: &mut Module, targets: &[(Func, usize)]) {
-    let callers = callers(module);
+    let graph = CallGraph::of_references(module);
     for (func, indices) in by_function(targets) {
-        let family = Family::of(module, &callers, func);
+        let family = Family::of(module, &graph, func);
         if family.loop_body(module).is_none() {
             let gone = indices
                 .into_iter()
@@ -137,10 +138,9 @@ pub(super) fn arguments(module: &Module) -> Vec<(Func, usize)> {
 }
 
 pub(super) fn drop_arguments(module: &mut Module, targets: &[(Func, usize)]) {
-    let callers = callers(module);
+    let graph = CallGraph::of_references(module);
     for (func, indices) in by_function(targets) {
-        let (family, count) =
-            (Family::of(module, &callers, func), module[func].func_inputs().len());
+        let (family, count) = (Family::of(module, &graph, func), module[func].func_inputs().len());
         if family.funcs.iter().any(|&func| module[func].func_inputs().len() != count) {
             continue;
         }

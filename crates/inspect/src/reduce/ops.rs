@@ -1,6 +1,6 @@
 //! Drops ops, islands and control edges, and rewires what used them.
 
-use super::targets::{by_function, callers, find, is_node};
+use super::targets::{by_function, find, is_node};
 use atoll_dialect_executor::{Graph, Island, is_control, token_type};
 use atoll_dialect_tf::ops::{Const, Placeholder};
 use atoll_ir_core::prelude::*;
@@ -10,9 +10,9 @@ pub(super) fn nodes(module: &Module) -> Vec<(Func, Op)> {
 }
 
 pub(super) fn drop_nodes(module: &mut Module, targets: &[(Func, Op)]) {
-    let callers = callers(module);
+    let graph = CallGraph::of_references(module);
     for (func, ops) in by_function(targets) {
-        remove(&mut module[func], &ops, !callers.contains_key(&func));
+        remove(&mut module[func], &ops, graph.callers(func).is_empty());
     }
 }
 
@@ -60,7 +60,7 @@ pub(super) fn remove(ir: &mut Body, ops: &[Op], may_add_args: bool) {
     if may_add_args && ir.func_args().len() != ir.func_inputs().len() {
         let (inputs, mut attrs) = (ir.types(ir.func_args()), ir.all_arg_attrs());
         attrs.resize(inputs.len(), Dict::EMPTY);
-        ir.set_func_type(&inputs, ir.func_results());
+        ir.set_func_type(&inputs, ir.func_type().results());
         ir.set_all_arg_attrs(attrs);
     }
 }

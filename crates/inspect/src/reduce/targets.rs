@@ -1,4 +1,4 @@
-//! Finds the targets of cuts, and the ops that a cut to a function reaches.
+//! Finds the targets of cuts.
 
 use crate::flow;
 use atoll_dialect_executor::Graph;
@@ -33,23 +33,4 @@ pub(super) fn find<T, I: IntoIterator<Item = T>>(
 pub(super) fn by_function<T: Copy>(targets: &[(Func, T)]) -> impl Iterator<Item = (Func, Vec<T>)> {
     let runs = targets.chunk_by(|a, b| a.0 == b.0);
     runs.map(|run| (run[0].0, run.iter().map(|target| target.1).collect()))
-}
-
-/// For each function that an op names, all such ops.
-pub(super) fn callers(module: &Module) -> HashMap<Func, Vec<(Func, Op)>> {
-    let mut callers: HashMap<_, Vec<_>> = HashMap::new();
-    for (func, ir) in module.bodies() {
-        for op in ir.nested(ir.root()) {
-            for callee in callees(module, ir, op) {
-                callers.entry(callee).or_default().push((func, op));
-            }
-        }
-    }
-    callers
-}
-
-pub(super) fn callees(module: &Module, ir: &Body, op: Op) -> IndexSet<Func> {
-    let mut callees = IndexSet::default();
-    ir.attrs(op).for_each_symbol(&mut |symbol| callees.extend(module.lookup(symbol.root())));
-    callees
 }

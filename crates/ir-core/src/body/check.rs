@@ -20,7 +20,7 @@ impl Body {
                 "uses an erased value",
             )?;
             *kinds.entry(data.def).or_default() += 1;
-            self.ensure(op, self.is_in_stock(op), "has attributes that were not noted")?;
+            self.ensure(op, self.is_indexed(op), "has attributes that were not noted")?;
             operands += self.operands(op).len();
             uses += self.check_values(op, Owner::Op(op), data.parts.results())?;
             for (index, &region) in data.parts.regions().iter().enumerate() {

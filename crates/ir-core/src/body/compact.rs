@@ -69,7 +69,9 @@ impl Mover<'_> {
         });
         to.inventory.add(op, def, marks, &to.ops);
         let first = to.operands.links.len() as u32 - span.len;
-        (0..span.len).for_each(|index| slots[(span.start + index) as usize] = first + index);
+        for index in 0..span.len {
+            slots[(span.start + index) as usize] = first + index;
+        }
         if !from.successors(old).is_empty() {
             to.successors.insert(op, from.successors(old).to_vec());
         }
@@ -121,6 +123,8 @@ impl Mover<'_> {
     }
 
     fn link_successors(&mut self) {
-        self.new.successors.values_mut().flatten().for_each(|block| *block = self.blocks[block]);
+        for block in self.new.successors.values_mut().flatten() {
+            *block = self.blocks[block];
+        }
     }
 }

@@ -33,7 +33,9 @@ impl ValueMap {
 
     /// Makes each of `new` stand for the value at the same place in `old`.
     pub fn insert_all(&mut self, old: &[Value], new: &[Value]) {
-        old.iter().zip(new).for_each(|(&old, &new)| self.insert(old, new));
+        for (&old, &new) in old.iter().zip(new) {
+            self.insert(old, new);
+        }
     }
 
     /// What stands for `old`.
@@ -122,7 +124,9 @@ impl Copier<'_> {
             None => panic!("nothing stands for an operand of {}", source.name(op)),
         };
         let mut operands = SmallVec::<[Value; 8]>::from_slice(source.operands(op));
-        operands.iter_mut().for_each(|operand| *operand = lookup(operand));
+        for operand in operands.iter_mut() {
+            *operand = lookup(operand);
+        }
         let successors = source.successors(op).iter();
         let successors: Vec<Block> =
             successors.map(|b| *self.map.blocks.get(b).unwrap_or(b)).collect();
@@ -161,6 +165,8 @@ impl Copier<'_> {
                 next = self.source().next_op(op);
             }
         }
-        shells.into_iter().for_each(|(op, shell)| self.fill(op, shell));
+        for (op, shell) in shells {
+            self.fill(op, shell);
+        }
     }
 }

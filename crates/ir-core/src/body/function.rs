@@ -3,7 +3,7 @@
 use super::{Block, Body, Op, Region, Value};
 use crate::ops::func::{ARG_ATTRS, FUNCTION_TYPE, Function, RES_ATTRS};
 use crate::ops::{SYM_NAME, SYM_VISIBILITY};
-use crate::{Attr, Bytes, Dict, Key, Loc, Type, View, dict};
+use crate::{Attr, Bytes, Dict, FunctionType, Key, Loc, Type, View, dict};
 
 /// Who may refer to a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ impl Body {
     /// A public function with an empty entry block, whose arguments have the types `inputs`.
     pub fn function(name: impl Into<Bytes>, inputs: &[Type], results: &[Type], loc: Loc) -> Body {
         let attrs =
-            dict! { SYM_NAME => name.into(), FUNCTION_TYPE => Type::function(inputs, results) };
+            dict! { SYM_NAME => name.into(), FUNCTION_TYPE => FunctionType::new(inputs, results) };
         let mut ir = Body::new(Function::DEF, attrs, loc.clone());
         let entry = ir.add_block(ir.func_region());
         for &ty in inputs {
@@ -71,19 +71,25 @@ impl Body {
         ends.filter(|&end| self.isa::<crate::ops::func::Return>(end))
     }
 
+    /// The declared type, in a form that can be kept while the body changes.
+    pub fn func_type(&self) -> FunctionType {
+        let ty = self.attr(self.root(), FUNCTION_TYPE).and_then(Attr::as_function_type);
+        ty.cloned().unwrap_or_default()
+    }
+
     /// The declared types of the arguments.
-    pub fn func_inputs(&self) -> &'static [Type] {
+    pub fn func_inputs(&self) -> &[Type] {
         Function::assume(self.root()).signature(self).0
     }
 
     /// The declared types of the results.
-    pub fn func_results(&self) -> &'static [Type] {
+    pub fn func_results(&self) -> &[Type] {
         Function::assume(self.root()).signature(self).1
     }
 
     /// Declares the function's type. The entry block is left as it is.
     pub fn set_func_type(&mut self, inputs: &[Type], results: &[Type]) {
-        self.set_attr(self.root(), FUNCTION_TYPE, Type::function(inputs, results));
+        self.set_attr(self.root(), FUNCTION_TYPE, FunctionType::new(inputs, results));
     }
 
     /// Declares the types that the entry block and the first `return` have now. Argument and result
@@ -114,7 +120,7 @@ impl Body {
     /// Erases the arguments whose index `keep` refuses, with their attributes. They must be unused.
     pub fn retain_func_args(&mut self, keep: impl Fn(usize) -> bool) {
         self.set_all_arg_attrs(retained(&self.all_arg_attrs(), &keep));
-        self.set_func_type(&retained(self.func_inputs(), &keep), self.func_results());
+        self.set_func_type(&retained(self.func_inputs(), &keep), self.func_type().results());
         if let Some(entry) = self.entry_block() {
             self.retain_args(entry, keep);
         }
@@ -123,7 +129,7 @@ impl Body {
     /// Drops the results whose index `keep` refuses from the type, the attributes and each `return`.
     pub fn retain_func_results(&mut self, keep: impl Fn(usize) -> bool) {
         self.set_all_result_attrs(retained(&self.all_result_attrs(), &keep));
-        self.set_func_type(self.func_inputs(), &retained(self.func_results(), &keep));
+        self.set_func_type(self.func_type().inputs(), &retained(self.func_results(), &keep));
         for end in self.func_returns().collect::<Vec<_>>() {
             self.retain_operands(end, |index, _| keep(index));
         }

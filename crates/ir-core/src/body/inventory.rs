@@ -16,11 +16,11 @@ const HINTS: usize = 64;
 
 #[derive(Clone)]
 pub(super) struct Inventory {
-    stocks: Vec<Stock>,
+    buckets: Vec<Bucket>,
     places: HashMap<&'static OpDef, usize>,
-    /// By the address of a definition, where its stock last was.
+    /// By the address of a definition, where its bucket last was.
     hints: [u16; HINTS],
-    /// A bit for the hint of each kind that there has been, and the marks of all the stocks. Most
+    /// A bit for the hint of each kind that there has been, and the marks of all the buckets. Most
     /// questions are about what is absent, and these answer without a miss in the cache.
     kinds: u64,
     marks: Marks,
@@ -28,7 +28,7 @@ pub(super) struct Inventory {
 
 /// The ops of one kind.
 #[derive(Clone)]
-struct Stock {
+struct Bucket {
     def: &'static OpDef,
     /// The live ones, attached or not.
     count: usize,
@@ -41,7 +41,7 @@ struct Stock {
 impl Inventory {
     pub fn new() -> Self {
         Inventory {
-            stocks: Vec::new(),
+            buckets: Vec::new(),
             places: HashMap::new(),
             hints: [0; HINTS],
             kinds: 0,
@@ -52,54 +52,54 @@ impl Inventory {
     /// Notes that `op` is new, or new to its kind.
     #[inline]
     pub fn add(&mut self, op: Op, def: &'static OpDef, marks: Marks, ops: &Arena<Op, OpData>) {
-        let stock = self.stock(def);
-        if stock.ops.len() > 2 * stock.count + 32 {
-            stock.tidy(ops);
+        let bucket = self.bucket(def);
+        if bucket.ops.len() > 2 * bucket.count + 32 {
+            bucket.compact(ops);
         }
-        stock.count += 1;
-        stock.ops.push(op);
-        stock.marks |= marks;
+        bucket.count += 1;
+        bucket.ops.push(op);
+        bucket.marks |= marks;
         self.marks |= marks;
     }
 
     #[inline]
     pub fn remove(&mut self, def: &'static OpDef) {
-        self.stock(def).count -= 1;
+        self.bucket(def).count -= 1;
     }
 
     /// Notes that an op of the kind now has attributes with these marks.
     #[inline]
     pub fn mark(&mut self, def: &'static OpDef, marks: Marks) {
-        self.stock(def).marks |= marks;
+        self.bucket(def).marks |= marks;
         self.marks |= marks;
     }
 
     #[inline(always)]
-    fn stock(&mut self, def: &'static OpDef) -> &mut Stock {
+    fn bucket(&mut self, def: &'static OpDef) -> &mut Bucket {
         let hint = hint(def);
         let mut place = usize::from(self.hints[hint]);
-        if self.stocks.get(place).is_none_or(|stock| stock.def != def) {
+        if self.buckets.get(place).is_none_or(|bucket| bucket.def != def) {
             place = self.place(def);
             self.hints[hint] = place as u16;
         }
-        &mut self.stocks[place]
+        &mut self.buckets[place]
     }
 
     #[inline(never)]
     fn place(&mut self, def: &'static OpDef) -> usize {
         self.kinds |= 1 << hint(def);
         *self.places.entry(def).or_insert_with(|| {
-            self.stocks.push(Stock { def, count: 0, ops: Vec::new(), marks: Marks::NONE });
-            self.stocks.len() - 1
+            self.buckets.push(Bucket { def, count: 0, ops: Vec::new(), marks: Marks::NONE });
+            self.buckets.len() - 1
         })
     }
 
     #[inline]
-    fn get(&self, def: &'static OpDef) -> Option<&Stock> {
+    fn get(&self, def: &'static OpDef) -> Option<&Bucket> {
         if self.kinds >> hint(def) & 1 == 0 {
             return None;
         }
-        self.places.get(def).map(|&place| &self.stocks[place])
+        self.places.get(def).map(|&place| &self.buckets[place])
     }
 }
 
@@ -108,9 +108,9 @@ fn hint(def: &'static OpDef) -> usize {
     (std::ptr::from_ref(def).addr() as u32).wrapping_mul(0x9E37_79B9) as usize >> 26
 }
 
-impl Stock {
+impl Bucket {
     #[cold]
-    fn tidy(&mut self, ops: &Arena<Op, OpData>) {
+    fn compact(&mut self, ops: &Arena<Op, OpData>) {
         self.ops.retain(|&op| ops.contains(op) && ops[op].def == self.def);
         self.ops.sort_unstable_by_key(|op| op.slot());
         self.ops.dedup();
@@ -120,7 +120,7 @@ impl Stock {
 impl Body {
     /// The number of ops of a kind, at any depth. It takes constant time.
     pub fn count(&self, kind: impl Kind) -> usize {
-        self.inventory.get(kind.def()).map_or(0, |stock| stock.count)
+        self.inventory.get(kind.def()).map_or(0, |bucket| bucket.count)
     }
 
     /// Whether there is any op of a kind. It takes constant time.
@@ -130,17 +130,17 @@ impl Body {
 
     /// The kinds of which there is any op, in no fixed order.
     pub fn kinds(&self) -> impl Iterator<Item = &'static OpDef> {
-        self.stocks_with(Marks::NONE).map(|stock| stock.def)
+        self.buckets_with(Marks::NONE).map(|bucket| bucket.def)
     }
 
     /// False if no op has the attribute `key`; true proves nothing. It looks at no op.
     pub fn may_have_attr(&self, key: &str) -> bool {
-        self.stocks_with(Marks::key(key)).next().is_some()
+        self.buckets_with(Marks::key(key)).next().is_some()
     }
 
     /// Whether any op has the attribute `key` with a value that `accept` takes.
     pub fn any_attr(&self, key: &str, accept: impl Fn(&crate::Attr) -> bool) -> bool {
-        let mut ops = self.listed(self.stocks_with(Marks::key(key)));
+        let mut ops = self.listed(self.buckets_with(Marks::key(key)));
         ops.any(|op| self.attr(op, key).is_some_and(&accept))
     }
 
@@ -164,37 +164,37 @@ impl Body {
         self.find_with(Marks::SYMBOLS, &|op| self.attrs(op).marks().has(Marks::SYMBOLS))
     }
 
-    fn stocks_with(&self, marks: Marks) -> impl Iterator<Item = &Stock> {
-        let Inventory { stocks, marks: all, .. } = &self.inventory;
-        let stocks = if all.has(marks) { &stocks[..] } else { &[] };
-        stocks.iter().filter(move |stock| stock.count > 0 && stock.marks.has(marks))
+    fn buckets_with(&self, marks: Marks) -> impl Iterator<Item = &Bucket> {
+        let Inventory { buckets, marks: all, .. } = &self.inventory;
+        let buckets = if all.has(marks) { &buckets[..] } else { &[] };
+        buckets.iter().filter(move |bucket| bucket.count > 0 && bucket.marks.has(marks))
     }
 
-    fn listed<'a>(&'a self, stocks: impl Iterator<Item = &'a Stock>) -> impl Iterator<Item = Op> {
-        stocks.flat_map(|stock| &stock.ops).copied().filter(|&op| self.is_live(op))
+    fn listed<'a>(&'a self, buckets: impl Iterator<Item = &'a Bucket>) -> impl Iterator<Item = Op> {
+        buckets.flat_map(|bucket| &bucket.ops).copied().filter(|&op| self.is_live(op))
     }
 
     fn find_with(&self, marks: Marks, is_wanted: &dyn Fn(Op) -> bool) -> Vec<Op> {
-        let stocks: SmallVec<[_; 16]> = self.stocks_with(marks).collect();
-        self.find(&stocks, &|op| op != self.root() && is_wanted(op))
+        let buckets: SmallVec<[_; 16]> = self.buckets_with(marks).collect();
+        self.find(&buckets, &|op| op != self.root() && is_wanted(op))
     }
 
     fn find_all(&self, defs: &[&'static OpDef]) -> Vec<Op> {
-        let stocks = defs.iter().filter_map(|&def| self.inventory.get(def));
-        let stocks: SmallVec<[_; 16]> = stocks.filter(|stock| stock.count > 0).collect();
-        self.find(&stocks, &|op| stocks.iter().any(|stock| stock.def == self.def(op)))
+        let buckets = defs.iter().filter_map(|&def| self.inventory.get(def));
+        let buckets: SmallVec<[_; 16]> = buckets.filter(|bucket| bucket.count > 0).collect();
+        self.find(&buckets, &|op| buckets.iter().any(|bucket| bucket.def == self.def(op)))
     }
 
-    /// The ops that `is_wanted`, all of which are in `stocks`, in post-order.
-    fn find(&self, stocks: &[&Stock], is_wanted: &dyn Fn(Op) -> bool) -> Vec<Op> {
-        if stocks.is_empty() {
+    /// The ops that `is_wanted`, all of which are in `buckets`, in post-order.
+    fn find(&self, buckets: &[&Bucket], is_wanted: &dyn Fn(Op) -> bool) -> Vec<Op> {
+        if buckets.is_empty() {
             return Vec::new();
         }
         let many = self.op_count() / RARE;
-        let wanted = self.listed(stocks.iter().copied()).filter(|&op| is_wanted(op));
+        let wanted = self.listed(buckets.iter().copied()).filter(|&op| is_wanted(op));
         let wanted: Vec<Op> = wanted.take(many + 2).collect();
         if wanted.len() > many + 1 {
-            let count = stocks.iter().map(|stock| stock.count).sum();
+            let count = buckets.iter().map(|bucket| bucket.count).sum();
             return self.walk_post(self.root()).filter(|&op| is_wanted(op)).take(count).collect();
         }
         let mut paths: Vec<_> =
@@ -218,8 +218,8 @@ impl Body {
     }
 
     /// Whether the inventory knows all that it should of `op`.
-    pub(super) fn is_in_stock(&self, op: Op) -> bool {
-        let stock = self.inventory.get(self.def(op));
-        stock.is_some_and(|stock| stock.marks.has(self.attrs(op).marks()))
+    pub(super) fn is_indexed(&self, op: Op) -> bool {
+        let bucket = self.inventory.get(self.def(op));
+        bucket.is_some_and(|bucket| bucket.marks.has(self.attrs(op).marks()))
     }
 }

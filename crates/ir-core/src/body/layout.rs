@@ -36,7 +36,8 @@ impl Iterator for Ops<'_> {
     #[inline]
     fn next(&mut self) -> Option<Op> {
         let (first, last) = self.ends?;
-        self.ends = self.ir.next_op(first).filter(|_| first != last).map(|next| (next, last));
+        self.ends =
+            if first == last { None } else { self.ir.next_op(first).map(|next| (next, last)) };
         Some(first)
     }
 }
@@ -45,7 +46,8 @@ impl DoubleEndedIterator for Ops<'_> {
     #[inline]
     fn next_back(&mut self) -> Option<Op> {
         let (first, last) = self.ends?;
-        self.ends = self.ir.prev_op(last).filter(|_| first != last).map(|prev| (first, prev));
+        self.ends =
+            if first == last { None } else { self.ir.prev_op(last).map(|prev| (first, prev)) };
         Some(last)
     }
 }

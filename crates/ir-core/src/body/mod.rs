@@ -183,7 +183,9 @@ impl Body {
     pub(crate) fn create_from(&mut self, new: &mut NewOp) -> Op {
         let (attrs, loc) = (std::mem::take(&mut new.attrs), std::mem::take(&mut new.loc));
         let op = self.create_op(new.def, &new.operands, &new.results, attrs, loc);
-        new.regions.iter().for_each(|&region| self.attach_region(op, region));
+        for &region in new.regions.iter() {
+            self.attach_region(op, region);
+        }
         if !new.successors.is_empty() {
             self.successors.insert(op, std::mem::take(&mut new.successors));
         }
@@ -227,9 +229,15 @@ impl Body {
         self.release_operands(op);
         if !self.regions(op).is_empty() {
             let mut inside = SmallVec::<[Op; 8]>::new();
-            self.nested(op).for_each(|op| inside.push(op));
-            inside.iter().for_each(|&op| self.release_operands(op));
-            inside.iter().rev().for_each(|&op| self.free_op(op));
+            for op in self.nested(op) {
+                inside.push(op);
+            }
+            for &op in inside.iter() {
+                self.release_operands(op);
+            }
+            for &op in inside.iter().rev() {
+                self.free_op(op);
+            }
         }
         self.free_op(op);
     }
@@ -237,7 +245,9 @@ impl Body {
     /// Erases `ops`, which may use each other's results in any order, and may be nested.
     pub fn erase_all(&mut self, ops: &[Op]) {
         let all: Vec<Op> = ops.iter().flat_map(|&op| self.walk(op)).collect();
-        all.iter().for_each(|&op| self.release_operands(op));
+        for &op in all.iter() {
+            self.release_operands(op);
+        }
         for &op in ops {
             if self.is_live(op) {
                 self.erase_op(op);
@@ -247,7 +257,9 @@ impl Body {
 
     fn free_op(&mut self, op: Op) {
         let data = self.ops.remove(op);
-        data.parts.results().iter().for_each(|&result| self.free_value(result, data.def.name()));
+        for &result in data.parts.results().iter() {
+            self.free_value(result, data.def.name());
+        }
         for &region in data.parts.regions() {
             for &block in &self.regions.remove(region).blocks {
                 self.free_block(block);

@@ -64,15 +64,12 @@ impl Body {
         let (results, loc) =
             (SmallVec::<[Value; 4]>::from_slice(data.parts.results()), data.loc.clone());
         let end = self.create_op(terminator.def(), &results, &[], Dict::EMPTY, loc);
-        let mut block = None;
-        let region = self.regions.insert_with(|region| {
-            let data = BlockData { parent: Some(region), ..BlockData::default() };
-            let blocks = SmallVec::from_buf([*block.insert(self.blocks.insert(data))]);
-            RegionData { blocks, ..RegionData::default() }
-        });
-        block
-            .into_iter()
-            .for_each(|block| [op, end].into_iter().for_each(|op| self.append(block, op)));
+        let block = self.blocks.insert(BlockData::default());
+        let blocks = SmallVec::from_buf([block]);
+        let region = self.regions.insert(RegionData { blocks, ..RegionData::default() });
+        self.blocks[block].parent = Some(region);
+        self.append(block, op);
+        self.append(block, end);
         region
     }
 
@@ -139,19 +136,25 @@ impl Body {
         for &block in &old {
             (self.blocks[block].parent, self.blocks[block].owner) = (None, None);
         }
-        blocks.iter().for_each(|&block| self.attach_block(region, block));
+        for &block in blocks.iter() {
+            self.attach_block(region, block);
+        }
         let dropped: Vec<Block> =
             old.into_iter().filter(|&b| self.block_region(b).is_none()).collect();
         let ops: Vec<Op> = dropped.iter().flat_map(|&block| self.ops(block)).collect();
         self.erase_all(&ops);
-        dropped.into_iter().for_each(|block| self.free_block(block));
+        for block in dropped {
+            self.free_block(block);
+        }
     }
 
     /// Frees an empty block that is in no region.
     #[inline]
     pub(crate) fn free_block(&mut self, block: Block) {
         if let Some(args) = self.blocks.remove(block).args {
-            args.values.into_iter().for_each(|arg| self.free_value(arg, "a block"));
+            for arg in args.values {
+                self.free_value(arg, "a block");
+            }
         }
         self.revision.0 += 1;
     }

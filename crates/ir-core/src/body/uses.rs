@@ -75,7 +75,9 @@ impl OperandPool {
     fn fill(&mut self, user: Op, operands: &[Value], values: &mut Values) -> Span {
         let len = operands.len() as u32;
         if let Some(start) = self.reuse(len) {
-            (start..).zip(operands).for_each(|(slot, &value)| self.link(slot, user, value, values));
+            for (slot, &value) in (start..).zip(operands) {
+                self.link(slot, user, value, values);
+            }
             return Span { start, len, capacity: len };
         }
         let start = self.values.len() as u32;
@@ -223,7 +225,8 @@ impl Body {
     #[inline]
     pub fn only_use(&self, value: Value) -> Option<Use> {
         let mut uses = self.uses(value);
-        uses.next().filter(|_| uses.slot == NO_USE)
+        let first = uses.next();
+        if uses.slot == NO_USE { first } else { None }
     }
 
     /// Whether nothing uses any result of `op`.
@@ -256,7 +259,9 @@ impl Body {
             let old = span;
             span =
                 Span { len: old.len, ..self.operands.make_room((2 * old.len).max(2), op, value) };
-            old.slots().zip(span.slots()).for_each(|(from, to)| self.relocate(from, to));
+            for (from, to) in old.slots().zip(span.slots()) {
+                self.relocate(from, to);
+            }
             self.operands.recycle(old);
         }
         self.operands.link(span.start + span.len, op, value, &mut self.values);
@@ -327,7 +332,9 @@ impl Body {
     #[inline]
     pub(super) fn release_operands(&mut self, op: Op) {
         let span = std::mem::take(&mut self.ops[op].operands);
-        span.slots().for_each(|slot| self.unlink(slot));
+        for slot in span.slots() {
+            self.unlink(slot);
+        }
         self.operands.recycle(span);
     }
 

@@ -70,7 +70,9 @@ impl Body {
         if values.len() > types.len() {
             return SmallVec::from_vec(values.iter().map(|&value| self.ty(value)).collect());
         }
-        types.iter_mut().zip(values).for_each(|(ty, &value)| *ty = self.ty(value));
+        for (ty, &value) in types.iter_mut().zip(values) {
+            *ty = self.ty(value);
+        }
         SmallVec::from_buf_and_len(types, values.len())
     }
 

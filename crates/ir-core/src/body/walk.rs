@@ -47,7 +47,8 @@ impl Iterator for Walk<'_> {
         }
         let op = self.next.or_else(|| self.later.pop())?;
         let data = &self.ir.ops[op];
-        (self.next, self.regions) = (data.next.filter(|_| op != self.root), data.parts.regions());
+        self.next = if op == self.root { None } else { data.next };
+        self.regions = data.parts.regions();
         Some(op)
     }
 }
@@ -134,7 +135,9 @@ impl Body {
                 };
                 for op in self.ops(block) {
                     if !self.regions(op).is_empty() {
-                        self.nested_post(op).for_each(&mut note);
+                        for inner in self.nested_post(op) {
+                            note(inner);
+                        }
                     }
                     note(op);
                 }

@@ -5,6 +5,7 @@ use super::prelude::*;
 
 pub(super) static DIALECT: Dialect = Dialect::new("arith", &[Constant::DEF, AddF::DEF])
     .with_unknown_ops()
+    .with_inlining(&AlwaysInline)
     .with_constants(|b, value, ty| (value.ty() == Some(ty)).then(|| Constant::build(b, value)));
 
 op! {

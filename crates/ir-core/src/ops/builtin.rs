@@ -2,8 +2,19 @@
 
 use super::prelude::*;
 use super::{SYM_NAME, SYM_VISIBILITY};
+use crate::{Inlining, Op};
 
-pub(super) static DIALECT: Dialect = Dialect::new("builtin", &[ModuleOp::DEF, UnrealizedCast::DEF]);
+pub(super) static DIALECT: Dialect = Dialect::new("builtin", &[ModuleOp::DEF, UnrealizedCast::DEF])
+    .with_inlining(&CastsOnly)
+    .with_operand_types(|_, _| OperandTypes::Unchecked);
+
+struct CastsOnly;
+
+impl Inlining for CastsOnly {
+    fn can_move(&self, ir: &Body, op: Op) -> bool {
+        ir.isa::<UnrealizedCast>(op)
+    }
+}
 
 op! {
     /// The root of a [`Module`](crate::Module).

@@ -4,8 +4,9 @@ use super::OPERAND_SEGMENT_SIZES;
 use super::prelude::*;
 use crate::{Block, Op};
 
-pub(super) static DIALECT: Dialect =
-    Dialect::new("cf", &[Branch::DEF, CondBranch::DEF]).with_unknown_ops();
+pub(super) static DIALECT: Dialect = Dialect::new("cf", &[Branch::DEF, CondBranch::DEF])
+    .with_unknown_ops()
+    .with_inlining(&AlwaysInline);
 
 const BRANCH_TRAITS: Traits = Traits::CUSTOM_SYNTAX.union(Traits::TERMINATOR).union(Traits::BRANCH);
 
@@ -110,10 +111,10 @@ fn verify_edges(ir: &Body, op: Op, args: &[&[Value]]) -> Result {
     if ir.successors(op).len() != args.len() {
         return Err(ir.error(op, format_args!("needs {} successor(s)", args.len())));
     }
-    let check = |(&target, args): (&Block, &&[Value])| {
-        ir.expect_types(op, "argument", args, &ir.types(ir.args(target)), "its target")
-    };
-    ir.successors(op).iter().zip(args).try_for_each(check)
+    for (&target, args) in ir.successors(op).iter().zip(args) {
+        ir.expect_types(op, "argument", args, &ir.types(ir.args(target)), "its target")?;
+    }
+    Ok(())
 }
 
 /// Reads `^block(%a : t)`, and returns the number of arguments.

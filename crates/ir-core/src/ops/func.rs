@@ -3,7 +3,9 @@
 use super::prelude::*;
 use super::{SYM_NAME, SYM_VISIBILITY, VALUE};
 use crate::marks::Marks;
-use crate::{Block, Bytes, Diagnostic, Loc, Module, Op, Visibility};
+use crate::{
+    Block, Bytes, CallSite, Diagnostic, FunctionType, Inlining, Loc, Module, Op, Visibility,
+};
 
 /// A function's type.
 pub const FUNCTION_TYPE: Key = "function_type";
@@ -23,7 +25,21 @@ pub(super) static DIALECT: Dialect = Dialect::new(
 .with_constants(|b, value, ty| {
     value.as_symbol()?;
     Some(b.value(FuncConstant::DEF, &[], ty, dict! { VALUE => value }))
-});
+})
+.with_inlining(&UnlessMarked);
+
+/// Inlines all that lacks [`NO_INLINE`].
+struct UnlessMarked;
+
+impl Inlining for UnlessMarked {
+    fn can_inline(&self, ir: &Body, call: Op, callee: &Body) -> bool {
+        !ir.has_attr(call, NO_INLINE) && !callee.has_attr(callee.root(), NO_INLINE)
+    }
+
+    fn can_move(&self, ir: &Body, op: Op) -> bool {
+        !ir.has_attr(op, NO_INLINE)
+    }
+}
 
 op! {
     /// A function. In a module it is the root of a [`Body`], which has the accessors.
@@ -32,11 +48,9 @@ op! {
 
 impl Function {
     /// The declared types of the arguments and of the results.
-    pub fn signature(self, ir: &Body) -> (&'static [Type], &'static [Type]) {
-        ir.attr(self, FUNCTION_TYPE)
-            .and_then(Attr::as_type)
-            .and_then(Type::signature)
-            .unwrap_or_default()
+    pub fn signature(self, ir: &Body) -> (&[Type], &[Type]) {
+        let ty = ir.attr(self, FUNCTION_TYPE).and_then(Attr::as_function_type);
+        ty.map_or((&[], &[]), |ty| (ty.inputs(), ty.results()))
     }
 
     fn verify_attr_list(self, ir: &Body, key: Key, len: usize) -> Result {
@@ -70,9 +84,8 @@ impl Hooks for Function {
 
     fn verify(self, ir: &Body) -> Result {
         ir.expect_attr(self, SYM_NAME, "a string", Attr::as_bytes)?;
-        let (inputs, results) = ir.expect_attr(self, FUNCTION_TYPE, "a function type", |attr| {
-            attr.as_type()?.signature()
-        })?;
+        let ty = ir.expect_attr(self, FUNCTION_TYPE, "a function type", Attr::as_function_type)?;
+        let (inputs, results) = (ty.inputs(), ty.results());
         if ir.has_attr(self, SYM_VISIBILITY) {
             let read = |attr: &Attr| {
                 matches!(attr.as_str()?, "public" | "private" | "nested").then_some(())
@@ -179,7 +192,7 @@ fn parse_header(p: &mut Parser<'_>, loc: &Loc, entry: &mut Option<Block>) -> Res
         p.entry_arg(entry, arg)
     })?;
     let (results, result_attrs) = parse_results(p)?;
-    attrs.push((FUNCTION_TYPE, Type::function(&inputs, &results).into()));
+    attrs.push((FUNCTION_TYPE, FunctionType::new(&inputs, &results).into()));
     for (key, list) in [(ARG_ATTRS, arg_attrs), (RES_ATTRS, result_attrs)] {
         if !list.iter().all(Dict::is_empty) {
             attrs.push((key, Attr::array(list)));
@@ -279,6 +292,10 @@ impl Hooks for Call {
         ir.expect_types(self, "result", ir.results(self), callee.func_results(), "the callee")
     }
 
+    fn call_site(self, ir: &Body) -> Option<CallSite<'_>> {
+        CallSite::once(ir.attr(self, CALLEE)?, ir.operands(self))
+    }
+
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
         let callee = Attr::symbol(p.symbol_name()?);
         let args = p.enclosed_operands()?;
@@ -303,9 +320,7 @@ impl Hooks for Call {
 
 /// The function that the attribute `key` of `op` names, or an error if the module has none.
 pub fn expect_function<'m>(ir: &Body, op: Op, key: Key, module: &'m Module) -> Result<&'m Body> {
-    let symbol = ir.expect_attr(op, key, "a symbol", |attr| {
-        if let Attr::Symbol(symbol) = attr { Some(symbol) } else { None }
-    })?;
+    let symbol = ir.expect_attr(op, key, "a symbol", Attr::as_symbol_ref)?;
     module.resolve(symbol).ok_or_else(|| {
         ir.error(
             op,

@@ -27,8 +27,8 @@ pub(crate) static DIALECTS: [&Dialect; 5] =
 /// What most of these files import.
 mod prelude {
     pub(super) use crate::{
-        Attr, Body, Builder, Count, Dialect, Dict, Effects, Fold, Hooks, Key, NewOp, Parser,
-        Printer, Result, Traits, Type, Value, View, dict, op,
+        AlwaysInline, Attr, Body, Builder, Count, Dialect, Dict, Effects, Fold, Hooks, Key, NewOp,
+        OperandTypes, Parser, Printer, Result, Traits, Type, Value, View, dict, op,
     };
     pub(super) use std::borrow::Cow;
 }

@@ -1,9 +1,12 @@
 //! `tensor.cast`. Other ops of the dialect are carried through in generic form.
 
 use super::prelude::*;
-use crate::DYNAMIC;
+use crate::{Caster, DYNAMIC};
 
-pub(super) static DIALECT: Dialect = Dialect::new("tensor", &[Cast::DEF]).with_unknown_ops();
+pub(super) static DIALECT: Dialect = Dialect::new("tensor", &[Cast::DEF])
+    .with_unknown_ops()
+    .with_inlining(&AlwaysInline)
+    .with_operand_types(|_, _| OperandTypes::Unchecked);
 
 op! {
     /// The same tensor, with more or less of its shape known.
@@ -11,6 +14,18 @@ op! {
 }
 
 impl Cast {
+    /// Casts with this op, for a dialect that has none of its own.
+    pub const CASTER: Caster = Caster { accepts: Cast::accepts, build: Cast::build };
+
+    fn accepts(from: Type, to: Type) -> bool {
+        let sizes_agree = |(a, b): (&i64, &i64)| a == b || *a == DYNAMIC || *b == DYNAMIC;
+        let shapes_agree = from
+            .shape()
+            .zip(to.shape())
+            .is_none_or(|(a, b)| a.len() == b.len() && a.iter().zip(b).all(sizes_agree));
+        from.is_tensor() && to.is_tensor() && from.element() == to.element() && shapes_agree
+    }
+
     /// Adds a cast of `value` to `ty`, and returns its result.
     pub fn build(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
         b.value(Self::DEF, &[value], ty, Dict::EMPTY)
@@ -20,17 +35,12 @@ impl Cast {
 impl Hooks for Cast {
     const OPERANDS: Count = Count::exactly(1);
     const RESULTS: Count = Count::exactly(1);
-    const TRAITS: Traits = Traits::CUSTOM_SYNTAX;
+    const TRAITS: Traits = Traits::CUSTOM_SYNTAX.union(Traits::CAST);
     const EFFECTS: Effects = Effects::None;
 
     fn verify(self, ir: &Body) -> Result {
         let (from, to) = (ir.ty(ir.operand(self, 0)), ir.ty(ir.result(self, 0)));
-        let sizes_agree = |(a, b): (&i64, &i64)| a == b || *a == DYNAMIC || *b == DYNAMIC;
-        let shapes_agree = from
-            .shape()
-            .zip(to.shape())
-            .is_none_or(|(a, b)| a.len() == b.len() && a.iter().zip(b).all(sizes_agree));
-        if from.is_tensor() && to.is_tensor() && from.element() == to.element() && shapes_agree {
+        if Cast::accepts(from, to) {
             return Ok(());
         }
         Err(ir.error(self, format_args!("cannot turn `{from}` into `{to}`")))

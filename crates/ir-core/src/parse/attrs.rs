@@ -1,7 +1,7 @@
 //! Reads attributes and dictionaries of them.
 
 use super::Parser;
-use crate::{Attr, Dict, Key, Result, SymbolRef, Type, intern};
+use crate::{Attr, Dict, FunctionType, Key, Result, SymbolRef, Type, intern};
 use std::borrow::Cow;
 
 impl Parser<'_> {
@@ -18,7 +18,11 @@ impl Parser<'_> {
             Some(b'{') => p.dict().map(Attr::Dict),
             Some(b'@') => p.symbol_attr(),
             Some(b'#') => p.hash_attr(),
-            Some(b'!' | b'(') => p.ty().map(Attr::Type),
+            Some(b'!') => p.ty().map(Attr::from),
+            Some(b'(') => {
+                let (inputs, results) = p.signature()?;
+                Ok(FunctionType::new(&inputs, &results).into())
+            }
             _ => p.word_attr(),
         })
     }

@@ -381,11 +381,7 @@ impl<'a> Parser<'a> {
     /// The location of the next token.
     #[inline]
     pub fn here(&self) -> Loc {
-        Loc::File(
-            self.file,
-            self.cursor.line,
-            (self.cursor.pos - self.cursor.line_start + 1) as u32,
-        )
+        self.file.at(self.cursor.line, (self.cursor.pos - self.cursor.line_start + 1) as u32)
     }
 
     /// An error at the next token.
@@ -399,7 +395,7 @@ impl<'a> Parser<'a> {
         let before = &self.src[..offset];
         let line = self.first_line + memchr::memchr_iter(b'\n', before).count() as u32;
         let line_start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
-        Loc::File(self.file, line, (offset - line_start + 1) as u32)
+        self.file.at(line, (offset - line_start + 1) as u32)
     }
 
     pub(super) fn error_at(&self, offset: usize, message: impl Into<String>) -> Diagnostic {

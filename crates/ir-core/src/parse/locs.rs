@@ -4,7 +4,6 @@ use super::Parser;
 use super::lexer::{Cursor, line_len, string_len};
 use crate::collections::HashMap;
 use crate::{Attr, Diagnostic, FileName, Loc, LocKind, Result};
-use std::sync::Arc;
 
 /// Each fault can cost a scan of the whole text, so reading ahead gives up after this many.
 const MAX_FAULTS_AHEAD: usize = 16;
@@ -79,19 +78,20 @@ impl Parser<'_> {
             let child = if self.peek() == Some(b'(') { self.enclosed_loc()? } else { Loc::Unknown };
             return Ok(Loc::named(&*name, child));
         }
-        let file = FileName::new(&String::from_utf8_lossy(&name));
+        let new_file = || FileName::new(&String::from_utf8_lossy(&name));
+        let file = self.files.entry_ref(&*name).or_insert_with(new_file).clone();
         let line = self.coordinate()?;
         let column = if self.eat(":") { self.coordinate()? } else { 0 };
         if !self.eat_keyword("to") {
-            return Ok(Loc::File(file, line, column));
+            return Ok(file.at(line, column));
         }
         let end_line = if self.peek() == Some(b':') { line } else { self.coordinate()? };
         self.expect(":")?;
         let end = [end_line, self.coordinate()?];
         if end == [line, column] {
-            return Ok(Loc::File(file, line, column));
+            return Ok(file.at(line, column));
         }
-        Ok(Loc::Rich(Arc::new(LocKind::Range(file, [line, column], end))))
+        Ok(LocKind::Range(file, [line, column], end).into())
     }
 
     fn coordinate(&mut self) -> Result<u32> {

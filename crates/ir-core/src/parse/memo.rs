@@ -107,9 +107,9 @@ impl<'a> OpNames<'a> {
         OpNames { known: Vec::new(), places: HashMap::new(), hints: [0; 256] }
     }
 
-    /// A known spelling that `text` starts with, if one is found at a glance.
+    /// A known spelling that `text` starts with, if its hint leads to one.
     #[inline(always)]
-    pub fn glance(&self, text: &[u8]) -> Option<(usize, &'static OpDef)> {
+    pub fn predict(&self, text: &[u8]) -> Option<(usize, &'static OpDef)> {
         let &(spelling, def) = self.known.get(usize::from(self.hints[hint(text)?]))?;
         text.starts_with(spelling).then_some((spelling.len(), def))
     }
@@ -117,7 +117,9 @@ impl<'a> OpNames<'a> {
     /// The kind whose spelling is the first `len` bytes of `text`.
     pub fn get(&mut self, text: &[u8], len: usize) -> Option<&'static OpDef> {
         let place = *self.places.get(&text[..len])?;
-        hint(text).into_iter().for_each(|hint| self.hints[hint] = place as u16);
+        if let Some(hint) = hint(text) {
+            self.hints[hint] = place as u16;
+        }
         Some(self.known[place].1)
     }
 

@@ -23,8 +23,7 @@ use crate::limits::{MAX_ALIAS_EXPANSION, MAX_NESTING};
 use crate::ops::builtin::ModuleOp;
 use crate::resource::Blob;
 use crate::{
-    Attr, Body, Bytes, Diagnostic, Dict, FileName, Key, Loc, Module, Op, Registry, Result, Type,
-    View,
+    Attr, Body, Bytes, Diagnostic, Dict, FileName, Key, Module, Op, Registry, Result, Type, View,
 };
 
 /// Reads a module. Ops outside any `module { ... }` are put in one. The result is not verified.
@@ -58,6 +57,8 @@ pub struct Parser<'a> {
     /// Always at the start of a token, or at the end.
     cursor: lexer::Cursor,
     file: FileName,
+    /// The files that locations name.
+    files: HashMap<Vec<u8>, FileName>,
     first_line: u32,
     registry: &'a Registry,
     /// The body of the function, or of the module, that is being read.
@@ -117,6 +118,7 @@ impl<'a> Parser<'a> {
             src,
             cursor: lexer::Cursor { pos: 0, token_end: 0, line: first_line, line_start: 0 },
             file: FileName::new(file),
+            files: HashMap::new(),
             first_line,
             registry,
             ir: Body::rootless(),
@@ -146,7 +148,7 @@ impl<'a> Parser<'a> {
     }
 
     fn file(&mut self) -> Result<Module> {
-        self.ir = Body::new(ModuleOp::DEF, Dict::EMPTY, Loc::File(self.file, 0, 0));
+        self.ir = Body::new(ModuleOp::DEF, Dict::EMPTY, self.file.at(0, 0));
         let block = self.ir.add_block(self.ir.func_region());
         while let Some(byte) = self.peek() {
             match byte {

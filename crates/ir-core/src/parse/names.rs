@@ -188,7 +188,10 @@ impl<'a> Parser<'a> {
         if index == 0 {
             return Some(first);
         }
-        let op = self.ir.defining_op(first).filter(|_| index < count)?;
+        if index >= count {
+            return None;
+        }
+        let op = self.ir.defining_op(first)?;
         Some(self.ir.result(op, self.ir.index_of(first) + index as usize))
     }
 

@@ -16,15 +16,10 @@ const KEYS: [(Key, Key); 2] = [
 ];
 
 /// Stands for `constant`, which became two ops.
-static CONSTANT: OpDef = {
-    let mut def = OpDef::new("std.constant");
-    def.parse = |p, op| {
-        op.def =
-            if p.peek() == Some(b'@') { func::FuncConstant::DEF } else { arith::Constant::DEF };
-        (op.def.parse)(p, op)
-    };
-    def
-};
+static CONSTANT: OpDef = OpDef::new("std.constant").with_parse(|p, op| {
+    op.def = if p.peek() == Some(b'@') { func::FuncConstant::DEF } else { arith::Constant::DEF };
+    (op.def.parse)(p, op)
+});
 
 impl Parser<'_> {
     /// The op that was once called `name`.
@@ -90,7 +85,9 @@ impl Parser<'_> {
         if op.def != Function::DEF {
             return;
         }
-        if let Some(ty) = op.attrs.get("type").filter(|_| !op.attrs.contains(FUNCTION_TYPE)) {
+        if !op.attrs.contains(FUNCTION_TYPE)
+            && let Some(ty) = op.attrs.get("type")
+        {
             op.attrs = op.attrs.without("type").with(FUNCTION_TYPE, ty);
         }
         let is_declaration =

@@ -99,10 +99,13 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     fn quoted_op_name(&mut self) -> Result<&'static OpDef> {
-        let known = self.op_names.glance(self.rest()).filter(|_| self.peek() == Some(b'"'));
-        let Some((len, def)) = known else { return self.find_quoted_op() };
-        self.advance(len);
-        Ok(def)
+        if self.peek() == Some(b'"')
+            && let Some((len, def)) = self.op_names.predict(self.rest())
+        {
+            self.advance(len);
+            return Ok(def);
+        }
+        self.find_quoted_op()
     }
 
     #[inline(never)]
@@ -145,7 +148,7 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     fn bare_op_name(&mut self) -> Result<&'static OpDef> {
-        let known = self.op_names.glance(self.rest()).filter(|&(len, _)| self.ends_word(len));
+        let known = self.op_names.predict(self.rest()).filter(|&(len, _)| self.ends_word(len));
         let Some((len, def)) = known else { return self.find_bare_op() };
         self.advance(len);
         Ok(def)
@@ -160,8 +163,10 @@ impl<'a> Parser<'a> {
             None => {
                 let name = String::from_utf8_lossy(word);
                 let find = |prefix: &str| self.registry.op(&format!("{prefix}{name}"));
-                let today = ["", "func.", "builtin."].into_iter().find_map(find);
-                let today = today.filter(|_| !matches!(word, b"func" | b"constant"));
+                let today = match word {
+                    b"func" | b"constant" => None,
+                    _ => ["", "func.", "builtin."].into_iter().find_map(find),
+                };
                 let def = today.or_else(|| self.older_op(&name)).ok_or_else(|| {
                     let error = self.error(format!("no known op is written as `{name}`"));
                     error.help("any op can be written in generic form: `\"name\"(operands) : (types) -> types`")

@@ -15,7 +15,9 @@ impl Parser<'_> {
     /// Reads `{ ... }`, whose entry block has `args` if the op's syntax has named them already.
     pub fn region(&mut self, args: &[RegionArg]) -> Result<Region> {
         let (mark, mut entry) = (self.mark(), None);
-        args.iter().try_for_each(|arg| self.entry_arg(&mut entry, arg.clone()))?;
+        for arg in args {
+            self.entry_arg(&mut entry, arg.clone())?;
+        }
         self.region_from(mark, entry)
     }
 
@@ -34,7 +36,9 @@ impl Parser<'_> {
             return Err(Diagnostic::error(loc, "an argument here is used outside its function"));
         }
         self.in_region_scope(mark, |_| Ok(()))?;
-        entry.into_iter().for_each(|entry| self.ir.free_block(entry));
+        if let Some(entry) = entry {
+            self.ir.free_block(entry);
+        }
         Ok(self.ir.new_region())
     }
 

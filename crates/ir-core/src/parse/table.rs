@@ -70,8 +70,10 @@ impl Stems {
         let count = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
         let (stem, digits) = name.split_at(name.len() - count);
         let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &b| word << 8 | u64::from(b));
-        let fits = stem.len() <= 8 && count <= MAX_DIGITS;
-        let Some((_, number)) = leading_number(word(digits)).filter(|_| fits) else {
+        if stem.len() > 8 || count > MAX_DIGITS {
+            return Place::NONE;
+        }
+        let Some((_, number)) = leading_number(word(digits)) else {
             return Place::NONE;
         };
         let mask = u64::MAX.unbounded_shr(64 - 8 * stem.len() as u32);

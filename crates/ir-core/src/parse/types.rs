@@ -2,10 +2,8 @@
 
 use super::Parser;
 use super::affine::{is_identity_map, is_layout};
-use crate::{Attr, DYNAMIC, FloatKind, Result, Sign, Type, TypeKind};
+use crate::{Attr, DYNAMIC, FloatKind, Result, Sign, Type, TypeKind, Types};
 use smallvec::SmallVec;
-
-type Types = SmallVec<[Type; 4]>;
 
 impl Parser<'_> {
     /// Reads a type.

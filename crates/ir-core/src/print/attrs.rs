@@ -107,6 +107,9 @@ impl AttrWriter<'_> {
                 _ => self.string(bytes),
             },
             Attr::Type(ty) => self.text(ty.text()),
+            Attr::FunctionType(ty) => {
+                self.text(&TypeKind::Function(ty.inputs(), ty.results()).to_string());
+            }
             Attr::Array(items) => {
                 self.text("[");
                 self.list(items.iter(), Self::item);

@@ -14,11 +14,7 @@ struct Aliased<'a>(&'a Loc);
 impl Hash for Aliased<'_> {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(match *self.0 {
-            // The column of an op depends a little on the length of its results' names.
-            Loc::File(file, line, column) => nearby::hash((file, column / 64), line as usize),
-            ref other => nearby::hash(other, 0),
-        });
+        state.write_u64(self.0.nearby_hash());
     }
 }
 
@@ -53,10 +49,14 @@ impl<'a> Aliases<'a> {
         let has_own_syntax = !is_generic && ir.has_trait(op, Traits::CUSTOM_SYNTAX);
         let names_args_itself = has_own_syntax && !ir.has_trait(op, Traits::ISOLATED);
         for &block in ir.regions(op).iter().flat_map(|&region| ir.blocks(region)) {
-            for &arg in ir.args(block).iter().filter(|_| !names_args_itself) {
-                self.visit(ir.value_loc(arg), false);
+            if !names_args_itself {
+                for &arg in ir.args(block) {
+                    self.visit(ir.value_loc(arg), false);
+                }
             }
-            ir.ops(block).for_each(|inner| self.visit_op(ir, module, inner, is_generic));
+            for inner in ir.ops(block) {
+                self.visit_op(ir, module, inner, is_generic);
+            }
         }
     }
 
@@ -144,11 +144,10 @@ impl AttrWriter<'_> {
     }
 
     fn loc(&mut self, loc: &Loc, aliases: Option<&Aliases<'_>>) {
-        let kind = match loc {
-            Loc::Unknown => return self.text("unknown"),
-            Loc::File(file, line, column) => return self.position(file.as_str(), [*line, *column]),
-            Loc::Rich(kind) => &**kind,
-        };
+        if let Some((file, line, column)) = loc.as_position() {
+            return self.position(file, [line, column]);
+        }
+        let Some(kind) = loc.kind() else { return self.text("unknown") };
         match kind {
             LocKind::Name(name, child) => {
                 self.string(name);

@@ -98,7 +98,9 @@ impl Namer<'_> {
             let names = ModuleNames::counting_from(ir, module, self.is_generic, &mut self.next);
             self.names.children.insert(op, names);
         }
-        self.ir.regions(op).iter().rev().for_each(|&region| self.region(region));
+        for &region in self.ir.regions(op).iter().rev() {
+            self.region(region);
+        }
     }
 
     fn region(&mut self, region: Region) {
@@ -117,10 +119,14 @@ impl Namer<'_> {
                 }
             }
         }
-        holders.into_iter().rev().for_each(|op| self.inside(op));
+        for op in holders.into_iter().rev() {
+            self.inside(op);
+        }
         if !self.is_generic {
             self.next = outer;
-            self.taken.drain(mark..).for_each(|stem| self.is_taken[stem as usize] = false);
+            for stem in self.taken.drain(mark..) {
+                self.is_taken[stem as usize] = false;
+            }
         }
     }
 
@@ -201,8 +207,8 @@ impl Names {
     /// Writes `name` without its place.
     #[inline]
     pub fn write(&self, name: Name, out: &mut Vec<u8>) {
-        if let Some((head, len)) =
-            self.heads[name.stem as usize].as_ref().filter(|_| name.number != NONE)
+        if name.number != NONE
+            && let Some((head, len)) = &self.heads[name.stem as usize]
         {
             push_prefix(out, head, usize::from(*len));
             return push_decimal(out, name.number.into());

@@ -34,9 +34,8 @@ impl Printer<'_> {
             let prefix = if self.is_in_function { "func." } else { "builtin." };
             let may_shorten =
                 self.is_in_function || ir.parent_op(op).is_none_or(|parent| parent == ir.root());
-            self.text(
-                def.name().strip_prefix(prefix).filter(|_| may_shorten).unwrap_or(def.name()),
-            );
+            let short = if may_shorten { def.name().strip_prefix(prefix) } else { None };
+            self.text(short.unwrap_or(def.name()));
             (def.print)(ir, op, self);
         }
         self.trailing_loc(ir.loc(op));
@@ -267,7 +266,7 @@ impl Printer<'_> {
         self.text("{\n");
         for (index, &block) in ir.blocks(region).iter().enumerate() {
             if index > 0 || has_entry_header {
-                self.block_header(block, predecessors.get(index).filter(|_| index > 0));
+                self.block_header(block, if index > 0 { predecessors.get(index) } else { None });
             }
             self.indent += 2;
             for op in ir.ops(block) {

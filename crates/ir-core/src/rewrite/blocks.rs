@@ -9,7 +9,9 @@ use crate::{Block, Body, Op, Position, Region};
 pub(super) fn simplify_blocks(ir: &mut Body, op: Op) -> bool {
     let start = ir.revision();
     erase_unreachable_blocks(ir, op);
-    (0..ir.regions(op).len()).for_each(|index| join_blocks(ir, ir.regions(op)[index]));
+    for index in 0..ir.regions(op).len() {
+        join_blocks(ir, ir.regions(op)[index]);
+    }
     ir.revision() != start
 }
 
@@ -29,7 +31,9 @@ pub(super) fn erase_unreachable_blocks(ir: &mut Body, op: Op) {
 fn join_blocks(ir: &mut Body, region: Region) {
     let mut ways_in: HashMap<Block, usize> = HashMap::new();
     for end in ir.blocks(region).iter().filter_map(|&block| ir.last_op(block)) {
-        ir.successors(end).iter().for_each(|&next| *ways_in.entry(next).or_default() += 1);
+        for &next in ir.successors(end).iter() {
+            *ways_in.entry(next).or_default() += 1;
+        }
     }
     let mut blocks = ir.blocks(region).to_vec();
     // In this order a chain is met at its head, so each op moves once.

@@ -58,11 +58,11 @@ impl Cse {
         let mark = self.added.len();
         match *ir.blocks(region) {
             [block] => self.block(ir, block),
-            _ => ir
-                .blocks_in_post_order(region)
-                .into_iter()
-                .rev()
-                .for_each(|block| self.block(ir, block)),
+            _ => {
+                for block in ir.blocks_in_post_order(region).into_iter().rev() {
+                    self.block(ir, block);
+                }
+            }
         }
         for hash in self.added.drain(mark..) {
             self.known.get_mut(&hash).and_then(SmallVec::pop);
@@ -144,7 +144,9 @@ impl Cse {
             .or_insert_with(|| state.hash_one(ir.attrs(op)));
         let mut hasher = state.build_hasher();
         (ir.def(op), attrs).hash(&mut hasher);
-        ir.results(op).iter().for_each(|&result| ir.ty(result).hash(&mut hasher));
+        for &result in ir.results(op).iter() {
+            ir.ty(result).hash(&mut hasher);
+        }
         if ir.has_trait(op, Traits::COMMUTATIVE) {
             hasher.write_u64(
                 ir.operands(op)

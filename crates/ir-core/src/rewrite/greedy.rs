@@ -3,7 +3,7 @@
 use super::blocks::simplify_blocks;
 use super::constants::ConstantPool;
 use crate::collections::IndexSet;
-use crate::{Body, Fold, Folded, Handle, Op, Registry, Traits, Value};
+use crate::{Body, Fold, Folded, Handle, Module, Op, Registry, Traits, Value};
 use smallvec::SmallVec;
 
 /// Patterns that undo each other would otherwise never stop.
@@ -18,6 +18,13 @@ pub fn canonicalize(ir: &mut Body, registry: &Registry) -> bool {
         ir.canonical_at = Some(ir.revision());
     }
     ir.revision() != start
+}
+
+/// Applies each dialect's simplification of a whole module, whose bodies are canonical already.
+pub fn canonicalize_module(module: &mut Module) {
+    for dialect in module.registry().clone().dialects() {
+        (dialect.canonicalize_module)(module);
+    }
 }
 
 /// Replaces `op` with what it folds to, or folds it in place. Says whether anything changed.
@@ -156,7 +163,9 @@ impl<'a> Greedy<'a> {
         if self.is_top_down {
             ops.reverse();
         }
-        ops.into_iter().for_each(|op| worklist.push(op));
+        for op in ops {
+            worklist.push(op);
+        }
         branching
     }
 
@@ -234,7 +243,9 @@ impl Worklist {
     fn pop(&mut self) -> Option<Op> {
         if self.stack.is_empty() {
             self.last_postponed = None;
-            std::mem::take(&mut self.postponed).into_iter().rev().for_each(|op| self.push(op));
+            for op in std::mem::take(&mut self.postponed).into_iter().rev() {
+                self.push(op);
+            }
         }
         let op = self.stack.pop()?;
         self.listed[op.slot()].take_if(|listed| *listed == op);

@@ -42,7 +42,8 @@ fn launch(ir: &mut Body, call: ClusterFunc) {
 }
 
 fn take_resources_last(ir: &mut Body) {
-    let inputs = ir.func_inputs();
+    let ty = ir.func_type();
+    let inputs = ty.inputs();
     let mut order: Vec<usize> = (0..inputs.len()).collect();
     order.sort_by_key(|&index| types::is_resource(inputs[index]));
     if order.is_sorted() {
@@ -59,5 +60,5 @@ fn take_resources_last(ir: &mut Body) {
     let attrs = ir.all_arg_attrs();
     ir.set_all_arg_attrs(order.iter().map(|&index| attrs[index].clone()).collect());
     let inputs: Vec<Type> = order.iter().map(|&index| inputs[index]).collect();
-    ir.set_func_type(&inputs, ir.func_results());
+    ir.set_func_type(&inputs, ty.results());
 }

@@ -13,12 +13,3 @@ pub(super) const SKIP_OUTLINING: Key = "_skip_island_outlining";
 pub(super) fn is_for_tpu(ir: &Body, op: Op) -> bool {
     ir.str_attr(op, keys::COMPILE_DEVICE_TYPE) == Some("TPU")
 }
-
-/// Adds to `funcs` all the functions that they refer to, directly or not, nearest first.
-pub(super) fn add_referenced(module: &Module, funcs: &mut IndexSet<Func>) {
-    let mut next = 0;
-    while let Some(&func) = funcs.get_index(next) {
-        funcs.extend(module.referenced_funcs(&module[func]));
-        next += 1;
-    }
-}

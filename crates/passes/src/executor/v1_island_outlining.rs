@@ -10,7 +10,7 @@
 //!
 //! The functions that those ops refer to move too, so that passes can run on the nested module alone.
 
-use super::v1::{NESTED_MODULE, SKIP_OUTLINING, add_referenced, is_for_tpu};
+use super::v1::{NESTED_MODULE, SKIP_OUTLINING, is_for_tpu};
 use crate::outline::outline;
 use crate::prelude::*;
 use atoll_dialect_executor::{Island, Yield};
@@ -51,7 +51,7 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
             ir.attrs(op).for_each_symbol(&mut |symbol| moved.extend(module.lookup(symbol.root())));
         }
     }
-    add_referenced(module, &mut moved);
+    let moved = module.reachable_funcs(moved);
     // What moves is in the nested module already, and could not call into it by name.
     let islands = islands.into_iter().filter(|(func, _)| !moved.contains(func));
     for (number, (func, island)) in islands.enumerate() {

@@ -7,14 +7,13 @@
 //! ```
 
 use crate::prelude::*;
-use atoll_dialect_tf::saved_model::SessionInitializer;
-use atoll_ir_core::rewrite::{Greedy, canonicalize};
+use atoll_ir_core::rewrite::{Greedy, canonicalize, canonicalize_module};
 
 /// `--canonicalize`.
 pub static CANONICALIZE: Pass =
     Pass::per_body("canonicalize", "Folds and simplifies ops, and removes dead code.", run)
         .with_options(&OPTIONS)
-        .finished_by(erase_empty_initializers);
+        .finished_by(canonicalize_module);
 
 const OPTIONS: [PassOption; 5] = [MAX_SWEEPS, MAX_REWRITES, REGIONS, MUST_SETTLE, TOP_DOWN];
 const MAX_SWEEPS: PassOption = PassOption::int(
@@ -57,28 +56,4 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
         return Err(ir.error(ir.root(), "was still changing when the limits stopped the rewriting"));
     }
     Ok(())
-}
-
-/// Erases the initializers of a SavedModel that do nothing, and their list once it is empty.
-fn erase_empty_initializers(module: &mut Module) {
-    let Some(list) = SessionInitializer::of(module) else { return };
-    let called: HashSet<Func> =
-        module.bodies().flat_map(|(_, ir)| module.referenced_funcs(ir)).collect();
-    let mut names: Vec<Bytes> = list.functions(module.top()).cloned().collect();
-    let count = names.len();
-    names.retain(|name| {
-        let Some(func) = module.lookup(name) else { return false };
-        let ir = &module[func];
-        let is_idle = |block| ir.ops_without_terminator(block).all(|op| ir.is(op, Tf::NoOp));
-        let is_needed = called.contains(&func) || !ir.single_block().is_some_and(is_idle);
-        if !is_needed {
-            module.remove(func);
-        }
-        is_needed
-    });
-    if names.is_empty() {
-        module.top_mut().erase(list);
-    } else if names.len() < count {
-        list.set_functions(module.top_mut(), &names);
-    }
 }

@@ -80,5 +80,5 @@ fn discardable_name(module: &Module, op: Op) -> Option<&Bytes> {
         Item::Op(op) if module.top().has_trait(op, Traits::SYMBOL) => (module.top(), op),
         Item::Op(_) => return None,
     };
-    ir.bytes_attr(op, SYM_NAME).filter(|_| ir.symbol_visibility(op) != Visibility::Public)
+    if ir.symbol_visibility(op) == Visibility::Public { None } else { ir.bytes_attr(op, SYM_NAME) }
 }

@@ -1,14 +1,15 @@
 //! What a running pass can ask for beside the IR.
 
-use super::{Invocation, Pass, PassOption};
+use super::options::PassOption;
 use atoll_ir_core::collections::HashMap;
-use atoll_ir_core::{Dict, Item, Module, Registry, Result};
+use atoll_ir_core::{Dict, Item, Module, Registry};
 use std::any::{Any, TypeId};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The options of a running pass, facts about its module, and cached analyses.
 pub struct Context<'a> {
-    pub(super) invocation: &'a Invocation,
+    /// The options that were given, in order.
+    pub(super) options: &'a [(&'static str, String)],
     pub(super) session: &'a Session,
     pub(super) registry: Registry,
     pub(super) module_attrs: Dict,
@@ -29,7 +30,8 @@ struct Cached {
 impl Context<'_> {
     /// The value of an option, as text.
     pub fn text(&self, option: &PassOption) -> &str {
-        self.invocation.option(option.name()).unwrap_or(option.default())
+        let given = self.options.iter().rev().find(|(name, _)| *name == option.name());
+        given.map_or(option.default(), |(_, value)| value)
     }
 
     /// Whether a flag is on.
@@ -74,13 +76,6 @@ impl Context<'_> {
             table().insert(TypeId::of::<T>(), Cached { revisions, analysis: analysis.clone() });
             analysis
         })
-    }
-
-    /// Runs another pass as part of this one, with `options` as a flag would give them.
-    pub fn run(&self, pass: &'static Pass, options: &str, module: &mut Module) -> Result {
-        let invocation =
-            Invocation::new(pass, options).map_err(|error| module.error(error.to_string()))?;
-        super::runner::invoke(&invocation, module, self.session)
     }
 }
 

@@ -1,13 +1,15 @@
-//! The pass manager: what a pass is, how passes are named and listed, and the loop that runs them.
+//! The pass manager: what a pass is, how passes are listed, and the loop that runs them.
 
-mod catalog;
 mod context;
+pub(crate) mod error;
+pub(crate) mod options;
 mod pass;
 mod pipeline;
 mod runner;
 
-pub use catalog::{Catalog, PipelineError};
 pub use context::Context;
-pub use pass::{Pass, PassOption};
+pub use error::PipelineError;
+pub use options::PassOption;
+pub use pass::Pass;
 pub use pipeline::{Invocation, Pipeline};
 pub use runner::{Observer, Runner};

@@ -1,6 +1,7 @@
 //! A pass: a name, a sentence, options, and a function.
 
-use super::Context;
+use super::context::Context;
+use super::options::PassOption;
 use atoll_ir_core::{Body, Module, Result};
 
 /// A transformation or a check of a module. No pass times, dumps or verifies itself; the
@@ -73,72 +74,5 @@ impl Pass {
 impl std::fmt::Debug for Pass {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.name)
-    }
-}
-
-/// A setting of a pass. The pass reads it from its [`Context`].
-#[derive(Clone, Copy, Debug)]
-pub struct PassOption {
-    name: &'static str,
-    default: &'static str,
-    summary: &'static str,
-    kind: OptionKind,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum OptionKind {
-    Flag,
-    Int,
-    Text,
-}
-
-impl PassOption {
-    /// An option that is on or off. Naming it with no value turns it on.
-    pub const fn flag(name: &'static str, default: bool, summary: &'static str) -> Self {
-        PassOption {
-            name,
-            default: if default { "true" } else { "false" },
-            summary,
-            kind: OptionKind::Flag,
-        }
-    }
-
-    /// An option whose value is an integer.
-    pub const fn int(name: &'static str, default: &'static str, summary: &'static str) -> Self {
-        PassOption { name, default, summary, kind: OptionKind::Int }
-    }
-
-    /// An option whose value is any text, such as a list with commas between.
-    pub const fn text(name: &'static str, default: &'static str, summary: &'static str) -> Self {
-        PassOption { name, default, summary, kind: OptionKind::Text }
-    }
-
-    /// The option's name.
-    pub const fn name(&self) -> &'static str {
-        self.name
-    }
-
-    /// Its value when it is not given.
-    pub const fn default(&self) -> &'static str {
-        self.default
-    }
-
-    /// What it does, in one sentence.
-    pub const fn summary(&self) -> &'static str {
-        self.summary
-    }
-
-    /// The usual spelling of `value`, or what the value should have been.
-    pub(super) fn normalize<'a>(
-        &self,
-        value: &'a str,
-    ) -> std::result::Result<&'a str, &'static str> {
-        match (self.kind, value) {
-            (OptionKind::Flag, "" | "true" | "True" | "TRUE" | "1") => Ok("true"),
-            (OptionKind::Flag, "false" | "False" | "FALSE" | "0") => Ok("false"),
-            (OptionKind::Flag, _) => Err("`true` or `false`"),
-            (OptionKind::Int, _) if value.parse::<i64>().is_err() => Err("an integer"),
-            _ => Ok(value),
-        }
     }
 }

@@ -1,7 +1,8 @@
 //! A list of passes with their options.
 
-use super::catalog::{PipelineError, closest, split_outside_brackets};
-use super::{Pass, PassOption};
+use super::error::PipelineError;
+use super::options::parse_options;
+use super::pass::Pass;
 
 /// Passes to run in order. A [`Catalog`](crate::Catalog) makes one from flags or from text.
 #[derive(Clone, Debug, Default)]
@@ -13,7 +14,7 @@ pub struct Pipeline {
 #[derive(Clone, Debug)]
 pub struct Invocation {
     pass: &'static Pass,
-    options: Vec<(&'static str, String)>,
+    pub(super) options: Vec<(&'static str, String)>,
     /// How many modules deep it runs; 0 is the outermost.
     pub(super) depth: usize,
     /// Whether it was asked to run on functions alone.
@@ -48,13 +49,18 @@ impl Pipeline {
         &self.steps
     }
 
-    pub(super) fn steps_mut(&mut self) -> &mut [Invocation] {
-        &mut self.steps
+    /// Makes every step run on functions alone.
+    pub(crate) fn restrict_to_functions(&mut self) {
+        for step in &mut self.steps {
+            step.is_on_functions = true;
+        }
     }
 
     /// Makes every step run in the nested modules, and not in the outermost.
     pub(crate) fn nest(&mut self) {
-        self.steps.iter_mut().for_each(|step| step.depth += 1);
+        for step in self.steps.iter_mut() {
+            step.depth += 1;
+        }
     }
 }
 
@@ -74,28 +80,4 @@ impl Invocation {
     pub fn option(&self, name: &str) -> Option<&str> {
         self.options.iter().rev().find(|option| option.0 == name).map(|option| &*option.1)
     }
-}
-
-pub(super) fn parse_options(
-    owner: &str,
-    known: &[PassOption],
-    text: &str,
-) -> Result<Vec<(&'static str, String)>, PipelineError> {
-    let parse = |setting: &str| {
-        let (name, value) = setting.split_once('=').unwrap_or((setting, ""));
-        let Some(option) = known.iter().find(|option| option.name() == name) else {
-            let error = PipelineError::new(format!("`{owner}` has no option `{name}`"));
-            return Err(error.suggesting(closest(name, known.iter().map(PassOption::name))));
-        };
-        let unwrap = |(open, close)| value.strip_prefix(open)?.strip_suffix(close);
-        let value =
-            [('{', '}'), ('"', '"'), ('\'', '\'')].into_iter().find_map(unwrap).unwrap_or(value);
-        let error = |wanted| {
-            PipelineError::new(format!(
-                "the option `{name}` of `{owner}` takes {wanted}, not `{value}`"
-            ))
-        };
-        Ok((option.name(), option.normalize(value).map_err(error)?.to_owned()))
-    };
-    split_outside_brackets(text, char::is_whitespace)?.into_iter().map(parse).collect()
 }

@@ -1,8 +1,8 @@
 //! The loop that runs a pipeline, and gives every pass a span, timing, dumps and checks.
 
-use super::context::{Session, revisions};
-use super::pass::{BodyFn, Run};
-use super::{Context, Invocation, Pipeline};
+use super::context::{Context, Session, revisions};
+use super::pass::{BodyFn, Pass, Run};
+use super::pipeline::{Invocation, Pipeline};
 use atoll_ir_core::collections::HashSet;
 use atoll_ir_core::{Body, Diagnostic, Module, Result};
 use rayon::prelude::*;
@@ -104,19 +104,28 @@ impl Default for Runner {
     }
 }
 
+impl Context<'_> {
+    /// Runs another pass as part of this one, with `options` as a flag would give them.
+    pub fn run(&self, pass: &'static Pass, options: &str, module: &mut Module) -> Result {
+        let invocation =
+            Invocation::new(pass, options).map_err(|error| module.error(error.to_string()))?;
+        invoke(&invocation, module, self.session)
+    }
+}
+
 fn invoke_at(depth: usize, step: &Invocation, module: &mut Module, session: &Session) -> Result {
     if depth == 0 {
         return invoke(step, module, session);
     }
-    module
-        .nested_modules_mut()
-        .into_iter()
-        .try_for_each(|inner| invoke_at(depth - 1, step, inner, session))
+    for inner in module.nested_modules_mut() {
+        invoke_at(depth - 1, step, inner, session)?;
+    }
+    Ok(())
 }
 
-pub(super) fn invoke(step: &Invocation, module: &mut Module, session: &Session) -> Result {
+fn invoke(step: &Invocation, module: &mut Module, session: &Session) -> Result {
     let cx = Context {
-        invocation: step,
+        options: &step.options,
         session,
         registry: module.registry().clone(),
         module_attrs: module.attrs().clone(),

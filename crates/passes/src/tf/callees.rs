@@ -4,43 +4,6 @@ use crate::prelude::*;
 use atoll_dialect_tf::ops;
 use atoll_ir_core::ops::tensor;
 
-/// The functions that `ops` name in their attributes, with repeats.
-pub(super) fn named_by(module: &Module, ir: &Body, ops: impl Iterator<Item = Op>) -> Vec<Func> {
-    let mut funcs = Vec::new();
-    for op in ops {
-        ir.attrs(op).for_each_symbol(&mut |symbol| funcs.extend(module.lookup(symbol.root())));
-    }
-    funcs
-}
-
-/// Each op of `ir` that names a function, with that function. No pair is repeated.
-pub(super) fn references(module: &Module, ir: &Body) -> IndexSet<(Op, Func)> {
-    let mut pairs = IndexSet::default();
-    for op in ir.symbol_users() {
-        ir.attrs(op).for_each_symbol(&mut |symbol| {
-            pairs.extend(module.lookup(symbol.root()).map(|func| (op, func)));
-        });
-    }
-    pairs
-}
-
-/// `roots` and all that `callees` leads to from them, each once, callees before their callers.
-pub(super) fn post_order(roots: Vec<Func>, callees: impl Fn(Func) -> Vec<Func>) -> Vec<Func> {
-    let (mut order, mut seen) = (Vec::new(), HashSet::new());
-    let mut stack = vec![(None, roots.into_iter())];
-    while let Some((func, rest)) = stack.last_mut() {
-        match rest.next() {
-            Some(next) if seen.insert(next) => stack.push((Some(next), callees(next).into_iter())),
-            Some(_) => {}
-            None => {
-                order.extend(*func);
-                stack.pop();
-            }
-        }
-    }
-    order
-}
-
 /// The functions of an `If`, a `Case` or a `While`, if each exists and has exactly one block.
 pub(super) fn branches(module: &Module, ir: &Body, op: Op) -> Option<Vec<Func>> {
     let names = ops::branch_names(ir, op);
@@ -124,7 +87,7 @@ impl Users {
 
     /// Counts the references in `ir`.
     pub fn note(&mut self, module: &Module, ir: &Body) {
-        for func in named_by(module, ir, ir.symbol_users().into_iter()) {
+        for func in ir.symbol_users().into_iter().flat_map(|op| module.named_funcs(ir, op)) {
             *self.0.entry(func).or_default() += 1;
         }
     }

@@ -53,8 +53,7 @@ fn run(module: &mut Module, context: &Context<'_>) -> Result {
 
 struct Callee {
     name: Bytes,
-    inputs: &'static [Type],
-    results: &'static [Type],
+    ty: FunctionType,
 }
 
 fn signatures(module: &Module, ir: &Body, op: Op) -> Result<Vec<Callee>> {
@@ -63,11 +62,7 @@ fn signatures(module: &Module, ir: &Body, op: Op) -> Result<Vec<Callee>> {
     let signature = |name: &Bytes| {
         let missing = || ir.error(op, format!("runs `@{name}`, which the module does not define"));
         let callee = &module[module.lookup(name).ok_or_else(missing)?];
-        Ok(Callee {
-            name: name.clone(),
-            inputs: callee.func_inputs(),
-            results: callee.func_results(),
-        })
+        Ok(Callee { name: name.clone(), ty: callee.func_type() })
     };
     names.into_iter().map(signature).collect()
 }
@@ -98,7 +93,7 @@ fn convert_branches(ir: &mut Body, op: Op, kind: Tf, callees: &[Callee]) {
 
 fn convert_while(ir: &mut Body, op: Op, callees: &[Callee], pass_through: bool) {
     for (index, callee) in callees.iter().enumerate() {
-        let block = ir.add_body(op, callee.inputs);
+        let block = ir.add_body(op, callee.ty.inputs());
         let args = ir.args(block).to_vec();
         let mut b = ir.at_end(block);
         let mut results = call(&mut b, callee, &args);
@@ -113,7 +108,7 @@ fn convert_while(ir: &mut Body, op: Op, callees: &[Callee], pass_through: bool) 
 
 fn convert_generator(ir: &mut Body, op: Op, callees: &[Callee]) {
     for callee in callees {
-        let block = ir.add_body(op, callee.inputs);
+        let block = ir.add_body(op, callee.ty.inputs());
         let args = ir.args(block).to_vec();
         let mut b = ir.at_end(block);
         let results = call(&mut b, callee, &args);
@@ -146,8 +141,8 @@ pub(super) fn change_loop_form(ir: &mut Body, op: Op, kind: Tf) {
 
 fn call(b: &mut Builder<'_>, callee: &Callee, args: &[Value]) -> Vec<Value> {
     let fit = |(&arg, &ty)| if b.ty(arg) == ty { arg } else { Cast::build(b, arg, ty) };
-    let args: Vec<Value> = args.iter().zip(callee.inputs).map(fit).collect();
-    let call = Call::build(b, &callee.name, &args, callee.results);
+    let args: Vec<Value> = args.iter().zip(callee.ty.inputs()).map(fit).collect();
+    let call = Call::build(b, &callee.name, &args, callee.ty.results());
     b.results(call).to_vec()
 }
 

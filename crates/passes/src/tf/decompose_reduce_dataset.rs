@@ -39,9 +39,9 @@ struct Reduction {
     op: Op,
     function: Bytes,
     /// The types of the state as the function returns it.
-    state: &'static [Type],
+    state: Vec<Type>,
     /// The types of one element of the dataset.
-    element: &'static [Type],
+    element: Vec<Type>,
 }
 
 impl Reduction {
@@ -58,7 +58,12 @@ impl Reduction {
                 ir.error(op, "needs a function from its state, an element and its other operands")
                     .note(function.loc(function.root()), "this function does not fit")
             })?;
-        Ok(Reduction { op, function: function.func_name().clone(), state, element })
+        Ok(Reduction {
+            op,
+            function: function.func_name().clone(),
+            state: state.to_vec(),
+            element: element.to_vec(),
+        })
     }
 
     fn expand(&self, ir: &mut Body) {
@@ -103,9 +108,9 @@ impl Reduction {
         let placement = [keys::COMPILE_DEVICE_TYPE, keys::DEVICE];
         let placement = ir.attrs(self.op).filtered(|key, _| placement.contains(&key));
         let mut b = ir.at_end(then);
-        let element = b.op(Tf::OptionalGetValue, &[next], self.element, Dict::EMPTY);
+        let element = b.op(Tf::OptionalGetValue, &[next], &self.element, Dict::EMPTY);
         let args = [state, b.results(element), extras].concat();
-        let call = Call::build(&mut b, &self.function, &args, self.state);
+        let call = Call::build(&mut b, &self.function, &args, &self.state);
         let (attrs, results) = (b.attrs(call).merged(&placement), b.results(call).to_vec());
         b.set_attrs(call, attrs);
         Yield::build(&mut b, &results);

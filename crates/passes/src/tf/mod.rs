@@ -33,5 +33,5 @@ crate::passes! {
     remove_unused_arguments: REMOVE_UNUSED_ARGUMENTS;
     remove_unused_while_results: REMOVE_UNUSED_WHILE_RESULTS;
     resource_lifting: RESOURCE_LIFTING, RESOURCE_LIFTING_IN_MAIN;
-    shape_inference: SHAPE_INFERENCE;
+    shape_inference: SHAPE_INFERENCE, INFER_SHAPES;
 }

@@ -3,7 +3,6 @@
 
 use super::callees;
 use crate::prelude::*;
-use atoll_dialect_tf::ops;
 
 /// `--tf-guarantee-all-funcs-one-use`.
 pub static ONE_USE_PER_FUNCTION: Pass = Pass::per_module(
@@ -17,20 +16,23 @@ const MAX_COPIES: usize = 100_000;
 const MAX_COPIED_OPS: usize = 20_000_000;
 
 fn run(module: &mut Module, _: &Context<'_>) -> Result {
+    expect_no_recursion(module)?;
     let mut unseen = module.funcs();
     let mut users: HashMap<Func, Vec<(Func, Op)>> = HashMap::new();
     let (mut copies, mut copied_ops) = (0, 0);
     while !unseen.is_empty() {
         let mut shared = Vec::new();
         for caller in unseen.drain(..) {
-            for (op, callee) in callees::references(module, &module[caller]) {
-                let all = users.entry(callee).or_default();
-                all.push((caller, op));
-                shared.extend((all.len() == 2).then_some(callee));
+            let ir = &module[caller];
+            for op in ir.symbol_users() {
+                for callee in module.named_funcs(ir, op) {
+                    let all = users.entry(callee).or_default();
+                    if all.last() != Some(&(caller, op)) {
+                        all.push((caller, op));
+                        shared.extend((all.len() == 2).then_some(callee));
+                    }
+                }
             }
-        }
-        if copies == 0 {
-            expect_no_recursion(module, &users)?;
         }
         shared.sort_by_key(|func| module.top().order_key(func.stub()));
         for func in shared {
@@ -61,24 +63,18 @@ fn give_copy(module: &mut Module, func: Func, (caller, op): (Func, Op), number: 
     copy
 }
 
-fn expect_no_recursion(module: &Module, users: &HashMap<Func, Vec<(Func, Op)>>) -> Result {
-    let calls_of = |func: Func| {
-        let all = users.get(&func).into_iter().flatten();
-        all.filter(|&&(caller, op)| ops::callee_key(&module[caller], op).is_some())
+fn expect_no_recursion(module: &Module) -> Result {
+    let graph = CallGraph::of_calls(module);
+    let Some(cycle) = graph.components().into_iter().find(|it| graph.is_cycle(it)) else {
+        return Ok(());
     };
-    // This order has each function after its callers, unless they form a cycle.
-    let order = callees::post_order(module.funcs(), |f| calls_of(f).map(|call| call.0).collect());
-    let mut earlier = HashSet::new();
-    for func in order {
-        if let Some(&(caller, op)) = calls_of(func).find(|call| !earlier.contains(&call.0)) {
-            let name = module[func].func_name();
-            let error = module.error(format!("`@{name}` is recursive, which cannot be compiled"));
-            let error = error.note(module[caller].loc(op), "this call is part of the cycle");
-            return Err(error.help("express the repetition with `tf.While`"));
-        }
-        earlier.insert(func);
+    let (func, members) = (cycle[0], HashSet::<Func>::from_iter(cycle));
+    let name = module[func].func_name();
+    let mut error = module.error(format!("`@{name}` is recursive, which cannot be compiled"));
+    if let Some(&(caller, op)) = graph.callers(func).iter().find(|call| members.contains(&call.0)) {
+        error = error.note(module[caller].loc(op), "this call is part of the cycle");
     }
-    Ok(())
+    Err(error.help("express the repetition with `tf.While`"))
 }
 
 fn too_many_copies(module: &Module, func: Func, copies: usize) -> Diagnostic {

@@ -2,9 +2,7 @@
 
 use crate::analysis::callees::callee_name;
 use crate::prelude::*;
-use atoll_dialect_device::{Cluster, Launch};
-use atoll_dialect_executor::{Graph, Island};
-use atoll_dialect_tf::ops;
+use atoll_ir_core::Flow;
 
 /// For each function, the argument that each result forwards.
 pub(super) struct Forwarding<'m> {
@@ -14,9 +12,9 @@ pub(super) struct Forwarding<'m> {
 
 impl<'m> Forwarding<'m> {
     /// `order` has callees first. Nothing is traced through a call that closes a cycle.
-    pub fn new(module: &'m Module, order: &[(Func, Vec<Func>)]) -> Self {
+    pub fn new(module: &'m Module, order: &[Func]) -> Self {
         let mut all = Forwarding { module, args: HashMap::new() };
-        for &(func, _) in order {
+        for &func in order {
             let ir = &module[func];
             let Some(block) = ir.single_block() else { continue };
             let args = all.block_args(ir, block);
@@ -60,11 +58,11 @@ impl<'m> Forwarding<'m> {
             return ir.operands(ir.terminator(op)).get(index).copied();
         }
         let arg = self.function_arg(callee_name(ir, op)?, index)?;
-        ops::call_args(ir, op).get(arg).copied()
+        ir.call_site(op)?.args.get(arg).copied()
     }
 }
 
 /// Whether `op` runs its one block once, and returns what that does.
 pub(in crate::analysis) fn is_wrapper(ir: &Body, op: Op) -> bool {
-    ir.isa::<Island>(op) || ir.isa::<Graph>(op) || ir.isa::<Launch>(op) || ir.isa::<Cluster>(op)
+    ir.region_branch(op).is_some_and(|branch| branch.flow == Flow::Once)
 }

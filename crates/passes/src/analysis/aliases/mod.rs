@@ -17,7 +17,6 @@ pub(super) use sets::Role;
 pub(crate) use sets::makes_new_resource;
 pub use sets::{FunctionAliases, ResourceId};
 
-use super::callees::callees_first;
 use crate::prelude::*;
 use std::ops::Index;
 use std::sync::Arc;
@@ -35,10 +34,10 @@ impl ResourceAliases {
 
     /// Analyses `module`.
     pub fn new(module: &Module) -> Self {
-        Self::in_order(module, &callees_first(module))
+        Self::in_order(module, &CallGraph::of_call_sites(module).callees_first())
     }
 
-    pub(super) fn in_order(module: &Module, order: &[(Func, Vec<Func>)]) -> Self {
+    pub(super) fn in_order(module: &Module, order: &[Func]) -> Self {
         let forwarding = forwarding::Forwarding::new(module, order);
         let analyze = |(func, ir)| (func, propagate::analyze(ir, &forwarding));
         ResourceAliases { functions: module.bodies().map(analyze).collect() }

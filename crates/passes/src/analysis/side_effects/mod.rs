@@ -21,7 +21,7 @@ mod summaries;
 pub(crate) use resource::Resource;
 
 use super::ResourceAliases;
-use super::callees::{callee_names, callees_first};
+use super::callees::callee_names;
 use crate::prelude::*;
 use accesses::Collector;
 use atoll_dialect_executor::{Fetch, Island};
@@ -47,9 +47,10 @@ impl SideEffects {
 
     /// Analyses `module`.
     pub fn new(module: &Module) -> Self {
-        let order = callees_first(module);
+        let graph = CallGraph::of_call_sites(module);
+        let order = graph.callees_first();
         let aliases = ResourceAliases::in_order(module, &order);
-        let mut summaries = Summaries::new(module, &order);
+        let mut summaries = Summaries::new(module, &graph, &order);
         let mut functions = HashMap::new();
         for (func, ir) in module.bodies() {
             let mut collector = Collector::new(ir, &aliases[func], &mut summaries);

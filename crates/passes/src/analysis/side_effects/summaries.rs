@@ -29,7 +29,7 @@ enum Instance<'m> {
 
 impl<'m> Summaries<'m> {
     /// `order` has callees first, so that only functions on a cycle are looked at again.
-    pub fn new(module: &'m Module, order: &[(Func, Vec<Func>)]) -> Self {
+    pub fn new(module: &'m Module, graph: &CallGraph, order: &[Func]) -> Self {
         let mut all = Summaries {
             module,
             impure: HashSet::new(),
@@ -37,23 +37,20 @@ impl<'m> Summaries<'m> {
             numbers: HashMap::new(),
             generators: HashSet::new(),
         };
-        let mut callers = HashMap::<Func, IndexSet<Func>>::new();
-        for (func, callees) in order {
-            for &callee in callees {
-                callers.entry(callee).or_default().insert(*func);
-            }
-        }
-        let mut work: IndexSet<Func> = order.iter().rev().map(|(func, _)| *func).collect();
+        let mut work: IndexSet<Func> = order.iter().rev().copied().collect();
         while let Some(func) = work.pop() {
             let ir = &module[func];
             let is_impure = ir.is_declaration() || ir.all_ops().any(|op| all.spoils_purity(ir, op));
             let mut has_changed = is_impure && all.impure.insert(func);
-            let Some(callers) = callers.get(&func) else { continue };
+            let callers = graph.callers(func);
+            if callers.is_empty() {
+                continue;
+            }
             let accesses = all.summarize(ir);
             has_changed |= all.accesses.get(&func).map_or(&[][..], Vec::as_slice) != accesses;
             all.accesses.insert(func, accesses);
             if has_changed {
-                work.extend(callers);
+                work.extend(callers.iter().map(|&(caller, _)| caller));
             }
         }
         all

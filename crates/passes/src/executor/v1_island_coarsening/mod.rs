@@ -15,7 +15,7 @@ mod members;
 mod order;
 
 use super::islands::merge;
-use super::v1::{SKIP_OUTLINING, add_referenced};
+use super::v1::SKIP_OUTLINING;
 use crate::prelude::*;
 use atoll_dialect_executor::{Graph, Island};
 use atoll_dialect_tf::ops::Identity;
@@ -49,7 +49,7 @@ fn run_by_partitioned_calls(module: &Module) -> IndexSet<Func> {
         let calls = ir.snapshot_of(&[Tf::TPUPartitionedCall]).into_iter();
         funcs.extend(calls.filter_map(|call| module.callee(ir, call, keys::F)));
     }
-    add_referenced(module, &mut funcs);
+    let funcs = module.reachable_funcs(funcs);
     funcs
 }
 

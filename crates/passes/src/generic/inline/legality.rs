@@ -1,13 +1,12 @@
-//! Which calls may be inlined.
+//! Which calls may be inlined. Each dialect decides for its own ops.
 
-use crate::prelude::*;
-use atoll_dialect_tf::{TfTraits, ops};
-use atoll_ir_core::ops::func::{Call, NO_INLINE};
+use atoll_ir_core::Registry;
+use atoll_ir_core::prelude::*;
 
 /// What the inliner needs to know of a callee's ops.
 pub(super) struct Summary {
     revision: u64,
-    /// Whether every op is of a dialect that is known to allow inlining. A graph is not.
+    /// Whether every op is allowed in another function, and whether in several.
     can_move: bool,
     can_copy: bool,
     /// How deep its regions nest.
@@ -17,7 +16,7 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub fn of(ir: &Body) -> Summary {
+    pub fn of(ir: &Body, registry: &Registry) -> Summary {
         let mut summary = Summary {
             revision: ir.revision(),
             can_move: true,
@@ -30,28 +29,17 @@ impl Summary {
             if !ir.regions(op).is_empty() {
                 summary.depth = summary.depth.max(ir.ancestors(op).count());
             }
-            match ir.def(op).dialect() {
-                "tf" => summary.can_copy &= can_copy(ir, op),
-                "func" => summary.can_move &= !ir.has_attr(op, NO_INLINE),
-                "tf_device" | "arith" | "cf" | "tensor" => {}
-                _ => summary.can_move &= ir.name(op) == "builtin.unrealized_conversion_cast",
-            }
+            let rules = registry.inlining(ir, op);
+            summary.can_move &= rules.is_some_and(|rules| rules.can_move(ir, op));
+            summary.can_copy &= rules.is_some_and(|rules| rules.can_copy(ir, op));
         }
         summary
     }
 
-    pub fn refresh(&mut self, ir: &Body) {
+    pub fn refresh(&mut self, ir: &Body, registry: &Registry) {
         if self.revision != ir.revision() {
-            *self = Summary::of(ir);
+            *self = Summary::of(ir, registry);
         }
-    }
-}
-
-fn can_copy(ir: &Body, op: Op) -> bool {
-    match (Tf::of(ir, op), ir.bool_attr(op, keys::IS_STATELESS)) {
-        (Some(kind), _) if kind.traits().contains(TfTraits::CANNOT_DUPLICATE) => false,
-        (_, Some(is_stateless)) => is_stateless || ir.is_effect_free(op),
-        (kind, None) => kind.is_some(),
     }
 }
 
@@ -62,35 +50,25 @@ pub(super) fn can_inline(
     callee: &Body,
     summary: &Summary,
     is_last_use: bool,
+    registry: &Registry,
 ) -> bool {
-    let root = callee.root();
-    let is_wanted = match ir.isa::<Call>(call) {
-        true => !ir.has_attr(call, NO_INLINE) && !callee.has_attr(root, NO_INLINE),
-        false => {
-            !ir.is(call, Tf::TPUPartitionedCall)
-                && (callee.has_attr(root, "tf._XlaMustCompile")
-                    || callee.bool_attr(root, "tf._noinline") != Some(true))
-        }
+    let Some(site) = ir.call_site(call) else { return false };
+    let can_cast = |from: &[Type], to: &[Type]| {
+        let fits = |(&from, &to)| from == to || registry.caster(ir, call, from, to).is_some();
+        from.len() == to.len() && from.iter().zip(to).all(fits)
     };
-    is_wanted
+    registry.inlining(ir, call).is_some_and(|rules| rules.can_inline(ir, call, callee))
         && summary.can_move
         && (is_last_use || summary.can_copy)
-        && can_hold(ir, call, callee)
-        && can_cast(ir, ops::call_args(ir, call), callee.func_inputs())
-        && can_cast(ir, ir.results(call), callee.func_results())
+        && can_hold(ir, call, callee, registry)
+        && can_cast(&ir.types(site.args), callee.func_inputs())
+        && can_cast(callee.func_results(), &ir.result_types(call))
 }
 
 /// Whether the region around `call` can take the blocks of `callee`.
-fn can_hold(ir: &Body, call: Op, callee: &Body) -> bool {
+fn can_hold(ir: &Body, call: Op, callee: &Body, registry: &Registry) -> bool {
     let Some(parent) = ir.parent_op(call) else { return false };
-    let takes_one_block = match Tf::of(ir, parent) {
-        Some(kind) => matches!(kind, Tf::IfRegion | Tf::CaseRegion | Tf::WhileRegion),
-        None => ir.def(parent).dialect() == "tf_device" || ir.name(parent) == "tf_executor.island",
-    };
-    parent == ir.root() || (takes_one_block && callee.single_block().is_some())
-}
-
-fn can_cast(ir: &Body, values: &[Value], types: &[Type]) -> bool {
-    let fits = |a: Type, b: Type| a == b || (a.is_tensor() && b.is_tensor());
-    values.len() == types.len() && values.iter().zip(types).all(|(&v, &ty)| fits(ir.ty(v), ty))
+    parent == ir.root()
+        || (callee.single_block().is_some()
+            && registry.inlining(ir, parent).is_some_and(|rules| rules.can_hold(ir, parent)))
 }

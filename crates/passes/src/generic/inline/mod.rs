@@ -10,17 +10,18 @@
 //!
 //! Callees are simplified, and have their own calls inlined, before their callers.
 
-mod call_graph;
 mod legality;
 mod splice;
+mod uses;
 
 use crate::prelude::*;
+use atoll_ir_core::CallGraph;
 use atoll_ir_core::limits::MAX_NESTING;
 use atoll_ir_core::rewrite::{canonicalize, eliminate_common_subexpressions};
-use call_graph::{CallGraph, calls_in};
 use legality::Summary;
 use std::collections::VecDeque;
 use std::rc::Rc;
+use uses::UseCounts;
 
 /// `--inline`.
 pub static INLINE: Pass = Pass::per_module(
@@ -63,8 +64,9 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
 
 /// `pinned` names the functions that enclosing modules refer to.
 fn inline_module(module: &mut Module, cx: &Context<'_>, pinned: &HashSet<Bytes>) -> Result {
-    let (graph, size) = (CallGraph::new(module, pinned), size_of(module));
-    let pinned_inside = graph.nested_names().union(pinned).cloned().collect();
+    let (graph, uses) = (CallGraph::of_calls(module), UseCounts::new(module, pinned));
+    let size: usize = module.bodies().map(|(_, ir)| ir.op_count()).sum();
+    let pinned_inside = uses.nested_names().union(pinned).cloned().collect();
     for inner in module.nested_modules_mut() {
         inline_module(inner, cx, &pinned_inside)?;
     }
@@ -72,6 +74,8 @@ fn inline_module(module: &mut Module, cx: &Context<'_>, pinned: &HashSet<Bytes>)
         module,
         cx,
         graph,
+        uses,
+        in_cycles: HashSet::new(),
         summaries: HashMap::new(),
         path_lengths: HashMap::new(),
         dead: HashSet::new(),
@@ -81,14 +85,24 @@ fn inline_module(module: &mut Module, cx: &Context<'_>, pinned: &HashSet<Bytes>)
     inliner.run()
 }
 
-fn size_of(module: &Module) -> usize {
-    module.bodies().map(|(_, ir)| ir.op_count()).sum()
+/// The calls among `ops` to functions of `module` that have a body, with those functions.
+fn calls_in<'a>(
+    module: &'a Module,
+    ir: &'a Body,
+    ops: impl Iterator<Item = Op> + 'a,
+) -> impl Iterator<Item = (Op, Func)> + 'a {
+    ops.filter_map(|op| Some((op, module.plain_callee(ir, op)?)))
+        .filter(|&(_, callee)| !module[callee].is_declaration())
 }
 
 struct Inliner<'a> {
     module: &'a mut Module,
     cx: &'a Context<'a>,
+    /// The calls before any inlining.
     graph: CallGraph,
+    uses: UseCounts,
+    /// The functions that call themselves through others.
+    in_cycles: HashSet<Func>,
     summaries: HashMap<Func, Summary>,
     /// A bound on the number of calls in any location of each function.
     path_lengths: HashMap<Func, usize>,
@@ -117,17 +131,23 @@ struct Call {
 impl Inliner<'_> {
     fn run(&mut self) -> Result {
         let mut postponed = Vec::new();
-        for group in self.graph.groups_callees_first() {
+        let mut groups = self.graph.components();
+        groups.retain(|group| !self.module[group[0]].is_declaration());
+        self.in_cycles.extend(groups.iter().filter(|group| group.len() > 1).flatten());
+        for group in groups {
             // Up a long chain of calls, the same ops would move once for each link. When that has
             // cost too much, a function with one use waits until its caller takes it in.
             match group[..] {
-                [func] if self.moves.used > self.moves.limit && self.graph.has_one_use(func) => {
+                [func] if self.moves.used > self.moves.limit && self.uses.has_one_use(func) => {
                     postponed.push(func);
                 }
                 _ => self.inline_group(&group)?,
             }
         }
-        postponed.into_iter().rev().try_for_each(|func| self.inline_group(&[func]))
+        for func in postponed.into_iter().rev() {
+            self.inline_group(&[func])?;
+        }
+        Ok(())
     }
 
     /// Works on one function, or on several that call each other.
@@ -138,7 +158,7 @@ impl Inliner<'_> {
                 self.simplify(func);
             }
             for &caller in group.iter().filter(|&&func| self.module.is_live(func)) {
-                if self.graph.is_unused(caller) {
+                if self.uses.is_unused(caller) {
                     self.dead.insert(caller);
                     continue;
                 }
@@ -161,7 +181,7 @@ impl Inliner<'_> {
             }
             for func in std::mem::take(&mut self.dead) {
                 if frees_references {
-                    self.graph.forget(func);
+                    self.uses.forget(func);
                 }
                 self.module.remove(func);
             }
@@ -170,6 +190,12 @@ impl Inliner<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether `callee` calls itself or `caller`, so that inlining it would gain nothing.
+    fn calls_back(&self, caller: Func, callee: Func) -> bool {
+        let next = self.graph.callees(callee);
+        caller == callee || next.contains(&callee) || next.contains(&caller)
     }
 
     fn simplify(&mut self, func: Func) {
@@ -185,7 +211,7 @@ impl Inliner<'_> {
             };
         }
         if ir.revision() != start {
-            self.graph.recount(self.module, func);
+            self.uses.recount(self.module, func);
         }
     }
 
@@ -194,17 +220,17 @@ impl Inliner<'_> {
         let &Call { caller, op, callee, .. } = call;
         if self.dead.contains(&caller)
             || call.history.contains(&callee)
-            || self.graph.calls_back(caller, callee)
+            || self.calls_back(caller, callee)
         {
             return Ok(false);
         }
-        let (ir, body) = (&self.module[caller], &self.module[callee]);
-        let summary = self.summaries.entry(callee).or_insert_with(|| Summary::of(body));
-        summary.refresh(body);
-        let is_last_use = self.graph.has_one_use(callee);
+        let (ir, body, registry) = (&self.module[caller], &self.module[callee], self.cx.registry());
+        let summary = self.summaries.entry(callee).or_insert_with(|| Summary::of(body, registry));
+        summary.refresh(body, registry);
+        let is_last_use = self.uses.has_one_use(callee);
         let share = (body.op_count() - 1) * 100 / (ir.op_count() - 1);
         let is_too_large = usize::try_from(self.cx.int(&THRESHOLD)).is_ok_and(|most| share > most);
-        if is_too_large || !legality::can_inline(ir, op, body, summary, is_last_use) {
+        if is_too_large || !legality::can_inline(ir, op, body, summary, is_last_use, registry) {
             return Ok(false);
         }
         let allowance = if is_last_use { &mut self.moves } else { &mut self.growth };
@@ -227,11 +253,11 @@ impl Inliner<'_> {
         let longest = self.path_lengths.entry(caller).or_default();
         *longest = path_length.max(*longest);
 
-        self.graph.note_inlined(self.module, caller, op, callee);
+        self.uses.note_inlined(self.module, caller, op, callee);
         let [ir, body] = self.module.pair_mut(caller, callee).expect("the two differ");
-        let new_calls = splice::splice(ir, op, body, extends_path);
+        let new_calls = splice::splice(ir, op, body, extends_path, registry);
         let mut history = Rc::clone(&call.history);
-        if self.graph.is_in_cycle(callee) {
+        if self.in_cycles.contains(&callee) {
             // Copying the history is work too, and a large cycle makes it long.
             self.growth.used += history.len();
             Rc::make_mut(&mut history).insert(callee);
@@ -246,7 +272,7 @@ impl Inliner<'_> {
         }));
         if is_last_use {
             self.dead.insert(callee);
-            self.graph.forget(callee);
+            self.uses.forget(callee);
         }
         Ok(true)
     }

@@ -1,16 +1,30 @@
 //! Puts a copy of a function's body in the place of a call.
 
-use crate::prelude::*;
-use atoll_dialect_device::DeviceName;
-use atoll_dialect_tf::ops::{self, Cast};
+use atoll_ir_core::Registry;
 use atoll_ir_core::ops::cf::Branch;
 use atoll_ir_core::ops::func::Return;
+use atoll_ir_core::prelude::*;
 
 /// Replaces `call`, and returns the calls among the new ops. With `extends_path`, their locations
 /// say that they were reached through `call`.
-pub(super) fn splice(ir: &mut Body, call: Op, callee: &Body, extends_path: bool) -> Vec<Op> {
+pub(super) fn splice(
+    ir: &mut Body,
+    call: Op,
+    callee: &Body,
+    extends_path: bool,
+    registry: &Registry,
+) -> Vec<Op> {
     let mut map = ValueMap::new();
-    let args = ops::call_args(ir, call).to_vec();
+    let cast = |b: &mut Builder<'_>, value: Value, ty: Type| match registry.caster(
+        b,
+        call,
+        b.ty(value),
+        ty,
+    ) {
+        Some(caster) if b.ty(value) != ty => (caster.build)(b, value, ty),
+        _ => value,
+    };
+    let args = ir.call_site(call).map(|site| site.args.to_vec()).unwrap_or_default();
     for (&param, arg) in callee.func_args().iter().zip(args) {
         map.insert(param, cast(&mut ir.before(call), arg, callee.ty(param)));
     }
@@ -30,17 +44,15 @@ pub(super) fn splice(ir: &mut Body, call: Op, callee: &Body, extends_path: bool)
             ir.set_loc(op, Loc::call_site(ir.loc(op).clone(), site.clone()));
         }
     }
-    inherit_device(ir, call, &copies);
+    for rules in registry.dialects().iter().filter_map(|dialect| dialect.inlining()) {
+        rules.adjust(ir, call, &copies);
+    }
     let types = ir.result_types(call);
     let mut b = ir.before(call);
     let results: Vec<Value> =
         results.iter().zip(types).map(|(&v, ty)| cast(&mut b, v, ty)).collect();
     ir.replace_op(call, &results);
-    copies.into_iter().filter(|&op| ops::callee_key(ir, op).is_some()).collect()
-}
-
-fn cast(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
-    if b.ty(value) == ty { value } else { Cast::build(b, value, ty) }
+    copies.into_iter().filter(|&op| ir.is_live(op) && ir.call_site(op).is_some()).collect()
 }
 
 /// Splits the block before `call`, and puts the callee's blocks between the halves. Returns the
@@ -59,7 +71,9 @@ fn copy_blocks(
     let results = callee.func_results().iter().map(|&ty| ir.add_arg(tail, ty, loc.clone()));
     let results = results.collect();
     let rest: Vec<Op> = std::iter::successors(Some(call), |&op| ir.next_op(op)).collect();
-    rest.into_iter().for_each(|op| ir.move_to(op, Position::End(tail)));
+    for op in rest {
+        ir.move_to(op, Position::End(tail));
+    }
     let mut copies = Vec::new();
     for &block in &new_blocks {
         let end = ir.block_terminator(block);
@@ -71,44 +85,11 @@ fn copy_blocks(
         copies.extend(ir.ops(block));
     }
     let entry: Vec<Op> = ir.ops(new_blocks[0]).collect();
-    entry.into_iter().for_each(|op| ir.move_to(op, Position::End(head)));
+    for op in entry {
+        ir.move_to(op, Position::End(head));
+    }
     let (before, after) = ir.blocks(region)[..old_count].split_at(index + 1);
     let order = [before, &new_blocks[1..], &[tail], after].concat();
     ir.set_blocks(region, &order);
     (copies, results)
-}
-
-/// Gives each `tf` op the parts of a partitioned call's device that its own leaves open.
-fn inherit_device(ir: &mut Body, call: Op, copies: &[Op]) {
-    if !matches!(Tf::of(ir, call), Some(Tf::PartitionedCall | Tf::StatefulPartitionedCall)) {
-        return;
-    }
-    let Some(device) = ir.bytes_attr(call, keys::DEVICE).cloned() else { return };
-    let Some(outer) = device.as_str().and_then(DeviceName::parse) else { return };
-    let mut merged: HashMap<Bytes, Option<Bytes>> = HashMap::new();
-    for &op in copies {
-        if !ops::is_tf_op(ir, op) {
-            continue;
-        }
-        let new = match ir.bytes_attr(op, keys::DEVICE) {
-            Some(own) if !own.is_empty() => {
-                merged.entry(own.clone()).or_insert_with(|| merge(own, outer)).clone()
-            }
-            Some(_) if device.is_empty() => None,
-            _ => Some(device.clone()),
-        };
-        if let Some(new) = new {
-            ir.set_attr(op, keys::DEVICE, new);
-        }
-    }
-}
-
-fn merge(own: &Bytes, outer: DeviceName<'_>) -> Option<Bytes> {
-    let mut name = DeviceName::parse(own.as_str()?)?;
-    name.job = name.job.or(outer.job);
-    name.replica = name.replica.or(outer.replica);
-    name.task = name.task.or(outer.task);
-    name.kind = name.kind.or(outer.kind);
-    name.index = name.index.or(outer.index);
-    Some(name.to_string().into())
 }

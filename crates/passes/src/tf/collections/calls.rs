@@ -127,8 +127,8 @@ impl Walk {
         if callees.kind == Tf::While {
             lists.push(args.iter().map(|arg| Some(frame.known.get(arg)?.mode)).collect());
         }
-        let types = funcs[givers].first().map(|&func| frame.module[func].func_results());
-        frame.take_lengths(op, types.unwrap_or_default(), &lists)
+        let types = funcs[givers].first().map(|&func| frame.module[func].func_type());
+        frame.take_lengths(op, types.unwrap_or_default().results(), &lists)
     }
 
     /// Adds the companions of the collections among `args` to the operands of `op`.

@@ -10,7 +10,6 @@ mod formula;
 mod optimizers;
 mod random;
 
-use super::callees;
 use crate::prelude::*;
 use atoll_dialect_device::Cluster;
 use atoll_dialect_tf::ops::{Const, ReadVariable};
@@ -40,14 +39,11 @@ fn run_in_clusters(module: &mut Module, context: &Context<'_>) -> Result {
     for func in module.funcs() {
         for cluster in module[func].snapshot::<Cluster>() {
             let ir = &module[func];
-            called.extend(callees::named_by(module, ir, ir.nested(cluster)));
+            called.extend(ir.nested(cluster).flat_map(|op| module.named_funcs(ir, op)));
             decompose_inside(&mut module[func], cluster, context.registry());
         }
     }
-    let reached = callees::post_order(called, |func| {
-        callees::named_by(module, &module[func], module[func].symbol_users().into_iter())
-    });
-    for func in reached {
+    for func in CallGraph::of_references(module).post_order(called) {
         Greedy::new(context.registry()).run(&mut module[func], &mut decompose);
     }
     Ok(())

@@ -89,9 +89,8 @@ fn lift_in_functions(
     roots: impl Fn(&Module, Follow) -> Vec<Func>,
 ) -> Result {
     let reachable = |follow: Follow| {
-        callees::post_order(roots(module, follow), |func| {
-            named_inside(module, &module[func], module[func].root(), follow)
-        })
+        let graph = CallGraph::of_references_by(module, |ir| followed_ops(ir, ir.root(), follow));
+        graph.post_order(roots(module, follow))
     };
     let reached = reachable(Follow::All);
     let lifted: HashSet<Func> = reachable(Follow::Lifted).into_iter().collect();
@@ -110,6 +109,10 @@ fn lift_in_functions(
 }
 
 fn named_inside(module: &Module, ir: &Body, op: Op, follow: Follow) -> Vec<Func> {
+    followed_ops(ir, op, follow).into_iter().flat_map(|op| module.named_funcs(ir, op)).collect()
+}
+
+fn followed_ops(ir: &Body, op: Op, follow: Follow) -> Vec<Op> {
     let (mut ops, mut walk) = (Vec::new(), ir.nested(op));
     while let Some(op) = walk.next() {
         let is_followed = match follow {
@@ -123,7 +126,7 @@ fn named_inside(module: &Module, ir: &Body, op: Op, follow: Follow) -> Vec<Func>
             walk.skip_regions();
         }
     }
-    callees::named_by(module, ir, ops.into_iter())
+    ops
 }
 
 fn passes_variables(ir: &Body, op: Op) -> bool {

@@ -1,7 +1,7 @@
 //! The arguments of a function that is applied to a dataset: a state if it reduces, then the
 //! components of an element, then what it captures.
 
-use super::calls::Binding;
+use super::program::Binding;
 use crate::prelude::*;
 use atoll_dialect_tf::{attrs, shape};
 

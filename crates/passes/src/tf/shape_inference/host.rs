@@ -1,7 +1,6 @@
 //! Computations on the host, which come with a function that only serves to give their shapes.
 
-use super::Inference;
-use super::calls::Binding;
+use super::program::{Binding, Inference};
 use crate::prelude::*;
 use atoll_dialect_tf::ops::Const;
 use atoll_ir_core::parse_module;
@@ -11,6 +10,9 @@ const MODULE: &str = "host_mlir_module";
 
 /// How deep modules may lie in the attributes of one another. Inference enters each.
 const MAX_NESTING: usize = 8;
+
+/// Visits a function and those that it runs until nothing changes.
+pub(super) type Settle = fn(&mut Inference<'_>, Func) -> Result;
 
 pub(super) fn check_nesting(module: &Module) -> Result {
     for (_, ir) in module.bodies() {
@@ -62,8 +64,8 @@ impl Inference<'_> {
 
     pub fn take_host_graph_results(&mut self, func: Func, op: Op) {
         if let Some((callee, _)) = self.host_graph(func, op) {
-            let results = self.module[callee].func_results();
-            self.scope(func).refine_results(op, results);
+            let ty = self.module[callee].func_type();
+            self.scope(func).refine_results(op, ty.results());
         }
         self.scope(func).apply_shape_function(op);
     }
@@ -76,22 +78,22 @@ impl Inference<'_> {
     }
 
     /// Refines the results of a `tf._XlaHostComputeMlir` from a scratch copy of its module.
-    pub fn take_host_module_results(&mut self, func: Func, op: Op) {
+    pub fn take_host_module_results(&mut self, func: Func, op: Op, settle: Settle) {
         if self.scope(func).has_vague_results(op)
-            && let Some(results) = self.host_module_results(&self.module[func], op)
+            && let Some(ty) = self.host_function_type(&self.module[func], op, settle)
         {
-            self.scope(func).refine_results(op, results);
+            self.scope(func).refine_results(op, ty.results());
         }
     }
 
-    fn host_module_results(&self, ir: &Body, op: Op) -> Option<&'static [Type]> {
+    fn host_function_type(&self, ir: &Body, op: Op, settle: Settle) -> Option<FunctionType> {
         let mut host =
             parse_module(ir.bytes_attr(op, MODULE)?, MODULE, self.module.registry()).ok()?;
         host.verify().ok()?;
         let entry = host.lookup("host_func").filter(|&entry| !host[entry].is_declaration())?;
-        let mut inference = Inference::new(&mut host, self.max_rounds);
+        let mut inference = Inference::new(&mut host, self.caster, self.max_rounds);
         inference.scope(entry).set_inputs(&ir.operand_types(op));
-        inference.settle(entry).ok()?;
-        Some(host[entry].func_results())
+        settle(&mut inference, entry).ok()?;
+        Some(host[entry].func_type())
     }
 }

@@ -59,7 +59,7 @@ impl Scope<'_> {
                 self.replace(asked, answer);
             }
         }
-        if let Some(element) = writes.element.filter(|_| is_uniform) {
+        if is_uniform && let Some(element) = writes.element {
             self.refine(list, Type::scalar(types::variant(&[element])));
         }
     }

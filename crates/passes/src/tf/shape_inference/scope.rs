@@ -1,13 +1,11 @@
 //! Changing the types in one function, so that it stays valid and whatever depends on a type is
 //! visited again.
 
-use super::constants::Constants;
 use super::worklist::Worklist;
-use crate::prelude::*;
-use atoll_dialect_device as device;
-use atoll_dialect_tf::ops::{self, Cast};
 use atoll_dialect_tf::shape;
 use atoll_ir_core::ops::{func, tensor};
+use atoll_ir_core::prelude::*;
+use atoll_ir_core::{Caster, Constants, OperandTypes, Registry};
 
 /// What is kept about a function between visits.
 pub(super) struct State {
@@ -26,10 +24,11 @@ pub(super) struct State {
 impl State {
     pub fn new(ir: &Body) -> Self {
         let mut returns = ir.func_returns();
+        let (first, second) = (returns.next(), returns.next());
         State {
             work: Worklist::new(ir),
             constants: Constants::default(),
-            exit: returns.next().filter(|_| returns.next().is_none()),
+            exit: if second.is_none() { first } else { None },
             has_changed: false,
             rounds: 0,
             is_active: false,
@@ -41,6 +40,9 @@ impl State {
 pub(super) struct Scope<'a> {
     pub ir: &'a mut Body,
     pub state: &'a mut State,
+    pub registry: &'a Registry,
+    /// The cast between ops whose dialects have none.
+    pub caster: Caster,
 }
 
 impl Scope<'_> {
@@ -60,7 +62,7 @@ impl Scope<'_> {
     /// TensorFlow makes no such cast for strings, handles and its other types: those stay as they are.
     pub fn retype(&mut self, result: Value, ty: Type) {
         let ir = &*self.ir;
-        let needs_cast = |user: Op| is_strict(ir, user) && !ir.isa::<func::Return>(user);
+        let needs_cast = |user: Op| self.is_strict(user) && !ir.isa::<func::Return>(user);
         let is_held = || ty.element().as_dialect().is_some() && ir.users(result).any(needs_cast);
         if ir.ty(result) != ty && !is_held() {
             self.force_type(result, ty);
@@ -70,8 +72,7 @@ impl Scope<'_> {
     /// [`Scope::retype`] for a result of any type.
     pub fn force_type(&mut self, result: Value, ty: Type) {
         if self.ir.ty(result) != ty {
-            self.state.has_changed = true;
-            self.set_type(result, ty, is_strict);
+            self.state.has_changed |= self.set_type(result, ty, |it| it != OperandTypes::Refinable);
         }
     }
 
@@ -81,8 +82,7 @@ impl Scope<'_> {
         for (index, &ty) in types.iter().enumerate().take(self.ir.args(block).len()) {
             let arg = self.ir.args(block)[index];
             if self.ir.ty(arg) != ty {
-                differs = true;
-                self.set_type(arg, ty, needs_exact_type);
+                differs |= self.set_type(arg, ty, |it| it == OperandTypes::Exact);
             }
         }
         differs
@@ -91,24 +91,78 @@ impl Scope<'_> {
     /// Gives new types to the arguments of the function.
     pub fn set_inputs(&mut self, types: &[Type]) {
         if self.set_args(self.ir.body(self.ir.root()), types) {
-            self.ir.set_func_type(&self.ir.types(self.ir.func_args()), self.ir.func_results());
+            let inputs = self.ir.types(self.ir.func_args());
+            self.ir.set_func_type(&inputs, self.ir.func_type().results());
         }
     }
 
-    fn set_type(&mut self, value: Value, ty: Type, needs_cast: fn(&Body, Op) -> bool) {
-        let (old, exit) = (self.ir.ty(value), self.state.exit);
-        let needs_cast = |ir: &Body, user: Op| Some(user) != exit && needs_cast(ir, user);
-        self.ir.set_type(value, ty);
-        if self.ir.users(value).any(|user| needs_cast(self.ir, user)) {
+    /// Says whether the type changed. It does not if a user needs a cast that no dialect has.
+    fn set_type(&mut self, value: Value, ty: Type, needs_cast: fn(OperandTypes) -> bool) -> bool {
+        let (old, exit, registry) = (self.ir.ty(value), self.state.exit, self.registry);
+        let needs_cast = |ir: &Body, user: Op| {
+            Some(user) != exit && needs_cast(registry.operand_types(ir, user))
+        };
+        let strict_user = self.ir.users(value).find(|&user| needs_cast(self.ir, user));
+        if let Some(user) = strict_user {
+            let ops = self.ir.defining_op(value).into_iter().chain([user]);
+            let Some(caster) = self.find_caster(ops, ty, old) else { return false };
+            self.ir.set_type(value, ty);
             let mut b = match self.ir.owner(value) {
                 Owner::Op(op) => self.ir.after(op),
                 Owner::Block(block) => self.ir.at_start(block),
             };
-            let cast = Cast::build(&mut b, value, old);
-            self.ir.replace_uses_if(value, cast, |ir, at| needs_cast(ir, at.op));
+            let cast = (caster.build)(&mut b, value, old);
+            let cast_op = self.ir.defining_op(cast);
+            self.ir.replace_uses_if(value, cast, |ir, at| {
+                Some(at.op) != cast_op && needs_cast(ir, at.op)
+            });
             self.adopt(cast);
         }
+        self.ir.set_type(value, ty);
         self.mark_users(value);
+        true
+    }
+
+    /// The cast between two types, of the dialect of one of `ops` if there is such a one.
+    fn find_caster(
+        &self,
+        ops: impl IntoIterator<Item = Op>,
+        from: Type,
+        to: Type,
+    ) -> Option<Caster> {
+        let own = ops.into_iter().find_map(|op| self.registry.caster(self.ir, op, from, to));
+        own.or_else(|| {
+            [self.caster, tensor::Cast::CASTER].into_iter().find(|it| (it.accepts)(from, to))
+        })
+    }
+
+    /// Whether `user` gains nothing from an operand whose type has become more precise.
+    pub fn is_strict(&self, user: Op) -> bool {
+        self.registry.operand_types(self.ir, user) != OperandTypes::Refinable
+    }
+
+    /// The constant that `value` is known to hold.
+    pub fn constant(&self, value: Value) -> Option<Attr> {
+        self.state.constants.get(self.ir, value).cloned()
+    }
+
+    /// Notes that `value` holds `constant`, if there is one.
+    pub fn record(&mut self, value: Value, constant: Option<Attr>) {
+        if constant.is_some_and(|constant| self.state.constants.insert(value, constant)) {
+            self.mark_users(value);
+        }
+    }
+
+    pub fn has_vague_results(&self, op: Op) -> bool {
+        self.ir.results(op).iter().any(|&result| shape::can_refine(self.ir.ty(result)))
+    }
+
+    pub fn apply_shape_function(&mut self, op: Op) {
+        if self.has_vague_results(op)
+            && let Some(found) = self.registry.infer_types(self.ir, op, &self.state.constants)
+        {
+            self.refine_results(op, &found);
+        }
     }
 
     /// Takes on the new op that defines `value`.
@@ -123,13 +177,14 @@ impl Scope<'_> {
     pub fn mark_users(&mut self, value: Value) {
         for user in self.ir.users(value) {
             let is_end = self.ir.has_trait(user, Traits::TERMINATOR);
-            self.state.work.mark(self.ir.parent_op(user).filter(|_| is_end).unwrap_or(user));
+            let parent = if is_end { self.ir.parent_op(user) } else { None };
+            self.state.work.mark(parent.unwrap_or(user));
         }
     }
 
     /// Makes the users of `old` use `new`.
     pub fn replace(&mut self, old: Value, new: Value) {
-        self.set_type(old, self.ir.ty(new), needs_exact_type);
+        self.set_type(old, self.ir.ty(new), |it| it == OperandTypes::Exact);
         self.ir.replace_uses(old, new);
     }
 
@@ -139,17 +194,20 @@ impl Scope<'_> {
         let Some(exit) = self.state.exit else { return false };
         for index in 0..self.ir.operands(exit).len() {
             let returned = self.ir.operand(exit, index);
-            let cast = self.ir.defining_op(returned).filter(|&op| is_cast(self.ir, op));
+            let cast =
+                self.ir.defining_op(returned).filter(|&op| self.ir.has_trait(op, Traits::CAST));
             let Some(cast) = cast else { continue };
             let input = self.ir.operand(cast, 0);
             let ty = shape::refine(self.ir.ty(returned), self.ir.ty(input));
             if ty == self.ir.ty(returned) {
                 continue;
             }
-            let is_needed = ty != self.ir.ty(input);
-            let new =
-                if is_needed { Cast::build(&mut self.ir.before(exit), input, ty) } else { input };
-            if is_needed {
+            let mut new = input;
+            if ty != self.ir.ty(input) {
+                let Some(caster) = self.find_caster([cast], self.ir.ty(input), ty) else {
+                    continue;
+                };
+                new = (caster.build)(&mut self.ir.before(exit), input, ty);
                 self.adopt(new);
             }
             self.ir.set_operand(exit, index, new);
@@ -160,30 +218,8 @@ impl Scope<'_> {
         let results = self.ir.operand_types(exit);
         let are_new = *results != *self.ir.func_results();
         if are_new {
-            self.ir.set_func_type(self.ir.func_inputs(), &results);
+            self.ir.set_func_type(self.ir.func_type().inputs(), &results);
         }
         are_new
     }
-}
-
-pub(super) fn is_cast(ir: &Body, op: Op) -> bool {
-    ir.is(op, Tf::Cast) || ir.isa::<tensor::Cast>(op)
-}
-
-/// Whether `user` is not known to accept an operand whose type has become more precise.
-pub(super) fn is_strict(ir: &Body, user: Op) -> bool {
-    if ops::is_tf_op(ir, user) || ir.def(user).dialect() == "tf_executor" {
-        return false;
-    }
-    !ir.isa::<device::Return>(user) || needs_exact_type(ir, user)
-}
-
-/// Whether `user` would be invalid with an operand of any other type.
-fn needs_exact_type(ir: &Body, user: Op) -> bool {
-    let is_in_parallel =
-        || ir.parent_op(user).is_some_and(|op| ir.isa::<device::ParallelExecute>(op));
-    ir.isa::<func::Call>(user)
-        || ir.isa::<func::Return>(user)
-        || !ir.successors(user).is_empty()
-        || (ir.isa::<device::Return>(user) && is_in_parallel())
 }

@@ -1,7 +1,7 @@
 //! Which ops of a function to visit, in rounds. Within a round, ops come in program order, and
 //! each comes after the ops inside it.
 
-use crate::prelude::*;
+use atoll_ir_core::prelude::*;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -26,7 +26,9 @@ impl Worklist {
         let (ops, places) =
             (Vec::with_capacity(ir.op_count()), HandleMap::with_capacity(ir.op_count()));
         let mut work = Worklist { ops, places, ..Worklist::default() };
-        ir.nested_post(ir.root()).for_each(|op| work.add(op));
+        for op in ir.nested_post(ir.root()) {
+            work.add(op);
+        }
         work.unvisited = 0..work.ops.len() as u32;
         work
     }

@@ -1,9 +1,9 @@
 //! Finds passes and pipelines by name, and reads `--pass-pipeline` text.
 
-use super::pipeline::parse_options;
-use super::{Invocation, Pass, Pipeline};
+use crate::manager::error::{PipelineError, closest};
+use crate::manager::options::{parse_options, split_outside_brackets};
+use crate::manager::{Invocation, Pass, Pipeline};
 use crate::pipelines::{self, NamedPipeline};
-use std::fmt;
 
 /// How deep `builtin.module(...)` may nest in pipeline text.
 const MAX_NESTING: usize = 64;
@@ -12,13 +12,6 @@ const MAX_NESTING: usize = 64;
 #[derive(Clone)]
 pub struct Catalog {
     passes: Vec<&'static Pass>,
-}
-
-/// A pass, an option or a pipeline that was asked for wrongly.
-#[derive(Clone, Debug)]
-pub struct PipelineError {
-    message: String,
-    suggestion: Option<&'static str>,
 }
 
 impl Catalog {
@@ -75,7 +68,7 @@ impl Catalog {
         let is_one_item = split_outside_brackets(text, |c| c == ',')?.len() == 1;
         let inside =
             ["builtin.module", "any"].into_iter().find_map(|anchor| inside(text, anchor, '(', ')'));
-        self.parse_list(inside.filter(|_| is_one_item).unwrap_or(text), 0)
+        self.parse_list(if is_one_item { inside.unwrap_or(text) } else { text }, 0)
     }
 
     fn parse_list(&self, text: &str, depth: usize) -> Result<Pipeline, PipelineError> {
@@ -111,9 +104,7 @@ impl Default for Catalog {
 fn anchored(anchor: &str, mut pipeline: Pipeline) -> Result<Pipeline, PipelineError> {
     match anchor {
         "builtin.module" => pipeline.nest(),
-        "func.func" | "any" => {
-            pipeline.steps_mut().iter_mut().for_each(|step| step.is_on_functions = true)
-        }
+        "func.func" | "any" => pipeline.restrict_to_functions(),
         _ => {
             return Err(PipelineError::new(format!(
                 "passes nest in `builtin.module` or `func.func`, not in `{anchor}`"
@@ -127,68 +118,3 @@ fn anchored(anchor: &str, mut pipeline: Pipeline) -> Result<Pipeline, PipelineEr
 fn inside<'a>(text: &'a str, name: &str, open: char, close: char) -> Option<&'a str> {
     text.strip_prefix(name)?.trim_start().strip_prefix(open)?.strip_suffix(close)
 }
-
-/// Splits at the separators that are in no brackets or quotes, and drops empty pieces.
-pub(super) fn split_outside_brackets(
-    text: &str,
-    is_separator: fn(char) -> bool,
-) -> Result<Vec<&str>, PipelineError> {
-    let (mut pieces, mut start, mut open) = (Vec::new(), 0, Vec::new());
-    let unbalanced =
-        || PipelineError::new(format!("the brackets or quotes of `{text}` do not match"));
-    for (at, c) in text.char_indices() {
-        match (c, open.last().copied()) {
-            (_, Some(close)) if c == close => drop(open.pop()),
-            (_, Some('"' | '\'')) => {}
-            ('"' | '\'', _) => open.push(c),
-            ('(', _) => open.push(')'),
-            ('{', _) => open.push('}'),
-            (')' | '}', _) => return Err(unbalanced()),
-            (_, None) if is_separator(c) => {
-                pieces.push(text[start..at].trim());
-                start = at + c.len_utf8();
-            }
-            _ => {}
-        }
-    }
-    pieces.push(text[start..].trim());
-    pieces.retain(|piece| !piece.is_empty());
-    if open.is_empty() { Ok(pieces) } else { Err(unbalanced()) }
-}
-
-/// The known name that `name` most likely is a slip for.
-pub(super) fn closest(
-    name: &str,
-    known: impl Iterator<Item = &'static str>,
-) -> Option<&'static str> {
-    let score = |candidate: &str| {
-        let similarity = strsim::normalized_damerau_levenshtein(name, candidate);
-        if name.len() > 4 && candidate.contains(name) {
-            similarity.max(0.6) + similarity / 10.0
-        } else {
-            similarity
-        }
-    };
-    let best =
-        known.map(|candidate| (score(candidate), candidate)).max_by(|a, b| a.0.total_cmp(&b.0));
-    best.filter(|(score, _)| *score >= 0.6).map(|(_, candidate)| candidate)
-}
-
-impl PipelineError {
-    pub(super) fn new(message: String) -> Self {
-        PipelineError { message, suggestion: None }
-    }
-
-    pub(super) fn suggesting(self, suggestion: Option<&'static str>) -> Self {
-        PipelineError { suggestion, ..self }
-    }
-}
-
-impl fmt::Display for PipelineError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)?;
-        self.suggestion.map_or(Ok(()), |name| write!(f, "; did you mean `{name}`?"))
-    }
-}
-
-impl std::error::Error for PipelineError {}
