@@ -1,4 +1,6 @@
-//! An op of the user's own, and a function to put ops in.
+//! An op and a whole dialect of the user's own, and a function to put ops in.
+
+pub mod kit;
 
 use atoll_ir_core::ops::func::Return;
 use atoll_ir_core::prelude::*;
