@@ -1,26 +1,26 @@
 //! Moves elementwise ops from the parts of a concatenation to its result.
 
-use super::draft::{Draft, Rewritten, made_by, result_type};
-use crate::ops::constant_tensor;
+use super::replace::{Rewritten, operands, replace, result_type};
+use crate::ops::{ConcatV2, Const, Pack, constant_tensor};
 use crate::{Tf, TfTraits};
-use atoll_ir_core::{Body, Dense, Dict, Op, Type, Value, dict};
+use atoll_ir_core::{Body, Builder, Dense, Dict, Type, Value};
 
 /// `concat(f(a), f(b))` is `f(concat(a, b))`.
-pub(super) fn apply_unary_after(ir: &mut Body, op: Op) -> Rewritten {
-    let (&axis, parts) = ir.operands(op).split_last()?;
+pub(super) fn apply_unary_after(ir: &mut Body, op: ConcatV2) -> Rewritten {
+    let (parts, axis, ty) = (op.values(ir), op.axis(ir), result_type(ir, op));
     let kind = kind_of_first(ir, parts, TfTraits::CWISE_UNARY)?;
     let inputs = parts.iter().map(|&part| made_by(ir, part, kind).map(|[input]| input));
-    let inputs: Vec<Value> = inputs.chain([Some(axis)]).collect::<Option<_>>()?;
-    let ty = result_type(ir, op);
-    let mut draft = Draft::new(ir, op);
-    let whole = draft.value(Tf::ConcatV2, &inputs, ty, &Dict::EMPTY);
-    draft.finish(kind, &[whole], &Dict::EMPTY)
+    let inputs: Vec<Value> = inputs.collect::<Option<_>>()?;
+    replace(ir, op, |b| {
+        let whole = ConcatV2::build(b, &inputs, axis, ty).output(b);
+        b.op(kind, &[whole], &[ty], Dict::EMPTY)
+    })
 }
 
 /// `concat(a * s, b * t)` is `concat(a, b) * [s, t]`, where `a` and `b` are columns and `s` and `t`
 /// scalars. A minority of the parts may be bare columns, which get a neutral scalar.
-pub(super) fn apply_binary_after(ir: &mut Body, op: Op) -> Rewritten {
-    let (&axis, parts) = ir.operands(op).split_last()?;
+pub(super) fn apply_binary_after(ir: &mut Body, op: ConcatV2) -> Rewritten {
+    let (parts, axis) = (op.values(ir), op.axis(ir));
     let kind = kind_of_first(ir, parts, TfTraits::CWISE_BINARY)?;
     let axis = constant_tensor(ir, axis).filter(|axis| axis.len() == 1)?;
     let (axis_type, axis) = (axis.ty().element(), axis.int(0)?);
@@ -40,7 +40,7 @@ pub(super) fn apply_binary_after(ir: &mut Body, op: Op) -> Rewritten {
         };
         (is_column(column) && scalar.is_none_or(is_scalar)).then_some((column, scalar))
     };
-    let (mut columns, scalars): (Vec<Value>, Vec<Option<Value>>) =
+    let (columns, scalars): (Vec<Value>, Vec<Option<Value>>) =
         parts.iter().map(split).collect::<Option<_>>()?;
     let bare = scalars.iter().filter(|scalar| scalar.is_none()).count();
     let neutral = match (kind, is_scalar_first) {
@@ -51,25 +51,29 @@ pub(super) fn apply_binary_after(ir: &mut Body, op: Op) -> Rewritten {
         _ => return None,
     };
 
-    let mut draft = Draft::new(ir, op);
-    let neutral = neutral
-        .map(|number| draft.constant(Dense::from_floats(Type::scalar(ty.element()), [number])));
-    let scalars: Vec<Value> = scalars.into_iter().filter_map(|own| own.or(neutral)).collect();
-    let pack = |draft: &mut Draft<'_>| {
-        let row = ty.with_shape(&[scalars.len() as i64]);
-        draft.value(Tf::Pack, &scalars, row, &dict! { "axis" => 0_i64 })
-    };
-    let mut concat = |draft: &mut Draft<'_>| {
-        columns.push(draft.constant(Dense::scalar(axis_type, axis)));
-        draft.value(Tf::ConcatV2, &columns, ty, &Dict::EMPTY)
-    };
-    let sides = match is_scalar_first {
-        true => [pack(&mut draft), concat(&mut draft)],
-        false => [concat(&mut draft), pack(&mut draft)],
-    };
-    draft.finish(kind, &sides, &Dict::EMPTY)
+    replace(ir, op, |b| {
+        let neutral = neutral.map(|number| {
+            Const::build(b, Dense::from_floats(Type::scalar(ty.element()), [number]))
+        });
+        let scalars: Vec<Value> = scalars.into_iter().filter_map(|own| own.or(neutral)).collect();
+        let pack = |b: &mut Builder<'_>| {
+            let row = ty.with_shape(&[scalars.len() as i64]);
+            Pack::build(b, &scalars, row).set_axis(b, 0).output(b)
+        };
+        let concat = |b: &mut Builder<'_>| {
+            let axis = Const::build(b, Dense::scalar(axis_type, axis));
+            ConcatV2::build(b, &columns, axis, ty).output(b)
+        };
+        let sides = if is_scalar_first { [pack(b), concat(b)] } else { [concat(b), pack(b)] };
+        b.op(kind, &sides, &[ty], Dict::EMPTY)
+    })
 }
 
 fn kind_of_first(ir: &Body, parts: &[Value], needed: TfTraits) -> Option<Tf> {
     Tf::of(ir, ir.defining_op(*parts.first()?)?).filter(|kind| kind.traits().contains(needed))
+}
+
+/// The operands of the op that defines `value`, if it is of this kind.
+fn made_by<const N: usize>(ir: &Body, value: Value, kind: Tf) -> Option<[Value; N]> {
+    operands(ir, ir.defined_by_kind(value, kind)?)
 }

@@ -1,49 +1,59 @@
 //! Rewrites of branches and loops.
 
-use super::draft::{Draft, Rewritten, can_stand_for};
-use crate::ops::{Cast, constant_tensor};
-use crate::{Tf, keys};
-use atoll_ir_core::{Body, Op, Value, dict};
+use super::replace::{Rewritten, can_stand_for, replace};
+use crate::ops::{
+    Assert, Case, Cast, If, IfRegion, PartitionedCall, StatefulPartitionedCall, WhileRegion,
+    constant_tensor, is_identity,
+};
+use atoll_ir_core::{Body, Key, Op, Value};
 
-/// The first operand of `op`, if it is a constant with one number in every place.
-fn known_choice(ir: &Body, op: Op) -> Option<i64> {
-    constant_tensor(ir, *ir.operands(op).first()?)?.splat_int()
+/// On an `If` or a `Case`, what the types of its results also say.
+const OUTPUT_SHAPES: Key = "output_shapes";
+
+/// The number in every place of `value`, if it is such a constant.
+fn known_int(ir: &Body, value: Value) -> Option<i64> {
+    constant_tensor(ir, value)?.splat_int()
 }
 
-pub(super) fn erase_if_true(ir: &mut Body, op: Op) -> Rewritten {
-    (known_choice(ir, op)? != 0).then(|| ir.erase(op))
+pub(super) fn erase_if_true(ir: &mut Body, op: Assert) -> Rewritten {
+    (known_int(ir, op.condition(ir))? != 0).then(|| ir.erase(op))
 }
 
-/// An `If` or a `Case` whose choice is known is a call. Otherwise it loses `output_shapes`, which
-/// its types repeat.
-pub(super) fn call_known_branch(ir: &mut Body, op: Op, kind: Tf) -> Rewritten {
-    let Some(choice) = known_choice(ir, op) else {
-        return ir.remove_attr(op, "output_shapes").map(drop);
+/// An `If` whose condition is known is a call.
+pub(super) fn call_known_branch(ir: &mut Body, op: If) -> Rewritten {
+    let Some(condition) = known_int(ir, op.condition(ir)) else {
+        return ir.remove_attr(op, OUTPUT_SHAPES).map(drop);
     };
-    let callee = match kind {
-        Tf::If => ir.attr(op, if choice != 0 { keys::THEN_BRANCH } else { keys::ELSE_BRANCH }),
-        _ => {
-            let branches = ir.array_attr(op, keys::BRANCHES)?;
-            usize::try_from(choice).ok().and_then(|index| branches.get(index)).or(branches.last())
-        }
-    };
-    let attrs = dict! {
-        keys::F => callee?.clone(), "config" => "", "config_proto" => "", "executor_type" => ""
-    };
-    let call = match (kind, ir.bool_attr(op, keys::IS_STATELESS)) {
-        (Tf::If, Some(false)) => Tf::StatefulPartitionedCall,
-        _ => Tf::PartitionedCall,
-    };
-    let args = ir.operands(op)[1..].to_vec();
-    Draft::new(ir, op).finish(call, &args, &attrs)
+    let callee = if condition != 0 { op.then_branch(ir) } else { op.else_branch(ir) }?.clone();
+    let (args, types) = (op.inputs(ir).to_vec(), ir.result_types(op));
+    if op.is_stateless(ir) {
+        replace(ir, op, |b| PartitionedCall::build(b, callee, &args, &types))
+    } else {
+        replace(ir, op, |b| StatefulPartitionedCall::build(b, callee, &args, &types))
+    }
 }
 
-/// An `IfRegion` whose choice is known gives way to the ops of that branch.
-pub(super) fn keep_known_branch(ir: &mut Body, op: Op) -> Rewritten {
-    let block = ir.region_block(op, usize::from(known_choice(ir, op)? == 0));
+/// So is a `Case` whose index is known. One that is out of range picks the last branch.
+pub(super) fn call_known_case(ir: &mut Body, op: Case) -> Rewritten {
+    let Some(index) = known_int(ir, op.branch_index(ir)) else {
+        return ir.remove_attr(op, OUTPUT_SHAPES).map(drop);
+    };
+    let branches = op.branches(ir)?.as_array()?;
+    let chosen = usize::try_from(index).ok().and_then(|index| branches.get(index));
+    let callee = chosen.or(branches.last())?.clone();
+    let (args, types) = (op.inputs(ir).to_vec(), ir.result_types(op));
+    replace(ir, op, |b| PartitionedCall::build(b, callee, &args, &types))
+}
+
+/// An `IfRegion` whose condition is known gives way to the ops of that branch.
+pub(super) fn keep_known_branch(ir: &mut Body, op: IfRegion) -> Rewritten {
+    let condition = known_int(ir, op.condition(ir))?;
+    let block = if condition != 0 { op.then_block(ir) } else { op.else_block(ir) };
     let mut values = ir.operands(ir.block_terminator(block)).to_vec();
     let ops: Vec<Op> = ir.ops_without_terminator(block).collect();
-    ops.into_iter().for_each(|inner| ir.move_before(inner, op));
+    for inner in ops {
+        ir.move_before(inner, op);
+    }
     for (value, ty) in values.iter_mut().zip(ir.result_types(op)) {
         if ir.ty(*value) != ty {
             *value = Cast::build(&mut ir.before(op), *value, ty);
@@ -67,18 +77,24 @@ pub(super) fn drop_common_results(ir: &mut Body, op: Op) -> Rewritten {
         }
         common.push((is_outer && can_stand_for(ir, result, ir.ty(value))).then_some(value));
     }
-    common.iter().find_map(|&value| value)?;
-    for (index, value) in common.iter().enumerate() {
-        value.inspect(|&value| ir.replace_uses(ir.result(op, index), value));
+    if common.iter().all(Option::is_none) {
+        return None;
     }
-    ends.iter().for_each(|&end| ir.retain_operands(end, |index, _| common[index].is_none()));
+    for (index, value) in common.iter().enumerate() {
+        if let &Some(value) = value {
+            ir.replace_uses(ir.result(op, index), value);
+        }
+    }
+    for &end in ends.iter() {
+        ir.retain_operands(end, |index, _| common[index].is_none());
+    }
     ir.retain_results(op, |index| common[index].is_none());
     Some(())
 }
 
 /// Casts each initial value of a loop to the type that both its regions expect.
-pub(super) fn cast_initial_values(ir: &mut Body, op: Op) -> Rewritten {
-    let (cond, body) = (ir.region_block(op, 0), ir.region_block(op, 1));
+pub(super) fn cast_initial_values(ir: &mut Body, op: WhileRegion) -> Rewritten {
+    let (cond, body) = (op.cond_block(ir), op.body_block(ir));
     let mut rewritten = None;
     for index in 0..ir.operands(op).len() {
         let (initial, ty) = (ir.operand(op, index), ir.ty(ir.args(body)[index]));
@@ -92,8 +108,8 @@ pub(super) fn cast_initial_values(ir: &mut Body, op: Op) -> Rewritten {
 }
 
 /// A loop value that never changes is its initial value, and one that nothing uses goes.
-pub(super) fn drop_invariants(ir: &mut Body, op: Op) -> Rewritten {
-    let (cond, body) = (ir.region_block(op, 0), ir.region_block(op, 1));
+pub(super) fn drop_invariants(ir: &mut Body, op: WhileRegion) -> Rewritten {
+    let (cond, body) = (op.cond_block(ir), op.body_block(ir));
     let (cond_end, body_end) = (ir.block_terminator(cond), ir.block_terminator(body));
     let (mut rewritten, mut is_kept) = (None, Vec::with_capacity(ir.operands(op).len()));
     for index in 0..ir.operands(op).len() {
@@ -117,13 +133,16 @@ pub(super) fn drop_invariants(ir: &mut Body, op: Op) -> Rewritten {
     ir.retain_operands(body_end, |index, _| is_kept[index]);
     ir.retain_operands(op, |index, _| is_kept[index]);
     ir.retain_results(op, |index| is_kept[index]);
-    [cond, body].into_iter().for_each(|block| ir.retain_args(block, |index| is_kept[index]));
+    for block in [cond, body] {
+        ir.retain_args(block, |index| is_kept[index]);
+    }
     Some(())
 }
 
 fn through_identities(ir: &Body, mut value: Value) -> Value {
-    let is_identity = |&op: &Op| matches!(Tf::of(ir, op), Some(Tf::Identity | Tf::IdentityN));
-    while let Some(op) = ir.defining_op(value).filter(is_identity) {
+    while let Some(op) = ir.defining_op(value)
+        && is_identity(ir, op)
+    {
         let Some(&input) = ir.operands(op).get(ir.index_of(value)) else { break };
         value = input;
     }
