@@ -49,13 +49,15 @@ impl Const {
         b.value(Tf::Const, &[], value.ty(), attrs.with(VALUE, value))
     }
 
-    /// Adds a constant of the type `ty`, if `value` is a tensor. Unlike a [`Dense`], it may be one
-    /// whose elements are not at hand.
+    /// Adds a constant of the type `ty`. Unlike a [`Dense`], `value` may be a tensor whose elements
+    /// are not at hand.
+    pub fn build_from_attr(b: &mut Builder<'_>, value: Attr, ty: Type) -> Value {
+        b.value(Tf::Const, &[], ty, dict! { VALUE => value })
+    }
+
+    /// [`Const::build_from_attr`], if `value` and `ty` are tensors.
     pub fn materialize(b: &mut Builder<'_>, value: Attr, ty: Type) -> Option<Value> {
-        if !value.ty()?.is_tensor() || !ty.is_tensor() {
-            return None;
-        }
-        Some(b.value(Tf::Const, &[], ty, dict! { VALUE => value }))
+        (value.ty()?.is_tensor() && ty.is_tensor()).then(|| Self::build_from_attr(b, value, ty))
     }
 }
 

@@ -59,22 +59,22 @@ fn widen(ir: &mut Body, op: Op) {
         if is_bf16(ir, result) {
             ir.set_type(result, ty.with_element(Type::F32));
             let narrow = Cast::build(&mut ir.after(op), result, ty);
-            ir.replace_uses_if(result, narrow, |ir, at| !ir.is(at.op, Tf::Cast));
+            ir.replace_uses_if(result, narrow, |ir, at| !ir.isa::<Cast>(at.op));
         }
     }
 }
 
 /// Replaces a cast from `f32` to `bf16` and back with what went in.
 fn skip_round_trip(ir: &mut Body, op: Op) -> bool {
-    if !ir.is(op, Tf::Cast) {
-        return false;
-    }
-    let (input, ty) = (ir.operand(op, 0), ir.ty(ir.result(op, 0)));
-    let inner = ir.defined_by_kind(input, Tf::Cast).filter(|_| is_bf16(ir, input));
-    let source = inner.map_or(input, |inner| ir.operand(inner, 0));
-    let is_idle = ir.ty(source) == ty && ty.element() == Type::F32;
-    if is_idle {
+    let Some(cast) = ir.cast::<Cast>(op) else { return false };
+    let (input, ty) = (cast.x(ir), ir.ty(cast.y(ir)));
+    let source = match ir.defined_by::<Cast>(input) {
+        Some(inner) if is_bf16(ir, input) => inner.x(ir),
+        _ => input,
+    };
+    let is_redundant = ir.ty(source) == ty && ty.element() == Type::F32;
+    if is_redundant {
         ir.replace_op(op, &[source]);
     }
-    is_idle
+    is_redundant
 }

@@ -9,10 +9,10 @@
 
 use super::handles::{Flows, Handle, bound_globals};
 use crate::prelude::*;
-use atoll_dialect_tf::ops::Cast;
+use atoll_dialect_tf::ops::{Cast, Const, ReadVariable, is_tf_op};
 use atoll_dialect_tf::saved_model::{self, GlobalTensor};
 use atoll_ir_core::Key;
-use atoll_ir_core::ops::{OPERAND_SEGMENT_SIZES, VALUE};
+use atoll_ir_core::ops::OPERAND_SEGMENT_SIZES;
 
 /// `--tf-saved-model-freeze-global-tensors`.
 pub static FREEZE_GLOBAL_TENSORS: Pass = Pass::per_module(
@@ -56,7 +56,9 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     for (func, values) in by_func {
         freeze(&mut module[func], &values);
     }
-    globals.into_iter().for_each(|global| module.top_mut().erase(global));
+    for global in globals {
+        module.top_mut().erase(global);
+    }
     Ok(())
 }
 
@@ -85,8 +87,7 @@ fn follow(module: &Module, frozen: &mut IndexMap<Handle, GlobalTensor>) -> Resul
         let ir = &module[func];
         let declared =
             |error: Diagnostic| error.note(module.top().loc(global), "the global is here");
-        let is_stuck =
-            |&user: &Op| !ir.is(user, Tf::ReadVariableOp) && !flows.carries(ir, func, user);
+        let is_stuck = |&user: &Op| !ir.isa::<ReadVariable>(user) && !flows.carries(ir, func, user);
         if let Some(user) = ir.users(value).find(is_stuck) {
             return Err(declared(
                 ir.error(user, "needs the handle of a global tensor, which cannot then be frozen"),
@@ -124,8 +125,8 @@ fn freeze(ir: &mut Body, handles: &IndexMap<Value, Attr>) {
     }
     let users: IndexSet<Op> = handles.keys().flat_map(|&handle| ir.users(handle)).collect();
     for user in users {
-        if ir.is(user, Tf::ReadVariableOp) {
-            replace_read(ir, user, &handles[&ir.operand(user, 0)]);
+        if let Some(read) = ir.cast::<ReadVariable>(user) {
+            replace_read(ir, read, &handles[&read.resource(ir)]);
             continue;
         }
         let keeps = kept(ir.operands(user));
@@ -162,12 +163,11 @@ fn freeze(ir: &mut Body, handles: &IndexMap<Value, Attr>) {
     }
 }
 
-fn replace_read(ir: &mut Body, read: Op, tensor: &Attr) {
-    let wanted = ir.ty(ir.result(read, 0));
+fn replace_read(ir: &mut Body, read: ReadVariable, tensor: &Attr) {
+    let wanted = ir.ty(read.value(ir));
     let ty = tensor.ty().unwrap_or(wanted);
-    let mut value = ir.before(read).value(Tf::Const, &[], ty, dict! { VALUE => tensor.clone() });
-    if ty != wanted && ir.result_users(read).any(|user| !atoll_dialect_tf::ops::is_tf_op(ir, user))
-    {
+    let mut value = Const::build_from_attr(&mut ir.before(read), tensor.clone(), ty);
+    if ty != wanted && ir.result_users(read).any(|user| !is_tf_op(ir, user)) {
         value = Cast::build(&mut ir.before(read), value, wanted);
     }
     ir.replace_op(read, &[value]);

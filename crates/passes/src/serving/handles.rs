@@ -2,7 +2,7 @@
 
 use crate::analysis::callee_names;
 use crate::prelude::*;
-use atoll_dialect_tf::ops::{self, WhileRegion};
+use atoll_dialect_tf::ops::{self, While, WhileRegion};
 use atoll_dialect_tf::saved_model::{self, GlobalTensor};
 use atoll_ir_core::ops::func::Return;
 use smallvec::SmallVec;
@@ -92,15 +92,21 @@ impl Flows {
             return None;
         }
         let mut link = |from, to| self.link((func, op), from, to);
-        let is_loop = ir.is(op, Tf::While);
+        let is_loop = ir.isa::<While>(op);
         for (position, &callee) in callees.iter().enumerate() {
             let body = &module[callee];
             link((func, ir, args), (callee, body.func_args()));
-            for end in body.func_returns().filter(|_| !is_loop || position == 1) {
+            // What a loop's condition returns goes nowhere.
+            if is_loop && position == 0 {
+                continue;
+            }
+            for end in body.func_returns() {
                 let returned = (callee, body, body.operands(end));
                 link(returned, (func, ir.results(op)));
-                for &again in callees.iter().filter(|_| is_loop) {
-                    link(returned, (again, module[again].func_args()));
+                if is_loop {
+                    for &again in &callees {
+                        link(returned, (again, module[again].func_args()));
+                    }
                 }
             }
         }
@@ -112,22 +118,24 @@ impl Flows {
     }
 
     fn add_regions(&mut self, ir: &Body, func: Func, op: Op) {
-        if !matches!(Tf::of(ir, op), Some(Tf::IfRegion | Tf::CaseRegion | Tf::WhileRegion)) {
+        if !ops::is_region_control_flow(ir, op) {
             return;
         }
         let ends: SmallVec<[Op; 2]> = (0..ir.regions(op).len())
             .map(|index| ir.block_terminator(ir.region_block(op, index)))
             .collect();
         let mut link = |from, to| self.link((func, op), (func, ir, from), (func, to));
-        if let Some(looped) = ir.cast::<WhileRegion>(op) {
+        if let Some(while_op) = ir.cast::<WhileRegion>(op) {
             let forwarded = ir.operands(ends[0]).get(1..).unwrap_or_default();
             for from in [ir.operands(op), forwarded, ir.operands(ends[1])] {
-                link(from, ir.args(looped.cond_block(ir)));
-                link(from, ir.args(looped.body_block(ir)));
+                link(from, ir.args(while_op.cond_block(ir)));
+                link(from, ir.args(while_op.body_block(ir)));
                 link(from, ir.results(op));
             }
         } else {
-            ends.iter().for_each(|&end| link(ir.operands(end), ir.results(op)));
+            for &end in ends.iter() {
+                link(ir.operands(end), ir.results(op));
+            }
         }
         self.carriers.extend(ends.into_iter().chain([op]).map(|op| (func, op)));
     }

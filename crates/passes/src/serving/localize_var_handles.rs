@@ -9,7 +9,7 @@
 
 use super::handles::{Flows, Handle, bound_globals};
 use crate::prelude::*;
-use atoll_dialect_tf::ops;
+use atoll_dialect_tf::ops::{self, Cast, VarHandle, WhileRegion};
 use atoll_dialect_tf::saved_model::GlobalTensor;
 use atoll_ir_core::ops::SYM_NAME;
 
@@ -20,6 +20,7 @@ pub static LOCALIZE_VAR_HANDLES: Pass = Pass::per_module(
     run,
 );
 
+/// Each takes a handle as its first operand.
 const USERS: [Tf; 3] = [Tf::ReadVariableOp, Tf::AssignVariableOp, Tf::IteratorGetNext];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,10 +39,12 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     for func in module.funcs() {
         for user in module[func].snapshot_of(&USERS) {
             let (ir, handle) = (&module[func], module[func].operand(user, 0));
-            let source = sources
-                .get(&(func, handle))
-                .filter(|_| ir.defined_by_kind(handle, Tf::VarHandleOp).is_none());
-            let Some((kind, attrs, own_type)) = source.and_then(|&source| recipe(module, source))
+            if ir.defined_by::<VarHandle>(handle).is_some() {
+                continue;
+            }
+            let source = sources.get(&(func, handle));
+            let Some((kind, attrs, own_type)) =
+                source.and_then(|&source| handle_op(module, source))
             else {
                 continue;
             };
@@ -58,17 +61,17 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     Ok(())
 }
 
-fn is_maker(ir: &Body, op: Op) -> bool {
-    ir.is(op, Tf::VarHandleOp) || ir.is(op, Tf::Iterator)
+fn makes_handle(ir: &Body, op: Op) -> bool {
+    ir.isa::<VarHandle>(op) || ir.isa::<ops::Iterator>(op)
 }
 
 /// The kind, attributes and type of an op that gives the handle of `source`.
-fn recipe(module: &Module, source: Source) -> Option<(Tf, Dict, Type)> {
+fn handle_op(module: &Module, source: Source) -> Option<(Tf, Dict, Type)> {
     match source {
         Source::Unknown => None,
         Source::Global(global) => {
             let name = module.top().bytes_attr(global, SYM_NAME)?;
-            let attrs = dict! { keys::CONTAINER => "", keys::SHARED_NAME => name };
+            let attrs = dict! { VarHandle::CONTAINER => "", VarHandle::SHARED_NAME => name };
             Some((Tf::VarHandleOp, attrs, global.handle_type(module.top())))
         }
         Source::Op(func, op) => {
@@ -89,7 +92,7 @@ fn sources(module: &Module) -> HashMap<Handle, Source> {
     let mut targets: HashMap<Handle, Vec<Handle>> = HashMap::new();
     for flow in &flows.all {
         let (ir, op) = (&module[flow.via.0], flow.via.1);
-        let leaves_loop = ir.is(op, Tf::WhileRegion) && ir.defining_op(flow.to.1).is_some();
+        let leaves_loop = ir.isa::<WhileRegion>(op) && ir.defining_op(flow.to.1).is_some();
         if ops::callee(ir, op).is_some() || !ir.regions(op).is_empty() && !leaves_loop {
             targets.entry(flow.from).or_default().push(flow.to);
         } else {
@@ -103,9 +106,11 @@ fn sources(module: &Module) -> HashMap<Handle, Source> {
             let handle = (func, value);
             match (ir.defining_op(value), bound.get(&handle)) {
                 (_, Some(&global)) => pending.push((handle, Source::Global(global))),
-                (Some(op), _) if is_maker(ir, op) => pending.push((handle, Source::Op(func, op))),
-                (Some(op), _) if ir.is(op, Tf::Cast) => {
-                    targets.entry((func, ir.operand(op, 0))).or_default().push(handle)
+                (Some(op), _) if makes_handle(ir, op) => {
+                    pending.push((handle, Source::Op(func, op)))
+                }
+                (Some(op), _) if let Some(cast) = ir.cast::<Cast>(op) => {
+                    targets.entry((func, cast.x(ir))).or_default().push(handle)
                 }
                 _ if flows.is_closed(module, handle) => {}
                 _ => pending.push((handle, Source::Unknown)),

@@ -10,6 +10,7 @@
 
 use super::handles::{Flows, Handle, bound_globals};
 use crate::prelude::*;
+use atoll_dialect_tf::ops::ReadVariable;
 use atoll_dialect_tf::saved_model::{self, GlobalTensor};
 use atoll_ir_core::ops::func::Return;
 
@@ -27,15 +28,19 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     let written_handles = written_handles(module);
     let (mut used, mut written) = (HashSet::new(), HashSet::new());
     for (handle @ (func, arg), global) in bound_globals(module) {
-        used.extend(module[func].has_uses(arg).then_some(global));
-        written.extend(written_handles.contains(&handle).then_some(global));
+        if module[func].has_uses(arg) {
+            used.insert(global);
+        }
+        if written_handles.contains(&handle) {
+            written.insert(global);
+        }
     }
     for ir in module.bodies_mut().into_iter().filter(|ir| !ir.is_declaration()) {
-        let is_idle =
+        let is_unused =
             |(index, &arg)| saved_model::bound_input(ir, index).is_some() && !ir.has_uses(arg);
-        let idle: Vec<bool> = ir.func_args().iter().enumerate().map(is_idle).collect();
-        if idle.contains(&true) {
-            ir.retain_func_args(|index| !idle[index]);
+        let unused: Vec<bool> = ir.func_args().iter().enumerate().map(is_unused).collect();
+        if unused.contains(&true) {
+            ir.retain_func_args(|index| !unused[index]);
         }
     }
     let top = module.top_mut();
@@ -57,15 +62,16 @@ fn written_handles(module: &Module) -> IndexSet<Handle> {
     let flows = Flows::of(module);
     let mut written = IndexSet::default();
     for (func, ir) in module.bodies() {
-        let is_clear = |op| flows.carriers.contains(&(func, op));
+        let only_forwards = |op| flows.carriers.contains(&(func, op));
         for op in ir.nested(ir.root()) {
-            let is_harmless = ir.is(op, Tf::ReadVariableOp) || ir.isa::<Return>(op) || is_clear(op);
+            let is_harmless =
+                ir.isa::<ReadVariable>(op) || ir.isa::<Return>(op) || only_forwards(op);
             for &value in ir.operands(op).iter().filter(|&&value| types::is_resource(ir.ty(value)))
             {
                 // An op that is not understood may do anything with what its regions capture.
-                let mut captors =
+                let mut around =
                     ir.ancestors(op).take_while(|&outer| !ir.is_defined_inside(value, outer));
-                if !is_harmless || !captors.all(is_clear) {
+                if !is_harmless || !around.all(only_forwards) {
                     written.insert((func, value));
                 }
             }

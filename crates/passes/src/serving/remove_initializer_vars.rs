@@ -7,6 +7,7 @@
 //! ```
 
 use crate::prelude::*;
+use atoll_dialect_tf::ops::VarHandle;
 use atoll_dialect_tf::saved_model::SessionInitializer;
 
 /// `--tf-saved-model-remove-vars-in-session-initializer`.
@@ -20,21 +21,24 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     let names =
         SessionInitializer::of(module).into_iter().flat_map(|op| op.functions(module.top()));
     let funcs: Vec<Func> = names.filter_map(|name| module.lookup(name)).collect();
-    funcs.into_iter().try_for_each(|func| remove_variables(&mut module[func]))
+    for func in funcs {
+        remove_variables(&mut module[func])?;
+    }
+    Ok(())
 }
 
 fn remove_variables(ir: &mut Body) -> Result {
     let Some(block) = ir.single_block() else {
         return Err(ir.error(ir.root(), "is an initializer, so it must have exactly one block"));
     };
-    let mut doomed: IndexSet<Op> = ir.ops(block).filter(|&op| ir.is(op, Tf::VarHandleOp)).collect();
+    let mut dead: IndexSet<Op> = ir.ops(block).filter(|&op| ir.isa::<VarHandle>(op)).collect();
     let mut next = 0;
-    while let Some(&op) = doomed.get_index(next) {
+    while let Some(&op) = dead.get_index(next) {
         let sources = ir.operands(op).iter().filter_map(|&value| ir.defining_op(value));
         let users = ir.result_users(op).filter_map(|user| ir.ancestor_in(block, user));
-        doomed.extend(sources.chain(users));
+        dead.extend(sources.chain(users));
         next += 1;
     }
-    ir.erase_all(&Vec::from_iter(doomed));
+    ir.erase_all(&Vec::from_iter(dead));
     Ok(())
 }

@@ -8,7 +8,7 @@
 //! `atoll to-cpu` does the same for whole files, with any number of replicas.
 
 use crate::prelude::*;
-use atoll_dialect_tf::ops::{self, PartitionedCall};
+use atoll_dialect_tf::ops::{self, BatchFunction, Identity, PartitionedCall, Yield};
 use atoll_ir_core::ops::func::{ARG_ATTRS, RES_ATTRS};
 use atoll_ir_core::rewrite::Greedy;
 
@@ -28,7 +28,7 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
         let Some(callee) = ir.attr(op, keys::F).cloned() else { continue };
         let (args, results) = (ops::call_args(ir, op).to_vec(), ir.result_types(op));
         let call = PartitionedCall::build(&mut ir.before(op), callee, &args, &results);
-        if ir.is(op, Tf::BatchFunction) {
+        if ir.isa::<BatchFunction>(op) {
             for key in [ARG_ATTRS, RES_ATTRS] {
                 ir.set_attr(call, key, Attr::array::<Attr>([]));
             }
@@ -66,10 +66,11 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
 
 /// Removes an identity, unless a user may depend on its type.
 fn skip_identity(ir: &mut Body, op: Op) -> bool {
-    let is_lenient = |user| ops::is_tf_op(ir, user) && !ir.is(user, Tf::Yield);
-    let is_idle = ir.is(op, Tf::Identity) && ir.result_users(op).all(is_lenient);
-    if is_idle {
-        ir.replace_op(op, &[ir.operand(op, 0)]);
+    let Some(identity) = ir.cast::<Identity>(op) else { return false };
+    let is_lenient = |user| ops::is_tf_op(ir, user) && !ir.isa::<Yield>(user);
+    let can_skip = ir.result_users(op).all(is_lenient);
+    if can_skip {
+        ir.replace_op(op, &[identity.input(ir)]);
     }
-    is_idle
+    can_skip
 }

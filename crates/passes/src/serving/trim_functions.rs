@@ -33,7 +33,9 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     for func in module.funcs().into_iter().filter(|func| !kept.contains(func)) {
         module.remove(func);
     }
-    if let Some(func) = module.lookup(first).filter(|_| !names.contains(&MAIN)) {
+    if let Some(func) = module.lookup(first)
+        && !names.contains(&MAIN)
+    {
         let new = Attr::symbol(module.rename(func, MAIN));
         module.map_symbols(&mut |symbol| (symbol.root() == first).then(|| new.clone()));
     }

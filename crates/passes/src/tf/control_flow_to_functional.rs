@@ -14,7 +14,7 @@ use super::control_flow_to_regions::{
 };
 use crate::outline::outline;
 use crate::prelude::*;
-use atoll_dialect_tf::ops::Cast;
+use atoll_dialect_tf::ops::{Cast, GeneratorDataset, If, ToBool, WhileRegion};
 use atoll_ir_core::ops::func::{CALLEE, Call};
 
 /// `--tf-region-control-flow-to-functional`.
@@ -32,9 +32,10 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         let ops = module[func].snapshot_of(&KINDS);
         if !ops.is_empty() {
             module.with_body(func, |ir, module| {
-                ops.into_iter().try_for_each(|op| {
-                    Conversion { module, names: &mut names, ir, op, stem: None }.convert()
-                })
+                for op in ops {
+                    Conversion { module, names: &mut names, ir, op, stem: None }.convert()?;
+                }
+                Result::Ok(())
             })?;
         }
     }
@@ -82,8 +83,8 @@ impl Conversion<'_> {
         }
         set_branches(self.module, self.ir, op, &funcs);
         self.ir.set_attr(op, "_xla_propagate_compile_time_consts", true);
-        if kind == Tf::If {
-            bypass_to_bool(self.ir, op);
+        if let Some(if_op) = self.ir.cast::<If>(op) {
+            bypass_to_bool(self.ir, if_op);
         }
         Ok(())
     }
@@ -103,13 +104,17 @@ impl Conversion<'_> {
                 (captured, funcs.to_vec())
             }
         };
-        args.into_iter().for_each(|arg| self.ir.push_operand(self.op, arg));
+        for arg in args {
+            self.ir.push_operand(self.op, arg);
+        }
         funcs
     }
 
     fn case_branches(&mut self) -> Vec<Func> {
         let captured = self.captured();
-        captured.iter().for_each(|&arg| self.ir.push_operand(self.op, arg));
+        for &arg in captured.iter() {
+            self.ir.push_operand(self.op, arg);
+        }
         let count = self.ir.regions(self.op).len();
         let outline = |index| {
             let name = self.name(&format!("_branch{index}"));
@@ -119,7 +124,8 @@ impl Conversion<'_> {
     }
 
     fn loop_functions(&mut self) -> Vec<Func> {
-        let condition = self.ir.block_terminator(self.ir.region_block(self.op, 0));
+        let while_op = WhileRegion::assume(self.op);
+        let condition = self.ir.block_terminator(while_op.cond_block(self.ir));
         self.ir.retain_operands(condition, |index, _| index == 0);
         if let [Some(cond), Some(body)] =
             [self.forwarding_call(0, true), self.forwarding_call(1, false)]
@@ -127,7 +133,7 @@ impl Conversion<'_> {
             return vec![cond, body];
         }
         let captured = self.captured();
-        let end = self.ir.block_terminator(self.ir.region_block(self.op, 1));
+        let end = self.ir.block_terminator(while_op.body_block(self.ir));
         for &value in &captured {
             self.ir.push_operand(self.op, value);
             self.ir.push_result(self.op, self.ir.ty(value));
@@ -155,7 +161,7 @@ impl Conversion<'_> {
             attrs = attrs.with(key, Attr::symbol(self.module[func].func_name()));
         }
         let op = self.without_regions();
-        self.ir.set_kind(op, Tf::GeneratorDataset);
+        self.ir.set_kind(op, GeneratorDataset::DEF);
         self.ir.set_attrs(op, attrs);
         Ok(())
     }
@@ -176,11 +182,14 @@ impl Conversion<'_> {
                     None => drop(captured.insert(value)),
                 }
             }
-            for op in ir.walk_region(region).filter(|_| has_copies).collect::<Vec<_>>() {
+            if !has_copies {
+                continue;
+            }
+            for op in ir.walk_region(region).collect::<Vec<_>>() {
                 for index in 0..ir.operands(op).len() {
-                    copies
-                        .get(ir.operand(op, index))
-                        .inspect(|&copy| ir.set_operand(op, index, copy));
+                    if let Some(copy) = copies.get(ir.operand(op, index)) {
+                        ir.set_operand(op, index, copy);
+                    }
                 }
             }
         }
@@ -193,18 +202,22 @@ impl Conversion<'_> {
         let (ir, block) = (&*self.ir, self.ir.region_block(self.op, region));
         let mut ops = ir.ops(block).rev();
         let (mut user, mut call) = (ops.next()?, ops.next()?);
-        if is_condition && ir.is(call, Tf::ToBool) && ir.operands(user) == ir.results(call) {
+        if is_condition && ir.isa::<ToBool>(call) && ir.operands(user) == ir.results(call) {
             (user, call) = (call, ops.next()?);
         }
         let is_lone = ir.isa::<Call>(call)
             && ir.operands(user) == ir.results(call)
             && ops.all(|op| ir.isa::<Cast>(op));
-        is_lone.then_some(())?;
+        if !is_lone {
+            return None;
+        }
         let uncast = |&(mut value): &Value| {
             while ir.value_block(value) == Some(block) {
                 let Some(cast) = ir.defining_op(value) else { break };
                 let input = *ir.operands(cast).first()?;
-                types::cast_compatible(&[ir.ty(input), ir.ty(value)]).then_some(())?;
+                if !types::cast_compatible(&[ir.ty(input), ir.ty(value)]) {
+                    return None;
+                }
                 value = input;
             }
             Some(value)
@@ -242,9 +255,9 @@ impl Conversion<'_> {
 }
 
 /// `If` takes a condition of any type.
-fn bypass_to_bool(ir: &mut Body, op: Op) {
-    let Some(to_bool) = ir.defined_by_kind(ir.operand(op, 0), Tf::ToBool) else { return };
-    ir.set_operand(op, 0, ir.operand(to_bool, 0));
+fn bypass_to_bool(ir: &mut Body, op: If) {
+    let Some(to_bool) = ir.defined_by::<ToBool>(op.condition(ir)) else { return };
+    op.set_condition(ir, to_bool.input(ir));
     if ir.is_unused(to_bool) {
         ir.erase(to_bool);
     }

@@ -10,8 +10,12 @@
 
 use super::callees::carried_attrs;
 use crate::prelude::*;
-use atoll_dialect_tf::ops::{Cast, Yield, branch_names};
+use atoll_dialect_tf::ops::{
+    Cast, DEFAULT_PARALLEL_ITERATIONS, GeneratorDataset, GeneratorDatasetRegion, If, IfRegion,
+    ToBool, WithAttrs, Yield, branch_names,
+};
 use atoll_ir_core::Key;
+use atoll_ir_core::ops::OPERAND_SEGMENT_SIZES;
 use atoll_ir_core::ops::func::Call;
 
 /// `--tf-functional-control-flow-to-regions`.
@@ -29,19 +33,23 @@ const PASS_THROUGH: PassOption = PassOption::flag(
 );
 
 /// On an `IfRegion`, the names that its regions had as functions.
-pub(super) const BRANCH_NAMES: [Key; 2] = ["_then_func_name", "_else_func_name"];
+pub(super) const BRANCH_NAMES: [Key; 2] = [IfRegion::THEN_FUNC_NAME, IfRegion::ELSE_FUNC_NAME];
 /// The functions of a `GeneratorDataset`, in the order of the regions that stand for them.
-pub(super) const GENERATOR_FUNCS: [Key; 3] = ["init_func", "next_func", "finalize_func"];
+pub(super) const GENERATOR_FUNCS: [Key; 3] =
+    [GeneratorDataset::INIT_FUNC, GeneratorDataset::NEXT_FUNC, GeneratorDataset::FINALIZE_FUNC];
 
 fn run(module: &mut Module, context: &Context<'_>) -> Result {
     let pass_through = context.flag(&PASS_THROUGH);
-    let kinds = [Tf::If, Tf::Case, Tf::While, Tf::GeneratorDataset];
+    let mut kinds = vec![Tf::If, Tf::Case, Tf::While];
+    if pass_through {
+        kinds.push(Tf::GeneratorDataset);
+    }
     for func in module.funcs() {
-        for op in module[func].snapshot_of(&kinds[..if pass_through { 4 } else { 3 }]) {
+        for op in module[func].snapshot_of(&kinds) {
             let callees = signatures(module, &module[func], op)?;
             let ir = &mut module[func];
             match Tf::of(ir, op) {
-                Some(Tf::If) => convert_if(ir, op, &callees),
+                Some(Tf::If) => convert_if(ir, If::assume(op), &callees),
                 Some(Tf::Case) => convert_branches(ir, op, Tf::CaseRegion, &callees),
                 Some(Tf::While) => convert_while(ir, op, &callees, pass_through),
                 _ => convert_generator(ir, op, &callees),
@@ -67,10 +75,11 @@ fn signatures(module: &Module, ir: &Body, op: Op) -> Result<Vec<Callee>> {
     names.into_iter().map(signature).collect()
 }
 
-fn convert_if(ir: &mut Body, op: Op, callees: &[Callee]) {
-    let (condition, attrs) = (ir.operand(op, 0), carried_attrs(ir, op));
-    let condition = to_bool(&mut ir.before(op), condition, attrs);
-    ir.set_operand(op, 0, condition);
+fn convert_if(ir: &mut Body, if_op: If, callees: &[Callee]) {
+    let op = if_op.op();
+    let (condition, attrs) = (if_op.condition(ir), carried_attrs(ir, op));
+    let condition = to_bool(&mut ir.before(op), condition, &attrs);
+    if_op.set_condition(ir, condition);
     convert_branches(ir, op, Tf::IfRegion, callees);
     for (key, callee) in BRANCH_NAMES.into_iter().zip(callees) {
         if !ir.has_attr(op, key) {
@@ -79,6 +88,7 @@ fn convert_if(ir: &mut Body, op: Op, callees: &[Callee]) {
     }
 }
 
+/// The first operand of `op` chooses a branch, and the others are the branch's arguments.
 fn convert_branches(ir: &mut Body, op: Op, kind: Tf, callees: &[Callee]) {
     let args = ir.operands(op)[1..].to_vec();
     for callee in callees {
@@ -98,8 +108,10 @@ fn convert_while(ir: &mut Body, op: Op, callees: &[Callee], pass_through: bool) 
         let mut b = ir.at_end(block);
         let mut results = call(&mut b, callee, &args);
         if let (0, [condition]) = (index, results.as_mut_slice()) {
-            *condition = to_bool(&mut b, *condition, Dict::EMPTY);
-            results.extend(args.iter().filter(|_| pass_through));
+            *condition = to_bool(&mut b, *condition, &Dict::EMPTY);
+            if pass_through {
+                results.extend(&args);
+            }
         }
         Yield::build(&mut b, &results);
     }
@@ -115,14 +127,20 @@ fn convert_generator(ir: &mut Body, op: Op, callees: &[Callee]) {
         Yield::build(&mut b, &results);
     }
     let attrs = carried_attrs(ir, op).merged(&generator_attrs(ir, op));
-    ir.set_kind(op, Tf::GeneratorDatasetRegion);
+    ir.set_kind(op, GeneratorDatasetRegion::DEF);
     ir.set_attrs(op, attrs);
 }
 
 /// The attributes that both forms of a generator have.
 pub(super) fn generator_attrs(ir: &Body, op: Op) -> Dict {
-    let shared = ["metadata", "operandSegmentSizes", "output_shapes", "output_types"];
-    dict! { "metadata" => "" }.merged(&ir.attrs(op).filtered(|key, _| shared.contains(&key)))
+    let shared = [
+        GeneratorDataset::METADATA,
+        GeneratorDataset::OUTPUT_SHAPES,
+        GeneratorDataset::OUTPUT_TYPES,
+        OPERAND_SEGMENT_SIZES,
+    ];
+    dict! { GeneratorDataset::METADATA => "" }
+        .merged(&ir.attrs(op).filtered(|key, _| shared.contains(&key)))
 }
 
 /// Makes `op` a `kind`, with the attributes that any op carries along and those in `kept`.
@@ -134,7 +152,8 @@ pub(super) fn change_form(ir: &mut Body, op: Op, kind: Tf, kept: &[Key]) {
 
 /// [`change_form`] for a loop.
 pub(super) fn change_loop_form(ir: &mut Body, op: Op, kind: Tf) {
-    let iterations = ir.int_attr(op, keys::PARALLEL_ITERATIONS).unwrap_or(10);
+    let iterations =
+        ir.int_attr(op, keys::PARALLEL_ITERATIONS).unwrap_or(DEFAULT_PARALLEL_ITERATIONS);
     change_form(ir, op, kind, &[keys::IS_STATELESS, keys::SHAPE_INVARIANT]);
     ir.set_attr(op, keys::PARALLEL_ITERATIONS, Attr::int(iterations, Type::I64));
 }
@@ -146,7 +165,11 @@ fn call(b: &mut Builder<'_>, callee: &Callee, args: &[Value]) -> Vec<Value> {
     b.results(call).to_vec()
 }
 
-fn to_bool(b: &mut Builder<'_>, value: Value, attrs: Dict) -> Value {
+fn to_bool(b: &mut Builder<'_>, value: Value, attrs: &Dict) -> Value {
     let ty = Type::scalar(Type::I1);
-    if b.ty(value) == ty { value } else { b.value(Tf::ToBool, &[value], ty, attrs) }
+    if b.ty(value) == ty {
+        value
+    } else {
+        ToBool::build(b, value, ty).with_attrs(b, attrs).output(b)
+    }
 }

@@ -10,7 +10,10 @@
 
 use crate::prelude::*;
 use atoll_dialect_tf::attrs;
-use atoll_dialect_tf::ops::{Const, IfRegion, Yield};
+use atoll_dialect_tf::ops::{
+    AnonymousIteratorV3, Const, DEFAULT_PARALLEL_ITERATIONS, IfRegion, IteratorGetNextAsOptional,
+    MakeIterator, OptionalGetValue, OptionalHasValue, ReduceDataset, WhileRegion, WithAttrs, Yield,
+};
 use atoll_ir_core::Key;
 use atoll_ir_core::ops::func::Call;
 
@@ -26,7 +29,7 @@ const LOWER: Key = "_lower_using_switch_merge";
 
 fn run(module: &mut Module, _: &Context<'_>) -> Result {
     for func in module.funcs() {
-        for op in module[func].snapshot_of(&[Tf::ReduceDataset]) {
+        for op in module[func].snapshot::<ReduceDataset>() {
             if module[func].has_attr(op, keys::COMPILE_DEVICE_TYPE) {
                 Reduction::of(module, &module[func], op)?.expand(&mut module[func]);
             }
@@ -36,7 +39,7 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
 }
 
 struct Reduction {
-    op: Op,
+    op: ReduceDataset,
     function: Bytes,
     /// The types of the state as the function returns it.
     state: Vec<Type>,
@@ -45,19 +48,18 @@ struct Reduction {
 }
 
 impl Reduction {
-    fn of(module: &Module, ir: &Body, op: Op) -> Result<Reduction> {
-        let func = module.callee(ir, op, keys::F);
+    fn of(module: &Module, ir: &Body, op: ReduceDataset) -> Result<Reduction> {
+        let func = module.callee(ir, op, ReduceDataset::F);
         let function =
             &module[func.ok_or_else(|| ir.error(op, "names no function of the module"))?];
         let (inputs, state) = (function.func_inputs(), function.func_results());
         let extras = ir.operands(op).len().checked_sub(1 + state.len());
-        let element = extras
-            .filter(|_| ir.results(op).len() == state.len())
-            .and_then(|extras| inputs.get(state.len()..inputs.len().checked_sub(extras)?))
-            .ok_or_else(|| {
-                ir.error(op, "needs a function from its state, an element and its other operands")
-                    .note(function.loc(function.root()), "this function does not fit")
-            })?;
+        let element =
+            extras.and_then(|extras| inputs.get(state.len()..inputs.len().checked_sub(extras)?));
+        let Some(element) = element else { return Err(misfit(ir, op, function)) };
+        if op.components(ir).len() != state.len() {
+            return Err(misfit(ir, op, function));
+        }
         Ok(Reduction {
             op,
             function: function.func_name().clone(),
@@ -67,25 +69,24 @@ impl Reduction {
     }
 
     fn expand(&self, ir: &mut Body) {
-        let mut carried = ir.operands(self.op).to_vec();
-        let mut b = ir.before(self.op);
-        let handle = Type::scalar(types::resource(&[]));
-        let iterator = b.value(Tf::AnonymousIteratorV3, &[], handle, self.element_attrs());
-        b.op(Tf::MakeIterator, &[carried[0], iterator], &[], Dict::EMPTY);
-        carried[0] = Const::build(&mut b, Dense::scalar(Type::I1, 1));
-        let attrs = dict! {
-            keys::IS_STATELESS => false,
-            keys::PARALLEL_ITERATIONS => Attr::int(10, Type::I64),
-            LOWER => true,
-        };
-        let types = b.types(&carried);
-        let repeat = b.op(Tf::WhileRegion, &carried, &types, attrs);
+        // The dataset, then the state, then the function's other arguments.
+        let inputs = ir.operands(self.op)[1..].to_vec();
+        let (dataset, handle) = (self.op.input_dataset(ir), Type::scalar(types::resource(&[])));
+        let b = &mut ir.before(self.op);
+        let iterator =
+            AnonymousIteratorV3::build(b, handle, self.element_types(), self.element_shapes())
+                .handle(b);
+        MakeIterator::build(b, dataset, iterator);
+        let more = Const::build(b, Dense::scalar(Type::I1, 1));
+        let carried = [&[more], &inputs[..]].concat();
+        let while_op = WhileRegion::build(b, &carried, false, DEFAULT_PARALLEL_ITERATIONS)
+            .with_attr(b, LOWER, true);
 
-        let [cond, body] = [(); 2].map(|()| ir.add_body(repeat, &types));
+        let cond = while_op.cond_block(ir);
         let more = ir.args(cond)[0];
         Yield::build(&mut ir.at_end(cond), &[more]);
-        self.fill_body(ir, body, iterator);
-        let state = ir.results(repeat)[1..=self.state.len()].to_vec();
+        self.fill_body(ir, while_op.body_block(ir), iterator);
+        let state = while_op.outputs(ir)[1..=self.state.len()].to_vec();
         ir.replace_op(self.op, &state);
     }
 
@@ -94,13 +95,14 @@ impl Reduction {
         let (state, extras) = args.split_at(self.state.len());
         let mut b = ir.at_end(body);
         let optional = Type::scalar(types::variant(&[]));
-        let next =
-            b.value(Tf::IteratorGetNextAsOptional, &[iterator], optional, self.element_attrs());
-        let more = b.value(Tf::OptionalHasValue, &[next], Type::scalar(Type::I1), Dict::EMPTY);
+        let (types, shapes) = (self.element_types(), self.element_shapes());
+        let next = IteratorGetNextAsOptional::build(&mut b, iterator, optional, types, shapes)
+            .optional(&b);
+        let more = OptionalHasValue::build(&mut b, next, Type::scalar(Type::I1)).has_value(&b);
         let state_types = b.types(state);
-        let step = IfRegion::build(&mut b, more, &state_types, false);
-        b.set_attr(step, LOWER, true);
-        let yielded = [&[more], b.results(step), extras].concat();
+        let step =
+            IfRegion::build(&mut b, more, &state_types, false).with_attr(&mut b, LOWER, true);
+        let yielded = [&[more], step.outputs(&b), extras].concat();
         Yield::build(&mut b, &yielded);
 
         let (then, otherwise) = (step.then_block(ir), step.else_block(ir));
@@ -108,18 +110,24 @@ impl Reduction {
         let placement = [keys::COMPILE_DEVICE_TYPE, keys::DEVICE];
         let placement = ir.attrs(self.op).filtered(|key, _| placement.contains(&key));
         let mut b = ir.at_end(then);
-        let element = b.op(Tf::OptionalGetValue, &[next], &self.element, Dict::EMPTY);
-        let args = [state, b.results(element), extras].concat();
-        let call = Call::build(&mut b, &self.function, &args, &self.state);
-        let (attrs, results) = (b.attrs(call).merged(&placement), b.results(call).to_vec());
-        b.set_attrs(call, attrs);
+        let element = OptionalGetValue::build(&mut b, next, &self.element);
+        let args = [state, element.components(&b), extras].concat();
+        let call =
+            Call::build(&mut b, &self.function, &args, &self.state).with_attrs(&mut b, &placement);
+        let results = b.results(call).to_vec();
         Yield::build(&mut b, &results);
     }
 
-    fn element_attrs(&self) -> Dict {
-        dict! {
-            "output_shapes" => Attr::array(self.element.iter().map(|ty| attrs::shape(ty.shape()))),
-            "output_types" => Attr::array(self.element.iter().map(|ty| ty.element())),
-        }
+    fn element_types(&self) -> Attr {
+        Attr::array(self.element.iter().map(|ty| ty.element()))
     }
+
+    fn element_shapes(&self) -> Attr {
+        Attr::array(self.element.iter().map(|ty| attrs::shape(ty.shape())))
+    }
+}
+
+fn misfit(ir: &Body, op: ReduceDataset, function: &Body) -> Diagnostic {
+    ir.error(op, "needs a function from its state, an element and its other operands")
+        .note(function.loc(function.root()), "this function does not fit")
 }

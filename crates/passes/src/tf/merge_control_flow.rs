@@ -9,11 +9,10 @@
 //! The merged op takes the place of the last, and whatever must follow an earlier one moves after
 //! it. A run of ops ends where the next one needs such a follower to run first.
 
-use super::control_flow_to_regions::BRANCH_NAMES;
 use crate::analysis::{FunctionEffects, SideEffects};
 use crate::prelude::*;
 use atoll_dialect_device::Cluster;
-use atoll_dialect_tf::ops::{IfRegion, Yield};
+use atoll_dialect_tf::ops::{IfRegion, WithAttrs, Yield};
 use std::collections::BTreeMap;
 
 /// `--tf-merge-control-flow`.
@@ -75,16 +74,18 @@ fn merge_group(ir: &mut Body, order: &mut Order<'_>, mut group: Vec<Op>) {
         let (run, later) = rest.split_at(length);
         if length > 1 {
             let merged = merge(ir, run);
-            followers.into_iter().rev().for_each(|op| ir.move_after(op, merged));
+            for op in followers.into_iter().rev() {
+                ir.move_after(op, merged);
+            }
             order.record(ir, merged, run);
         }
         rest = later;
     }
 }
 
-/// How a later op depends on a run, from the loosest tie to the tightest.
+/// How a later op depends on a run, from the weakest to the strongest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Tie {
+enum Dependence {
     /// It, or an op of its own blocks, follows a member.
     Direct,
     /// An op deeper in it uses a member's result. It may join, but what depends on it may not.
@@ -95,12 +96,12 @@ enum Tie {
 
 /// How many leading ops of `group` can merge, and the ops between them that must follow one.
 fn longest_run(ir: &Body, order: &Order<'_>, group: &[Op]) -> (usize, Vec<Op>) {
-    let mut ahead: BTreeMap<u64, (Op, Tie)> = BTreeMap::new();
+    let mut ahead: BTreeMap<u64, (Op, Dependence)> = BTreeMap::new();
     let mut followers = Vec::new();
-    let note = |ahead: &mut BTreeMap<u64, (Op, Tie)>, op: Op, least: Tie| {
-        for (dependent, tie) in order.dependents(ir, op) {
+    let note = |ahead: &mut BTreeMap<u64, (Op, Dependence)>, op: Op, least: Dependence| {
+        for (dependent, dependence) in order.dependents(ir, op) {
             let entry = ahead.entry(ir.order_key(dependent)).or_insert((dependent, least));
-            entry.1 = entry.1.max(tie).max(least);
+            entry.1 = entry.1.max(dependence).max(least);
         }
     };
     for (length, &next) in group.iter().enumerate() {
@@ -108,12 +109,12 @@ fn longest_run(ir: &Body, order: &Order<'_>, group: &[Op]) -> (usize, Vec<Op>) {
         while let Some(entry) = ahead.first_entry().filter(|entry| *entry.key() < key) {
             let (follower, _) = entry.remove();
             followers.push(follower);
-            note(&mut ahead, follower, Tie::Indirect);
+            note(&mut ahead, follower, Dependence::Indirect);
         }
         match ahead.remove(&key) {
-            None | Some((_, Tie::Direct)) => note(&mut ahead, next, Tie::Direct),
-            Some((_, Tie::Deep)) => note(&mut ahead, next, Tie::Indirect),
-            Some((_, Tie::Indirect)) => {
+            None | Some((_, Dependence::Direct)) => note(&mut ahead, next, Dependence::Direct),
+            Some((_, Dependence::Deep)) => note(&mut ahead, next, Dependence::Indirect),
+            Some((_, Dependence::Indirect)) => {
                 followers.truncate(settled);
                 return (length, followers);
             }
@@ -124,12 +125,11 @@ fn longest_run(ir: &Body, order: &Order<'_>, group: &[Op]) -> (usize, Vec<Op>) {
 
 /// Replaces `run` with one op, which keeps only the results that something outside it uses.
 fn merge(ir: &mut Body, run: &[Op]) -> Op {
-    let is_stateless = run.iter().all(|&op| ir.bool_attr(op, keys::IS_STATELESS) == Some(true));
-    let condition = ir.operand(run[0], 0);
-    let mut b = ir.before(run[run.len() - 1]).located_as(run[0]);
-    let merged = IfRegion::build(&mut b, condition, &[], is_stateless);
-    let names = ir.attrs(run[0]).filtered(|key, _| BRANCH_NAMES.contains(&key));
-    ir.set_attrs(merged, ir.attrs(merged).merged(&names));
+    let is_stateless = run.iter().all(|&op| IfRegion::assume(op).is_stateless(ir));
+    let first = IfRegion::assume(run[0]);
+    let (condition, names) = (first.condition(ir), first.func_names(ir));
+    let b = &mut ir.before(run[run.len() - 1]).located_as(first);
+    let merged = IfRegion::build(b, condition, &[], is_stateless).with_attrs(b, &names);
     let blocks = [merged.then_block(ir), merged.else_block(ir)];
     let ends = blocks.map(|block| Op::from(Yield::build(&mut ir.at_end(block), &[])));
     let old_ends = |ir: &Body, op| [0, 1].map(|i| ir.block_terminator(ir.region_block(op, i)));
@@ -152,7 +152,9 @@ fn merge(ir: &mut Body, run: &[Op]) -> Op {
             if ir.has_uses(result) {
                 let new = ir.push_result(merged, ir.ty(result));
                 ir.replace_uses(result, new);
-                ends.into_iter().zip(yielded).for_each(|(end, value)| ir.push_operand(end, value));
+                for (end, value) in ends.into_iter().zip(yielded) {
+                    ir.push_operand(end, value);
+                }
             }
         }
         ir.erase_all(&[old[0], old[1], op]);
@@ -193,18 +195,20 @@ impl<'a> Order<'a> {
     }
 
     /// The later ops of the same block that must follow `op`, with repeats.
-    fn dependents(&self, ir: &Body, op: Op) -> Vec<(Op, Tie)> {
+    fn dependents(&self, ir: &Body, op: Op) -> Vec<(Op, Dependence)> {
         let by_value = ir.result_users(op).filter_map(|user| {
             let outer = ir.ancestor_in(ir.parent_block(op)?, user)?;
             let holder = ir.ancestors(user).find(|&it| ir.parent_op(it) == Some(outer));
-            let tie = match holder {
-                None => Tie::Direct,
-                Some(it) if ir.is_unused(it) && self.successors(&it).next().is_none() => Tie::Deep,
-                Some(_) => Tie::Indirect,
+            let dependence = match holder {
+                None => Dependence::Direct,
+                Some(it) if ir.is_unused(it) && self.successors(&it).next().is_none() => {
+                    Dependence::Deep
+                }
+                Some(_) => Dependence::Indirect,
             };
-            ir.is_before(op, outer).then_some((outer, tie))
+            ir.is_before(op, outer).then_some((outer, dependence))
         });
-        by_value.chain(self.successors(&op).map(|next| (next, Tie::Direct))).collect()
+        by_value.chain(self.successors(&op).map(|next| (next, Dependence::Direct))).collect()
     }
 
     fn successors<'s>(&'s self, op: &'s Op) -> impl Iterator<Item = Op> {

@@ -29,7 +29,9 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
                     let all = users.entry(callee).or_default();
                     if all.last() != Some(&(caller, op)) {
                         all.push((caller, op));
-                        shared.extend((all.len() == 2).then_some(callee));
+                        if all.len() == 2 {
+                            shared.push(callee);
+                        }
                     }
                 }
             }

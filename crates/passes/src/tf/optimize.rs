@@ -8,8 +8,7 @@
 //! ```
 
 use crate::prelude::*;
-use atoll_dialect_tf::ops::Const;
-use atoll_dialect_tf::signature::attr_or_default;
+use atoll_dialect_tf::ops::{AddV2, BiasAdd, BroadcastTo, Const, Conv2D, Mul, Reshape};
 use atoll_ir_core::ops::arith::Constant;
 use atoll_ir_core::rewrite::Greedy;
 
@@ -19,64 +18,77 @@ pub static OPTIMIZE: Pass = Pass::per_function(
     "Moves constant scales into convolutions, and lowers the rank of broadcasts that are reshaped.",
     |ir, cx| {
         Greedy::new(cx.registry()).run(ir, &mut |ir, op| match Tf::of(ir, op) {
-            Some(Tf::Mul) => scale_earlier(ir, op).is_some(),
-            Some(Tf::BroadcastTo) => reshape_first(ir, op).is_some(),
+            Some(Tf::Mul) => scale_earlier(ir, View::assume(op)).is_some(),
+            Some(Tf::BroadcastTo) => reshape_first(ir, View::assume(op)).is_some(),
             _ => false,
         });
         Ok(())
     },
 );
 
-const CONV_KEYS: [&str; 6] =
-    ["strides", "use_cudnn_on_gpu", "padding", "explicit_paddings", "data_format", "dilations"];
-
-fn scale_earlier(ir: &mut Body, mul: Op) -> Option<()> {
-    let [scaled, scale] = ir.operands(mul).try_into().ok()?;
+fn scale_earlier(ir: &mut Body, mul: Mul) -> Option<()> {
+    let scaled = mul.x(ir);
     let source = ir.only_use(scaled).and(ir.defining_op(scaled))?;
-    let kind = Tf::of(ir, source)?;
-    let [input, weights] = ir.operands(source).try_into().ok()?;
-    let (scale_shape, weights_shape) = (f32_constant(ir, scale)?, f32_constant(ir, weights)?);
-    let is_nhwc = || attr_or_default(ir, source, "data_format") == Some("NHWC".into());
-    let follows_conv = ir.defined_by_kind(input, Tf::Conv2D).is_some();
+    if let Some(conv) = ir.cast::<Conv2D>(source) {
+        return scale_filter(ir, mul, conv);
+    }
+    if let Some(add) = ir.cast::<AddV2>(source) {
+        return scale_terms(ir, mul, add.x(ir), add.y(ir));
+    }
+    let add = ir.cast::<BiasAdd>(source).filter(|add| add.data_format(ir) == "NHWC")?;
+    scale_terms(ir, mul, add.value(ir), add.bias(ir))
+}
+
+/// `conv(x, filter) * k` is `conv(x, filter * k)`, if `k` has one number for each channel.
+fn scale_filter(ir: &mut Body, mul: Mul, conv: Conv2D) -> Option<()> {
+    let (input, filter, scale) = (conv.input(ir), conv.filter(ir), mul.y(ir));
+    let (scale_shape, filter_shape) = (f32_constant(ir, scale)?, f32_constant(ir, filter)?);
     let is_per_channel = scale_shape.iter().rev().skip(1).all(|&size| size == 1);
-    let product_shape = types::broadcast_dims(weights_shape, scale_shape)?;
-    let applies = match kind {
-        Tf::Conv2D => is_nhwc() && is_per_channel && *product_shape == *weights_shape,
-        Tf::BiasAdd => is_nhwc() && follows_conv,
-        _ => kind == Tf::AddV2 && follows_conv,
-    };
-    if !applies {
+    let keeps_shape = *types::broadcast_dims(filter_shape, scale_shape)? == *filter_shape;
+    if conv.data_format(ir) != "NHWC" || !is_per_channel || !keeps_shape {
         return None;
     }
-    let (ty, product_type) = (ir.ty(ir.result(mul, 0)), Type::tensor(&product_shape, Type::F32));
-    let result = if kind == Tf::Conv2D {
-        let own = |key| Some((key, attr_or_default(ir, source, key)?));
-        let attrs = CONV_KEYS.into_iter().filter_map(own).collect();
-        let mut b = ir.before(mul);
-        let filter = b.value(Tf::Mul, &[weights, scale], product_type, Dict::EMPTY);
-        b.value(Tf::Conv2D, &[input, filter], ty, attrs)
-    } else {
-        let scaled_type = types::broadcast(ir.ty(input), ir.ty(scale))?;
-        let mut b = ir.before(mul);
-        let input = b.value(Tf::Mul, &[input, scale], scaled_type, Dict::EMPTY);
-        let bias = b.value(Tf::Mul, &[weights, scale], product_type, Dict::EMPTY);
-        b.value(Tf::AddV2, &[input, bias], ty, Dict::EMPTY)
-    };
-    ir.replace_op(mul, &[result]);
+    let (ty, strides, padding) = (ir.ty(mul.z(ir)), conv.strides(ir), conv.padding(ir).to_owned());
+    let (dilations, paddings) = (conv.dilations(ir), conv.explicit_paddings(ir));
+    let uses_cudnn = conv.use_cudnn_on_gpu(ir);
+    let b = &mut ir.before(mul);
+    let filter = Mul::build(b, filter, scale).z(b);
+    let new = Conv2D::build(b, input, filter, ty, &strides, &padding)
+        .set_data_format(b, "NHWC")
+        .set_dilations(b, &dilations)
+        .set_explicit_paddings(b, &paddings)
+        .set_use_cudnn_on_gpu(b, uses_cudnn);
+    ir.replace_with_op(mul, new);
+    Some(())
+}
+
+/// `(conv + bias) * k` is `conv * k + bias * k`, after which the convolution can take `k`.
+fn scale_terms(ir: &mut Body, mul: Mul, conv: Value, bias: Value) -> Option<()> {
+    let (scale, ty) = (mul.y(ir), ir.ty(mul.z(ir)));
+    ir.defined_by::<Conv2D>(conv)?;
+    types::broadcast_dims(f32_constant(ir, bias)?, f32_constant(ir, scale)?)?;
+    types::broadcast(ir.ty(conv), ir.ty(scale))?;
+    let b = &mut ir.before(mul);
+    let conv = Mul::build(b, conv, scale).z(b);
+    let bias = Mul::build(b, bias, scale).z(b);
+    let sum = AddV2::build(b, conv, bias).z(b);
+    ir.set_type(sum, ty);
+    ir.replace_op(mul, &[sum]);
     Some(())
 }
 
 /// The shape of `value`, if it is an `arith.constant` of `f32`s.
 fn f32_constant(ir: &Body, value: Value) -> Option<&'static [i64]> {
     ir.defined_by::<Constant>(value)?;
-    ir.ty(value).static_shape().filter(|_| ir.ty(value).element() == Type::F32)
+    let ty = ir.ty(value);
+    if ty.element() == Type::F32 { ty.static_shape() } else { None }
 }
 
 /// A reshape that only adds or removes dimensions of size 1 can come before the broadcast.
-fn reshape_first(ir: &mut Body, broadcast: Op) -> Option<()> {
-    let (input, wide) = (ir.operand(broadcast, 0), ir.result(broadcast, 0));
-    let reshape = ir.only_use(wide).filter(|at| at.index == 0 && ir.is(at.op, Tf::Reshape))?.op;
-    let ty = ir.ty(ir.result(reshape, 0));
+fn reshape_first(ir: &mut Body, broadcast: BroadcastTo) -> Option<()> {
+    let (input, wide) = (broadcast.input(ir), broadcast.output(ir));
+    let reshape = ir.cast::<Reshape>(ir.only_use(wide)?.op).filter(|it| it.tensor(ir) == wide)?;
+    let ty = ir.ty(reshape.output(ir));
     let (from, to) = (ir.ty(input).static_shape()?, ty.static_shape()?);
     let sizes = ir.ty(wide).static_shape()?.iter().rev();
     let originals = from.iter().rev().copied().chain(std::iter::repeat(1));
@@ -93,9 +105,9 @@ fn reshape_first(ir: &mut Body, broadcast: Op) -> Option<()> {
     }
     let mut b = ir.before(reshape);
     let shape = Const::build(&mut b, Dense::vector(Type::I64, &narrow));
-    let input = b.value(Tf::Reshape, &[input, shape], ty.with_shape(&narrow), Dict::EMPTY);
+    let input = Reshape::build(&mut b, input, shape, ty.with_shape(&narrow)).output(&b);
     let shape = Const::build(&mut b, Dense::vector(Type::I64, to));
-    let result = b.value(Tf::BroadcastTo, &[input, shape], ty, Dict::EMPTY);
+    let result = BroadcastTo::build(&mut b, input, shape, ty).output(&b);
     ir.replace_op(reshape, &[result]);
     Some(())
 }

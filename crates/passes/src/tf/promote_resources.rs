@@ -91,10 +91,9 @@ fn expect_room_for_handles(module: &Module, func: Func, called: &HashSet<Func>) 
 }
 
 /// The handles in the function's own block whose variables have values.
-fn handles(ir: &Body) -> Vec<Op> {
-    let is_promoted =
-        |&op: &Op| ir.isa::<VarHandle>(op) && ir.bool_attr(op, IS_INITIALIZED) != Some(false);
-    ir.ops(ir.body(ir.root())).filter(is_promoted).collect()
+fn handles(ir: &Body) -> Vec<VarHandle> {
+    let handles = ir.ops(ir.body(ir.root())).filter_map(|op| ir.cast::<VarHandle>(op));
+    handles.filter(|&op| ir.bool_attr(op, IS_INITIALIZED) != Some(false)).collect()
 }
 
 /// Adds one argument for each name of a variable.
@@ -102,10 +101,10 @@ fn promote_handles(ir: &mut Body) {
     let (entry, mut attrs) = (ir.body(ir.root()), ir.all_arg_attrs());
     let mut by_name: HashMap<Bytes, Value> = HashMap::new();
     for op in handles(ir) {
-        let name = ir.bytes_attr(op, keys::SHARED_NAME).cloned().unwrap_or_else(|| "".into());
+        let name = op.shared_name(ir).cloned().unwrap_or_default();
         let arg = *by_name.entry(name).or_insert_with_key(|name| {
             attrs.push(dict! { RESOURCE_NAME => name });
-            ir.add_arg(entry, ir.ty(ir.result(op, 0)), ir.loc(op).clone())
+            ir.add_arg(entry, ir.ty(op.resource(ir)), ir.loc(op).clone())
         });
         ir.replace_op(op, &[arg]);
     }
@@ -127,7 +126,9 @@ fn promote_values(ir: &mut Body) -> Result {
             check(ir, arg, ir.root(), &format!("takes as argument {index}"))?;
         }
     }
-    handles(ir).into_iter().try_for_each(|op| check(ir, ir.result(op, 0), op, "names"))?;
+    for handle in handles(ir) {
+        check(ir, handle.resource(ir), handle.op(), "names")?;
+    }
     promote_handles(ir);
     let histories = replace_accesses(ir);
 
@@ -158,8 +159,10 @@ fn check(ir: &Body, variable: Value, owner: Op, verb: &str) -> Result {
         let error = ir.error(owner, format!("{verb} a variable whose value has no known type"));
         return Err(error.help("run `--tf-shape-inference` first, or write the type in the handle"));
     }
-    for Use { op, index } in ir.uses(variable) {
-        if index != 0 || !(ir.isa::<ReadVariable>(op) || ir.isa::<AssignVariable>(op)) {
+    for op in ir.users(variable) {
+        let is_write =
+            ir.cast::<AssignVariable>(op).is_some_and(|write| write.value(ir) != variable);
+        if !is_write && !ir.isa::<ReadVariable>(op) {
             return Err(ir
                 .error(owner, format!("{verb} a variable that is not just read and written"))
                 .note(ir.loc(op), format!("`{}` uses it here", ir.name(op)))
@@ -178,20 +181,22 @@ fn replace_accesses(ir: &mut Body) -> Vec<History> {
     let args = ir.func_args().to_vec();
     let mut histories = vec![History::default(); args.len()];
     for op in ir.ops(ir.body(ir.root())).collect::<Vec<_>>() {
-        let Some(index) = ir.operands(op).first().and_then(|&v| ir.func_arg_index(v)) else {
-            continue;
-        };
-        let history = &mut histories[index];
-        if ir.isa::<ReadVariable>(op) {
-            history.is_read = true;
-            ir.replace_op(op, &[history.last_written.unwrap_or(args[index])]);
-        } else if let Some(write) = ir.cast::<AssignVariable>(op) {
-            history.last_written = Some(write.value(ir));
-            ir.erase(op);
+        if let Some(read) = ir.cast::<ReadVariable>(op)
+            && let Some(index) = ir.func_arg_index(read.resource(ir))
+        {
+            histories[index].is_read = true;
+            ir.replace_op(read, &[histories[index].last_written.unwrap_or(args[index])]);
+        } else if let Some(write) = ir.cast::<AssignVariable>(op)
+            && let Some(index) = ir.func_arg_index(write.resource(ir))
+        {
+            histories[index].last_written = Some(write.value(ir));
+            ir.erase(write);
         }
     }
     for arg in args {
-        if let (true, &[ty]) = (types::is_resource(ir.ty(arg)), types::subtypes(ir.ty(arg))) {
+        if types::is_resource(ir.ty(arg))
+            && let &[ty] = types::subtypes(ir.ty(arg))
+        {
             ir.set_type(arg, ty);
         }
     }

@@ -48,7 +48,9 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
 
     for (caller, calls) in calls {
         for call in calls {
-            plans.get(&call.callee).inspect(|plan| plan.shrink_call(&mut module[caller], &call));
+            if let Some(plan) = plans.get(&call.callee) {
+                plan.shrink_call(&mut module[caller], &call);
+            }
         }
     }
     for (func, plan) in plans {
@@ -96,11 +98,13 @@ impl Plan {
         let forwarded_arg = |index| {
             let value = ir.operand(*returns.first()?, index);
             let is_always = returns.iter().all(|&end| ir.operand(end, index) == value);
-            ir.func_arg_index(value).filter(|_| is_always)
+            if is_always { ir.func_arg_index(value) } else { None }
         };
         let forwarded: Vec<_> = (0..ir.func_results().len()).map(forwarded_arg).collect();
         let mut lost_uses = vec![0; ir.func_args().len()];
-        forwarded.iter().flatten().for_each(|&arg| lost_uses[arg] += 1);
+        for &arg in forwarded.iter().flatten() {
+            lost_uses[arg] += 1;
+        }
         let args = ir.func_args().iter().zip(lost_uses);
         let keeps_arg: Vec<_> = args.map(|(&arg, lost)| ir.uses(arg).nth(lost).is_some()).collect();
         let shrinks = keeps_arg.contains(&false) || forwarded.iter().any(Option::is_some);

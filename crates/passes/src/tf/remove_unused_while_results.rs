@@ -14,30 +14,32 @@ pub static REMOVE_UNUSED_WHILE_RESULTS: Pass = Pass::per_function(
     "tf-remove-unused-while-results",
     "Removes the values of a `WhileRegion` that nothing but their own next step needs.",
     |ir, cx| {
-        ir.snapshot::<WhileRegion>().into_iter().for_each(|repeat| prune(ir, repeat));
+        for while_op in ir.snapshot::<WhileRegion>() {
+            prune(ir, while_op);
+        }
         Greedy::new(cx.registry()).run(ir, &mut |_, _| false);
         Ok(())
     },
 );
 
-fn prune(ir: &mut Body, repeat: WhileRegion) {
-    let count = ir.results(repeat).len();
-    let is_kept: Vec<bool> = (0..count).map(|index| !release(ir, repeat, index)).collect();
+fn prune(ir: &mut Body, while_op: WhileRegion) {
+    let count = ir.results(while_op).len();
+    let is_kept: Vec<bool> = (0..count).map(|index| !release(ir, while_op, index)).collect();
     if is_kept.iter().all(|&kept| kept) {
         return;
     }
-    let (cond, body) = (repeat.cond_block(ir), repeat.body_block(ir));
+    let (cond, body) = (while_op.cond_block(ir), while_op.body_block(ir));
     ir.retain_operands(ir.block_terminator(body), |index, _| is_kept[index]);
     ir.retain_args(cond, |index| is_kept[index]);
     ir.retain_args(body, |index| is_kept[index]);
-    ir.retain_operands(repeat, |index, _| is_kept[index]);
-    ir.retain_results(repeat, |index| is_kept[index]);
+    ir.retain_operands(while_op, |index, _| is_kept[index]);
+    ir.retain_results(while_op, |index| is_kept[index]);
 }
 
 /// If the value at `index` is not needed, makes the body pass it on untouched, and says so.
-fn release(ir: &mut Body, repeat: WhileRegion, index: usize) -> bool {
-    let (cond, body) = (repeat.cond_block(ir), repeat.body_block(ir));
-    if ir.has_uses(ir.result(repeat, index)) || ir.has_uses(ir.args(cond)[index]) {
+fn release(ir: &mut Body, while_op: WhileRegion, index: usize) -> bool {
+    let (cond, body) = (while_op.cond_block(ir), while_op.body_block(ir));
+    if ir.has_uses(while_op.outputs(ir)[index]) || ir.has_uses(ir.args(cond)[index]) {
         return false;
     }
     let (end, arg) = (ir.block_terminator(body), ir.args(body)[index]);
@@ -51,6 +53,8 @@ fn release(ir: &mut Body, repeat: WhileRegion, index: usize) -> bool {
         return false;
     }
     ir.set_operand(end, index, arg);
-    step.inspect(|&step| ir.erase(step));
+    if let Some(step) = step {
+        ir.erase(step);
+    }
     true
 }

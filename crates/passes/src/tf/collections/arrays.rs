@@ -10,7 +10,10 @@ use super::buffer::{capacity, element_shape, stored};
 use super::{Collection, Companion, Family, Mode, Site, users, walk};
 use crate::prelude::*;
 use atoll_dialect_tf::attrs;
-use atoll_ir_core::Key;
+use atoll_dialect_tf::ops::{
+    AssignVariable, TensorArrayConcatV3, TensorArrayGatherV3, TensorArrayGradV3, TensorArrayReadV3,
+    TensorArrayScatterV3, TensorArraySizeV3, TensorArraySplitV3, TensorArrayV3, TensorArrayWriteV3,
+};
 
 /// `--tf-tensor-array-ops-decomposition`.
 pub static TENSOR_ARRAY_DECOMPOSITION: Pass = Pass::per_module(
@@ -29,34 +32,21 @@ static ARRAYS: Family = Family {
     companions: used_gradients,
 };
 
-const ELEMENT_SHAPE: Key = "element_shape";
-/// Tells the gradients of one array apart.
-const SOURCE: Key = "source";
 /// A scatter takes a dozen ops for each index.
 const MAX_SCATTERED: i64 = 1 << 16;
 
 fn rewrite(site: &mut Site<'_>, kind: Tf) -> Result {
     match kind {
-        Tf::TensorArrayV3 => create(site),
-        Tf::TensorArrayReadV3 => read(site),
-        Tf::TensorArrayWriteV3 => write(site),
-        Tf::TensorArrayConcatV3 => concat(site),
-        Tf::TensorArraySplitV3 => split(site),
-        Tf::TensorArrayGatherV3 => gather(site),
-        Tf::TensorArrayScatterV3 => scatter(site),
-        Tf::TensorArraySizeV3 => {
-            let ([array, _], [_]) = site.parts()?;
-            let size = capacity(buffer_type(site, array)?);
-            let size = site.emit().scalar(size);
-            site.finish(&[size])
-        }
-        Tf::TensorArrayGradV3 => {
-            let ([array, flow], [_, _]) = site.parts()?;
-            site.collection(array)?;
-            let gradient = gradient(site, array, &source(site.ir, site.op));
-            site.finish(&[gradient, flow])
-        }
-        Tf::TensorArrayCloseV3 => site.parts::<1, 0>().and_then(|_| site.finish(&[])),
+        Tf::TensorArrayV3 => create(site, site.view()),
+        Tf::TensorArrayReadV3 => read(site, site.view()),
+        Tf::TensorArrayWriteV3 => write(site, site.view()),
+        Tf::TensorArrayConcatV3 => concat(site, site.view()),
+        Tf::TensorArraySplitV3 => split(site, site.view()),
+        Tf::TensorArrayGatherV3 => gather(site, site.view()),
+        Tf::TensorArrayScatterV3 => scatter(site, site.view()),
+        Tf::TensorArraySizeV3 => size(site, site.view()),
+        Tf::TensorArrayGradV3 => open_gradient(site, site.view()),
+        Tf::TensorArrayCloseV3 => site.finish(&[]),
         _ => Ok(()),
     }
 }
@@ -65,18 +55,18 @@ fn buffer_type(site: &Site<'_>, array: Value) -> Result<Type> {
     site.collection(array).map(|_| stored(site.ir, array))
 }
 
-fn create(site: &mut Site<'_>) -> Result {
-    let ([size], [handle, flow]) = site.parts()?;
-    if site.ir.bool_attr(site.op, "dynamic_size") == Some(true) {
+fn create(site: &mut Site<'_>, op: TensorArrayV3) -> Result {
+    let (size, handle, flow) = (op.size(site.ir), op.handle(site.ir), op.flow(site.ir));
+    if op.dynamic_size(site.ir) {
         return Err(site
             .error("may grow, which a buffer cannot")
             .help("set `dynamic_size` to false"));
     }
-    let shape = declared_shape(site.ir, site.op).or_else(|| {
+    let shape = static_shape(op.element_shape(site.ir)).or_else(|| {
         let users = users::of(site, [(None, handle)]);
         users.into_iter().find_map(|(ir, op)| shape_in_use(ir, op))
     });
-    let element = shape.zip(site.ir.attr(site.op, "dtype").and_then(Attr::as_type));
+    let element = shape.zip(op.dtype(site.ir).and_then(Attr::as_type));
     let (shape, element) = element.ok_or_else(|| site.unknown_elements())?;
     let ty = site.buffer_type(size, Type::tensor(&shape, element))?;
     let has_flow = site.ir.has_uses(flow);
@@ -90,26 +80,26 @@ fn create(site: &mut Site<'_>) -> Result {
     site.finish(&[&[array], flow.as_slice()].concat())
 }
 
-fn declared_shape(ir: &Body, op: Op) -> Option<Vec<i64>> {
-    let sizes = attrs::as_shape(ir.attr(op, ELEMENT_SHAPE)?)??;
+fn static_shape(declared: Option<&Attr>) -> Option<Vec<i64>> {
+    let sizes = attrs::as_shape(declared?)??;
     sizes.iter().all(|&size| size >= 0).then_some(sizes)
 }
 
 /// The shape of an element, if `op` tells it.
 fn shape_in_use(ir: &Body, op: Op) -> Option<Vec<i64>> {
-    let of_rows = |&rows: &Value| Some(ir.ty(rows).static_shape()?.get(1..)?.to_vec());
-    match Tf::of(ir, op)? {
-        Tf::TensorArrayWriteV3 => Some(ir.ty(*ir.operands(op).get(2)?).static_shape()?.to_vec()),
-        Tf::TensorArrayScatterV3 => of_rows(ir.operands(op).get(2)?),
-        Tf::TensorArrayGatherV3 => {
-            of_rows(ir.results(op).first()?).or_else(|| declared_shape(ir, op))
-        }
-        _ => None,
+    let of_rows = |rows: Value| Some(ir.ty(rows).static_shape()?.get(1..)?.to_vec());
+    if let Some(write) = ir.cast::<TensorArrayWriteV3>(op) {
+        return Some(ir.ty(write.value(ir)).static_shape()?.to_vec());
     }
+    if let Some(scatter) = ir.cast::<TensorArrayScatterV3>(op) {
+        return of_rows(scatter.value(ir));
+    }
+    let gather = ir.cast::<TensorArrayGatherV3>(op)?;
+    of_rows(gather.value(ir)).or_else(|| static_shape(gather.element_shape(ir)))
 }
 
-fn read(site: &mut Site<'_>) -> Result {
-    let ([array, index, _], [_]) = site.parts()?;
+fn read(site: &mut Site<'_>, op: TensorArrayReadV3) -> Result {
+    let (array, index) = (op.handle(site.ir), op.index(site.ir));
     site.collection(array)?;
     let mut e = site.emit();
     let (buffer, index) = (e.read(array), e.reshape(index, &[1]));
@@ -117,8 +107,9 @@ fn read(site: &mut Site<'_>) -> Result {
     site.finish(&[element])
 }
 
-fn write(site: &mut Site<'_>) -> Result {
-    let ([array, index, element, flow], [_]) = site.parts()?;
+fn write(site: &mut Site<'_>, op: TensorArrayWriteV3) -> Result {
+    let (array, index) = (op.handle(site.ir), op.index(site.ir));
+    let (element, flow) = (op.value(site.ir), op.flow_in(site.ir));
     let mode = site.collection(array)?.mode;
     let mut e = site.emit();
     let (buffer, index) = (e.read(array), e.reshape(index, &[1]));
@@ -130,8 +121,8 @@ fn write(site: &mut Site<'_>) -> Result {
     site.finish(&[flow])
 }
 
-fn concat(site: &mut Site<'_>) -> Result {
-    let ([array, _], [_, _]) = site.parts()?;
+fn concat(site: &mut Site<'_>, op: TensorArrayConcatV3) -> Result {
+    let array = op.handle(site.ir);
     let ty = buffer_type(site, array)?;
     let Some((&length, rest)) = element_shape(ty).split_first() else {
         return Err(site.error("cannot join scalars").help("gather them instead"));
@@ -145,8 +136,8 @@ fn concat(site: &mut Site<'_>) -> Result {
     site.finish(&[joined, lengths])
 }
 
-fn split(site: &mut Site<'_>) -> Result {
-    let ([array, joined, _, flow], [_]) = site.parts()?;
+fn split(site: &mut Site<'_>, op: TensorArraySplitV3) -> Result {
+    let (array, joined, flow) = (op.handle(site.ir), op.value(site.ir), op.flow_in(site.ir));
     let ty = buffer_type(site, array)?;
     let mut e = site.emit();
     let (elements, buffer) = (e.reshape(joined, ty.shape().unwrap_or_default()), e.read(array));
@@ -155,8 +146,8 @@ fn split(site: &mut Site<'_>) -> Result {
     site.finish(&[flow])
 }
 
-fn gather(site: &mut Site<'_>) -> Result {
-    let ([array, indices, _], [_]) = site.parts()?;
+fn gather(site: &mut Site<'_>, op: TensorArrayGatherV3) -> Result {
+    let (array, indices) = (op.handle(site.ir), op.indices(site.ir));
     site.collection(array)?;
     let mut e = site.emit();
     let buffer = e.read(array);
@@ -164,8 +155,9 @@ fn gather(site: &mut Site<'_>) -> Result {
     site.finish(&[elements])
 }
 
-fn scatter(site: &mut Site<'_>) -> Result {
-    let ([array, indices, elements, flow], [_]) = site.parts()?;
+fn scatter(site: &mut Site<'_>, op: TensorArrayScatterV3) -> Result {
+    let (array, indices) = (op.handle(site.ir), op.indices(site.ir));
+    let (elements, flow) = (op.value(site.ir), op.flow_in(site.ir));
     site.collection(array)?;
     if !matches!(site.ir.ty(indices).shape(), Some([0..=MAX_SCATTERED])) {
         return Err(site.error(format!("needs a known number of indices, at most {MAX_SCATTERED}")));
@@ -177,8 +169,22 @@ fn scatter(site: &mut Site<'_>) -> Result {
     site.finish(&[flow])
 }
 
-fn source(ir: &Body, op: Op) -> Bytes {
-    ir.bytes_attr(op, SOURCE).cloned().unwrap_or_else(|| "".into())
+fn size(site: &mut Site<'_>, op: TensorArraySizeV3) -> Result {
+    let size = capacity(buffer_type(site, op.handle(site.ir))?);
+    let size = site.emit().scalar(size);
+    site.finish(&[size])
+}
+
+fn open_gradient(site: &mut Site<'_>, op: TensorArrayGradV3) -> Result {
+    let (array, flow) = (op.handle(site.ir), op.flow_in(site.ir));
+    site.collection(array)?;
+    let gradient = gradient(site, array, &source(site.ir, op));
+    site.finish(&[gradient, flow])
+}
+
+/// The name that tells the gradients of one array apart.
+fn source(ir: &Body, op: TensorArrayGradV3) -> Bytes {
+    op.source(ir).cloned().unwrap_or_default()
 }
 
 /// The gradients that `funcs` ask for of `array`, which is their argument at `index`.
@@ -189,8 +195,8 @@ fn used_gradients(
     funcs: &[Func],
 ) -> Vec<Companion> {
     let users = users::of(site, users::args(site, funcs, index));
-    let asking = users.into_iter().filter(|&(ir, op)| ir.is(op, Tf::TensorArrayGradV3));
-    let sources: IndexSet<Bytes> = asking.map(|(ir, op)| source(ir, op)).collect();
+    let sources: IndexSet<Bytes> =
+        users.into_iter().filter_map(|(ir, op)| Some(source(ir, ir.cast(op)?))).collect();
     sources.into_iter().map(|source| (source.clone(), gradient(site, array, &source))).collect()
 }
 
@@ -222,7 +228,7 @@ fn bring_into_scope(ir: &mut Body, gradient: Value, user: Op) {
     let Some(anchor) = anchor.filter(|&anchor| anchor != first) else { return };
     let mut next = Some(first);
     while let Some(op) = next {
-        next = ir.next_op(op).filter(|_| !ir.is(op, Tf::AssignVariableOp));
+        next = if ir.isa::<AssignVariable>(op) { None } else { ir.next_op(op) };
         ir.move_before(op, anchor);
     }
 }

@@ -1,7 +1,11 @@
 //! The ops that make, read and update a buffer. Its type is always static, with a rank above 0.
 
 use crate::prelude::*;
-use atoll_dialect_tf::ops::{Const, ReadVariable, constant_ints};
+use atoll_dialect_tf::ops::{
+    AddV2, AssignVariable, BroadcastTo, Cast, ConcatV2, Const, GatherV2, Identity, LocalVariable,
+    LogicalOr, ReadVariable, Reshape, Slice, Sub, TensorScatterUpdate, XlaDynamicUpdateSlice,
+    constant_ints,
+};
 
 /// Adds ops on buffers. An index or a length is a `tensor<1xi32>`.
 pub(super) struct Emitter<'a>(pub Builder<'a>);
@@ -20,8 +24,8 @@ pub(super) fn element_shape(buffer: Type) -> &'static [i64] {
 }
 
 impl Emitter<'_> {
-    pub fn op(&mut self, kind: Tf, operands: &[Value], ty: Type) -> Value {
-        self.0.value(kind, operands, ty, Dict::EMPTY)
+    pub fn identity(&mut self, value: Value) -> Value {
+        Identity::build(&mut self.0, value)
     }
 
     pub fn constant(&mut self, value: Dense) -> Value {
@@ -38,27 +42,32 @@ impl Emitter<'_> {
 
     pub fn reshape(&mut self, value: Value, shape: &[i64]) -> Value {
         let (sizes, ty) = (self.vector(shape), self.0.ty(value).with_shape(shape));
-        self.op(Tf::Reshape, &[value, sizes], ty)
+        Reshape::build(&mut self.0, value, sizes, ty).output(&self.0)
     }
 
-    /// `length` with one added or taken away, as `kind` says.
-    pub fn step(&mut self, kind: Tf, length: Value) -> Value {
+    pub fn increment(&mut self, length: Value) -> Value {
         let one = self.vector(&[1]);
-        self.op(kind, &[length, one], self.0.ty(length))
+        AddV2::build(&mut self.0, length, one).z(&self.0)
+    }
+
+    pub fn decrement(&mut self, length: Value) -> Value {
+        let one = self.vector(&[1]);
+        Sub::build(&mut self.0, length, one).z(&self.0)
     }
 
     pub fn zeros(&mut self, buffer: Type) -> Value {
         let mut zero = self.scalar(0);
         if buffer.element() != Type::I32 {
-            zero = self.op(Tf::Cast, &[zero], Type::scalar(buffer.element()));
+            zero = Cast::build_bare(&mut self.0, zero, Type::scalar(buffer.element()));
         }
         let sizes = self.vector(buffer.shape().unwrap_or_default());
-        self.op(Tf::BroadcastTo, &[zero, sizes], buffer)
+        BroadcastTo::build(&mut self.0, zero, sizes, buffer).output(&self.0)
     }
 
     /// A variable that only this function knows.
     pub fn variable(&mut self, stored: Type) -> Value {
-        self.op(Tf::MlirLocalVarOp, &[], Type::scalar(types::resource(&[stored])))
+        LocalVariable::build(&mut self.0, Type::scalar(types::resource(&[stored])))
+            .resource(&self.0)
     }
 
     pub fn read(&mut self, variable: Value) -> Value {
@@ -66,8 +75,8 @@ impl Emitter<'_> {
         ReadVariable::build(&mut self.0, variable, ty).value(&self.0)
     }
 
-    pub fn write(&mut self, variable: Value, value: Value) -> Op {
-        self.0.op(Tf::AssignVariableOp, &[variable, value], &[], Dict::EMPTY)
+    pub fn write(&mut self, variable: Value, value: Value) {
+        AssignVariable::build_bare(&mut self.0, variable, value);
     }
 
     /// The element at `index`, as a buffer of one.
@@ -75,7 +84,7 @@ impl Emitter<'_> {
         let ty = self.0.ty(buffer);
         let sizes = self.vector(&rows(ty, 1));
         let start = self.corner(ty, index);
-        self.op(Tf::Slice, &[buffer, start, sizes], ty.with_shape(&rows(ty, 1)))
+        self.slice(buffer, start, sizes, ty.with_shape(&rows(ty, 1)))
     }
 
     pub fn get(&mut self, buffer: Value, index: Value) -> Value {
@@ -91,7 +100,7 @@ impl Emitter<'_> {
     pub fn set_row(&mut self, buffer: Value, index: Value, row: Value) -> Value {
         let ty = self.0.ty(buffer);
         let start = self.corner(ty, index);
-        self.op(Tf::XlaDynamicUpdateSlice, &[buffer, row, start], ty)
+        XlaDynamicUpdateSlice::build(&mut self.0, buffer, row, start, ty).output(&self.0)
     }
 
     pub fn set(&mut self, buffer: Value, index: Value, element: Value) -> Value {
@@ -100,8 +109,11 @@ impl Emitter<'_> {
     }
 
     pub fn add(&mut self, a: Value, b: Value) -> Value {
-        let ty = self.0.ty(a);
-        self.op(if ty.element() == Type::I1 { Tf::LogicalOr } else { Tf::AddV2 }, &[a, b], ty)
+        if self.0.ty(a).element() == Type::I1 {
+            LogicalOr::build(&mut self.0, a, b).z(&self.0)
+        } else {
+            AddV2::build(&mut self.0, a, b).z(&self.0)
+        }
     }
 
     pub fn gather(&mut self, buffer: Value, indices: Value) -> Value {
@@ -109,11 +121,19 @@ impl Emitter<'_> {
         let result = ty.with_shape(&rows(ty, count));
         let Some(first) = first_of_run(&self.0, indices) else {
             let axis = self.scalar(0);
-            return self.op(Tf::GatherV2, &[buffer, indices, axis], result);
+            return GatherV2::build(&mut self.0, buffer, indices, axis, result).output(&self.0);
         };
         let start = self.constant_corner(ty, first);
         let sizes = self.vector(&rows(ty, count));
-        self.op(Tf::Slice, &[buffer, start, sizes], result)
+        self.slice(buffer, start, sizes, result)
+    }
+
+    /// Sets the element that each row of `indices` names to that row of `updates`.
+    pub fn scatter(&mut self, buffer: Value, indices: Value, updates: Value) -> Value {
+        let (ty, b) = (self.0.ty(buffer), &mut self.0);
+        TensorScatterUpdate::build(b, buffer, indices, updates, ty)
+            .set_bad_indices_policy(b, "")
+            .output(b)
     }
 
     /// Adds each row of `updates` to the element that `indices` names, which may repeat.
@@ -126,14 +146,18 @@ impl Emitter<'_> {
         for position in 0..capacity(self.0.ty(indices)) {
             let at = self.vector(&[position]);
             let one = self.vector(&[1]);
-            let index = self.op(Tf::Slice, &[indices, at, one], self.0.ty(one));
+            let index = self.slice(indices, at, one, self.0.ty(one));
             let old = self.row(buffer, index);
             let start = self.constant_corner(ty, position);
-            let update = self.op(Tf::Slice, &[updates, start, sizes], row);
+            let update = self.slice(updates, start, sizes, row);
             let sum = self.add(old, update);
             buffer = self.set_row(buffer, index, sum);
         }
         buffer
+    }
+
+    fn slice(&mut self, tensor: Value, start: Value, sizes: Value, ty: Type) -> Value {
+        Slice::build(&mut self.0, tensor, start, sizes, ty).output(&self.0)
     }
 
     /// The coordinates at which the element at `index` starts.
@@ -143,7 +167,8 @@ impl Emitter<'_> {
             return index;
         }
         let (zeros, axis) = (self.vector(&vec![0; rank]), self.scalar(0));
-        self.op(Tf::ConcatV2, &[index, zeros, axis], Type::tensor(&[rank as i64 + 1], Type::I32))
+        let ty = Type::tensor(&[rank as i64 + 1], Type::I32);
+        ConcatV2::build(&mut self.0, &[index, zeros], axis, ty).output(&self.0)
     }
 
     fn constant_corner(&mut self, buffer: Type, index: i64) -> Value {
@@ -158,7 +183,10 @@ pub(super) fn stored(ir: &Body, variable: Value) -> Type {
 
 /// The first of `indices`, if they are constants that count up by one.
 fn first_of_run(ir: &Body, indices: Value) -> Option<i64> {
-    let indices = constant_ints(ir, indices).filter(|_| ir.ty(indices).rank() == Some(1))?;
+    if ir.ty(indices).rank() != Some(1) {
+        return None;
+    }
+    let indices = constant_ints(ir, indices)?;
     let is_run = indices.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
-    indices.first().copied().filter(|_| is_run)
+    if is_run { indices.first().copied() } else { None }
 }

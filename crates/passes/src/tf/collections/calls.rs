@@ -1,95 +1,11 @@
 //! Passes collections into and out of the functions of an `If`, a `Case`, a `While` or a call.
 
+use super::versions::{Callees, Passed, Role, Version};
 use super::walk::{Frame, Walk};
 use super::{Collection, Known, Mode};
 use crate::prelude::*;
 use crate::tf::callees;
-use atoll_dialect_tf::ops::branch_names;
-
-/// The functions that an op runs.
-pub(super) struct Callees {
-    pub funcs: Vec<Func>,
-    /// The operand that is their first argument.
-    pub first_arg: usize,
-    kind: Tf,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Role {
-    Called,
-    Branch,
-    LoopBody,
-}
-
-/// What a function must know about a collection that it is given.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Passed {
-    arg: usize,
-    ty: Type,
-    mode: Mode,
-    companions: Vec<(Bytes, Type)>,
-}
-
-/// A function, rewritten for the collections that it is given.
-#[derive(Clone)]
-struct Version {
-    func: Func,
-    /// For each result, its mode if it is a list.
-    lists: Vec<Option<Mode>>,
-}
-
-/// The functions met so far. One that is given different collections is copied for each.
-#[derive(Default)]
-pub(super) struct Versions {
-    done: HashMap<(Func, Role, Vec<Passed>), Version>,
-    /// The functions that were changed in place, as they were.
-    originals: HashMap<Func, Body>,
-    active: HashSet<Func>,
-    /// Those that neither take nor give a collection, so that their turn can wait.
-    deferred: IndexSet<Func>,
-    next: usize,
-}
-
-impl Callees {
-    pub fn of(module: &Module, ir: &Body, op: Op) -> Option<Callees> {
-        let kind = Tf::of(ir, op)?;
-        let funcs = match kind {
-            Tf::If | Tf::Case | Tf::While => branch_names(ir, op)
-                .into_iter()
-                .map(|name| module.lookup(name))
-                .collect::<Option<_>>()?,
-            Tf::PartitionedCall | Tf::StatefulPartitionedCall => {
-                vec![module.callee(ir, op, keys::F)?]
-            }
-            _ => return None,
-        };
-        Some(Callees { funcs, first_arg: usize::from(matches!(kind, Tf::If | Tf::Case)), kind })
-    }
-
-    fn role(&self, index: usize) -> Role {
-        match self.kind {
-            Tf::While if index == 1 => Role::LoopBody,
-            Tf::If | Tf::Case | Tf::While => Role::Branch,
-            _ => Role::Called,
-        }
-    }
-}
-
-impl Versions {
-    /// `func` as it was before any collection was passed to it.
-    pub fn original<'a>(&'a self, module: &'a Module, func: Func) -> &'a Body {
-        self.originals.get(&func).unwrap_or(&module[func])
-    }
-
-    pub fn defer(&mut self, func: Func) {
-        self.deferred.insert(func);
-    }
-
-    pub fn next_deferred(&mut self) -> Option<Func> {
-        self.next += 1;
-        self.deferred.get_index(self.next - 1).copied()
-    }
-}
+use atoll_dialect_tf::ops::While;
 
 impl Walk {
     pub fn call(&mut self, frame: &mut Frame<'_>, op: Op, callees: Callees) -> Result {
@@ -117,17 +33,17 @@ impl Walk {
             _ => callees::set_branches(frame.module, frame.ir, op, &funcs),
         }
         // The results of a loop's condition are not those of the loop.
-        let givers = usize::from(callees.kind == Tf::While)..;
+        let returning = usize::from(callees.kind == Tf::While)..;
         if !self.family.is_value {
-            take_handles(frame, op, &args, &funcs[givers]);
+            take_handles(frame, op, &args, &funcs[returning]);
             return Ok(());
         }
         let mut lists: Vec<_> =
-            versions.drain(givers.clone()).map(|version| version.lists).collect();
+            versions.drain(returning.clone()).map(|version| version.lists).collect();
         if callees.kind == Tf::While {
             lists.push(args.iter().map(|arg| Some(frame.known.get(arg)?.mode)).collect());
         }
-        let types = funcs[givers].first().map(|&func| frame.module[func].func_type());
+        let types = funcs[returning].first().map(|&func| frame.module[func].func_type());
         frame.take_lengths(op, types.unwrap_or_default().results(), &lists)
     }
 
@@ -143,7 +59,9 @@ impl Walk {
         for (arg, &value) in args.iter().enumerate() {
             let Some(mode) = frame.known.get(&value).map(|known| known.mode) else { continue };
             let given = (self.family.companions)(&mut self.site(frame, op), value, arg, funcs);
-            given.iter().for_each(|&(_, value)| frame.ir.push_operand(op, value));
+            for &(_, value) in given.iter() {
+                frame.ir.push_operand(op, value);
+            }
             let companions =
                 given.into_iter().map(|(name, value)| (name, frame.ir.ty(value))).collect();
             passed.push(Passed { arg, ty: frame.ir.ty(value), mode, companions });
@@ -225,7 +143,9 @@ impl Walk {
         let lists = if self.family.is_value { frame.give_lengths(end) } else { Vec::new() };
         if !self.family.is_value && role == Role::LoopBody {
             let added = frame.ir.args(entry)[own_args..].to_vec();
-            added.into_iter().for_each(|arg| frame.ir.push_operand(end, arg));
+            for arg in added {
+                frame.ir.push_operand(end, arg);
+            }
         }
         frame.ir.sync_func_type();
         Ok(lists)
@@ -242,13 +162,15 @@ fn take_handles(frame: &mut Frame<'_>, op: Op, args: &[Value], funcs: &[Func]) {
         };
         let source =
             |&func: &Func| args.get(callees::returned_arg(&frame.module[func], index)?).copied();
-        let is_loop = frame.ir.is(op, Tf::While);
+        let is_loop = frame.ir.isa::<While>(op);
         let handle = callees::unanimous(funcs.iter().map(source)).filter(|handle| {
             frame.known.contains_key(handle) && (!is_loop || args.get(index) == Some(handle))
         });
         if types::is_resource(ty) {
             frame.ir.set_type(result, ty);
         }
-        handle.inspect(|&handle| frame.ir.replace_uses(result, handle));
+        if let Some(handle) = handle {
+            frame.ir.replace_uses(result, handle);
+        }
     }
 }

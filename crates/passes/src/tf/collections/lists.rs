@@ -9,7 +9,11 @@
 use super::buffer::{capacity, element_shape};
 use super::{Collection, Family, Mode, Site, walk};
 use crate::prelude::*;
-use atoll_dialect_tf::ops::constant_ints;
+use atoll_dialect_tf::ops::{
+    EmptyTensorList, TensorListElementShape, TensorListFromTensor, TensorListGather,
+    TensorListGetItem, TensorListLength, TensorListPopBack, TensorListPushBack, TensorListReserve,
+    TensorListScatterIntoExistingList, TensorListSetItem, TensorListStack, constant_ints,
+};
 
 /// `--tf-tensor-list-ops-decomposition`.
 pub static TENSOR_LIST_DECOMPOSITION: Pass = Pass::per_module(
@@ -30,29 +34,34 @@ static LISTS: Family = Family {
 
 fn rewrite(site: &mut Site<'_>, kind: Tf) -> Result {
     match kind {
-        Tf::EmptyTensorList => create(site, Mode::Plain),
-        Tf::TensorListReserve => create(site, Mode::FixedLength),
-        Tf::TensorListFromTensor => from_tensor(site),
-        Tf::TensorListPushBack => push(site),
-        Tf::TensorListPopBack => pop(site),
-        Tf::TensorListGetItem => get(site),
-        Tf::TensorListSetItem => set(site),
-        Tf::TensorListLength => length(site),
-        Tf::TensorListElementShape => shape_of_elements(site),
-        Tf::TensorListGather => gather(site),
-        Tf::TensorListScatterIntoExistingList => scatter(site),
-        Tf::TensorListStack => {
-            let ([list, _], [_]) = site.parts()?;
-            site.collection(list)?;
-            site.finish(&[list])
-        }
+        Tf::EmptyTensorList => empty(site, site.view()),
+        Tf::TensorListReserve => reserve(site, site.view()),
+        Tf::TensorListFromTensor => from_tensor(site, site.view()),
+        Tf::TensorListPushBack => push(site, site.view()),
+        Tf::TensorListPopBack => pop(site, site.view()),
+        Tf::TensorListGetItem => get(site, site.view()),
+        Tf::TensorListSetItem => set(site, site.view()),
+        Tf::TensorListLength => length(site, site.view()),
+        Tf::TensorListElementShape => shape_of_elements(site, site.view()),
+        Tf::TensorListGather => gather(site, site.view()),
+        Tf::TensorListScatterIntoExistingList => scatter(site, site.view()),
+        Tf::TensorListStack => stack(site, site.view()),
         _ => other(site, kind),
     }
 }
 
-fn create(site: &mut Site<'_>, mode: Mode) -> Result {
-    let ([shape, count], [list]) = site.parts()?;
-    let element = element_type(site.ir, list, shape).ok_or_else(|| site.unknown_elements())?;
+fn empty(site: &mut Site<'_>, op: EmptyTensorList) -> Result {
+    let element = element_type(site.ir, op.handle(site.ir), op.element_shape(site.ir));
+    create(site, element, op.max_num_elements(site.ir), Mode::Plain)
+}
+
+fn reserve(site: &mut Site<'_>, op: TensorListReserve) -> Result {
+    let element = element_type(site.ir, op.handle(site.ir), op.element_shape(site.ir));
+    create(site, element, op.num_elements(site.ir), Mode::FixedLength)
+}
+
+fn create(site: &mut Site<'_>, element: Option<Type>, count: Value, mode: Mode) -> Result {
+    let element = element.ok_or_else(|| site.unknown_elements())?;
     let ty = site.buffer_type(count, element)?;
     let mut e = site.emit();
     let buffer = e.zeros(ty);
@@ -71,32 +80,32 @@ fn element_type(ir: &Body, list: Value, shape: Value) -> Option<Type> {
     Some(declared.with_shape(&sizes))
 }
 
-fn from_tensor(site: &mut Site<'_>) -> Result {
-    let ([tensor, _], [_]) = site.parts()?;
+fn from_tensor(site: &mut Site<'_>, op: TensorListFromTensor) -> Result {
+    let tensor = op.tensor(site.ir);
     let ty = site.checked(site.ir.ty(tensor))?;
     let mut e = site.emit();
-    let buffer = e.op(Tf::Identity, &[tensor], ty);
+    let buffer = e.identity(tensor);
     let length = e.vector(&[capacity(ty)]);
     site.known.insert(buffer, Collection::with_length(length, Mode::FixedLength));
     site.finish(&[buffer])
 }
 
-fn push(site: &mut Site<'_>) -> Result {
-    let ([list, element], [_]) = site.parts()?;
+fn push(site: &mut Site<'_>, op: TensorListPushBack) -> Result {
+    let (list, element) = (op.input_handle(site.ir), op.tensor(site.ir));
     let length = changing_length(site, list)?;
     let mut e = site.emit();
     let buffer = e.set(list, length, element);
-    let length = e.step(Tf::AddV2, length);
+    let length = e.increment(length);
     site.known.insert(buffer, Collection::with_length(length, Mode::Plain));
     site.finish(&[buffer])
 }
 
-fn pop(site: &mut Site<'_>) -> Result {
-    let ([list, _], [_, _]) = site.parts()?;
-    let (length, ty) = (changing_length(site, list)?, site.ir.ty(list));
+fn pop(site: &mut Site<'_>, op: TensorListPopBack) -> Result {
+    let list = op.input_handle(site.ir);
+    let length = changing_length(site, list)?;
     let mut e = site.emit();
-    let buffer = e.op(Tf::Identity, &[list], ty);
-    let length = e.step(Tf::Sub, length);
+    let buffer = e.identity(list);
+    let length = e.decrement(length);
     let element = e.get(buffer, length);
     site.known.insert(buffer, Collection::with_length(length, Mode::Plain));
     site.finish(&[buffer, element])
@@ -111,8 +120,8 @@ fn changing_length(site: &Site<'_>, list: Value) -> Result<Value> {
     Ok(list.length())
 }
 
-fn get(site: &mut Site<'_>) -> Result {
-    let ([list, index, _], [_]) = site.parts()?;
+fn get(site: &mut Site<'_>, op: TensorListGetItem) -> Result {
+    let (list, index) = (op.input_handle(site.ir), op.index(site.ir));
     site.collection(list)?;
     let mut e = site.emit();
     let index = e.reshape(index, &[1]);
@@ -120,8 +129,8 @@ fn get(site: &mut Site<'_>) -> Result {
     site.finish(&[element])
 }
 
-fn set(site: &mut Site<'_>) -> Result {
-    let ([list, index, element], [_]) = site.parts()?;
+fn set(site: &mut Site<'_>, op: TensorListSetItem) -> Result {
+    let (list, index, element) = (op.input_handle(site.ir), op.index(site.ir), op.item(site.ir));
     let known = site.collection(list)?;
     let mut e = site.emit();
     let index = e.reshape(index, &[1]);
@@ -130,8 +139,8 @@ fn set(site: &mut Site<'_>) -> Result {
     site.finish(&[buffer])
 }
 
-fn length(site: &mut Site<'_>) -> Result {
-    let ([list], [_]) = site.parts()?;
+fn length(site: &mut Site<'_>, op: TensorListLength) -> Result {
+    let list = op.input_handle(site.ir);
     let (known, ty) = (site.collection(list)?, site.ir.ty(list));
     let length = match known.mode {
         Mode::FixedLength => site.emit().scalar(capacity(ty)),
@@ -140,8 +149,8 @@ fn length(site: &mut Site<'_>) -> Result {
     site.finish(&[length])
 }
 
-fn shape_of_elements(site: &mut Site<'_>) -> Result {
-    let ([list], [result]) = site.parts()?;
+fn shape_of_elements(site: &mut Site<'_>, op: TensorListElementShape) -> Result {
+    let (list, result) = (op.input_handle(site.ir), op.element_shape(site.ir));
     site.collection(list)?;
     let size = Some(site.ir.ty(result).element()).filter(|ty| ty.is_int()).unwrap_or(Type::I32);
     let sizes = Dense::vector(size, element_shape(site.ir.ty(list)));
@@ -149,21 +158,27 @@ fn shape_of_elements(site: &mut Site<'_>) -> Result {
     site.finish(&[shape])
 }
 
-fn gather(site: &mut Site<'_>) -> Result {
-    let ([list, indices, _], [_]) = site.parts()?;
+fn stack(site: &mut Site<'_>, op: TensorListStack) -> Result {
+    let list = op.input_handle(site.ir);
+    site.collection(list)?;
+    site.finish(&[list])
+}
+
+fn gather(site: &mut Site<'_>, op: TensorListGather) -> Result {
+    let (list, indices) = (op.input_handle(site.ir), op.indices(site.ir));
     site.collection(list)?;
     let elements = site.emit().gather(list, indices);
     site.finish(&[elements])
 }
 
-fn scatter(site: &mut Site<'_>) -> Result {
-    let ([list, elements, indices], [_]) = site.parts()?;
-    let (known, ty) = (site.collection(list)?, site.ir.ty(list));
+fn scatter(site: &mut Site<'_>, op: TensorListScatterIntoExistingList) -> Result {
+    let (list, elements, indices) =
+        (op.input_handle(site.ir), op.tensor(site.ir), op.indices(site.ir));
+    let known = site.collection(list)?;
     let count = site.ir.ty(indices).element_count().unwrap_or(DYNAMIC);
     let mut e = site.emit();
     let indices = e.reshape(indices, &[count, 1]);
-    let attrs = dict! { "bad_indices_policy" => "" };
-    let buffer = e.0.value(Tf::TensorScatterUpdate, &[list, indices, elements], ty, attrs);
+    let buffer = e.scatter(list, indices, elements);
     site.known.insert(buffer, known);
     site.finish(&[buffer])
 }
@@ -179,7 +194,7 @@ fn other(site: &mut Site<'_>, kind: Tf) -> Result {
             site.known.insert(result, known);
             Ok(())
         }
-        (Some(_), ..) if ir.name(op).starts_with("tf.TensorList") => {
+        (Some(_), Tf::TensorListConcatV2 | Tf::TensorListResize, _) => {
             Err(site.error("has no form that works on a buffer of fixed size"))
         }
         _ => Ok(()),

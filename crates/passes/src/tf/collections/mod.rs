@@ -8,9 +8,11 @@
 mod arrays;
 mod buffer;
 mod calls;
+mod collection;
 mod lists;
 mod stacks;
 mod users;
+mod versions;
 mod walk;
 
 pub use arrays::TENSOR_ARRAY_DECOMPOSITION;
@@ -19,6 +21,7 @@ pub use stacks::STACK_DECOMPOSITION;
 
 use crate::prelude::*;
 use atoll_dialect_tf::ops::constant_tensor;
+use collection::{Collection, Companion, Known, Mode};
 
 /// What sets one kind of collection apart.
 struct Family {
@@ -39,56 +42,20 @@ struct Family {
     companions: fn(&mut Site<'_>, Value, usize, &[Func]) -> Vec<Companion>,
 }
 
-/// A value that goes with a buffer, and a name that tells it from the others.
-type Companion = (Bytes, Value);
-
-/// What is known about a buffer, or about the variable that holds one.
-#[derive(Clone, Default)]
-struct Collection {
-    companions: Vec<Companion>,
-    mode: Mode,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-enum Mode {
-    #[default]
-    Plain,
-    /// A list whose length is that of its buffer.
-    FixedLength,
-    /// An array of gradients, where a write adds to what is there.
-    Accumulating,
-}
-
-/// The collections of one function.
-type Known = HashMap<Value, Collection>;
-
 /// An op that is about to be rewritten.
 struct Site<'a> {
     family: &'static Family,
     module: &'a Module,
-    versions: &'a calls::Versions,
+    versions: &'a versions::Versions,
     ir: &'a mut Body,
     known: &'a mut Known,
     op: Op,
 }
 
-impl Collection {
-    /// A collection whose only companion is its length.
-    fn with_length(length: Value, mode: Mode) -> Self {
-        Collection { companions: vec![("length".into(), length)], mode }
-    }
-
-    fn length(&self) -> Value {
-        self.companions[0].1
-    }
-}
-
 impl Site<'_> {
-    /// The op's operands and results, which must be this many.
-    fn parts<const N: usize, const M: usize>(&self) -> Result<([Value; N], [Value; M])> {
-        let (operands, results) = (self.ir.operands(self.op), self.ir.results(self.op));
-        let parts = operands.try_into().ok().zip(results.try_into().ok());
-        parts.ok_or_else(|| self.error(format!("must have {N} operands and {M} results")))
+    /// The op, whose kind the caller knows.
+    fn view<T: View>(&self) -> T {
+        self.ir.cast(self.op).expect("a rewrite is chosen by the op's kind")
     }
 
     fn collection(&self, value: Value) -> Result<Collection> {

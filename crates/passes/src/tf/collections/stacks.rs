@@ -8,6 +8,7 @@
 
 use super::{Collection, Family, Mode, Site, users, walk};
 use crate::prelude::*;
+use atoll_dialect_tf::ops::{StackPopV2, StackPushV2, StackV2};
 
 /// `--tf-stack-ops-decomposition`.
 pub static STACK_DECOMPOSITION: Pass = Pass::per_module(
@@ -28,19 +29,19 @@ static STACKS: Family = Family {
 
 fn rewrite(site: &mut Site<'_>, kind: Tf) -> Result {
     match kind {
-        Tf::StackV2 => create(site),
-        Tf::StackPushV2 => push(site),
-        Tf::StackPopV2 => pop(site),
-        Tf::StackCloseV2 => site.parts::<1, 0>().and_then(|_| site.finish(&[])),
+        Tf::StackV2 => create(site, site.view()),
+        Tf::StackPushV2 => push(site, site.view()),
+        Tf::StackPopV2 => pop(site, site.view()),
+        Tf::StackCloseV2 => site.finish(&[]),
         _ => Ok(()),
     }
 }
 
-fn create(site: &mut Site<'_>) -> Result {
-    let ([capacity], [handle]) = site.parts()?;
+fn create(site: &mut Site<'_>, op: StackV2) -> Result {
+    let (capacity, handle) = (op.max_size(site.ir), op.handle(site.ir));
     let pushed = users::of(site, [(None, handle)]).into_iter().find_map(|(ir, op)| {
-        let ty = ir.ty(*ir.operands(op).get(1)?);
-        (ir.is(op, Tf::StackPushV2) && ty.static_shape().is_some()).then_some(ty)
+        let ty = ir.ty(ir.cast::<StackPushV2>(op)?.elem(ir));
+        ty.static_shape().is_some().then_some(ty)
     });
     let ty = site.buffer_type(capacity, pushed.ok_or_else(|| site.unknown_elements())?)?;
     let mut e = site.emit();
@@ -53,24 +54,24 @@ fn create(site: &mut Site<'_>) -> Result {
     site.finish(&[stack])
 }
 
-fn push(site: &mut Site<'_>) -> Result {
-    let ([stack, element], [_]) = site.parts()?;
+fn push(site: &mut Site<'_>, op: StackPushV2) -> Result {
+    let (stack, element) = (op.handle(site.ir), op.elem(site.ir));
     let length = site.collection(stack)?.length();
     let mut e = site.emit();
     let (buffer, top) = (e.read(stack), e.read(length));
     let buffer = e.set(buffer, top, element);
     e.write(stack, buffer);
-    let top = e.step(Tf::AddV2, top);
+    let top = e.increment(top);
     e.write(length, top);
     site.finish(&[element])
 }
 
-fn pop(site: &mut Site<'_>) -> Result {
-    let ([stack], [_]) = site.parts()?;
+fn pop(site: &mut Site<'_>, op: StackPopV2) -> Result {
+    let stack = op.handle(site.ir);
     let length = site.collection(stack)?.length();
     let mut e = site.emit();
     let (buffer, top) = (e.read(stack), e.read(length));
-    let top = e.step(Tf::Sub, top);
+    let top = e.decrement(top);
     let element = e.get(buffer, top);
     e.write(length, top);
     site.finish(&[element])

@@ -1,7 +1,7 @@
 //! Finds what is done with a handle, through identities, control flow and calls.
 
 use super::Site;
-use super::calls::Callees;
+use super::versions::Callees;
 use crate::prelude::*;
 use std::collections::VecDeque;
 

@@ -1,9 +1,10 @@
 //! Goes through the ops of `main` in order, and into the regions and functions that they run.
 
-use super::calls::{Callees, Versions};
+use super::versions::{Callees, Versions};
 use super::{Collection, Family, Known, Mode, Site};
 use crate::prelude::*;
 use crate::tf::callees;
+use atoll_dialect_tf::ops::is_identity;
 
 /// How deep the regions and calls that pass a collection on may nest.
 const MAX_DEPTH: usize = 256;
@@ -119,7 +120,10 @@ impl Walk {
             let error = ir.error(op, "must not take or give a resource");
             return Err(error.help("run `--canonicalize` first, so that its regions capture it"));
         }
-        blocks(ir, op).into_iter().try_for_each(|block| self.block(frame, block))
+        for block in blocks(ir, op) {
+            self.block(frame, block)?;
+        }
+        Ok(())
     }
 
     fn branches_with_lists(&mut self, frame: &mut Frame<'_>, op: Op) -> Result {
@@ -146,7 +150,10 @@ impl Walk {
             }
             self.block(frame, block)?;
             let given = frame.give_lengths(frame.ir.block_terminator(block));
-            lists.extend((region == 1).then_some(given));
+            let is_body = region == 1;
+            if is_body {
+                lists.push(given);
+            }
         }
         frame.take_lengths(op, &types, &lists)
     }
@@ -171,8 +178,7 @@ fn bypass(mut site: Site<'_>) -> Result {
 
 /// Makes the users of the identities inside `op` use their operands.
 fn skip_nested_identities(ir: &mut Body, op: Op) {
-    let is_identity = |&op: &Op| matches!(Tf::of(ir, op), Some(Tf::Identity | Tf::IdentityN));
-    for identity in ir.nested(op).filter(is_identity).collect::<Vec<_>>() {
+    for identity in ir.nested(op).filter(|&op| is_identity(ir, op)).collect::<Vec<_>>() {
         for index in 0..ir.results(identity).len().min(ir.operands(identity).len()) {
             callees::replace_refined(ir, ir.result(identity, index), ir.operand(identity, index));
         }

@@ -2,8 +2,9 @@
 
 use crate::prelude::*;
 use crate::tf::numbers;
-use atoll_dialect_tf::ops::{AssignVariable, Cast, Const};
-use smallvec::SmallVec;
+use atoll_dialect_tf::ops::{
+    self, AssignVariable, Cast, ClipByValue, Const, ReadVariable, SelectV2, Unpack, infer,
+};
 use std::cell::RefCell;
 
 /// Builds the ops that replace one op.
@@ -31,33 +32,35 @@ impl<'a> Formula<'a> {
         Formula { builder: RefCell::new(ir.before(op)), element }
     }
 
-    /// Replaces an op that has `N` operands and no result with what `write` makes of them. The last
-    /// operand gives the element type.
-    pub fn replace<const N: usize>(
+    /// Replaces an op that has no result with what `write` makes of it. Its last operand gives the
+    /// element type.
+    pub fn replace<T: View>(
         ir: &mut Body,
         op: Op,
-        write: impl for<'f, 'b> FnOnce(&'f Formula<'b>, [Term<'f, 'b>; N]),
+        write: impl FnOnce(&Formula<'_>, T),
     ) -> Option<()> {
-        let operands: [Value; N] = ir.operands(op).try_into().ok()?;
-        ir.results(op).is_empty().then_some(())?;
-        let element = ir.ty(*operands.last()?).element();
-        let formula = Formula::before(ir, op, element);
-        write(&formula, operands.map(|value| formula.term(value)));
+        let (view, element) = (ir.cast(op)?, ir.ty(*ir.operands(op).last()?).element());
+        write(&Formula::before(ir, op, element), view);
         ir.erase(op);
         Some(())
+    }
+
+    /// Reads something from the IR, such as an attribute of the op.
+    pub fn get<T>(&self, read: impl FnOnce(&Body) -> T) -> T {
+        read(&self.builder.borrow())
     }
 
     pub fn term(&self, value: Value) -> Term<'_, 'a> {
         Term { formula: self, value }
     }
 
-    pub fn op(&self, kind: Tf, operands: &[Term<'_, 'a>], ty: Type, attrs: Dict) -> Term<'_, 'a> {
-        let operands: SmallVec<[Value; 3]> = operands.iter().map(|term| term.value).collect();
-        self.term(self.builder.borrow_mut().value(kind, &operands, ty, attrs))
+    /// Adds ops, of which `build` returns a result.
+    pub fn build(&self, build: impl FnOnce(&mut Builder<'a>) -> Value) -> Term<'_, 'a> {
+        self.term(build(&mut self.builder.borrow_mut()))
     }
 
     pub fn constant(&self, value: Dense) -> Term<'_, 'a> {
-        self.term(Const::build(&mut self.builder.borrow_mut(), value))
+        self.build(|b| Const::build(b, value))
     }
 
     /// A scalar of the formula's element type.
@@ -66,7 +69,33 @@ impl<'a> Formula<'a> {
     }
 }
 
-impl<'f, 'a> Term<'f, 'a> {
+/// Binds a term to each named operand of an op.
+macro_rules! operands {
+    ($formula:ident, $op:ident: $($name:ident),+) => {
+        $(let $name = $formula.term($formula.get(|ir| $op.$name(ir)));)+
+    };
+}
+pub(super) use operands;
+
+/// Defines a method of [`Term`] that applies an elementwise op to it.
+macro_rules! unary {
+    ($vis:vis $method:ident = $view:ident) => {
+        $vis fn $method(self) -> Self {
+            self.formula.build(|b| ops::$view::build(b, self.value).y(b))
+        }
+    };
+}
+
+/// The same for an op of two operands, which broadcasts them.
+macro_rules! binary {
+    ($vis:vis $method:ident = $view:ident) => {
+        $vis fn $method(self, other: Self) -> Self {
+            self.formula.build(|b| ops::$view::build(b, self.value, other.value).z(b))
+        }
+    };
+}
+
+impl Term<'_, '_> {
     pub fn ty(self) -> Type {
         self.formula.builder.borrow().ty(self.value)
     }
@@ -74,7 +103,7 @@ impl<'f, 'a> Term<'f, 'a> {
     /// The value of this variable now.
     pub fn read(self) -> Self {
         let ty = stored_type(self.ty(), self.formula.element);
-        self.formula.op(Tf::ReadVariableOp, &[self], ty, Dict::EMPTY)
+        self.formula.build(|b| ReadVariable::build(b, self.value, ty).value(b))
     }
 
     /// Sets this variable.
@@ -82,85 +111,64 @@ impl<'f, 'a> Term<'f, 'a> {
         AssignVariable::build(&mut self.formula.builder.borrow_mut(), self.value, new.value);
     }
 
-    /// An op of one operand that keeps its type.
-    pub fn map(self, kind: Tf) -> Self {
-        self.formula.op(kind, &[self], self.ty(), Dict::EMPTY)
-    }
-
-    /// An op of two operands that broadcasts them.
-    pub fn with(self, kind: Tf, other: Self) -> Self {
-        self.formula.op(kind, &[self, other], self.broadcast(other), Dict::EMPTY)
-    }
-
-    pub fn compare(self, kind: Tf, other: Self) -> Self {
-        let ty = self.broadcast(other).with_element(Type::I1);
-        self.formula.op(kind, &[self, other], ty, Dict::EMPTY)
-    }
-
     /// `yes` where this scalar condition holds, and otherwise `no`.
     pub fn select(self, yes: Self, no: Self) -> Self {
-        self.formula.op(Tf::SelectV2, &[self, yes, no], yes.broadcast(no), Dict::EMPTY)
+        let ty = infer::broadcast(yes.ty(), no.ty());
+        self.formula.build(|b| SelectV2::build(b, self.value, yes.value, no.value, ty).output(b))
     }
 
     pub fn clip(self, low: Self, high: Self) -> Self {
-        self.formula.op(Tf::ClipByValue, &[self, low, high], self.ty(), Dict::EMPTY)
+        let ty = self.ty();
+        self.formula
+            .build(|b| ClipByValue::build(b, self.value, low.value, high.value, ty).output(b))
     }
 
     pub fn cast(self, element: Type) -> Self {
         let ty = self.ty().with_element(element);
-        self.formula.term(Cast::build(&mut self.formula.builder.borrow_mut(), self.value, ty))
+        self.formula.build(|b| Cast::build(b, self.value, ty))
     }
 
     /// The `count` elements of this vector.
     pub fn unpack(self, count: usize) -> Vec<Self> {
         let results = vec![Type::scalar(self.ty().element()); count];
-        let mut b = self.formula.builder.borrow_mut();
-        let attrs = dict! { "axis" => Attr::int(0, Type::I64) };
-        let op = b.op(Tf::Unpack, &[self.value], &results, attrs);
-        b.results(op).iter().map(|&value| self.formula.term(value)).collect()
+        let b = &mut self.formula.builder.borrow_mut();
+        let unpack = Unpack::build(b, self.value, &results).set_axis(b, 0);
+        unpack.output(b).iter().map(|&value| self.formula.term(value)).collect()
     }
 
-    pub fn sqrt(self) -> Self {
-        self.map(Tf::Sqrt)
-    }
-
-    pub fn square(self) -> Self {
-        self.map(Tf::Square)
-    }
-
-    pub fn pow(self, exponent: Self) -> Self {
-        self.with(Tf::Pow, exponent)
-    }
-
-    fn broadcast(self, other: Self) -> Type {
-        let (a, b) = (self.ty(), other.ty());
-        types::broadcast(a, b).unwrap_or_else(|| Type::unranked(a.element()))
-    }
+    unary!(pub abs = Abs);
+    unary!(pub rsqrt = Rsqrt);
+    unary!(pub sign = Sign);
+    unary!(pub sqrt = Sqrt);
+    unary!(pub square = Square);
+    binary!(pub add_v1 = Add);
+    binary!(pub greater = Greater);
+    binary!(pub less = Less);
+    binary!(pub max = Maximum);
+    binary!(pub pow = Pow);
 }
 
-macro_rules! operators {
-    ($($name:ident $method:ident $kind:ident;)*) => {$(
-        impl std::ops::$name for Term<'_, '_> {
-            type Output = Self;
-
-            fn $method(self, other: Self) -> Self {
-                self.with(Tf::$kind, other)
-            }
-        }
-    )*};
+impl std::ops::Add for Term<'_, '_> {
+    type Output = Self;
+    binary!(add = AddV2);
 }
 
-operators! {
-    Add add AddV2;
-    Sub sub Sub;
-    Mul mul Mul;
-    Div div Div;
+impl std::ops::Sub for Term<'_, '_> {
+    type Output = Self;
+    binary!(sub = Sub);
+}
+
+impl std::ops::Mul for Term<'_, '_> {
+    type Output = Self;
+    binary!(mul = Mul);
+}
+
+impl std::ops::Div for Term<'_, '_> {
+    type Output = Self;
+    binary!(div = Div);
 }
 
 impl std::ops::Neg for Term<'_, '_> {
     type Output = Self;
-
-    fn neg(self) -> Self {
-        self.map(Tf::Neg)
-    }
+    unary!(neg = Neg);
 }

@@ -12,10 +12,13 @@ mod random;
 
 use crate::prelude::*;
 use atoll_dialect_device::Cluster;
-use atoll_dialect_tf::ops::{Const, ReadVariable};
+use atoll_dialect_tf::ops::{
+    Const, ExpandDims, GatherV2, ReadVariable, ResourceGather, ResourceScatterAdd,
+    ResourceScatterUpdate, Shape, TensorScatterAdd, TensorScatterUpdate, VariableShape, WithAttrs,
+};
 use atoll_ir_core::Registry;
 use atoll_ir_core::rewrite::{Greedy, fold};
-use formula::Formula;
+use formula::{Formula, Term, operands};
 
 /// `--tf-device-decompose-resource-ops`.
 pub static DECOMPOSE_RESOURCE_OPS: Pass = Pass::per_function(
@@ -49,7 +52,7 @@ fn run_in_clusters(module: &mut Module, context: &Context<'_>) -> Result {
     Ok(())
 }
 
-/// Decomposes and folds in one sweep and drops dead ops in a second. Constants stay where they are.
+/// Decomposes and folds in one walk and drops dead ops in a second. Constants stay where they are.
 fn decompose_inside(ir: &mut Body, cluster: Cluster, registry: &Registry) {
     let mut pending: Vec<Op> = ir.nested_post(cluster).collect();
     pending.reverse();
@@ -75,53 +78,73 @@ fn decompose_inside(ir: &mut Body, cluster: Cluster, registry: &Registry) {
 fn decompose(ir: &mut Body, op: Op) -> bool {
     let Some(kind) = Tf::of(ir, op) else { return false };
     let done = match kind {
-        Tf::ResourceGather => gather(ir, op),
-        Tf::ResourceScatterAdd => scatter(ir, op, Tf::TensorScatterAdd),
-        Tf::ResourceScatterUpdate => scatter(ir, op, Tf::TensorScatterUpdate),
-        Tf::VariableShape => variable_shape(ir, op),
-        Tf::RngReadAndSkip => random::read_and_skip(ir, op),
+        Tf::ResourceGather => gather(ir, View::assume(op)),
+        Tf::ResourceScatterAdd | Tf::ResourceScatterUpdate if has_reference_indices(ir, op) => None,
+        Tf::ResourceScatterAdd => Formula::replace(ir, op, scatter_add),
+        Tf::ResourceScatterUpdate => Formula::replace(ir, op, scatter_update),
+        Tf::VariableShape => variable_shape(ir, View::assume(op)),
+        Tf::RngReadAndSkip => random::read_and_skip(ir, View::assume(op)),
         _ => optimizers::decompose(ir, op, kind),
     };
     done.is_some()
 }
 
-fn gather(ir: &mut Body, op: Op) -> Option<()> {
-    let (&[variable, indices], &[result]) = (ir.operands(op), ir.results(op)) else { return None };
-    let (ty, batch_dims) = (ir.ty(result), ir.int_attr(op, "batch_dims").unwrap_or(0));
+fn gather(ir: &mut Body, op: ResourceGather) -> Option<()> {
+    let (variable, indices) = (op.resource(ir), op.indices(ir));
+    let (ty, batch_dims) = (ir.ty(op.output(ir)), op.batch_dims(ir));
     let placement = ir.attrs(op).filtered(|key, _| key == keys::OUTSIDE_COMPILATION);
-    let attrs = placement.with("batch_dims", Attr::int(batch_dims, Type::I64));
     let stored = formula::stored_type(ir.ty(variable), ty.element());
-    let mut b = ir.before(op);
-    let all = ReadVariable::build(&mut b, variable, stored).value(&b);
-    let axis = Const::build(&mut b, Dense::scalar(Type::I64, batch_dims));
-    let gathered = b.value(Tf::GatherV2, &[all, indices, axis], ty, attrs);
-    ir.replace_op(op, &[gathered]);
+    let b = &mut ir.before(op);
+    let all = ReadVariable::build(b, variable, stored).value(b);
+    let axis = Const::build(b, Dense::scalar(Type::I64, batch_dims));
+    let gather = GatherV2::build(b, all, indices, axis, ty).set_batch_dims(b, batch_dims);
+    gather.with_attrs(b, &placement);
+    ir.replace_with_op(op, gather);
     Some(())
 }
 
-fn scatter(ir: &mut Body, op: Op, on_tensor: Tf) -> Option<()> {
-    let index = ir.ty(*ir.operands(op).get(1)?);
-    let expanded = match index.shape() {
-        Some(shape) => index.with_shape(&[shape, &[1]].concat()),
-        None => index,
-    };
-    index.element().is_int().then_some(())?;
-    Formula::replace(ir, op, |f, [variable, indices, updates]| {
-        let old = variable.read();
-        let last_axis = f.constant(Dense::scalar(index.element(), -1));
-        let indices = f.op(Tf::ExpandDims, &[indices, last_axis], expanded, Dict::EMPTY);
-        let attrs = dict! { "bad_indices_policy" => "" };
-        variable.write(f.op(on_tensor, &[old, indices, updates], old.ty(), attrs));
-    })
+/// Whether the indices of a scatter are a TensorFlow 1 reference, and so no plain integers.
+fn has_reference_indices(ir: &Body, op: Op) -> bool {
+    matches!(ir.operands(op), &[_resource, indices, _updates] if !ir.ty(indices).element().is_int())
 }
 
-fn variable_shape(ir: &mut Body, op: Op) -> Option<()> {
-    let &[variable] = ir.operands(op) else { return None };
+fn scatter_add(f: &Formula<'_>, op: ResourceScatterAdd) {
+    operands!(f, op: resource, indices, updates);
+    let (old, indices) = (resource.read(), as_coordinates(f, indices));
+    let ty = old.ty();
+    resource.write(f.build(|b| {
+        let scatter = TensorScatterAdd::build(b, old.value, indices.value, updates.value, ty);
+        scatter.set_bad_indices_policy(b, "").output(b)
+    }));
+}
+
+fn scatter_update(f: &Formula<'_>, op: ResourceScatterUpdate) {
+    operands!(f, op: resource, indices, updates);
+    let (old, indices) = (resource.read(), as_coordinates(f, indices));
+    let ty = old.ty();
+    resource.write(f.build(|b| {
+        let scatter = TensorScatterUpdate::build(b, old.value, indices.value, updates.value, ty);
+        scatter.set_bad_indices_policy(b, "").output(b)
+    }));
+}
+
+/// Makes each of `indices` a vector of one coordinate.
+fn as_coordinates<'f, 'a>(f: &'f Formula<'a>, indices: Term<'f, 'a>) -> Term<'f, 'a> {
+    let ty = indices.ty();
+    let expanded = match ty.shape() {
+        Some(shape) => ty.with_shape(&[shape, &[1]].concat()),
+        None => ty,
+    };
+    let last_axis = f.constant(Dense::scalar(ty.element(), -1));
+    f.build(|b| ExpandDims::build(b, indices.value, last_axis.value, expanded).output(b))
+}
+
+fn variable_shape(ir: &mut Body, op: VariableShape) -> Option<()> {
+    let (variable, ty) = (op.input(ir), ir.ty(op.output(ir)));
     let &[stored] = types::subtypes(ir.ty(variable)) else { return None };
-    let mut b = ir.before(op);
-    let value = ReadVariable::build(&mut b, variable, stored).value(&b);
-    let results = b.result_types(op);
-    let shape = b.op(Tf::Shape, &[value], &results, Dict::EMPTY);
+    let b = &mut ir.before(op);
+    let value = ReadVariable::build(b, variable, stored).value(b);
+    let shape = Shape::build(b, value, ty);
     ir.replace_with_op(op, shape);
     Some(())
 }

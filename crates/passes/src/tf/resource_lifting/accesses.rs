@@ -1,23 +1,12 @@
 //! The reads and writes of variables in one block.
 
-use super::is_handle;
+use super::handles::is_handle;
 use crate::prelude::*;
-use atoll_dialect_tf::ops::{Cast, Const};
+use atoll_dialect_tf::ops::{
+    AssignVariable, Cast, Const, DestroyResourceOp, LocalVariable, ReadVariable, VarHandle,
+    VarIsInitializedOp,
+};
 use atoll_ir_core::Access;
-
-/// What an op does, if it is a plain access.
-pub(super) enum Plain {
-    Read { variable: Value },
-    Write { variable: Value, value: Value },
-}
-
-pub(super) fn classify(ir: &Body, op: Op) -> Option<Plain> {
-    match (Tf::of(ir, op)?, ir.operands(op), ir.results(op)) {
-        (Tf::ReadVariableOp, &[variable], [_]) => Some(Plain::Read { variable }),
-        (Tf::AssignVariableOp, &[variable, value], []) => Some(Plain::Write { variable, value }),
-        _ => None,
-    }
-}
 
 /// Whether `op` is known to leave every variable as it is.
 pub(super) fn only_reads(ir: &Body, op: Op) -> bool {
@@ -26,44 +15,41 @@ pub(super) fn only_reads(ir: &Body, op: Op) -> bool {
 
 /// Hands each written value to the reads after it, and erases writes that nothing can observe.
 pub(super) fn simplify(ir: &mut Body, block: Block, is_in_cluster: bool) {
-    let mut last_write: HashMap<Value, Op> = HashMap::new();
+    let mut last_write: HashMap<Value, AssignVariable> = HashMap::new();
     let mut locals = Vec::new();
     let mut next = ir.first_op(block);
     while let Some(op) = next {
         next = ir.next_op(op);
-        match classify(ir, op) {
-            Some(Plain::Read { variable }) => {
-                let Some(&write) = last_write.get(&variable) else { continue };
-                let (mut value, ty) = (ir.operand(write, 1), ir.ty(ir.result(op, 0)));
-                if ir.ty(value) != ty {
-                    value = Cast::build(&mut ir.before(op), value, ty);
-                }
-                ir.replace_op(op, &[value]);
+        if let Some(read) = ir.cast::<ReadVariable>(op) {
+            let Some(write) = last_write.get(&read.resource(ir)) else { continue };
+            let (mut value, ty) = (write.value(ir), ir.ty(read.value(ir)));
+            if ir.ty(value) != ty {
+                value = Cast::build(&mut ir.before(op), value, ty);
             }
-            Some(Plain::Write { variable, .. }) => {
-                last_write.insert(variable, op).inspect(|&overwritten| ir.erase(overwritten));
+            ir.replace_op(op, &[value]);
+        } else if let Some(write) = ir.cast::<AssignVariable>(op) {
+            if let Some(overwritten) = last_write.insert(write.resource(ir), write) {
+                ir.erase(overwritten);
             }
+        } else if is_in_cluster && ir.isa::<VarIsInitializedOp>(op) {
             // A cluster runs only once its variables have values.
-            None if is_in_cluster && ir.is(op, Tf::VarIsInitializedOp) => {
-                let yes = Const::build(&mut ir.before(op), Dense::scalar(Type::I1, 1));
-                ir.replace_op(op, &[yes]);
-            }
-            None if is_local_variable(ir, op) => locals.push(op),
-            None if last_write.is_empty() => {}
-            None => {
-                // Any other user sees the last write, and may replace it.
-                let used = ir.walk(op).flat_map(|op| ir.operands(op));
-                used.filter(|&&value| is_handle(ir, value)).for_each(|variable| {
-                    last_write.remove(variable);
-                });
+            let yes = Const::build(&mut ir.before(op), Dense::scalar(Type::I1, 1));
+            ir.replace_op(op, &[yes]);
+        } else if is_local_variable(ir, op) {
+            locals.push(op);
+        } else if !last_write.is_empty() {
+            // Any other user sees the last write, and may replace it.
+            let used = ir.walk(op).flat_map(|op| ir.operands(op));
+            for variable in used.filter(|&&value| is_handle(ir, value)) {
+                last_write.remove(variable);
             }
         }
     }
     for local in locals {
         let mut ops: Vec<Op> = ir.result_users(local).collect();
-        let is_blind =
-            |&op: &Op| ir.is(op, Tf::AssignVariableOp) || ir.is(op, Tf::DestroyResourceOp);
-        if ops.iter().all(is_blind) {
+        let ignores_value =
+            |&op: &Op| ir.isa::<AssignVariable>(op) || ir.isa::<DestroyResourceOp>(op);
+        if ops.iter().all(ignores_value) {
             ops.dedup();
             ops.push(local);
             ir.erase_all(&ops);
@@ -72,7 +58,7 @@ pub(super) fn simplify(ir: &mut Body, block: Block, is_in_cluster: bool) {
 }
 
 fn is_local_variable(ir: &Body, op: Op) -> bool {
-    ir.is(op, Tf::MlirLocalVarOp)
-        || (ir.is(op, Tf::VarHandleOp)
-            && ir.str_attr(op, keys::SHARED_NAME) == Some(keys::ANONYMOUS))
+    let is_anonymous =
+        |handle: VarHandle| handle.shared_name(ir).is_some_and(|name| name == keys::ANONYMOUS);
+    ir.isa::<LocalVariable>(op) || ir.cast(op).is_some_and(is_anonymous)
 }

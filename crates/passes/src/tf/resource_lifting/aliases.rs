@@ -1,10 +1,12 @@
 //! Gives each variable one name, by looking through identities, control flow and calls.
 
 use super::functions::Functions;
-use super::{adapts_to_types, is_handle, pruning};
+use super::handles::{adapts_to_types, is_handle};
+use super::pruning;
 use crate::prelude::*;
 use crate::tf::callees::{self, returned_arg, unanimous};
 use atoll_dialect_device::Cluster;
+use atoll_dialect_tf::ops::WhileRegion;
 
 /// Makes the ops inside `scope` use each variable's own handle. Callees must be done already.
 pub(super) fn resolve(
@@ -20,7 +22,7 @@ pub(super) fn resolve(
             Tf::Identity | Tf::IdentityN => bypass(ir, op),
             Tf::Cast if returns_handle(ir) => bypass(ir, op),
             Tf::IfRegion | Tf::CaseRegion if returns_handle(ir) => region_branches(ir, op)?,
-            Tf::WhileRegion if returns_handle(ir) => region_loop(ir, op)?,
+            Tf::WhileRegion if returns_handle(ir) => region_loop(ir, View::assume(op))?,
             Tf::If | Tf::Case if returns_handle(ir) => {
                 branches(module, ir, op)?;
                 pruning::prune(module, functions, ir, op);
@@ -68,12 +70,14 @@ fn region_branches(ir: &mut Body, op: Op) -> Result {
     redirect_results(ir, op, &sources);
     let is_used: Vec<bool> = ir.results(op).iter().map(|&result| ir.has_uses(result)).collect();
     ir.retain_results(op, |index| is_used[index]);
-    ends.into_iter().for_each(|end| ir.retain_operands(end, |i, _| is_used.get(i) != Some(&false)));
+    for end in ends {
+        ir.retain_operands(end, |i, _| is_used.get(i) != Some(&false));
+    }
     Ok(())
 }
 
-fn region_loop(ir: &mut Body, op: Op) -> Result {
-    let [cond, body] = [0, 1].map(|index| ir.region_block(op, index));
+fn region_loop(ir: &mut Body, while_op: WhileRegion) -> Result {
+    let (op, cond, body) = (while_op.op(), while_op.cond_block(ir), while_op.body_block(ir));
     let sources = handle_sources(ir, op, |index| {
         let (initial, next) = (ir.operand(op, index), ir.operand(ir.block_terminator(body), index));
         (next == initial || next == ir.args(body)[index]).then_some(initial)
@@ -84,7 +88,9 @@ fn region_loop(ir: &mut Body, op: Op) -> Result {
     drop_results(ir, op, &sources, 1);
     for block in [cond, body] {
         for (index, source) in sources.iter().enumerate() {
-            source.inspect(|&source| ir.replace_uses(ir.args(block)[index], source));
+            if let &Some(source) = source {
+                ir.replace_uses(ir.args(block)[index], source);
+            }
         }
         ir.retain_args(block, stays);
     }
@@ -107,7 +113,7 @@ fn function_loop(module: &Module, ir: &mut Body, op: Op) -> Result {
     let Some(&[_, body]) = callees::branches(module, ir, op).as_deref() else { return Ok(()) };
     let sources = handle_sources(ir, op, |index| {
         let is_kept = returned_arg(&module[body], index) == Some(index);
-        ir.operands(op).get(index).copied().filter(|_| is_kept)
+        if is_kept { ir.operands(op).get(index).copied() } else { None }
     })
     .map_err(|index| loop_changes(ir, op, index))?;
     redirect_results(ir, op, &sources);
@@ -143,7 +149,9 @@ fn handle_sources(
 
 fn redirect_results(ir: &mut Body, op: Op, sources: &[Option<Value>]) {
     for (index, source) in sources.iter().enumerate() {
-        source.inspect(|&source| ir.replace_uses(ir.result(op, index), source));
+        if let &Some(source) = source {
+            ir.replace_uses(ir.result(op, index), source);
+        }
     }
 }
 

@@ -17,6 +17,7 @@
 mod accesses;
 mod aliases;
 mod functions;
+mod handles;
 mod order;
 mod pruning;
 mod regions;
@@ -25,8 +26,7 @@ use super::callees;
 use crate::analysis::callee_names;
 use crate::prelude::*;
 use atoll_dialect_device::Cluster;
-use atoll_dialect_device::users::is_lenient;
-use atoll_ir_core::ops::func::Return;
+use atoll_dialect_tf::ops::is_region_control_flow;
 use functions::Functions;
 
 /// `--tf-resource-op-lifting`.
@@ -63,11 +63,12 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
     })?;
     for func in holders {
         module.with_body(func, |ir, module| {
-            ir.snapshot::<Cluster>().into_iter().try_for_each(|cluster| {
+            for cluster in ir.snapshot::<Cluster>() {
                 aliases::resolve(module, &mut functions, ir, cluster.into())?;
                 aliases::resolve_cluster_results(ir, cluster);
-                lift_out_of(module, &mut functions, ir, cluster.into())
-            })
+                lift_out_of(module, &mut functions, ir, cluster.into())?;
+            }
+            Result::Ok(())
         })?;
     }
     Ok(())
@@ -94,18 +95,21 @@ fn lift_in_functions(
     };
     let reached = reachable(Follow::All);
     let lifted: HashSet<Func> = reachable(Follow::Lifted).into_iter().collect();
-    reached.into_iter().try_for_each(|func| {
+    for func in reached {
         module.with_body(func, |ir, module| {
             aliases::resolve(module, functions, ir, ir.root())?;
-            if let Some(block) = ir.single_block().filter(|_| lifted.contains(&func)) {
+            if let Some(block) = ir.single_block()
+                && lifted.contains(&func)
+            {
                 lift_within(module, functions, ir, block)?;
             }
             if callees::is_plain(ir) {
                 ir.sync_func_type();
             }
-            Ok(())
-        })
-    })
+            Result::Ok(())
+        })?;
+    }
+    Ok(())
 }
 
 fn named_inside(module: &Module, ir: &Body, op: Op, follow: Follow) -> Vec<Func> {
@@ -119,10 +123,10 @@ fn followed_ops(ir: &Body, op: Op, follow: Follow) -> Vec<Op> {
             Follow::All => !callee_names(ir, op).is_empty(),
             Follow::Lifted => passes_variables(ir, op),
         };
-        ops.extend(is_followed.then_some(op));
-        let is_region_form =
-            matches!(Tf::of(ir, op), Some(Tf::IfRegion | Tf::CaseRegion | Tf::WhileRegion));
-        if follow == Follow::Lifted && !is_region_form {
+        if is_followed {
+            ops.push(op);
+        }
+        if follow == Follow::Lifted && !is_region_control_flow(ir, op) {
             walk.skip_regions();
         }
     }
@@ -168,18 +172,4 @@ fn lift_within(
     }
     accesses::simplify(ir, block, functions.are_in_clusters);
     Ok(())
-}
-
-fn is_handle(ir: &Body, value: Value) -> bool {
-    types::is_resource(ir.ty(value))
-}
-
-/// Whether the users of `value` can take it with another type. A function takes on what it returns.
-fn adapts_to_types(ir: &Body, value: Value) -> bool {
-    ir.users(value).all(|user| is_lenient(ir, user) || ir.isa::<Return>(user))
-}
-
-fn condition_writes(ir: &Body, op: Op) -> Diagnostic {
-    ir.error(op, "writes a variable in its condition, which a cluster cannot do")
-        .help("move the write into the body of the loop")
 }

@@ -10,7 +10,9 @@ pub(super) fn by_position<T>(items: impl IntoIterator<Item = (usize, T)>) -> Vec
         if (count + 1) * 4 >= slots.len() * 3 {
             let larger = empty((slots.len() * 2).max(64));
             let old = std::mem::replace(&mut slots, larger);
-            old.into_iter().flatten().for_each(|item| place(&mut slots, item));
+            for item in old.into_iter().flatten() {
+                place(&mut slots, item);
+            }
         }
         place(&mut slots, item);
     }

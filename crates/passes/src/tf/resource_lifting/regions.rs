@@ -1,27 +1,26 @@
 //! Lifts accesses out of a cluster, an `IfRegion`, a `CaseRegion` or a `WhileRegion`.
 
-use super::accesses::{Plain, classify, only_reads};
-use super::is_handle;
+use super::accesses::only_reads;
+use super::handles::{condition_writes, is_handle};
 use crate::prelude::*;
+use atoll_dialect_tf::ops::{AssignVariable, ReadVariable, WhileRegion, WithAttrs};
 use smallvec::SmallVec;
-
-const VALIDATE_SHAPE: atoll_ir_core::Key = "validate_shape";
 
 /// The plain accesses of one variable in the blocks of one op.
 #[derive(Default)]
 struct Accesses {
-    reads: SmallVec<[Op; 2]>,
+    reads: SmallVec<[ReadVariable; 2]>,
     /// Each with the index of its region, which has no other.
-    writes: SmallVec<[(usize, Op); 2]>,
+    writes: SmallVec<[(usize, AssignVariable); 2]>,
 }
 
 /// Replaces the accesses in the simplified blocks of `op` with a read before it and a write after.
 pub(super) fn lift(ir: &mut Body, op: Op) -> Result {
     let blocks: Vec<Block> = (0..ir.regions(op).len()).map(|i| ir.region_block(op, i)).collect();
     let variables = collect(ir, op, &blocks);
-    let is_loop = ir.is(op, Tf::WhileRegion);
+    let is_loop = ir.isa::<WhileRegion>(op);
     if is_loop && variables.values().any(|found| matches!(found.writes.first(), Some((0, _)))) {
-        return Err(super::condition_writes(ir, op));
+        return Err(condition_writes(ir, op));
     }
 
     let after = ir.next_op(op).map_or_else(|| Position::After(op), Position::Before);
@@ -29,11 +28,14 @@ pub(super) fn lift(ir: &mut Body, op: Op) -> Result {
         let ty = stored_type(ir, variable, &reads, &writes);
         let old = (!reads.is_empty() || writes.len() < blocks.len()).then(|| {
             let attrs = reads.last().map_or(Dict::EMPTY, |&read| annotations(ir, read));
-            ir.before(op).value(Tf::ReadVariableOp, &[variable], ty, attrs)
+            ReadVariable::build(&mut ir.before(op), variable, ty).with_attrs(ir, &attrs).value(ir)
         });
         // The value of the variable on entry to each block.
         let mut current: SmallVec<[Option<Value>; 2]> = blocks.iter().map(|_| old).collect();
-        if let Some(old) = old.filter(|_| is_loop && !writes.is_empty()) {
+        if let Some(old) = old
+            && is_loop
+            && !writes.is_empty()
+        {
             ir.push_operand(op, old);
             for (current, &block) in current.iter_mut().zip(&blocks) {
                 *current = Some(ir.add_arg(block, ty, ir.loc(op).clone()));
@@ -44,19 +46,21 @@ pub(super) fn lift(ir: &mut Body, op: Op) -> Result {
             ir.replace_op(read, current[region].as_slice());
         }
         let Some(&(_, first)) = writes.first() else { continue };
-        let new = ir.push_result(op, ir.ty(ir.operand(first, 1)));
-        let checks_shape = ir.bool_attr(first, VALIDATE_SHAPE).unwrap_or(false);
-        let attrs = annotations(ir, first).with(VALIDATE_SHAPE, checks_shape);
-        ir.at(after).located_as(op).op(Tf::AssignVariableOp, &[variable, new], &[], attrs);
+        let new = ir.push_result(op, ir.ty(first.value(ir)));
+        let attrs = annotations(ir, first);
+        AssignVariable::build(&mut ir.at(after).located_as(op), variable, new)
+            .with_attrs(ir, &attrs);
         for (region, write) in writes {
-            current[region] = Some(ir.operand(write, 1));
+            current[region] = Some(write.value(ir));
             ir.erase(write);
         }
         for (region, (&block, value)) in blocks.iter().zip(current).enumerate() {
             let end = ir.block_terminator(block);
             // A condition hands on either all its arguments or none.
             let is_bare_condition = is_loop && region == 0 && ir.operands(end).len() == 1;
-            if let Some(value) = value.filter(|_| !is_bare_condition) {
+            if let Some(value) = value
+                && !is_bare_condition
+            {
                 ir.push_operand(end, value);
             }
         }
@@ -65,7 +69,7 @@ pub(super) fn lift(ir: &mut Body, op: Op) -> Result {
 }
 
 /// The attributes that stay with a lifted access. Its device does not, as it leaves that device.
-fn annotations(ir: &Body, op: Op) -> Dict {
+fn annotations(ir: &Body, op: impl Into<Op>) -> Dict {
     ir.attrs(op).without(keys::DEVICE)
 }
 
@@ -76,21 +80,17 @@ fn collect(ir: &Body, op: Op, blocks: &[Block]) -> IndexMap<Value, Accesses> {
     let handles = |op: Op| ir.operands(op).iter().copied().filter(|&value| is_handle(ir, value));
     for (region, &block) in blocks.iter().enumerate() {
         for inner in ir.ops(block) {
-            match classify(ir, inner) {
-                Some(Plain::Read { variable }) => {
-                    variables.entry(variable).or_default().reads.push(inner);
-                }
-                Some(Plain::Write { variable, .. }) => {
-                    variables.entry(variable).or_default().writes.push((region, inner));
-                }
-                None => {
-                    pinned.extend(handles(inner));
-                    for deeper in ir.nested(inner) {
-                        for variable in handles(deeper) {
-                            let set =
-                                if only_reads(ir, deeper) { &mut read_deeper } else { &mut pinned };
-                            set.insert(variable);
-                        }
+            if let Some(read) = ir.cast::<ReadVariable>(inner) {
+                variables.entry(read.resource(ir)).or_default().reads.push(read);
+            } else if let Some(write) = ir.cast::<AssignVariable>(inner) {
+                variables.entry(write.resource(ir)).or_default().writes.push((region, write));
+            } else {
+                pinned.extend(handles(inner));
+                for deeper in ir.nested(inner) {
+                    for variable in handles(deeper) {
+                        let set =
+                            if only_reads(ir, deeper) { &mut read_deeper } else { &mut pinned };
+                        set.insert(variable);
                     }
                 }
             }
@@ -105,10 +105,15 @@ fn collect(ir: &Body, op: Op, blocks: &[Block]) -> IndexMap<Value, Accesses> {
 }
 
 /// The most that the handle and the accesses tell about the variable's value.
-fn stored_type(ir: &Body, variable: Value, reads: &[Op], writes: &[(usize, Op)]) -> Type {
+fn stored_type(
+    ir: &Body,
+    variable: Value,
+    reads: &[ReadVariable],
+    writes: &[(usize, AssignVariable)],
+) -> Type {
     let declared = types::subtypes(ir.ty(variable)).first().copied();
-    let read = reads.iter().map(|&read| ir.ty(ir.result(read, 0)));
-    let written = writes.iter().map(|&(_, write)| ir.ty(ir.operand(write, 1)));
+    let read = reads.iter().map(|&read| ir.ty(read.value(ir)));
+    let written = writes.iter().map(|&(_, write)| ir.ty(write.value(ir)));
     let all = declared.into_iter().chain(read).chain(written);
     all.reduce(|a, b| types::merge(a, b).unwrap_or(a)).unwrap_or(ir.ty(variable))
 }
