@@ -1,7 +1,7 @@
 //! `atoll translate`.
 
 use crate::{reading, watch};
-use atoll::{Form, Model, OpenOptions, Result};
+use atoll::{Form, Model, Result};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -37,9 +37,11 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     };
     let watcher = args.watch.start();
     let save = args.watch.save_options(&args.output, form)?;
-    let open = args.reading.options(args.allow_unregistered_dialect)?;
-    let model =
-        Model::open_with(&args.input, &OpenOptions { literal: args.graphdef_to_mlir, ..open })?;
+    let mut open = args.reading.options(args.allow_unregistered_dialect)?;
+    open.literal = args.graphdef_to_mlir;
+    // In this direction the flag asks for `_Arg` and `_Retval` nodes, which MLIR always gets.
+    open.as_function &= !args.mlir_to_graphdef;
+    let model = Model::open_with(&args.input, &open)?;
     watcher.finish(|| model.save_with(&args.output, &save))?;
     std::mem::forget(model);
     Ok(ExitCode::SUCCESS)
