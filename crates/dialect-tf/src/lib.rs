@@ -23,6 +23,7 @@ mod data_type;
 pub mod effects;
 pub mod fold;
 mod interfaces;
+pub mod kernel;
 pub mod keys;
 mod older;
 pub mod ops;

@@ -91,7 +91,9 @@ fn affine(x: &Tensor, terms: [&Tensor; 3], other: Option<(&Tensor, &Tensor)>) ->
     let gains = other.map(|(_, gain)| repeated(gain, channels)).transpose()?.unwrap_or_default();
     compute(x.dtype(), x.shape(), (block_of(channels), 2), &|start, values: &mut [f32]| {
         x.read(start, values);
-        for (((value, centre), slope), offset) in values.iter_mut().zip(&centres).zip(&slopes).zip(&offsets) {
+        for (((value, centre), slope), offset) in
+            values.iter_mut().zip(&centres).zip(&slopes).zip(&offsets)
+        {
             *value = (*value - centre) * slope + offset;
         }
         if let Some((y, _)) = other {
@@ -112,14 +114,19 @@ fn centred_products(x: &Tensor, y: &Tensor, centres: [&Tensor; 2]) -> Result<Ten
         let mut others = vec![0.0; values.len()];
         x.read(start, values);
         y.read::<f32>(start, &mut others);
-        for (((value, other), left), right) in values.iter_mut().zip(&others).zip(&left).zip(&right) {
+        for (((value, other), left), right) in values.iter_mut().zip(&others).zip(&left).zip(&right)
+        {
             *value = (*value - left) * (other - right);
         }
     })
 }
 
 /// The sums of the columns of a matrix that `terms` computes, a block at a time.
-fn column_sums(rows: usize, channels: usize, terms: crate::compute::Fill<'_, f32>) -> Result<Tensor> {
+fn column_sums(
+    rows: usize,
+    channels: usize,
+    terms: crate::compute::Fill<'_, f32>,
+) -> Result<Tensor> {
     let shape = [rows.div_ceil(GROUP), channels];
     let groups = compute(DType::F32, &shape, (channels, GROUP), &|start, totals: &mut [f32]| {
         let (block, end) = (block_of(channels), (rows * channels).min((start + channels) * GROUP));

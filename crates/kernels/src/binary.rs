@@ -114,7 +114,9 @@ pub(crate) fn check_right_operand(function: Binary, y: &Tensor) -> Result<()> {
     let count = if y.is_splat() { 1 } else { y.len() };
     let mut values = (0..count).map(|index| y.get::<Int>(index).0);
     match function {
-        Div | TruncateDiv | FloorDiv | Rem | FloorMod if Kind::of(y.dtype()).is_some_and(is_int) => {
+        Div | TruncateDiv | FloorDiv | Rem | FloorMod
+            if Kind::of(y.dtype()).is_some_and(is_int) =>
+        {
             ensure!(values.all(|y| y != 0), "an integer is divided by zero");
         }
         Pow if y.dtype().is_signed() => {

@@ -21,7 +21,12 @@ pub fn convolve(x: &Tensor, filter: &Tensor, window: &Window) -> Result<Tensor> 
 }
 
 /// The gradient with respect to an image of this shape, which is also the transposed convolution.
-pub fn input_gradient(image: &[usize], filter: &Tensor, dy: &Tensor, window: &Window) -> Result<Tensor> {
+pub fn input_gradient(
+    image: &[usize],
+    filter: &Tensor,
+    dy: &Tensor,
+    window: &Window,
+) -> Result<Tensor> {
     filter.dtype().expect(dy.dtype())?;
     let plan = Plan::new(image, filter.shape(), window)?;
     shape::expect(dy.shape(), &plan.sweep.output(plan.outputs))?;
@@ -32,7 +37,12 @@ pub fn input_gradient(image: &[usize], filter: &Tensor, dy: &Tensor, window: &Wi
 }
 
 /// The gradient with respect to a filter of this shape.
-pub fn filter_gradient(x: &Tensor, filter: &[usize], dy: &Tensor, window: &Window) -> Result<Tensor> {
+pub fn filter_gradient(
+    x: &Tensor,
+    filter: &[usize],
+    dy: &Tensor,
+    window: &Window,
+) -> Result<Tensor> {
     x.dtype().expect(dy.dtype())?;
     let plan = Plan::new(x.shape(), filter, window)?;
     shape::expect(dy.shape(), &plan.sweep.output(plan.outputs))?;
@@ -98,7 +108,8 @@ impl Plan {
     fn for_each_piece(&self, first: usize, count: usize, visit: &mut dyn FnMut(usize, usize)) {
         for row in 0..count {
             self.sweep.for_each_cell(first + row, &mut |cell, pixel| {
-                let (to, from) = (row * self.width() + cell * self.inputs, pixel * self.sweep.channels);
+                let (to, from) =
+                    (row * self.width() + cell * self.inputs, pixel * self.sweep.channels);
                 for group in 0..self.groups {
                     visit(to + group * self.depth, from + group * self.inputs);
                 }
@@ -108,7 +119,9 @@ impl Plan {
 
     fn rows<T: Lane>(&self, x: &Tensor, first: usize, count: usize) -> Vec<T> {
         let mut rows = vec![T::zero(); count * self.width()];
-        self.for_each_piece(first, count, &mut |to, from| x.read(from, &mut rows[to..][..self.inputs]));
+        self.for_each_piece(first, count, &mut |to, from| {
+            x.read(from, &mut rows[to..][..self.inputs])
+        });
         rows
     }
 
@@ -119,7 +132,11 @@ impl Plan {
 
     /// One group's columns of a matrix with `count` rows of output channels.
     fn channels<'a, T>(&self, rows: &'a [T], count: usize, group: usize) -> Matrix<'a, T> {
-        Matrix::new(&rows[self.first_output(group)..], [count, self.outputs / self.groups], self.outputs)
+        Matrix::new(
+            &rows[self.first_output(group)..],
+            [count, self.outputs / self.groups],
+            self.outputs,
+        )
     }
 
     fn first_output(&self, group: usize) -> usize {
@@ -134,13 +151,19 @@ fn forward<T: Lane>(plan: &Plan, x: &Tensor, filter: &Tensor) -> Result<Tensor> 
         let count = out.len() / outputs;
         let rows = plan.rows(x, start / outputs, count);
         for group in 0..plan.groups {
-            let (a, b) = (plan.windows(&rows, count, group), plan.channels(&weights, plan.depth, group));
+            let (a, b) =
+                (plan.windows(&rows, count, group), plan.channels(&weights, plan.depth, group));
             add_product(a, b, &mut out[plan.first_output(group)..], outputs);
         }
     })
 }
 
-fn backward_to_input<T: Lane>(plan: &Plan, image: &[usize], filter: &Tensor, dy: &Tensor) -> Result<Tensor> {
+fn backward_to_input<T: Lane>(
+    plan: &Plan,
+    image: &[usize],
+    filter: &Tensor,
+    dy: &Tensor,
+) -> Result<Tensor> {
     let (weights, places) = (filter.lanes::<T>()?, plan.sweep.places);
     let size = plan.sweep.pixels * plan.sweep.channels;
     // Windows overlap, so a thread takes whole images.
@@ -159,7 +182,8 @@ fn backward_to_input<T: Lane>(plan: &Plan, image: &[usize], filter: &Tensor, dy:
                 add_product(a, b, &mut rows[group * plan.depth..], plan.width());
             }
             plan.for_each_piece(first, count, &mut |from, to| {
-                for (total, &term) in out[to - start..].iter_mut().zip(&rows[from..][..plan.inputs]) {
+                for (total, &term) in out[to - start..].iter_mut().zip(&rows[from..][..plan.inputs])
+                {
                     *total = *total + term;
                 }
             });
@@ -175,7 +199,8 @@ fn backward_to_filter<T: Lane>(plan: &Plan, x: &Tensor, dy: &Tensor) -> Result<T
         let (begin, end) = (start / size * share, places.min((start / size + 1) * share));
         for first in (begin..end).step_by(plan.block) {
             let count = plan.block.min(end - first);
-            let (rows, mut gradients) = (plan.rows(x, first, count), vec![T::zero(); count * plan.outputs]);
+            let (rows, mut gradients) =
+                (plan.rows(x, first, count), vec![T::zero(); count * plan.outputs]);
             dy.read(first * plan.outputs, &mut gradients);
             for group in 0..plan.groups {
                 let a = plan.windows(&rows, count, group).transposed();

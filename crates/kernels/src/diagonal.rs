@@ -37,7 +37,8 @@ pub fn write(x: &Tensor, band: Band, diagonals: &Tensor) -> Result<Tensor> {
     shape::expect(diagonals.shape(), &layout.stored)?;
     build(&[x, diagonals], x.shape(), &mut |builder| {
         builder.fill(x);
-        layout.copy(builder, &|builder, matrix, stored| builder.copy_run(matrix, diagonals, stored));
+        layout
+            .copy(builder, &|builder, matrix, stored| builder.copy_run(matrix, diagonals, stored));
     })
 }
 

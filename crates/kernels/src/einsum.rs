@@ -80,7 +80,9 @@ impl Term {
         let (mut distinct, mut sizes) = (Shape::new(), Shape::new());
         for (label, &size) in labels.iter().zip(x.shape()) {
             match distinct.iter().position(|other| other == label) {
-                Some(at) => ensure!(sizes[at] == size, "one letter has the sizes {:?}", [sizes[at], size]),
+                Some(at) => {
+                    ensure!(sizes[at] == size, "one letter has the sizes {:?}", [sizes[at], size])
+                }
                 None => {
                     distinct.push(*label);
                     sizes.push(size);

@@ -36,7 +36,8 @@ pub fn running_range(start: &Tensor, delta: &Tensor, len: usize) -> Result<Tenso
     fn add_up<T: Lane>(start: &Tensor, delta: &Tensor, len: usize) -> Result<Tensor> {
         let (dtype, width) = (start.dtype(), start.dtype().width());
         limits::check_size(len, width)?;
-        let (mut value, delta, mut bytes) = ([start.get::<T>(0)], delta.get(0), vec![0; len * width]);
+        let (mut value, delta, mut bytes) =
+            ([start.get::<T>(0)], delta.get(0), vec![0; len * width]);
         for cell in bytes.chunks_exact_mut(width) {
             T::store(dtype, &value, cell);
             T::load(dtype, cell, &mut value);
@@ -59,12 +60,18 @@ pub fn lin_space(start: &Tensor, stop: &Tensor, len: usize) -> Result<Tensor> {
         return start.reshape(&[1]);
     }
     let step = stop.sub(start)?.div(&start.constant(last as f64)?)?;
-    let between = layout::narrow(&iota(start.dtype(), last)?, 0, 1, last - 1)?.mul(&step)?.add(start)?;
+    let between =
+        layout::narrow(&iota(start.dtype(), last)?, 0, 1, last - 1)?.mul(&step)?.add(start)?;
     layout::concat(&[start.reshape(&[1])?, between, stop.reshape(&[1])?], 0)
 }
 
 /// A tensor with a new `axis` of size `depth`, which is `on` at each of `indices` and elsewhere `off`.
-pub fn one_hot(indices: &Tensor, axis: usize, depth: usize, values: [&Tensor; 2]) -> Result<Tensor> {
+pub fn one_hot(
+    indices: &Tensor,
+    axis: usize,
+    depth: usize,
+    values: [&Tensor; 2],
+) -> Result<Tensor> {
     let [on, off] = values;
     on.expect_one()?;
     off.expect_one()?;

@@ -4,6 +4,7 @@ use crate::binary::{Arithmetic, check_right_operand, combiner};
 use crate::builder::build;
 use crate::lane::dispatch;
 use crate::shape::{self, Shape, product};
+use crate::view::{Run, View};
 use crate::{Binary, Result, Tensor, bail, ensure, layout, limits};
 
 /// The slices of `x` along `axis` that `indices` name. The first `batch` dimensions of the two match.
@@ -30,6 +31,30 @@ pub fn gather_nd(x: &Tensor, indices: &Tensor) -> Result<Tensor> {
     build(&[x], &rows.shape, &mut |builder| {
         for (to, &row) in rows.positions.iter().enumerate() {
             builder.copy(to * rows.len, x, row * rows.len, rows.len);
+        }
+    })
+}
+
+/// A block of `x` for each row of the matrix `corners`, which is first moved so that the block lies
+/// within `x`.
+pub fn gather_blocks(x: &Tensor, corners: &Tensor, sizes: &[usize]) -> Result<Tensor> {
+    let [count, rank] = corners.dims()?;
+    x.expect_rank(rank)?;
+    let block = View::block(x.shape(), &Shape::from_elem(0, rank), sizes)?;
+    let (corners, strides) = (corners.to_ints()?, shape::strides(x.shape()));
+    build(&[x], &shape::join(&[&[count], sizes]), &mut |builder| {
+        let mut to = 0;
+        for row in 0..count {
+            let mut offset = 0;
+            for (axis, &index) in corners[row * rank..][..rank].iter().enumerate() {
+                let room = x.shape()[axis] - sizes[axis];
+                offset += room.min(index.max(0) as usize) * strides[axis] as usize;
+            }
+            for run in block.runs(0, block.len()) {
+                let from = Run { start: run.start + offset, ..run };
+                builder.copy_run(Run::adjacent(to, run.len), x, from);
+                to += run.len;
+            }
         }
     })
 }

@@ -53,6 +53,7 @@ mod special;
 pub mod strings;
 pub mod subscript;
 mod tensor;
+pub mod text;
 mod unary;
 mod view;
 pub mod window;

@@ -54,12 +54,18 @@ impl<'a> Factor<'a> {
     }
 }
 
-fn multiply<T: Lane>(a: &Factor<'_>, b: &Factor<'_>, shape: &[usize], dtype: DType) -> Result<Tensor> {
+fn multiply<T: Lane>(
+    a: &Factor<'_>,
+    b: &Factor<'_>,
+    shape: &[usize],
+    dtype: DType,
+) -> Result<Tensor> {
     let (batch, [rows, depth], columns) = (&shape[..shape.len() - 2], a.sizes, b.sizes[1]);
     let (lefts, rights) = (View::broadcast(a.batch, batch)?, View::broadcast(b.batch, batch)?);
     let (left, right) = (a.tensor.lanes::<T>()?, b.tensor.lanes::<T>()?);
     // Each block rearranges all of `b` anew, so blocks are tall. An even number suits the cores.
-    let block = if rows < 128 { rows } else { rows.div_ceil(rows.div_ceil(512).next_multiple_of(2)) };
+    let block =
+        if rows < 128 { rows } else { rows.div_ceil(rows.div_ceil(512).next_multiple_of(2)) };
     compute(dtype, shape, (block.saturating_mul(columns), depth), &|start, mut out: &mut [T]| {
         let mut line = start / columns;
         while !out.is_empty() {

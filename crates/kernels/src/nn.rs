@@ -48,7 +48,8 @@ pub fn in_top_k(scores: &Tensor, classes: &Tensor, k: i64) -> Result<Tensor> {
     let [rows, depth] = scores.dims()?;
     shape::expect(classes.shape(), &[rows])?;
     let is_own = one_hot(classes, 1, depth, [&Tensor::scalar(true), &Tensor::scalar(false)])?;
-    let own = reduce(Reduction::Sum, &select(&is_own, scores, &scores.constant(0.0)?)?, &[1], true)?;
+    let own =
+        reduce(Reduction::Sum, &select(&is_own, scores, &scores.constant(0.0)?)?, &[1], true)?;
     let is_better = scores.compare(Comparison::Greater, &own)?.cast(DType::I64)?;
     let better = reduce(Reduction::Sum, &is_better, &[1], false)?;
     let is_finite = reduce(Reduction::Min, &elementwise::is_finite(scores)?, &[1], false)?;
@@ -87,7 +88,8 @@ impl LocalResponse {
     /// Normalizes `x`.
     pub fn apply(self, x: &Tensor) -> Result<Tensor> {
         let wide = x.cast(x.dtype().accumulator())?;
-        wide.mul(&self.base(&wide)?.binary(Binary::Pow, &wide.constant(-self.beta)?)?)?.cast(x.dtype())
+        wide.mul(&self.base(&wide)?.binary(Binary::Pow, &wide.constant(-self.beta)?)?)?
+            .cast(x.dtype())
     }
 
     /// The gradient with respect to `x`, whose result was `y`.

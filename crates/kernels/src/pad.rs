@@ -12,7 +12,12 @@ pub fn pad(x: &Tensor, margins: &[[usize; 2]], value: &Tensor) -> Result<Tensor>
 }
 
 /// As [`pad`], and with `gaps[i]` more of `value` between neighbours along dimension `i`.
-pub fn spread(x: &Tensor, margins: &[[usize; 2]], gaps: &[usize], value: &Tensor) -> Result<Tensor> {
+pub fn spread(
+    x: &Tensor,
+    margins: &[[usize; 2]],
+    gaps: &[usize],
+    value: &Tensor,
+) -> Result<Tensor> {
     x.expect_rank(margins.len())?;
     x.expect_rank(gaps.len())?;
     value.expect_rank(0)?;

@@ -34,17 +34,22 @@ pub fn max_offsets(x: &Tensor, sizes: &[usize], window: &Window) -> Result<Tenso
 
 fn offsets<T: Lane + PartialOrd>(x: &Tensor, sweep: &Sweep) -> Result<Tensor> {
     let channels = sweep.channels;
-    compute(DType::I64, &sweep.output(channels), (channels, sweep.cells), &|start, out: &mut [Int]| {
-        let mut best = vec![T::zero(); channels];
-        out.fill(Wrapping(-1));
-        for_each_pixel(x, sweep, start / channels, &mut |first, values: &[T]| {
-            for (channel, &value) in values.iter().enumerate() {
-                if out[channel].0 < 0 || value > best[channel] {
-                    (out[channel].0, best[channel]) = ((first + channel) as i64, value);
+    compute(
+        DType::I64,
+        &sweep.output(channels),
+        (channels, sweep.cells),
+        &|start, out: &mut [Int]| {
+            let mut best = vec![T::zero(); channels];
+            out.fill(Wrapping(-1));
+            for_each_pixel(x, sweep, start / channels, &mut |first, values: &[T]| {
+                for (channel, &value) in values.iter().enumerate() {
+                    if out[channel].0 < 0 || value > best[channel] {
+                        (out[channel].0, best[channel]) = ((first + channel) as i64, value);
+                    }
                 }
-            }
-        });
-    })
+            });
+        },
+    )
 }
 
 /// The gradient of [`max`] for an image of this shape, given its [`max_offsets`].
@@ -79,7 +84,12 @@ fn means<T: Real>(x: &Tensor, sweep: &Sweep) -> Result<Tensor> {
 }
 
 /// The gradient of [`mean`] for an image of this shape.
-pub fn mean_gradient(image: &[usize], sizes: &[usize], window: &Window, dy: &Tensor) -> Result<Tensor> {
+pub fn mean_gradient(
+    image: &[usize],
+    sizes: &[usize],
+    window: &Window,
+    dy: &Tensor,
+) -> Result<Tensor> {
     let sweep = Sweep::new(image, sizes, window)?;
     shape::expect(dy.shape(), &sweep.output(sweep.channels))?;
     limits::check_steps(&[dy.len(), sweep.cells])?;
@@ -97,7 +107,9 @@ fn spread_means<T: Real>(image: &[usize], sweep: &Sweep, dy: &Tensor) -> Result<
             for share in &mut shares {
                 *share = *share * count.recip();
             }
-            sweep.for_each_cell(place, &mut |_, pixel| add(&mut out[pixel * channels - start..], &shares));
+            sweep.for_each_cell(place, &mut |_, pixel| {
+                add(&mut out[pixel * channels - start..], &shares)
+            });
         }
     })
 }
@@ -109,7 +121,12 @@ fn add<T: Lane>(totals: &mut [T], terms: &[T]) {
 }
 
 /// Calls `visit` with the offset and the channels of each pixel of the window at `place`.
-fn for_each_pixel<T: Lane>(x: &Tensor, sweep: &Sweep, place: usize, visit: &mut dyn FnMut(usize, &[T])) {
+fn for_each_pixel<T: Lane>(
+    x: &Tensor,
+    sweep: &Sweep,
+    place: usize,
+    visit: &mut dyn FnMut(usize, &[T]),
+) {
     let mut values = smallvec::SmallVec::<[T; 64]>::from_elem(T::zero(), sweep.channels);
     sweep.for_each_cell(place, &mut |_, pixel| {
         x.read(pixel * sweep.channels, &mut values);

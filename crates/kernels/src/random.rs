@@ -34,7 +34,12 @@ impl Philox {
 
     /// Floats from zero up to one.
     pub fn uniform(self, dtype: DType, shape: &[usize]) -> Result<Tensor> {
-        fn draw<T: Real>(stream: Philox, dtype: DType, shape: &[usize], bits: u32) -> Result<Tensor> {
+        fn draw<T: Real>(
+            stream: Philox,
+            dtype: DType,
+            shape: &[usize],
+            bits: u32,
+        ) -> Result<Tensor> {
             compute(dtype, shape, (BLOCK, 1), &|start, values: &mut [T]| {
                 let mut words = stream.words(start * size_of::<T>() / 16);
                 for value in values {
@@ -96,7 +101,12 @@ impl Philox {
         self.map_bits(dtype, shape, &|bits| bits as i64)
     }
 
-    fn map_bits(self, dtype: DType, shape: &[usize], map: &(dyn Fn(u64) -> i64 + Sync)) -> Result<Tensor> {
+    fn map_bits(
+        self,
+        dtype: DType,
+        shape: &[usize],
+        map: &(dyn Fn(u64) -> i64 + Sync),
+    ) -> Result<Tensor> {
         if !dtype.is_int() || dtype.width() < 4 {
             return Err(dtype.unsupported());
         }

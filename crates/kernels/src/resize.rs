@@ -37,7 +37,8 @@ pub fn bilinear(x: &Tensor, size: [usize; 2], alignment: Alignment) -> Result<Te
     x.expect_rank(4)?;
     let mut x = x.cast(DType::F32)?;
     for (axis, size) in [(2, size[1]), (1, size[0])] {
-        let [before, after, weights] = Scale::new(x.shape()[axis], size, alignment)?.between(axis)?;
+        let [before, after, weights] =
+            Scale::new(x.shape()[axis], size, alignment)?.between(axis)?;
         let (before, after) = (gather(&x, &before, axis, 0)?, gather(&x, &after, axis, 0)?);
         x = before.add(&after.sub(&before)?.mul(&weights)?)?;
     }
@@ -49,7 +50,8 @@ pub fn bilinear_gradient(dy: &Tensor, size: [usize; 2], alignment: Alignment) ->
     dy.expect_rank(4)?;
     let mut dy = dy.cast(DType::F32)?;
     for (axis, size) in [(1, size[0]), (2, size[1])] {
-        let [before, after, weights] = Scale::new(size, dy.shape()[axis], alignment)?.between(axis)?;
+        let [before, after, weights] =
+            Scale::new(size, dy.shape()[axis], alignment)?.between(axis)?;
         let late = dy.mul(&weights)?;
         let early = gather_gradient(&dy.sub(&late)?, &before, axis, size)?;
         dy = early.add(&gather_gradient(&late, &after, axis, size)?)?;

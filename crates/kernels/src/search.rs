@@ -80,7 +80,8 @@ fn order<T: Lane + PartialOrd>(x: &Tensor, k: usize, is_descending: bool) -> Res
     compute(DType::I64, &shape, (k, size / k.max(1)), &|start, positions: &mut [Int]| {
         let row = &values[start / k * size..][..size];
         let rank = |&a: &usize, &b: &usize| {
-            let by_value = if is_descending { compare(row[b], row[a]) } else { compare(row[a], row[b]) };
+            let by_value =
+                if is_descending { compare(row[b], row[a]) } else { compare(row[a], row[b]) };
             by_value.then(a.cmp(&b))
         };
         let mut order = Vec::from_iter(0..size);

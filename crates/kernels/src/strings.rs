@@ -1,6 +1,6 @@
 //! Functions of strings, which are bytes.
 
-use crate::{DType, Result, Tensor, limits, shape, layout};
+use crate::{DType, Result, Tensor, layout, limits, shape};
 use bytes::Bytes;
 
 /// The matching strings of several tensors, end to end with `separator` between them.

@@ -98,7 +98,10 @@ impl Axis {
     fn new(input: usize, size: usize, window: &Window, index: usize) -> Result<Axis> {
         let (stride, dilation) = (window.strides[index], window.dilations[index]);
         let margin = if let Padding::Explicit(all) = &window.padding { all[index] } else { [0; 2] };
-        ensure!(size.min(stride).min(dilation) > 0, "sizes, strides and dilations must be positive");
+        ensure!(
+            size.min(stride).min(dilation) > 0,
+            "sizes, strides and dilations must be positive"
+        );
         let all = [input, size, stride, dilation, margin[0], margin[1]];
         ensure!(all.iter().all(|&value| value < 1 << 31), "the image or the window is too large");
         let [input, size, stride, dilation, mut before, after] = all.map(|value| value as i64);

@@ -1,7 +1,8 @@
 //! Ops that leave a value as it is, such as `x * 1`, `-(-x)` or a reshape to the same shape.
 
-use super::number::Num;
-use super::{Site, bit_width, canvas, constant};
+use super::compute;
+use super::site::{Site, bit_width, constant, short_ints, valid_shape};
+use crate::kernel::to_tensor;
 use crate::{Tf, TfTraits, attrs, types};
 use atoll_ir_core::{DYNAMIC, Dense, Folded, Value};
 
@@ -91,7 +92,7 @@ fn conjunction(site: Site<'_>, known: usize) -> Option<Folded> {
 fn power(site: Site<'_>) -> Option<Folded> {
     let (exponent, ty) = (site.constant(1)?.splat_float()?, site.ty()?);
     if exponent == 0.0 && ty.element().is_float() {
-        return canvas::splat(&Dense::scalar(ty.element(), 1), ty.static_shape()?).map(constant);
+        return Some(constant(Dense::scalar(ty.element(), 1).reshaped(valid_shape(ty)?)));
     }
     let base = site.operand(0)?;
     let keeps_shape = types::shapes_compatible(site.ir.ty(base), ty);
@@ -104,9 +105,11 @@ fn leaky_relu(site: Site<'_>) -> Option<Folded> {
         return Some(Folded::Value(x));
     }
     let input = site.constant(0).filter(|x| x.is_splat() && bit_width(x.ty()).is_some())?;
-    let x = Num::at(input, 0)?;
-    let y = if x.real().is_sign_negative() { x * x.like(alpha) } else { x };
-    canvas::compute(ty.element(), input.shape(), true, [Some(y)]).map(constant)
+    if !input.splat_float()?.is_sign_negative() {
+        return Some(constant(input.clone()));
+    }
+    let x = to_tensor(input).ok()?;
+    compute::constant(|| x.mul(&x.constant(alpha)?)).map(constant)
 }
 
 /// The input of a transpose that moves nothing, or of two in one block that undo each other.
@@ -124,5 +127,5 @@ fn transposed(site: Site<'_>) -> Option<Value> {
 }
 
 fn permutation(transpose: Site<'_>) -> Option<Vec<i64>> {
-    canvas::short_ints(transpose.ir.constant(transpose.operand(1)?)?.as_dense()?)
+    short_ints(transpose.ir.constant(transpose.operand(1)?)?.as_dense()?)
 }

@@ -26,15 +26,14 @@
 //! as one element, and is spelled out only if the result's elements can differ.
 
 mod algebra;
-mod canvas;
-mod kernels;
-mod number;
+mod compute;
 mod shapes;
-mod walk;
+mod site;
 
 use crate::ops::is_tf_op;
 use crate::{Tf, TfTraits, types};
-use atoll_ir_core::{Attr, Body, Dense, Fold, Folded, Op, Traits, Type, Value};
+use atoll_ir_core::{Attr, Body, Dense, Fold, Folded, Op, Traits, Value};
+use site::{Site, bit_width, constant};
 use smallvec::{SmallVec, smallvec};
 
 const MAX_OPERAND_BITS: u64 = 1 << 30;
@@ -57,7 +56,7 @@ pub fn evaluate(ir: &Body, op: Op, operands: &[Option<Attr>]) -> Option<SmallVec
 
 /// Whether ops with this full name, such as `tf.MatMul`, can be computed from constant operands.
 pub fn has_kernel(name: &str) -> bool {
-    Tf::from_name(name).and_then(kernels::find).is_some()
+    Tf::from_name(name).and_then(compute::find).is_some()
 }
 
 pub(crate) fn fold(ir: &mut Body, op: Op) -> Fold {
@@ -108,17 +107,7 @@ fn move_constants_last(ir: &mut Body, op: Op) -> Fold {
     Fold::InPlace
 }
 
-/// An op to fold, with what is known of its operands.
-#[derive(Clone, Copy)]
-struct Site<'a> {
-    ir: &'a Body,
-    op: Op,
-    kind: Tf,
-    /// `None` if only the results of constant ops are known.
-    known: Option<&'a [Option<Attr>]>,
-}
-
-impl<'a> Site<'a> {
+impl Site<'_> {
     fn evaluate(self) -> Option<Results> {
         if let Some(result) = algebra::simplify(self).or_else(|| shapes::from_types(self)) {
             return self.checked(smallvec![result]);
@@ -164,11 +153,12 @@ impl<'a> Site<'a> {
                 results.iter().map(|&r| Dense::from_bytes(ir.ty(r), Vec::new())).collect(),
             );
         }
-        let kernel = kernels::find(kind).filter(|_| self.is_worth_computing())?;
-        let inputs: SmallVec<[Dense; 4]> = (0..operands.len())
-            .map(|index| self.constant(index).cloned())
-            .collect::<Option<_>>()?;
-        kernels::run(kernel, self, &inputs)
+        if !self.is_worth_computing() {
+            return None;
+        }
+        let inputs: SmallVec<[&Dense; 4]> =
+            (0..operands.len()).map(|index| self.constant(index)).collect::<Option<_>>()?;
+        compute::run(ir, op, kind, &inputs)
     }
 
     fn is_worth_computing(self) -> bool {
@@ -186,52 +176,4 @@ impl<'a> Site<'a> {
         operands <= MAX_OPERAND_BITS
             && (is_size_unknown || results <= SMALL_RESULT_BITS.max(2 * operands))
     }
-
-    fn operand(self, index: usize) -> Option<Value> {
-        self.ir.operands(self.op).get(index).copied()
-    }
-
-    fn operand_type(self, index: usize) -> Option<Type> {
-        Some(self.ir.ty(self.operand(index)?))
-    }
-
-    /// The type of the first result.
-    fn ty(self) -> Option<Type> {
-        Some(self.ir.ty(*self.ir.results(self.op).first()?))
-    }
-
-    fn constant(self, index: usize) -> Option<&'a Dense> {
-        match self.known {
-            Some(known) => known.get(index)?.as_ref()?.as_dense(),
-            None => self.ir.constant(self.operand(index)?)?.as_dense(),
-        }
-    }
-
-    /// The op that defines an operand, if it is of this kind.
-    fn source(self, index: usize, kind: Tf) -> Option<Site<'a>> {
-        let op = self.ir.defined_by_kind(self.operand(index)?, kind)?;
-        Some(Site { ir: self.ir, op, kind, known: None })
-    }
-
-    fn attr(self, key: &str) -> Option<Attr> {
-        crate::signature::attr_or_default(self.ir, self.op, key)
-    }
-
-    fn int_attr(self, key: &str) -> Option<i64> {
-        self.attr(key)?.as_int()
-    }
-
-    fn flag(self, key: &str) -> bool {
-        self.attr(key).and_then(|attr| attr.as_bool()).unwrap_or(false)
-    }
-}
-
-fn constant(tensor: Dense) -> Folded {
-    Folded::Attr(tensor.into())
-}
-
-/// The width of the elements of `ty`, if they are integers, booleans or floats.
-fn bit_width(ty: Type) -> Option<u32> {
-    let element = Some(ty.element()).filter(|element| !element.is_complex())?;
-    Dense::element_width(element).and(element.bit_width())
 }

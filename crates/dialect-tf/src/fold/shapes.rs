@@ -1,11 +1,12 @@
 //! Ops whose results follow from types, and arithmetic on shapes. No size policy holds them back.
 
-use super::canvas::{self, short_ints};
-use super::kernels::{self, strided::Range};
-use super::number::Num;
-use super::{Site, bit_width, constant};
+use super::compute;
+use super::site::{Site, bit_width, constant, short_ints, valid_shape};
+use crate::kernel::to_tensor;
 use crate::{Tf, types};
 use atoll_ir_core::{DYNAMIC, Dense, Folded, Type};
+use atoll_kernels::subscript::{self, Subscript};
+use atoll_kernels::{Tensor, generate};
 
 pub(super) fn from_types(site: Site<'_>) -> Option<Folded> {
     let ty = site.ty()?;
@@ -40,11 +41,9 @@ pub(super) fn from_types(site: Site<'_>) -> Option<Folded> {
 }
 
 pub(super) fn of_many_results(site: Site<'_>) -> Option<Vec<Dense>> {
-    match site.kind {
-        Tf::BroadcastGradientArgs => reduction_axes(site),
-        Tf::ConcatOffset => concat_offsets(site),
-        _ => None,
-    }
+    let (Tf::BroadcastGradientArgs | Tf::ConcatOffset) = site.kind else { return None };
+    let inputs = (0..site.ir.operands(site.op).len()).map(|index| site.constant(index));
+    compute::run(site.ir, site.op, site.kind, &inputs.collect::<Option<Vec<_>>>()?)
 }
 
 fn ints(ty: Type, shape: &[i64], values: &[i64]) -> Option<Dense> {
@@ -57,7 +56,7 @@ fn vector(ty: Type, values: &[i64]) -> Option<Dense> {
 }
 
 fn filled(ty: Type, value: &Dense) -> Option<Dense> {
-    canvas::count(ty.static_shape()?)?;
+    valid_shape(ty)?;
     (ty.element() == value.ty().element()).then(|| Dense::filled(ty, &value.reshaped(&[])))
 }
 
@@ -78,14 +77,13 @@ fn sliced_shape(site: Site<'_>) -> Option<Dense> {
     }
     let (begin, end, stride) = (only_int(site, 1)?, only_int(site, 2)?, only_int(site, 3)?);
     let is_set = |mask| site.int_attr(mask).is_some_and(|mask| mask & 1 != 0);
-    let (rank, shrinks) = (shape.len() as i64, is_set("shrink_axis_mask"));
-    let range = if shrinks {
-        Range::single(rank, begin)?
-    } else {
-        let bound = |mask, at| (!is_set(mask)).then_some(at);
-        Range::new(rank, bound("begin_mask", begin), bound("end_mask", end), stride)?
+    let (bound, shrinks) = (|mask, at| (!is_set(mask)).then_some(at), is_set("shrink_axis_mask"));
+    let subscript = match shrinks {
+        true => Subscript::At(begin),
+        false => Subscript::Range(bound("begin_mask", begin), bound("end_mask", end), stride),
     };
-    let sizes: Vec<i64> = range.indices().map(|index| shape[index as usize]).collect();
+    let sizes =
+        subscript::read(&Tensor::vector(shape.to_vec()), &[subscript]).ok()?.to_ints().ok()?;
     if sizes.contains(&DYNAMIC) {
         return None;
     }
@@ -110,38 +108,8 @@ fn repacked_shape(site: Site<'_>) -> Option<Folded> {
 
 /// Each element is the last plus the step, so rounding errors add up as they do in TensorFlow.
 fn range(site: Site<'_>) -> Option<Dense> {
-    let scalar = |index| Num::at(site.constant(index).filter(|x| x.shape().is_empty())?, 0);
-    let (start, limit, delta) = (scalar(0)?, scalar(1)?, scalar(2)?);
-    let len = kernels::generate::range_len(start, limit, delta)?;
-    let values = std::iter::successors(Some(start), |&last| Some(last + delta));
-    canvas::compute(site.ty()?.element(), &[len], false, values.map(Some))
-}
-
-/// For each of two shapes, the axes along which it is broadcast to meet the other.
-fn reduction_axes(site: Site<'_>) -> Option<Vec<Dense>> {
-    let shapes = [short_ints(site.constant(0)?)?, short_ints(site.constant(1)?)?];
-    let rank = types::broadcast_dims(&shapes[0], &shapes[1])?.len();
-    let results = shapes.iter().zip(site.ir.results(site.op)).map(|(shape, &result)| {
-        let is_one = |&axis: &usize| {
-            (axis + shape.len()).checked_sub(rank).is_none_or(|own| shape[own] == 1)
-        };
-        let axes = (0..rank).filter(is_one).filter(|_| shapes[0] != shapes[1]);
-        vector(site.ir.ty(result), &axes.map(|axis| axis as i64).collect::<Vec<_>>())
-    });
-    results.collect()
-}
-
-/// Where each of several shapes starts in their concatenation.
-fn concat_offsets(site: Site<'_>) -> Option<Vec<Dense>> {
-    let first = short_ints(site.constant(1)?)?;
-    let axis = canvas::axis(only_int(site, 0)?, first.len())?;
-    let mut offset = vec![0_i64; first.len()];
-    let results = site.ir.results(site.op).iter().enumerate().map(|(index, &result)| {
-        let mut shape = short_ints(site.constant(index + 1)?)?;
-        let size = std::mem::replace(shape.get_mut(axis)?, first[axis]);
-        let start = vector(site.ir.ty(result), &offset).filter(|_| shape == first);
-        offset[axis] = offset[axis].checked_add(size)?;
-        start
-    });
-    results.collect()
+    let operand = |index| to_tensor(site.constant(index)?).ok();
+    let (start, limit, delta) = (operand(0)?, operand(1)?, operand(2)?);
+    let len = generate::range_len(&start, &limit, &delta).ok()?;
+    compute::constant(|| generate::running_range(&start, &delta, len))
 }
