@@ -37,10 +37,10 @@ pub(super) fn call(c: Check<'_>, module: &Module) -> Result {
 }
 
 pub(super) fn branches(c: Check<'_>, module: &Module) -> Result {
-    let pair = [keys::THEN_BRANCH, keys::ELSE_BRANCH].into_iter().filter(|_| c.kind == Tf::If);
+    let pair: &[Key] = if c.kind == Tf::If { &[keys::THEN_BRANCH, keys::ELSE_BRANCH] } else { &[] };
     let list = if c.kind == Tf::Case { c.list(keys::BRANCHES) } else { &[] };
     let mut all_inputs = SmallVec::<[&[Type]; 2]>::new();
-    for name in pair.filter_map(|key| c.attr(key)).chain(list) {
+    for name in pair.iter().filter_map(|key| c.attr(key)).chain(list) {
         let branch = function(c, Some(name), module)?;
         c.flows(
             ("its operands", c.types(&c.inputs[1..])),
@@ -73,7 +73,10 @@ pub(super) fn loop_functions(c: Check<'_>, module: &Module) -> Result {
 }
 
 pub(super) fn call_module(c: Check<'_>, module: &Module) -> Result {
-    c.list("function_list").iter().try_for_each(|name| function(c, Some(name), module).map(drop))
+    for name in c.list("function_list").iter() {
+        function(c, Some(name), module)?;
+    }
+    Ok(())
 }
 
 /// The function in the attribute `key`, which must take two arguments.

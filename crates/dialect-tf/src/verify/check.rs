@@ -3,7 +3,7 @@
 use crate::ops::constant_tensor;
 use crate::{Tf, types};
 use atoll_ir_core::{Attr, Body, DYNAMIC, Dense, Diagnostic, Op, Result, Type, Value};
-use std::fmt::{Arguments, Display};
+use std::fmt::{Arguments, Display, Formatter};
 use std::ops::{Bound, RangeBounds};
 
 /// Refuses the op, with a message that continues its name, unless the condition holds.
@@ -39,8 +39,15 @@ impl<'a> Check<'a> {
     }
 
     #[inline]
-    pub fn input(self, index: usize) -> Type {
-        self.ir.ty(self.inputs[index])
+    pub fn operand(self, index: usize) -> Operand<'a> {
+        let value = self.inputs[index];
+        Operand { ir: self.ir, op: self.op, index, value, ty: self.ir.ty(value) }
+    }
+
+    /// The first `N` operands, for a rule to give them their names.
+    #[inline]
+    pub fn operands<const N: usize>(self) -> [Operand<'a>; N] {
+        std::array::from_fn(|index| self.operand(index))
     }
 
     #[inline]
@@ -55,21 +62,6 @@ impl<'a> Check<'a> {
     /// The types of the operands, and then of the results.
     pub fn all_types(self) -> impl Iterator<Item = Type> + Clone {
         self.types(self.inputs).chain(self.types(self.outputs))
-    }
-
-    /// The elements of an operand that is a constant.
-    pub fn constant(self, index: usize) -> Option<&'a Dense> {
-        constant_tensor(self.ir, self.inputs[index])
-    }
-
-    /// The elements of an operand that is a constant of integers.
-    pub fn ints(self, index: usize) -> Option<Vec<i64>> {
-        self.constant(index)?.to_ints()
-    }
-
-    /// The first of [`Check::ints`].
-    pub fn first_int(self, index: usize) -> Option<i64> {
-        self.constant(index)?.int(0)
     }
 
     pub fn attr(self, key: &str) -> Option<&'a Attr> {
@@ -94,26 +86,8 @@ impl<'a> Check<'a> {
         self.list(key).iter().filter_map(Attr::as_int)
     }
 
-    pub fn input_rank(self, index: usize, ranks: impl RangeBounds<usize>) -> Result {
-        self.rank("operand", index, self.input(index), ranks)
-    }
-
     pub fn output_rank(self, index: usize, ranks: impl RangeBounds<usize>) -> Result {
-        self.rank("result", index, self.output(index), ranks)
-    }
-
-    fn rank(self, what: &str, index: usize, ty: Type, ranks: impl RangeBounds<usize>) -> Result {
-        if ty.rank().is_none_or(|rank| ranks.contains(&rank)) {
-            return Ok(());
-        }
-        let wanted = match (ranks.start_bound(), ranks.end_bound()) {
-            (Bound::Included(low), Bound::Included(high)) if low == high => low.to_string(),
-            (Bound::Included(low), Bound::Included(high)) => format!("{low} to {high}"),
-            (Bound::Included(low), _) => format!("{low} or more"),
-            _ => "in range".to_owned(),
-        };
-        Err(self
-            .error(format_args!("needs {what} {index} to have rank {wanted}, but it is `{ty}`")))
+        expect_rank(self.ir, self.op, ("result", index), self.output(index), ranks)
     }
 
     /// Checks an axis of a tensor of rank `rank`, and counts it from the front.
@@ -150,6 +124,78 @@ impl<'a> Check<'a> {
         }
         Ok(())
     }
+}
+
+/// An operand of the op under verification. It is displayed as its type.
+#[derive(Clone, Copy)]
+pub(super) struct Operand<'a> {
+    ir: &'a Body,
+    op: Op,
+    value: Value,
+    pub index: usize,
+    pub ty: Type,
+}
+
+impl<'a> Operand<'a> {
+    pub fn rank(self) -> Option<usize> {
+        self.ty.rank()
+    }
+
+    pub fn shape(self) -> Option<&'static [i64]> {
+        self.ty.shape()
+    }
+
+    pub fn dim(self, axis: usize) -> i64 {
+        dim(self.ty, axis)
+    }
+
+    /// Its elements, if it is a constant.
+    pub fn constant(self) -> Option<&'a Dense> {
+        constant_tensor(self.ir, self.value)
+    }
+
+    /// Its elements, if it is a constant of integers.
+    pub fn ints(self) -> Option<Vec<i64>> {
+        self.constant()?.to_ints()
+    }
+
+    /// The first of [`Operand::ints`].
+    pub fn first_int(self) -> Option<i64> {
+        self.constant()?.int(0)
+    }
+
+    pub fn expect_rank(self, rank: usize) -> Result {
+        self.expect_rank_in(rank..=rank)
+    }
+
+    pub fn expect_rank_in(self, ranks: impl RangeBounds<usize>) -> Result {
+        expect_rank(self.ir, self.op, ("operand", self.index), self.ty, ranks)
+    }
+}
+
+impl Display for Operand<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> std::fmt::Result {
+        self.ty.fmt(f)
+    }
+}
+
+fn expect_rank(
+    ir: &Body,
+    op: Op,
+    (what, index): (&str, usize),
+    ty: Type,
+    ranks: impl RangeBounds<usize>,
+) -> Result {
+    if ty.rank().is_none_or(|rank| ranks.contains(&rank)) {
+        return Ok(());
+    }
+    let wanted = match (ranks.start_bound(), ranks.end_bound()) {
+        (Bound::Included(low), Bound::Included(high)) if low == high => low.to_string(),
+        (Bound::Included(low), Bound::Included(high)) => format!("{low} to {high}"),
+        (Bound::Included(low), _) => format!("{low} or more"),
+        _ => "in range".to_owned(),
+    };
+    Err(ir.error(op, format_args!("needs {what} {index} to have rank {wanted}, but it is `{ty}`")))
 }
 
 /// Whether one value could have both types.

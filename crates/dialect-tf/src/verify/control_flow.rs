@@ -26,9 +26,14 @@ pub(super) fn yield_parent(c: Check<'_>) -> Result {
     Ok(())
 }
 
+pub(super) fn branch_index(c: Check<'_>) -> Result {
+    let [branch_index] = c.operands();
+    branch_index.expect_rank(0)
+}
+
 pub(super) fn case_region(c: Check<'_>) -> Result {
     ensure!(c, !c.ir.regions(c.op).is_empty(), "needs at least one region");
-    c.input_rank(0, 0..=0)?;
+    branch_index(c)?;
     branch_regions(c)
 }
 
@@ -82,7 +87,9 @@ pub(super) fn loop_types(c: Check<'_>, cond: &[Type], body: &[Type], next: &[Typ
 
 pub(super) fn generator_region(c: Check<'_>) -> Result {
     let (init_args, _) = region(c, 0)?;
-    (1..3).try_for_each(|index| region(c, index).map(drop))?;
+    for index in 1..3 {
+        region(c, index)?;
+    }
     let sizes = c.attr(OPERAND_SEGMENT_SIZES).and_then(Attr::to_ints).unwrap_or_default();
     let given = &c.inputs[..sizes.first().map_or(0, |&size| size as usize)];
     c.flows(

@@ -1,23 +1,24 @@
 //! The rules of ops that move data between the batch and the spatial dimensions.
 
-use super::check::{Check, agree, dim, ensure};
+use super::check::{Check, Operand, agree, dim, ensure};
 use atoll_ir_core::{DYNAMIC, Result};
 
 pub(super) fn format_permutation(c: Check<'_>) -> Result {
-    let fits = match c.input(0).shape() {
+    let [input] = c.operands();
+    let fits = match input.shape() {
         None => true,
         Some(&[length]) => agree(length, 4) || length == 2,
         Some(&[rows, columns]) => agree(rows, 4) && agree(columns, 2),
         Some(_) => false,
     };
-    ensure!(c, fits, "needs 2 or 4 numbers, or 4 pairs, but has `{}`", c.input(0));
+    ensure!(c, fits, "needs 2 or 4 numbers, or 4 pairs, but has `{input}`");
     Ok(())
 }
 
-/// Checks that operand `index` is a matrix of `rows` pairs.
-fn pairs(c: Check<'_>, index: usize, rows: i64) -> Result {
-    c.input_rank(index, 2..=2)?;
-    let ty = c.input(index);
+/// Checks that `operand` is a matrix of `rows` pairs.
+fn pairs(c: Check<'_>, operand: Operand<'_>, rows: i64) -> Result {
+    operand.expect_rank(2)?;
+    let Operand { index, ty, .. } = operand;
     let fits = agree(dim(ty, 0), rows) && agree(dim(ty, 1), 2);
     ensure!(
         c,
@@ -28,9 +29,9 @@ fn pairs(c: Check<'_>, index: usize, rows: i64) -> Result {
     Ok(())
 }
 
-/// The margins in operand `index`, if it is a constant. None may be negative.
-fn margins(c: Check<'_>, index: usize) -> Result<Option<Vec<i64>>> {
-    let margins = c.ints(index);
+/// The margins in `operand`, if it is a constant. None may be negative.
+fn margins(c: Check<'_>, operand: Operand<'_>) -> Result<Option<Vec<i64>>> {
+    let (index, margins) = (operand.index, operand.ints());
     ensure!(
         c,
         margins.iter().flatten().all(|&m| m >= 0),
@@ -40,10 +41,11 @@ fn margins(c: Check<'_>, index: usize) -> Result<Option<Vec<i64>>> {
 }
 
 pub(super) fn batch_to_space(c: Check<'_>) -> Result {
-    c.input_rank(0, 4..=4)?;
+    let [input, crops] = c.operands();
+    input.expect_rank(4)?;
     c.output_rank(0, 4..=4)?;
-    pairs(c, 1, 2)?;
-    let (input, output, crops) = (c.input(0), c.output(0), margins(c, 1)?);
+    pairs(c, crops, 2)?;
+    let (input, output, crops) = (input.ty, c.output(0), margins(c, crops)?);
     let (block, batch) = (c.int_attr("block_size", 2), dim(input, 0));
     let area = block.saturating_mul(block);
     ensure!(
@@ -72,21 +74,23 @@ pub(super) fn batch_to_space(c: Check<'_>) -> Result {
 }
 
 pub(super) fn batch_to_space_nd(c: Check<'_>) -> Result {
-    c.input_rank(1, 1..=1)?;
-    pairs(c, 2, dim(c.input(1), 0))
+    let [_input, blocks, margins] = c.operands();
+    blocks.expect_rank(1)?;
+    pairs(c, margins, blocks.dim(0))
 }
 
 pub(super) fn space_to_batch_nd(c: Check<'_>) -> Result {
     batch_to_space_nd(c)?;
-    let spatial = dim(c.input(1), 0).max(dim(c.input(2), 0));
+    let [input, blocks, paddings] = c.operands();
+    let spatial = blocks.dim(0).max(paddings.dim(0));
     if spatial != DYNAMIC {
-        c.input_rank(0, spatial as usize + 1..)?;
+        input.expect_rank_in(spatial as usize + 1..)?;
     }
-    let (blocks, paddings) = (c.ints(1), margins(c, 2)?);
+    let (blocks, paddings) = (blocks.ints(), margins(c, paddings)?);
     ensure!(c, blocks.iter().flatten().all(|&block| block >= 1), "has a block size below 1");
     let Some((blocks, paddings)) = blocks.zip(paddings) else { return Ok(()) };
     for (axis, (&block, pair)) in (1..).zip(blocks.iter().zip(paddings.chunks(2))) {
-        let size = dim(c.input(0), axis);
+        let size = input.dim(axis);
         let padded = pair.iter().fold(size, |size, &margin| size.saturating_add(margin));
         let divides = size == DYNAMIC || padded % block == 0;
         ensure!(

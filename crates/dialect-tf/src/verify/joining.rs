@@ -1,6 +1,6 @@
 //! The rules of ops that join tensors, or take one apart.
 
-use super::check::{Check, agree, dim, dims_agree, ensure};
+use super::check::{Check, Operand, agree, dims_agree, ensure};
 use crate::Tf;
 use crate::types::{self, Dims};
 use atoll_ir_core::{DYNAMIC, Result, Value};
@@ -34,7 +34,7 @@ pub(super) fn concat(c: Check<'_>) -> Result {
     let last = c.inputs.len() - 1;
     let (axis, values) =
         if c.kind == Tf::Concat { (0, &c.inputs[1..]) } else { (last, &c.inputs[..last]) };
-    c.input_rank(axis, 0..=1)?;
+    c.operand(axis).expect_rank_in(0..=1)?;
     common_shape(c, values, true).map(drop)
 }
 
@@ -42,10 +42,14 @@ pub(super) fn concat_offset(c: Check<'_>) -> Result {
     let (shapes, offsets) = (c.inputs.len() - 1, c.outputs.len());
     ensure!(c, shapes >= 2, "needs at least 2 shapes, but has {shapes}");
     ensure!(c, shapes == offsets, "has {shapes} shapes, but {offsets} result(s)");
-    c.input_rank(0, 0..=0)?;
+    let [axis] = c.operands();
+    axis.expect_rank(0)?;
     for index in 0..shapes {
-        c.input_rank(index + 1, 1..=1)?;
-        c.input(index + 1).shape().map_or(Ok(()), |dims| c.output_shape(index, dims))?;
+        let shape = c.operand(index + 1);
+        shape.expect_rank(1)?;
+        if let Some(dims) = shape.shape() {
+            c.output_shape(index, dims)?;
+        }
     }
     common_shape(c, &c.inputs[1..], false).map(drop)
 }
@@ -56,33 +60,36 @@ pub(super) fn pack(c: Check<'_>) -> Result {
 }
 
 pub(super) fn unpack(c: Check<'_>) -> Result {
-    let Some(dims) = c.input(0).shape() else { return Ok(()) };
+    let [value] = c.operands();
+    let Some(dims) = value.shape() else { return Ok(()) };
     let (size, count) = (dims[c.axis(c.int_attr("axis", 0), dims.len())?], c.outputs.len());
     ensure!(c, agree(size, count as i64), "has {count} result(s) for a dimension of size {size}");
     Ok(())
 }
 
 /// The size of the dimension that is split, if the axis and the rank are known.
-fn split_size(c: Check<'_>, value: usize, axis: usize) -> Result<Option<i64>> {
-    c.input_rank(axis, 0..=0)?;
-    c.input_rank(value, 1..)?;
-    let known = c.input(value).shape().zip(c.first_int(axis));
+fn split_size(c: Check<'_>, value: Operand<'_>, axis: Operand<'_>) -> Result<Option<i64>> {
+    axis.expect_rank(0)?;
+    value.expect_rank_in(1..)?;
+    let known = value.shape().zip(axis.first_int());
     known.map(|(dims, axis)| Ok(dims[c.axis(axis, dims.len())?])).transpose()
 }
 
 pub(super) fn split(c: Check<'_>) -> Result {
-    let (size, count) = (split_size(c, 1, 0)?.unwrap_or(DYNAMIC), c.outputs.len() as i64);
+    let [axis, value] = c.operands();
+    let (size, count) = (split_size(c, value, axis)?.unwrap_or(DYNAMIC), c.outputs.len() as i64);
     let divides = size == DYNAMIC || size.checked_rem(count) == Some(0);
     ensure!(c, divides, "cannot divide a dimension of size {size} into {count} equal parts");
     Ok(())
 }
 
 pub(super) fn split_by_sizes(c: Check<'_>) -> Result {
-    let (total, count) = (split_size(c, 0, 2)?, c.outputs.len());
-    c.input_rank(1, 1..=1)?;
-    let length = dim(c.input(1), 0);
+    let [value, sizes, axis] = c.operands();
+    let (total, count) = (split_size(c, value, axis)?, c.outputs.len());
+    sizes.expect_rank(1)?;
+    let length = sizes.dim(0);
     ensure!(c, agree(length, count as i64), "is given {length} size(s) for {count} result(s)");
-    let Some((total, sizes)) = total.filter(|&total| total != DYNAMIC).zip(c.ints(1)) else {
+    let Some((total, sizes)) = total.filter(|&total| total != DYNAMIC).zip(sizes.ints()) else {
         return Ok(());
     };
     let unknowns = sizes.iter().filter(|&&size| size == DYNAMIC).count();
@@ -100,7 +107,8 @@ pub(super) fn dynamic_stitch(c: Check<'_>) -> Result {
     c.output_rank(0, 1..)?;
     let (mut item, mut places) = (None::<Dims>, Some(Vec::new()));
     for index in 0..count {
-        let (indices, data, known) = (c.input(index), c.input(count + index), c.ints(index));
+        let (indices, data) = (c.operand(index), c.operand(count + index));
+        let known = indices.ints();
         ensure!(
             c,
             known.iter().flatten().all(|&i| i >= 0),
@@ -131,7 +139,10 @@ pub(super) fn dynamic_stitch(c: Check<'_>) -> Result {
         }
         length = places.len() as i64;
     }
-    let Some(mut dims) = item.filter(|_| length != DYNAMIC) else { return Ok(()) };
+    if length == DYNAMIC {
+        return Ok(());
+    }
+    let Some(mut dims) = item else { return Ok(()) };
     dims.insert(0, length);
     c.output_shape(0, &dims)
 }

@@ -11,7 +11,7 @@ pub(super) fn equality(c: Check<'_>) -> Result {
 }
 
 pub(super) fn select(c: Check<'_>) -> Result {
-    let (condition, a, b) = (c.input(0), c.input(1), c.input(2));
+    let [condition, a, b] = c.operands().map(|operand| operand.ty);
     ensure!(c, compatible(a, b), "chooses between `{a}` and `{b}`, which are incompatible");
     let Some((flags, rank)) = condition.shape().zip(a.rank().or(b.rank())) else { return Ok(()) };
     let fits = match *flags {
@@ -29,31 +29,44 @@ pub(super) fn select(c: Check<'_>) -> Result {
 }
 
 pub(super) fn reduction(c: Check<'_>) -> Result {
-    c.input_rank(1, 0..=1)?;
-    let Some((rank, axes)) = c.input(0).rank().zip(c.ints(1)) else { return Ok(()) };
-    axes.into_iter().try_for_each(|axis| c.axis(axis, rank).map(drop))
+    let [input, axes] = c.operands();
+    axes.expect_rank_in(0..=1)?;
+    let Some((rank, axes)) = input.rank().zip(axes.ints()) else { return Ok(()) };
+    for axis in axes {
+        c.axis(axis, rank)?;
+    }
+    Ok(())
 }
 
 pub(super) fn scan(c: Check<'_>) -> Result {
-    c.input_rank(1, 0..=0)?;
-    let Some((rank, axis)) = c.input(0).rank().zip(c.first_int(1)) else { return Ok(()) };
+    let [input, axis] = c.operands();
+    axis.expect_rank(0)?;
+    let Some((rank, axis)) = input.rank().zip(axis.first_int()) else { return Ok(()) };
     c.axis(axis, rank).map(drop)
 }
 
 pub(super) fn unsorted_segments(c: Check<'_>) -> Result {
-    c.input_rank(2, 0..=0)?;
-    let (data, ids) = (c.input(0), c.input(1));
+    let [data, ids, segments] = c.operands();
+    segments.expect_rank(0)?;
     if let Some((dims, prefix)) = data.shape().zip(ids.shape()) {
         let starts = dims.get(..prefix.len()).is_some_and(|start| dims_agree(start, prefix));
         ensure!(c, starts, "needs the shape of `{data}` to start with that of `{ids}`");
     }
-    ensure!(c, c.first_int(2).is_none_or(|count| count >= 0), "has a negative number of segments");
+    ensure!(
+        c,
+        segments.first_int().is_none_or(|count| count >= 0),
+        "has a negative number of segments"
+    );
     Ok(())
 }
 
 pub(super) fn broadcast_gradient_args(c: Check<'_>) -> Result {
-    (0..2).try_for_each(|index| c.input_rank(index, 1..=1).and(c.output_rank(index, 1..=1)))?;
-    let Some((a, b)) = c.ints(0).zip(c.ints(1)) else { return Ok(()) };
+    let [a, b] = c.operands();
+    for shape in [a, b] {
+        shape.expect_rank(1)?;
+        c.output_rank(shape.index, 1..=1)?;
+    }
+    let Some((a, b)) = a.ints().zip(b.ints()) else { return Ok(()) };
     let Some(dims) = types::broadcast_dims(&a, &b) else {
         return Err(c.error(format_args!("cannot broadcast {a:?} with {b:?}")));
     };
@@ -66,10 +79,11 @@ pub(super) fn broadcast_gradient_args(c: Check<'_>) -> Result {
 }
 
 pub(super) fn batch_matmul(c: Check<'_>) -> Result {
-    (0..2).try_for_each(|index| c.input_rank(index, 2..))?;
-    let (left, right) = (c.input(0), c.input(1));
+    let [left, right] = c.operands();
+    left.expect_rank_in(2..)?;
+    right.expect_rank_in(2..)?;
     let Some((a, b)) = left.shape().zip(right.shape()) else { return Ok(()) };
-    if c.kind == Tf::BatchMatMul && left.static_shape().and(right.static_shape()).is_none() {
+    if c.kind == Tf::BatchMatMul && left.ty.static_shape().and(right.ty.static_shape()).is_none() {
         return Ok(());
     }
     let ((a_batch, a_matrix), (b_batch, b_matrix)) =
@@ -96,16 +110,18 @@ pub(super) fn einsum(c: Check<'_>) -> Result {
 }
 
 pub(super) fn band_part(c: Check<'_>) -> Result {
-    let (input, output) = (c.input(0), c.output(0));
-    ensure!(c, compatible(input, output), "turns `{input}` into `{output}`, but keeps the type");
-    c.input_rank(0, 2..)?;
-    (1..3).try_for_each(|index| c.input_rank(index, 0..=0))
+    let ([input, lower, upper], output) = (c.operands(), c.output(0));
+    ensure!(c, compatible(input.ty, output), "turns `{input}` into `{output}`, but keeps the type");
+    input.expect_rank_in(2..)?;
+    lower.expect_rank(0)?;
+    upper.expect_rank(0)
 }
 
 pub(super) fn qr(c: Check<'_>) -> Result {
-    c.input_rank(0, 2..)?;
-    let Some([.., rows, columns]) = c.input(0).shape() else { return Ok(()) };
+    let [input] = c.operands();
+    input.expect_rank_in(2..)?;
+    let Some([.., rows, columns]) = input.shape() else { return Ok(()) };
     let fits = [rows, columns].iter().all(|&&size| size == DYNAMIC || i32::try_from(size).is_ok());
-    ensure!(c, fits, "needs matrices whose sizes fit in 32 bits, but has `{}`", c.input(0));
+    ensure!(c, fits, "needs matrices whose sizes fit in 32 bits, but has `{input}`");
     Ok(())
 }

@@ -11,34 +11,59 @@ fn has_channels_first(c: Check<'_>) -> bool {
 
 pub(super) fn bias(c: Check<'_>) -> Result {
     let is_first = has_channels_first(c);
-    c.input_rank(0, 2 + usize::from(is_first)..)?;
+    let [value] = c.operands();
+    value.expect_rank_in(2 + usize::from(is_first)..)?;
     if c.kind == Tf::BiasAddGrad {
         return Ok(());
     }
-    c.input_rank(1, 1..=1)?;
-    let Some(dims) = c.input(0).shape() else { return Ok(()) };
-    let (channels, biases) = (dims[if is_first { 1 } else { dims.len() - 1 }], dim(c.input(1), 0));
+    let [_, bias] = c.operands();
+    bias.expect_rank(1)?;
+    let Some(dims) = value.shape() else { return Ok(()) };
+    let (channels, biases) = (dims[if is_first { 1 } else { dims.len() - 1 }], bias.dim(0));
     ensure!(c, agree(channels, biases), "adds {biases} biases to {channels} channels");
     Ok(())
 }
 
 pub(super) fn batch_norm(c: Check<'_>) -> Result {
-    c.input_rank(0, 4..=4)?;
-    (1..5).try_for_each(|index| c.input_rank(index, 1..=1))
+    let [x, scale, offset, mean, variance] = c.operands();
+    x.expect_rank(4)?;
+    for vector in [scale, offset, mean, variance] {
+        vector.expect_rank(1)?;
+    }
+    Ok(())
+}
+
+pub(super) fn max_pool_gradient(c: Check<'_>) -> Result {
+    let [input, output, gradient] = c.operands();
+    input.expect_rank(4)?;
+    output.expect_rank(4)?;
+    gradient.expect_rank(4)
+}
+
+pub(super) fn softmax(c: Check<'_>) -> Result {
+    let [logits] = c.operands();
+    logits.expect_rank_in(1..)
+}
+
+pub(super) fn top_k(c: Check<'_>) -> Result {
+    let [input, k] = c.operands();
+    input.expect_rank_in(1..)?;
+    k.expect_rank(0)
 }
 
 pub(super) fn cross_entropy(c: Check<'_>) -> Result {
-    let (logits, labels) = (c.input(0), c.input(1));
-    let fits =
-        types::broadcast(logits, labels).is_some_and(|ty| ty.rank().is_none_or(|rank| rank == 2));
+    let [logits, labels] = c.operands();
+    let fits = types::broadcast(logits.ty, labels.ty)
+        .is_some_and(|ty| ty.rank().is_none_or(|rank| rank == 2));
     ensure!(c, fits, "cannot broadcast `{logits}` and `{labels}` to a matrix");
     Ok(())
 }
 
 pub(super) fn sparse_cross_entropy(c: Check<'_>) -> Result {
-    c.input_rank(0, 2..=2)?;
-    c.input_rank(1, 1..=1)?;
-    let (rows, labels) = (dim(c.input(0), 0), dim(c.input(1), 0));
+    let [logits, labels] = c.operands();
+    logits.expect_rank(2)?;
+    labels.expect_rank(1)?;
+    let (rows, labels) = (logits.dim(0), labels.dim(0));
     ensure!(c, agree(rows, labels), "has {labels} labels for {rows} rows");
     Ok(())
 }
@@ -55,23 +80,28 @@ fn bounded_list(c: Check<'_>, key: &str, count: usize, least: i64) -> Result {
 }
 
 fn window_attrs(c: Check<'_>, rank: usize) -> Result {
-    ["strides", "dilations"].into_iter().try_for_each(|key| bounded_list(c, key, rank, 1))
+    bounded_list(c, "strides", rank, 1)?;
+    bounded_list(c, "dilations", rank, 1)
 }
 
 pub(super) fn convolution_backprop_input(c: Check<'_>) -> Result {
-    (1..3).try_for_each(|index| c.input_rank(index, 4..=4))?;
+    let [_input_sizes, filter, backprop] = c.operands();
+    filter.expect_rank(4)?;
+    backprop.expect_rank(4)?;
     c.output_rank(0, 4..=4)?;
     window_attrs(c, 4)
 }
 
 pub(super) fn convolution(c: Check<'_>, rank: usize) -> Result {
-    (0..2).try_for_each(|index| c.input_rank(index, rank..=rank))?;
+    let [input, filter] = c.operands();
+    input.expect_rank(rank)?;
+    filter.expect_rank(rank)?;
     window_attrs(c, rank)?;
     if c.ir.str_attr(c.op, "padding") == Some("EXPLICIT") {
         ensure!(c, c.attr(PADDINGS).is_some(), "pads explicitly, so it needs `{PADDINGS}`");
         bounded_list(c, PADDINGS, 2 * rank, 0)?;
     }
-    let (input, filter, output) = (c.input(0), c.input(1), c.output(0));
+    let (input, filter, output) = (input.ty, filter.ty, c.output(0));
     let (channel, first_spatial) = if has_channels_first(c) { (1, 2) } else { (rank - 1, 1) };
     let (channels, group) = (dim(input, channel), dim(filter, rank - 2));
     let divides = channels == DYNAMIC || group == DYNAMIC || channels.checked_rem(group) == Some(0);
@@ -82,7 +112,7 @@ pub(super) fn convolution(c: Check<'_>, rank: usize) -> Result {
     if input.rank().is_some() && filter.rank().is_some() {
         (dims[0], dims[channel]) = (dim(input, 0), dim(filter, rank - 1));
         for (spatial, axis) in (first_spatial..).take(rank - 2).enumerate() {
-            dims[axis] = convolved_size(c, axis, dim(filter, spatial))?;
+            dims[axis] = convolved_size(c, axis, dim(input, axis), dim(filter, spatial))?;
         }
     }
     c.output_shape(0, &dims)
@@ -90,9 +120,9 @@ pub(super) fn convolution(c: Check<'_>, rank: usize) -> Result {
 
 const PADDINGS: &str = "explicit_paddings";
 
-/// The size of the result along the spatial `axis`, where the filter has the size `window`.
-fn convolved_size(c: Check<'_>, axis: usize, window: i64) -> Result<i64> {
-    let (size, padding) = (dim(c.input(0), axis), c.ir.str_attr(c.op, "padding"));
+/// The size of the result along the spatial `axis`, where the input has `size` and the filter `window`.
+fn convolved_size(c: Check<'_>, axis: usize, size: i64, window: i64) -> Result<i64> {
+    let padding = c.ir.str_attr(c.op, "padding");
     if size == DYNAMIC || (window == DYNAMIC && padding != Some("SAME")) {
         return Ok(DYNAMIC);
     }

@@ -1,6 +1,6 @@
 //! The rules of quantization.
 
-use super::check::{Check, agree, dim, ensure};
+use super::check::{Check, agree, ensure};
 use crate::Tf;
 use atoll_ir_core::{Attr, Result};
 
@@ -22,16 +22,19 @@ pub(super) fn fake_with_attrs(c: Check<'_>) -> Result {
 }
 
 pub(super) fn fake_with_operands(c: Check<'_>) -> Result {
-    (1..3).try_for_each(|index| c.input_rank(index, 0..=0))?;
+    let [_inputs, min, max] = c.operands();
+    min.expect_rank(0)?;
+    max.expect_rank(0)?;
     bits(c)
 }
 
 pub(super) fn fake_per_channel(c: Check<'_>) -> Result {
-    c.input_rank(0, 1..)?;
-    let channels = c.input(0).shape().and_then(<[i64]>::last);
-    for index in 1..3 {
-        c.input_rank(index, 1..=1)?;
-        let bounds = dim(c.input(index), 0);
+    let [inputs, min, max] = c.operands();
+    inputs.expect_rank_in(1..)?;
+    let channels = inputs.shape().and_then(<[i64]>::last);
+    for bounds in [min, max] {
+        bounds.expect_rank(1)?;
+        let bounds = bounds.dim(0);
         if let Some(&channels) = channels {
             ensure!(c, agree(bounds, channels), "has {bounds} bounds for {channels} channels");
         }
@@ -58,8 +61,10 @@ pub(super) fn uniform(c: Check<'_>) -> Result {
     }
     for &(index, axis) in tensors {
         let rank = usize::from(axis.is_some_and(|key| c.int_attr(key, -1) != -1));
-        (index..index + 2).try_for_each(|index| c.input_rank(index, rank..=rank))?;
-        let (scales, zeros) = (dim(c.input(index), 0), dim(c.input(index + 1), 0));
+        let (scales, zeros) = (c.operand(index), c.operand(index + 1));
+        scales.expect_rank(rank)?;
+        zeros.expect_rank(rank)?;
+        let (scales, zeros) = (scales.dim(0), zeros.dim(0));
         ensure!(c, agree(scales, zeros), "has {scales} scales, but {zeros} zero points");
     }
     Ok(())

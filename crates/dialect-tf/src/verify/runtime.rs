@@ -17,12 +17,18 @@ pub(super) fn one_subtype(c: Check<'_>) -> Result {
 
 pub(super) fn new_tensor_list(c: Check<'_>) -> Result {
     one_subtype(c)?;
-    c.input_rank(0, 0..=1)?;
-    c.input_rank(1, 0..=0)
+    let [element_shape, count] = c.operands();
+    element_shape.expect_rank_in(0..=1)?;
+    count.expect_rank(0)
+}
+
+pub(super) fn stack_tensor_list(c: Check<'_>) -> Result {
+    let [_list, element_shape] = c.operands();
+    element_shape.expect_rank_in(0..=1)
 }
 
 /// Checks that the array in the attribute `key` has an item for each of `count` things.
-fn one_for_each(c: Check<'_>, key: &str, count: usize, things: &str) -> Result {
+fn expect_items(c: Check<'_>, key: &str, count: usize, things: &str) -> Result {
     let length = c.list(key).len();
     ensure!(c, length == count, "has {length} item(s) in `{key}` for {count} {things}");
     Ok(())
@@ -40,7 +46,7 @@ pub(super) fn parse_example(c: Check<'_>) -> Result {
     );
     ensure!(c, dense == defaults as i64, "has {dense} dense result(s), but {defaults} default(s)");
     ensure!(c, ragged == splits, "has {ragged} ragged result(s), but row splits for {splits}");
-    one_for_each(c, "dense_shapes", defaults, "dense feature(s)")
+    expect_items(c, "dense_shapes", defaults, "dense feature(s)")
 }
 
 pub(super) fn ifrt_call(c: Check<'_>) -> Result {
@@ -57,12 +63,11 @@ pub(super) fn ifrt_call(c: Check<'_>) -> Result {
 }
 
 pub(super) fn stream_results(c: Check<'_>) -> Result {
-    one_for_each(c, "names", c.inputs.len(), "operand(s)")
+    expect_items(c, "names", c.inputs.len(), "operand(s)")
 }
 
 pub(super) fn get_resource(c: Check<'_>) -> Result {
     let count = c.list("indices").len();
-    ["shared_name", "container"]
-        .into_iter()
-        .try_for_each(|key| one_for_each(c, key, count, "indices"))
+    expect_items(c, "shared_name", count, "indices")?;
+    expect_items(c, "container", count, "indices")
 }

@@ -1,6 +1,6 @@
 //! The rules of ops that measure, reshape or rearrange a tensor.
 
-use super::check::{Check, agree, dim, ensure};
+use super::check::{Check, agree, ensure};
 use crate::types::{self, Dims};
 use atoll_ir_core::ops::VALUE;
 use atoll_ir_core::{Attr, DYNAMIC, Result, Type};
@@ -23,14 +23,18 @@ pub(super) fn constant(c: Check<'_>) -> Result {
 pub(super) fn shape(c: Check<'_>) -> Result {
     let (inputs, outputs) = (c.inputs.len(), c.outputs.len());
     ensure!(c, inputs == outputs, "has {inputs} operand(s), but {outputs} result(s)");
-    (0..inputs).try_for_each(|index| measures(c, index, c.input(index)))
+    for index in 0..inputs {
+        measures(c, index, c.operand(index).ty)?;
+    }
+    Ok(())
 }
 
 pub(super) fn variable_shape(c: Check<'_>) -> Result {
-    match types::subtypes(c.input(0)) {
+    let [variable] = c.operands();
+    match types::subtypes(variable.ty) {
         [] => measures(c, 0, Type::unranked(Type::F32)),
         [ty] => measures(c, 0, *ty),
-        _ => Err(c.error(format_args!("needs a variable of one type, but has `{}`", c.input(0)))),
+        _ => Err(c.error(format_args!("needs a variable of one type, but has `{variable}`"))),
     }
 }
 
@@ -38,8 +42,26 @@ fn measures(c: Check<'_>, index: usize, measured: Type) -> Result {
     c.output_shape(index, &[measured.rank().map_or(DYNAMIC, |rank| rank as i64)])
 }
 
+/// For an op whose one operand is a shape or a permutation.
+pub(super) fn takes_vector(c: Check<'_>) -> Result {
+    let [vector] = c.operands();
+    vector.expect_rank(1)
+}
+
+pub(super) fn fill(c: Check<'_>) -> Result {
+    let [dims, value] = c.operands();
+    dims.expect_rank(1)?;
+    value.expect_rank(0)
+}
+
+pub(super) fn pad(c: Check<'_>) -> Result {
+    let [_input, paddings] = c.operands();
+    paddings.expect_rank(2)
+}
+
 pub(super) fn bitcast(c: Check<'_>) -> Result {
-    let (input, output) = (c.input(0), c.output(0));
+    let [input] = c.operands();
+    let (input, output) = (input.ty, c.output(0));
     let (Some(from), Some(to)) = (input.static_shape(), output.static_shape()) else {
         return Ok(());
     };
@@ -58,8 +80,9 @@ pub(super) fn bitcast(c: Check<'_>) -> Result {
 }
 
 pub(super) fn reshape(c: Check<'_>) -> Result {
-    c.input_rank(1, 1..=1)?;
-    let (input, output) = (c.input(0), c.output(0));
+    let [input, shape] = c.operands();
+    shape.expect_rank(1)?;
+    let (input, output) = (input.ty, c.output(0));
     let fits = super::check::compatible(input.element(), output.element());
     ensure!(c, fits, "turns `{input}` into `{output}`, but keeps the element type");
     let (have, want) = (input.element_count(), output.element_count());
@@ -68,9 +91,8 @@ pub(super) fn reshape(c: Check<'_>) -> Result {
         have.zip(want).is_none_or(|(a, b)| a == b),
         "cannot fit the elements of `{input}` into `{output}`"
     );
-    let Some(mut sizes) = c.ints(1) else {
-        let (length, rank) =
-            (dim(c.input(1), 0), output.rank().map_or(DYNAMIC, |rank| rank as i64));
+    let Some(mut sizes) = shape.ints() else {
+        let (length, rank) = (shape.dim(0), output.rank().map_or(DYNAMIC, |rank| rank as i64));
         ensure!(
             c,
             agree(length, rank),
@@ -98,28 +120,34 @@ pub(super) fn reshape(c: Check<'_>) -> Result {
 }
 
 pub(super) fn squeeze(c: Check<'_>) -> Result {
-    let Some(rank) = c.input(0).rank() else { return Ok(()) };
-    c.int_list("squeeze_dims").try_for_each(|axis| c.axis(axis, rank).map(drop))
+    let [input] = c.operands();
+    let Some(rank) = input.rank() else { return Ok(()) };
+    for axis in c.int_list("squeeze_dims") {
+        c.axis(axis, rank)?;
+    }
+    Ok(())
 }
 
 pub(super) fn transpose(c: Check<'_>) -> Result {
-    c.input_rank(1, 1..=1)?;
-    let (input, length) = (c.input(0), dim(c.input(1), 0));
-    let Some(dims) = input.shape().filter(|_| c.output(0).rank().is_some()) else { return Ok(()) };
+    let [input, permutation] = c.operands();
+    permutation.expect_rank(1)?;
+    let length = permutation.dim(0);
+    let (Some(dims), Some(_)) = (input.shape(), c.output(0).rank()) else { return Ok(()) };
     c.output_rank(0, dims.len()..=dims.len())?;
     ensure!(c, agree(length, dims.len() as i64), "is given {length} axes to reorder `{input}`");
-    let Some(order) = c.ints(1) else { return Ok(()) };
+    let Some(order) = permutation.ints() else { return Ok(()) };
     let moved = order.iter().map(|&axis| Ok(dims[c.axis(axis, dims.len())?]));
     c.output_shape(0, &moved.collect::<Result<Dims>>()?)
 }
 
 pub(super) fn tile(c: Check<'_>) -> Result {
-    c.input_rank(1, 1..=1)?;
-    let (input, length) = (c.input(0), dim(c.input(1), 0));
+    let [input, multiples] = c.operands();
+    multiples.expect_rank(1)?;
+    let length = multiples.dim(0);
     let Some(dims) = input.shape() else { return Ok(()) };
     ensure!(c, agree(length, dims.len() as i64), "is given {length} multiple(s) for `{input}`");
     c.output_rank(0, dims.len()..=dims.len())?;
-    let Some(multiples) = c.ints(1).filter(|_| c.output(0).rank().is_some()) else { return Ok(()) };
+    let (Some(multiples), Some(_)) = (multiples.ints(), c.output(0).rank()) else { return Ok(()) };
     ensure!(c, multiples.iter().all(|&m| m >= 0), "has a negative multiple in {multiples:?}");
     let tiled = |(&size, &multiple): (&i64, &i64)| {
         if size == DYNAMIC { DYNAMIC } else { size.saturating_mul(multiple) }
@@ -128,12 +156,15 @@ pub(super) fn tile(c: Check<'_>) -> Result {
 }
 
 pub(super) fn one_hot(c: Check<'_>) -> Result {
+    let [indices, depth, on_value, off_value] = c.operands();
     let axis = c.int_attr("axis", -1);
     ensure!(c, axis >= -1, "needs an axis of at least -1, but has {axis}");
-    if let Some(rank) = c.input(0).rank() {
+    if let Some(rank) = indices.rank() {
         c.axis(axis, rank + 1)?;
     }
-    (1..4).try_for_each(|index| c.input_rank(index, 0..=0))?;
-    ensure!(c, c.first_int(1).is_none_or(|depth| depth >= 0), "has a negative depth");
+    for scalar in [depth, on_value, off_value] {
+        scalar.expect_rank(0)?;
+    }
+    ensure!(c, depth.first_int().is_none_or(|depth| depth >= 0), "has a negative depth");
     Ok(())
 }

@@ -5,8 +5,10 @@ use crate::Tf;
 use atoll_ir_core::{DYNAMIC, Dense, Result};
 
 pub(super) fn slice(c: Check<'_>) -> Result {
-    (1..3).try_for_each(|index| c.input_rank(index, 1..=1))?;
-    let (input, starts, sizes) = (c.input(0), dim(c.input(1), 0), dim(c.input(2), 0));
+    let [input, begin, size] = c.operands();
+    begin.expect_rank(1)?;
+    size.expect_rank(1)?;
+    let (input, starts, sizes) = (input.ty, begin.dim(0), size.dim(0));
     if starts == DYNAMIC || sizes == DYNAMIC {
         return Ok(());
     }
@@ -15,7 +17,7 @@ pub(super) fn slice(c: Check<'_>) -> Result {
         ensure!(c, starts == rank as i64, "is given {starts} start(s) for `{input}`");
         c.output_rank(0, rank..=rank)?;
     }
-    let (starts, sizes) = (c.constant(1), c.constant(2));
+    let (starts, sizes) = (begin.constant(), size.constant());
     let axes = starts.or(sizes).map_or(0, |known| known.len());
     // Past the input's rank, only a splat can be long, and its first item speaks for all.
     let stored = [starts, sizes].into_iter().flatten().any(|known| !known.is_splat());
@@ -31,27 +33,29 @@ pub(super) fn slice(c: Check<'_>) -> Result {
 }
 
 pub(super) fn strided_slice(c: Check<'_>) -> Result {
+    let [input_or_shape, begin, end, strides] = c.operands();
     if c.kind == Tf::StridedSliceGrad {
-        c.input_rank(0, 1..=1)?;
+        input_or_shape.expect_rank(1)?;
     }
     let mut common = DYNAMIC;
-    for index in 1..4 {
-        c.input_rank(index, 1..=1)?;
-        let length = dim(c.input(index), 0);
+    for indices in [begin, end, strides] {
+        indices.expect_rank(1)?;
+        let length = indices.dim(0);
         ensure!(c, length < 32, "is given {length} indices, but its masks allow only 31");
         ensure!(c, agree(common, length), "needs as many starts as ends and strides");
         common = common.max(length);
     }
     let moves = |strides: &Dense| (0..strides.len().min(32)).all(|i| strides.int(i) != Some(0));
-    ensure!(c, c.constant(3).is_none_or(moves), "has a stride of 0");
+    ensure!(c, strides.constant().is_none_or(moves), "has a stride of 0");
     let ellipses = (c.int_attr("ellipsis_mask", 0) as u32).count_ones();
     ensure!(c, ellipses <= 1, "has {ellipses} ellipses, but may have only one");
     Ok(())
 }
 
 pub(super) fn gather(c: Check<'_>) -> Result {
+    let [params, indices, axis] = c.operands();
     let mut batch = c.int_attr("batch_dims", 0);
-    if let Some(rank) = c.input(1).rank().map(|rank| rank as i64) {
+    if let Some(rank) = indices.rank().map(|rank| rank as i64) {
         ensure!(
             c,
             (-rank..=rank).contains(&batch),
@@ -59,9 +63,9 @@ pub(super) fn gather(c: Check<'_>) -> Result {
         );
         batch += if batch < 0 { rank } else { 0 };
     }
-    c.input_rank(2, 0..=1)?;
-    let Some(mut axis) = c.first_int(2) else { return Ok(()) };
-    if let Some(rank) = c.input(0).rank() {
+    axis.expect_rank_in(0..=1)?;
+    let Some(mut axis) = axis.first_int() else { return Ok(()) };
+    if let Some(rank) = params.rank() {
         axis = c.axis(axis, rank)? as i64;
     }
     ensure!(
@@ -73,9 +77,11 @@ pub(super) fn gather(c: Check<'_>) -> Result {
 }
 
 pub(super) fn scatter_update(c: Check<'_>) -> Result {
-    (0..2).try_for_each(|index| c.input_rank(index, 1..))?;
-    let depth = c.input(1).shape().and_then(<[i64]>::last);
-    let Some((rank, &depth)) = c.input(0).rank().zip(depth) else { return Ok(()) };
-    ensure!(c, depth <= rank as i64, "has indices of {depth} coordinates for `{}`", c.input(0));
+    let [tensor, indices] = c.operands();
+    tensor.expect_rank_in(1..)?;
+    indices.expect_rank_in(1..)?;
+    let depth = indices.shape().and_then(<[i64]>::last);
+    let Some((rank, &depth)) = tensor.rank().zip(depth) else { return Ok(()) };
+    ensure!(c, depth <= rank as i64, "has indices of {depth} coordinates for `{tensor}`");
     Ok(())
 }

@@ -21,7 +21,7 @@ pub(super) fn verify(c: Check<'_>) -> Result {
         return Ok(());
     }
     if keeps_elements {
-        let (input, output) = (c.input(0), c.output(0));
+        let (input, output) = (c.operand(0).ty, c.output(0));
         let is_same = input.element() == output.element();
         ensure!(c, is_same, "turns `{input}` into `{output}`, but keeps the element type");
     }

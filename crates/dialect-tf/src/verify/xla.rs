@@ -1,11 +1,10 @@
 //! The rules of ops that stand for XLA's own.
 
-use super::check::{Check, agree, compatible, dim, ensure};
+use super::check::{Check, Operand, agree, compatible, ensure};
 use crate::Tf;
 use crate::types::{self, Dims};
 use atoll_ir_core::ops::OPERAND_SEGMENT_SIZES;
 use atoll_ir_core::{Attr, DYNAMIC, Result, Type, Value};
-use std::ops::Range;
 
 fn output_type(c: Check<'_>, index: usize, computed: Type) -> Result {
     let ty = c.output(index);
@@ -18,21 +17,16 @@ fn output_type(c: Check<'_>, index: usize, computed: Type) -> Result {
 }
 
 pub(super) fn broadcast_helper(c: Check<'_>) -> Result {
-    let mut computed = [0, 1].map(|index| Type::unranked(c.input(index).element()));
-    if let (Some(left), Some(right), Some(axes)) =
-        (c.input(0).shape(), c.input(1).shape(), c.ints(2))
-    {
+    let [lhs, rhs, axes] = c.operands();
+    let sides = [lhs.ty, rhs.ty];
+    let mut computed = sides.map(|ty| Type::unranked(ty.element()));
+    if let (Some(left), Some(right), Some(axes)) = (lhs.shape(), rhs.shape(), axes.ints()) {
         let smaller = usize::from(left.len() > right.len());
         let (small, rank) = ([left, right][smaller], left.len().max(right.len()));
-        computed = [c.input(0), c.input(1)];
+        computed = sides;
         if !axes.is_empty() || !(small.is_empty() || small.len() == rank) {
             let count = axes.len();
-            ensure!(
-                c,
-                count == small.len(),
-                "is given {count} axes to place `{}`",
-                c.input(smaller)
-            );
+            ensure!(c, count == small.len(), "is given {count} axes to place `{}`", sides[smaller]);
             let (mut dims, mut is_taken) = (Dims::from_elem(1, rank), vec![false; rank]);
             for (&axis, &size) in axes.iter().zip(small) {
                 ensure!(c, axis >= 0, "has a negative axis in {axes:?}");
@@ -47,14 +41,16 @@ pub(super) fn broadcast_helper(c: Check<'_>) -> Result {
             computed[smaller] = computed[smaller].with_shape(&dims);
         }
     }
-    (0..2).try_for_each(|index| output_type(c, index, computed[index]))
+    output_type(c, 0, computed[0])?;
+    output_type(c, 1, computed[1])
 }
 
 pub(super) fn set_dynamic_size(c: Check<'_>) -> Result {
-    let input = c.input(0);
+    let [input, axis] = c.operands();
+    let input = input.ty;
     let Some(shape) = input.shape() else { return output_type(c, 0, input) };
     let mut dims = Dims::from_elem(DYNAMIC, shape.len());
-    if let Some(axis) = c.first_int(1) {
+    if let Some(axis) = axis.first_int() {
         ensure!(c, axis >= 0, "has the negative axis {axis}");
         dims.copy_from_slice(shape);
         dims[c.axis(axis, shape.len())?] = DYNAMIC;
@@ -63,38 +59,54 @@ pub(super) fn set_dynamic_size(c: Check<'_>) -> Result {
 }
 
 pub(super) fn static_bounds(c: Check<'_>) -> Result {
-    c.input_rank(0, 0..=2)?;
-    c.input_rank(1, 1..=1)?;
-    let (bounds, rank) =
-        (dim(c.input(1), 0), c.input(0).rank().map_or(DYNAMIC, |rank| rank as i64));
-    ensure!(c, agree(bounds, rank), "is given {bounds} bound(s) for `{}`", c.input(0));
+    let [input, bounds] = c.operands();
+    input.expect_rank_in(0..=2)?;
+    bounds.expect_rank(1)?;
+    let (bounds, rank) = (bounds.dim(0), input.rank().map_or(DYNAMIC, |rank| rank as i64));
+    ensure!(c, agree(bounds, rank), "is given {bounds} bound(s) for `{input}`");
     Ok(())
 }
 
-fn padding(c: Check<'_>, index: usize) -> Result {
-    let are_pairs = c.constant(index).is_none_or(|padding| matches!(padding.shape(), [_, 2]));
-    ensure!(c, are_pairs, "needs its padding, operand {index}, to be a matrix of pairs");
+fn expect_pairs(c: Check<'_>, padding: Operand<'_>) -> Result {
+    let are_pairs = padding.constant().is_none_or(|padding| matches!(padding.shape(), [_, 2]));
+    ensure!(c, are_pairs, "needs its padding, operand {}, to be a matrix of pairs", padding.index);
     Ok(())
 }
 
 pub(super) fn convolution(c: Check<'_>) -> Result {
-    if (2..7).any(|index| c.constant(index).is_none()) {
+    let [_lhs, _rhs, settings @ ..] = c.operands::<7>();
+    if settings.iter().any(|setting| setting.constant().is_none()) {
         return Ok(());
     }
-    [2, 4, 5].into_iter().try_for_each(|index| c.input_rank(index, 1..=1))?;
-    c.input_rank(6, 0..=0)?;
-    padding(c, 3)
+    let [strides, padding, lhs_dilation, rhs_dilation, groups] = settings;
+    for list in [strides, lhs_dilation, rhs_dilation] {
+        list.expect_rank(1)?;
+    }
+    groups.expect_rank(0)?;
+    expect_pairs(c, padding)
 }
 
-/// Checks the operands in `lists`, which have a number for each dimension, and the padding.
-pub(super) fn windows(c: Check<'_>, lists: Range<usize>, padding_index: usize) -> Result {
-    for index in lists {
-        let Some(list) = c.constant(index) else { continue };
-        c.input_rank(index, 1..=1)?;
-        let fits = c.input(0).rank().is_none_or(|rank| rank == list.len());
-        ensure!(c, fits, "has {} numbers in operand {index} for `{}`", list.len(), c.input(0));
+pub(super) fn reduce_window(c: Check<'_>) -> Result {
+    let [input, _initial, sizes, strides, base_dilations, dilations, padding] = c.operands();
+    expect_per_dimension(c, input, &[sizes, strides, base_dilations, dilations])?;
+    expect_pairs(c, padding)
+}
+
+pub(super) fn select_and_scatter(c: Check<'_>) -> Result {
+    let [input, sizes, strides, padding] = c.operands();
+    expect_per_dimension(c, input, &[sizes, strides])?;
+    expect_pairs(c, padding)
+}
+
+/// Checks that each of `lists` has a number for each dimension of `input`.
+fn expect_per_dimension(c: Check<'_>, input: Operand<'_>, lists: &[Operand<'_>]) -> Result {
+    for list in lists {
+        let Some(count) = list.constant().map(|numbers| numbers.len()) else { continue };
+        list.expect_rank(1)?;
+        let fits = input.rank().is_none_or(|rank| rank == count);
+        ensure!(c, fits, "has {count} numbers in operand {} for `{input}`", list.index);
     }
-    padding(c, padding_index)
+    Ok(())
 }
 
 /// Checks that the tensors of known shape among `values` have the same one.
@@ -126,13 +138,15 @@ pub(super) fn variadic_reduce(c: Check<'_>) -> Result {
         initial.len()
     );
     one_shape(c, inputs)?;
-    (count..2 * count).try_for_each(|index| c.input_rank(index, 0..=0))?;
+    for index in count..2 * count {
+        c.operand(index).expect_rank(0)?;
+    }
+    let [first] = c.operands();
     let axes = c.list("dimensions_to_reduce").len();
     ensure!(
         c,
-        c.input(0).rank().is_none_or(|rank| axes <= rank),
-        "reduces {axes} dimensions of `{}`",
-        c.input(0)
+        first.rank().is_none_or(|rank| axes <= rank),
+        "reduces {axes} dimensions of `{first}`"
     );
     Ok(())
 }
@@ -140,5 +154,6 @@ pub(super) fn variadic_reduce(c: Check<'_>) -> Result {
 pub(super) fn variadic_sort(c: Check<'_>) -> Result {
     let last = c.inputs.len() - 1;
     one_shape(c, &c.inputs[..last])?;
-    if c.constant(last).is_some() { c.input_rank(last, 0..=0) } else { Ok(()) }
+    let dimension = c.operand(last);
+    if dimension.constant().is_some() { dimension.expect_rank(0) } else { Ok(()) }
 }
