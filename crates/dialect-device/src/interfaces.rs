@@ -2,8 +2,9 @@
 
 use crate::calls::ClusterFunc;
 use crate::name::DeviceName;
+use crate::parallel_execute::ParallelExecute;
 use crate::prelude::*;
-use crate::regions::{ParallelExecute, Return};
+use crate::terminator::Return;
 use atoll_dialect_tf::{Tf, ops::is_tf_op};
 use atoll_ir_core::{Inlining, OperandTypes};
 

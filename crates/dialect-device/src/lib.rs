@@ -20,16 +20,20 @@
 mod calls;
 mod interfaces;
 mod name;
+mod parallel_execute;
 mod regions;
 mod remote;
 mod replicate;
+mod terminator;
 pub mod users;
 
 pub use calls::{ClusterFunc, FUNC, LaunchFunc};
 pub use name::{DeviceName, assigned_device};
-pub use regions::{Cluster, Launch, ParallelExecute, Return};
+pub use parallel_execute::ParallelExecute;
+pub use regions::{Cluster, Launch};
 pub use remote::{Receive, RemoteRun, Send};
 pub use replicate::Replicate;
+pub use terminator::Return;
 
 use atoll_ir_core::{Dialect, Registry, View};
 

@@ -69,10 +69,10 @@ fn word(text: &str) -> Option<Option<&str>> {
 }
 
 fn number(text: &str) -> Option<Option<u32>> {
-    if text == "*" {
-        Some(None)
-    } else {
-        text.parse().ok().filter(|_| !text.starts_with('+')).map(Some)
+    match text {
+        "*" => Some(None),
+        _ if text.starts_with('+') => None,
+        _ => text.parse().ok().map(Some),
     }
 }
 

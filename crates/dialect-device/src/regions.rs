@@ -1,9 +1,10 @@
-//! `launch`, `cluster` and `parallel_execute`, and the `return` that ends their regions.
+//! `launch` and `cluster`: one region whose ops share a device, or are compiled together.
 
 use crate::prelude::*;
+use crate::terminator::{Return, wrapped_op};
 use crate::users::can_take;
 use atoll_dialect_tf::ops::AssignVariable;
-use atoll_ir_core::{Effects, Flow, OpDef, RegionBranch};
+use atoll_ir_core::{Flow, OpDef, RegionBranch};
 
 type Values = smallvec::SmallVec<[Value; 4]>;
 
@@ -134,85 +135,6 @@ impl Hooks for Cluster {
     }
 }
 
-op! {
-    /// Runs its regions at the same time. Its results are those of each region in turn.
-    pub struct ParallelExecute = "tf_device.parallel_execute";
-}
-
-impl ParallelExecute {
-    /// Adds the op with `regions` empty blocks, for the caller to fill and end.
-    pub fn build(b: &mut Builder<'_>, regions: usize, results: &[Type]) -> Self {
-        let op = b.op(Self::DEF, &[], results, Dict::EMPTY);
-        for _ in 0..regions {
-            b.add_body(op, &[]);
-        }
-        ParallelExecute(op)
-    }
-
-    /// The results that the region at `index` returns.
-    pub fn region_results(self, ir: &Body, index: usize) -> &[Value] {
-        let returned = |index| ir.operands(ir.block_terminator(ir.region_block(self, index))).len();
-        &ir.results(self)[(0..index).map(returned).sum()..][..returned(index)]
-    }
-
-    /// The one op of the region at `index`, if it has just one and returns exactly its results.
-    pub fn wrapped_op(self, ir: &Body, index: usize) -> Option<Op> {
-        wrapped_op(ir, ir.region_block(self, index))
-    }
-}
-
-impl Hooks for ParallelExecute {
-    const OPERANDS: Count = Count::NONE;
-    const REGIONS: Count = Count::at_least(1);
-    const TRAITS: Traits = Traits::SINGLE_BLOCK;
-
-    fn verify(self, ir: &Body) -> Result {
-        let mut returned = Vec::new();
-        for index in 0..ir.regions(self).len() {
-            let end = ir.block_terminator(ir.region_block(self, index));
-            if !ir.isa::<Return>(end) {
-                return Err(
-                    ir.error(self, format_args!("must end region {index} in `tf_device.return`"))
-                );
-            }
-            returned.extend(ir.operand_types(end));
-        }
-        ir.expect_types(self, "result", ir.results(self), &returned, "what its regions return")
-    }
-
-    fn region_branch(self, _: &Body) -> Option<RegionBranch<'_>> {
-        Some(RegionBranch::new(Flow::All, &[]))
-    }
-}
-
-op! {
-    /// Ends a region of this dialect with its results.
-    pub struct Return = "tf_device.return";
-}
-
-impl Return {
-    /// Adds a return of `values`.
-    pub fn build(b: &mut Builder<'_>, values: &[Value]) -> Self {
-        Return(b.op(Self::DEF, values, &[], Dict::EMPTY))
-    }
-}
-
-impl Hooks for Return {
-    const RESULTS: Count = Count::NONE;
-    const TRAITS: Traits = Traits::CUSTOM_SYNTAX.union(Traits::TERMINATOR);
-    const EFFECTS: Effects = Effects::None;
-
-    fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
-        op.attrs = p.optional_dict()?;
-        p.typed_operands(op)
-    }
-
-    fn print(self, ir: &Body, p: &mut Printer<'_>) {
-        p.attr_dict(self, &[]);
-        p.typed_values(ir.operands(self));
-    }
-}
-
 /// Whether the body of `op` takes nothing and returns a value for each result.
 fn returns_results(ir: &Body, op: Op) -> bool {
     ir.args(ir.body(op)).is_empty() && ir.operands(ir.terminator(op)).len() == ir.results(op).len()
@@ -240,10 +162,4 @@ fn add_returning_body<R: AsRef<[Value]>>(
     for &result in results.as_ref() {
         ir.push_result(op, ir.ty(result));
     }
-}
-
-fn wrapped_op(ir: &Body, block: Block) -> Option<Op> {
-    let first = ir.first_op(block)?;
-    let end = ir.next_op(first)?;
-    (ir.next_op(end).is_none() && ir.results(first) == ir.operands(end)).then_some(first)
 }

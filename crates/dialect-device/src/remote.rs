@@ -128,7 +128,10 @@ impl Hooks for Receive {
 }
 
 fn verify_strings(ir: &Body, op: Op, keys: &[Key]) -> Result {
-    keys.iter().try_for_each(|key| ir.expect_attr(op, key, "a string", Attr::as_bytes).map(drop))
+    for key in keys.iter() {
+        ir.expect_attr(op, key, "a string", Attr::as_bytes)?;
+    }
+    Ok(())
 }
 
 /// Reads `"key" "host" {attrs} : type`, and returns the type.

@@ -39,7 +39,8 @@ impl Replicate {
             replicated.iter().flat_map(|input| input.0).chain(packed).copied().collect();
         let args: Vec<Type> =
             replicated.iter().map(|input| input.1).chain(b.types(packed)).collect();
-        let attrs = dict! { Self::N => n as i32, OPERAND_SEGMENT_SIZES => segments(operands.len() - packed.len(), packed.len()) };
+        let sizes = segments(operands.len() - packed.len(), packed.len());
+        let attrs = dict! { Self::N => n as i32, OPERAND_SEGMENT_SIZES => sizes };
         let attrs = if devices.is_empty() { attrs } else { attrs.with(Self::DEVICES, devices) };
         let op = b.op(Self::DEF, &operands, &repeated(outputs, n).collect::<Vec<_>>(), attrs);
         b.add_body(op, &args);
@@ -186,10 +187,10 @@ impl Hooks for Replicate {
                 format_args!("has {found} result(s), but {n} replicas that each return {each}"),
             ));
         }
-        let mut outputs = ir.results(self).chunks(n).zip(returned).enumerate();
-        outputs.try_for_each(|(index, (results, &value))| {
-            self.verify_fits(ir, results, ir.ty(value), "output", index)
-        })
+        for (index, (results, &value)) in ir.results(self).chunks(n).zip(returned).enumerate() {
+            self.verify_fits(ir, results, ir.ty(value), "output", index)?;
+        }
+        Ok(())
     }
 
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {

@@ -13,8 +13,9 @@ pub fn can_take(ir: &Body, old: Value, new: Value) -> bool {
 /// Whether `user` takes any compatible type for its operands.
 pub fn is_lenient(ir: &Body, user: Op) -> bool {
     let is_exact = |parent: Op| ir.isa::<ParallelExecute>(parent) || ir.isa::<Replicate>(parent);
-    match ir.isa::<Return>(user) {
-        true => !ir.parent_op(user).is_some_and(is_exact),
-        false => is_tf_op(ir, user) || ir.has_trait(user, Traits::UNREGISTERED),
+    if ir.isa::<Return>(user) {
+        !ir.parent_op(user).is_some_and(is_exact)
+    } else {
+        is_tf_op(ir, user) || ir.has_trait(user, Traits::UNREGISTERED)
     }
 }

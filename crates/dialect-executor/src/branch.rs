@@ -15,6 +15,16 @@ impl Switch {
         build_node(b, &[data, predicate], controls, &[ty, ty], Dict::EMPTY)
     }
 
+    /// The value that it passes on.
+    pub fn data(self, ir: &Body) -> Value {
+        ir.operand(self, 0)
+    }
+
+    /// The boolean that picks the output.
+    pub fn predicate(self, ir: &Body) -> Value {
+        ir.operand(self, 1)
+    }
+
     /// The output that is live when the predicate is `value`.
     pub fn output(self, ir: &Body, value: bool) -> Value {
         ir.result(self, value.into())
@@ -28,8 +38,9 @@ impl Hooks for Switch {
 
     fn verify(self, ir: &Body) -> Result {
         verify_node(ir, self, 2)?;
-        expect_tensor_of(ir, self.op(), ir.operand(self, 1), Type::I1, "predicate")?;
-        (0..2).try_for_each(|index| verify_forwards(ir, self, index))
+        expect_tensor_of(ir, self.op(), self.predicate(ir), Type::I1, "predicate")?;
+        verify_forwards(ir, self, 0)?;
+        verify_forwards(ir, self, 1)
     }
 
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
@@ -71,6 +82,21 @@ impl SwitchN {
         let outputs = vec![b.ty(data); count];
         build_node(b, &[data, index], controls, &outputs, dict! { Self::NUM_OUTS => count as i64 })
     }
+
+    /// The value that it passes on.
+    pub fn data(self, ir: &Body) -> Value {
+        ir.operand(self, 0)
+    }
+
+    /// The number of the output that is live.
+    pub fn index(self, ir: &Body) -> Value {
+        ir.operand(self, 1)
+    }
+
+    /// The results that carry data.
+    pub fn outputs(self, ir: &Body) -> &[Value] {
+        ir.results(self).split_last().map_or(&[], |(_control, outputs)| outputs)
+    }
 }
 
 impl Hooks for SwitchN {
@@ -81,20 +107,21 @@ impl Hooks for SwitchN {
 
     fn verify(self, ir: &Body) -> Result {
         verify_node(ir, self, 2)?;
-        expect_tensor_of(ir, self.op(), ir.operand(self, 1), Type::I32, "index")?;
+        expect_tensor_of(ir, self.op(), self.index(ir), Type::I32, "index")?;
         let (declared, outputs) = (
             ir.expect_attr(self, Self::NUM_OUTS, "an integer", Attr::as_int)?,
-            ir.results(self).len() - 1,
+            self.outputs(ir).len(),
         );
         if declared != outputs as i64 {
             return Err(
                 ir.error(self, format_args!("has {outputs} outputs, but `num_outs` is {declared}"))
             );
         }
-        let from = ir.ty(ir.operand(self, 0));
-        ir.results(self)[..outputs]
-            .iter()
-            .try_for_each(|&to| verify_forwards_loosely(ir, self.op(), from, ir.ty(to)))
+        let from = ir.ty(self.data(ir));
+        for &to in self.outputs(ir).iter() {
+            verify_forwards_loosely(ir, self.op(), from, ir.ty(to))?;
+        }
+        Ok(())
     }
 
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
@@ -144,6 +171,16 @@ impl Merge {
     pub fn build(b: &mut Builder<'_>, inputs: &[Value], ty: Type, controls: &[Value]) -> Self {
         build_node(b, inputs, controls, &[ty, Type::scalar(Type::I32)], Dict::EMPTY)
     }
+
+    /// The value of the live input.
+    pub fn output(self, ir: &Body) -> Value {
+        ir.result(self, 0)
+    }
+
+    /// The place of the live input among the operands.
+    pub fn value_index(self, ir: &Body) -> Value {
+        ir.result(self, 1)
+    }
 }
 
 impl Hooks for Merge {
@@ -152,13 +189,16 @@ impl Hooks for Merge {
     const TRAITS: Traits = Traits::CUSTOM_SYNTAX;
 
     fn verify(self, ir: &Body) -> Result {
-        let (inputs, to) = (data_inputs(ir, self), ir.ty(ir.result(self, 0)));
+        let (inputs, to) = (data_inputs(ir, self), ir.ty(self.output(ir)));
         verify_node(ir, self, inputs.len())?;
         if inputs.is_empty() {
             return Err(ir.error(self, "needs an input that carries data"));
         }
-        expect_tensor_of(ir, self.op(), ir.result(self, 1), Type::I32, "second result")?;
-        inputs.iter().try_for_each(|&from| verify_forwards_loosely(ir, self.op(), ir.ty(from), to))
+        expect_tensor_of(ir, self.op(), self.value_index(ir), Type::I32, "second result")?;
+        for &from in inputs.iter() {
+            verify_forwards_loosely(ir, self.op(), ir.ty(from), to)?;
+        }
+        Ok(())
     }
 
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {

@@ -36,6 +36,16 @@ impl Enter {
         )
     }
 
+    /// The value outside the frame.
+    pub fn data(self, ir: &Body) -> Value {
+        ir.operand(self, 0)
+    }
+
+    /// The value inside the frame.
+    pub fn output(self, ir: &Body) -> Value {
+        ir.result(self, 0)
+    }
+
     fn attrs(frame: Bytes, iterations: i64, is_constant: bool) -> Dict {
         dict! { Self::FRAME_NAME => frame, Self::IS_CONSTANT => is_constant, PARALLEL_ITERATIONS => iterations }
     }
@@ -99,6 +109,16 @@ impl Exit {
         let ty = b.ty(data);
         build_node(b, &[data], controls, &[ty], Dict::EMPTY)
     }
+
+    /// The value inside the frame.
+    pub fn data(self, ir: &Body) -> Value {
+        ir.operand(self, 0)
+    }
+
+    /// The value outside the frame.
+    pub fn output(self, ir: &Body) -> Value {
+        ir.result(self, 0)
+    }
 }
 
 impl Hooks for Exit {
@@ -138,6 +158,16 @@ impl LoopCond {
         let ty = b.ty(condition);
         build_node(b, &[condition], controls, &[ty], Dict::EMPTY)
     }
+
+    /// The boolean that it marks.
+    pub fn condition(self, ir: &Body) -> Value {
+        ir.operand(self, 0)
+    }
+
+    /// The same boolean, for the loop's switches.
+    pub fn output(self, ir: &Body) -> Value {
+        ir.result(self, 0)
+    }
 }
 
 impl Hooks for LoopCond {
@@ -176,6 +206,11 @@ impl NextIterationSource {
     /// Adds a source of values of type `ty`. It verifies once it has a sink.
     pub fn build(b: &mut Builder<'_>, ty: Type) -> Self {
         build_node(b, &[], &[], &[ty, token_type()], Dict::EMPTY)
+    }
+
+    /// The value from the iteration before.
+    pub fn output(self, ir: &Body) -> Value {
+        ir.result(self, 0)
     }
 
     /// The value that ties it to its sink.
@@ -230,6 +265,11 @@ impl NextIterationSink {
     ) -> Self {
         let operands = [&[source.token(b), data], controls].concat();
         NextIterationSink(b.op(Self::DEF, &operands, &[], Dict::EMPTY))
+    }
+
+    /// The value for the next iteration.
+    pub fn data(self, ir: &Body) -> Value {
+        ir.operand(self, 1)
     }
 
     /// The other half.

@@ -1,6 +1,5 @@
 //! `tf_executor.graph` and the `fetch` that ends it.
 
-use crate::Island;
 use crate::prelude::*;
 
 op! {
@@ -28,7 +27,10 @@ impl Graph {
     /// The graph that is all of a function's body but for its `return`.
     pub fn of_function(ir: &Body) -> Option<Self> {
         let mut ops = ir.ops_without_terminator(ir.single_block()?);
-        ir.cast(ops.next()?).filter(|_| ops.next().is_none())
+        match (ops.next(), ops.next()) {
+            (Some(only), None) => ir.cast(only),
+            _ => None,
+        }
     }
 
     /// The op that ends the graph.
@@ -80,12 +82,13 @@ impl Hooks for Graph {
 
     /// A graph with no nodes, or with one island, orders nothing that a block would not.
     fn canonicalize(self, ir: &mut Body) -> bool {
-        let mut nodes = self.nodes(ir).map(|node| ir.cast::<Island>(node));
+        let mut nodes = self.nodes(ir);
         match (nodes.next(), nodes.next()) {
             (None, _) => {}
-            (Some(Some(island)), None) => {
+            // No other node has a region.
+            (Some(island), None) if !ir.regions(island).is_empty() => {
                 ir.move_body_before(island, self);
-                ir.forward_results(island, island.yield_op(ir));
+                ir.forward_results(island, ir.terminator(island));
             }
             _ => return false,
         }
@@ -142,12 +145,30 @@ impl Hooks for Fetch {
     }
 
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
-        p.typed_operands(op)?;
-        p.optional_dict().map(|attrs| op.attrs = attrs)
+        parse_terminator(p, op)
     }
 
     fn print(self, ir: &Body, p: &mut Printer<'_>) {
-        p.typed_values(ir.operands(self));
-        p.attr_dict(self, &[]);
+        print_terminator(ir, self.op(), p);
     }
+}
+
+/// Checks that `node` is in a graph, that only control edges follow its first `data` operands, and
+/// that its last result, if it has any, is a control edge.
+#[inline]
+pub(crate) fn verify_node(ir: &Body, node: impl Into<Op>, data: usize) -> Result {
+    let node = node.into();
+    ir.expect_parent::<Graph>(node)?;
+    if let Some((index, &operand)) =
+        ir.operands(node).iter().enumerate().skip(data).find(|(_, v)| !is_control(ir, **v))
+    {
+        let ty = ir.ty(operand);
+        return Err(
+            ir.error(node, format_args!("takes a control edge as operand {index}, not a `{ty}`"))
+        );
+    }
+    if !ir.results(node).is_empty() && control_output(ir, node).is_none() {
+        return Err(ir.error(node, "needs a control edge as its last result"));
+    }
+    Ok(())
 }

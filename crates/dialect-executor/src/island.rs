@@ -1,6 +1,5 @@
 //! `tf_executor.island` with its `yield`, and `ControlTrigger`.
 
-use crate::Fetch;
 use crate::prelude::*;
 use atoll_ir_core::Fold;
 use smallvec::SmallVec;
@@ -150,7 +149,9 @@ impl Hooks for Island {
             region = p.ir().wrap_in_region(inner, Yield::DEF);
             op.loc = p.ir().loc(inner).clone();
             let ir = &*p.ir();
-            ir.results(inner).iter().for_each(|&value| op.results.push(ir.ty(value)));
+            for &value in ir.results(inner).iter() {
+                op.results.push(ir.ty(value));
+            }
         } else {
             region = p.region(&[])?;
             p.ensure_terminator(region, Yield::DEF, &op.loc);
@@ -202,18 +203,18 @@ impl Yield {
 
 impl Hooks for Yield {
     const RESULTS: Count = Count::NONE;
-    const TRAITS: Traits = Fetch::TRAITS;
+    const TRAITS: Traits = Traits::CUSTOM_SYNTAX.union(Traits::TERMINATOR);
 
     fn verify(self, ir: &Body) -> Result {
         ir.expect_parent::<Island>(self).map(drop)
     }
 
     fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
-        Fetch::parse(p, op)
+        parse_terminator(p, op)
     }
 
     fn print(self, ir: &Body, p: &mut Printer<'_>) {
-        Fetch::assume(self.op()).print(ir, p);
+        print_terminator(ir, self.op(), p);
     }
 }
 

@@ -65,6 +65,7 @@ pub fn registry() -> Registry {
 
 /// What most of this crate's files import.
 mod prelude {
+    pub(crate) use crate::graph::verify_node;
     pub(crate) use crate::node::*;
     pub(crate) use atoll_ir_core::prelude::*;
     pub(crate) use atoll_ir_core::{Count, Hooks, Key, NewOp, Parser, Printer, RegionBranch, op};

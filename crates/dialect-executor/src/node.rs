@@ -1,6 +1,5 @@
 //! What all the nodes of a graph share: control edges, and the checks and syntax around them.
 
-use crate::Graph;
 use atoll_dialect_tf::types;
 use atoll_ir_core::prelude::*;
 use atoll_ir_core::{NewOp, Operand, Parser, Printer};
@@ -51,26 +50,6 @@ pub(crate) fn drop_control_edges(ir: &mut Body, control: Value) {
     while let Some(user) = { ir.users(control).next() } {
         ir.retain_operands(user, |_, operand| operand != control);
     }
-}
-
-/// Checks that `node` is in a graph, that only control edges follow its first `data` operands, and
-/// that its last result, if it has any, is a control edge.
-#[inline]
-pub(crate) fn verify_node(ir: &Body, node: impl Into<Op>, data: usize) -> Result {
-    let node = node.into();
-    ir.expect_parent::<Graph>(node)?;
-    if let Some((index, &operand)) =
-        ir.operands(node).iter().enumerate().skip(data).find(|(_, v)| !is_control(ir, **v))
-    {
-        let ty = ir.ty(operand);
-        return Err(
-            ir.error(node, format_args!("takes a control edge as operand {index}, not a `{ty}`"))
-        );
-    }
-    if !ir.results(node).is_empty() && control_output(ir, node).is_none() {
-        return Err(ir.error(node, "needs a control edge as its last result"));
-    }
-    Ok(())
 }
 
 /// Checks that the first operand of `node` can flow into its result at `index`.
@@ -147,6 +126,18 @@ pub(crate) fn print_types(
         p.op_signature(node)
     }
     p.attr_dict(node, elided);
+}
+
+/// Reads the operands and attributes of a `fetch` or a `yield`.
+pub(crate) fn parse_terminator(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
+    p.typed_operands(op)?;
+    op.attrs = p.optional_dict()?;
+    Ok(())
+}
+
+pub(crate) fn print_terminator(ir: &Body, op: Op, p: &mut Printer<'_>) {
+    p.typed_values(ir.operands(op));
+    p.attr_dict(op, &[]);
 }
 
 /// Whether the first operand and the first result of `node` have one type.

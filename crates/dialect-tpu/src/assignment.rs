@@ -1,8 +1,7 @@
 //! Which TPU runs each core of each replica.
 
-use crate::devices::System;
 use crate::error::require;
-use crate::{Error, Topology, core_alias, host_alias};
+use crate::{Error, Topology};
 use atoll_dialect_device::DeviceName;
 use atoll_ir_core::collections::HashSet;
 use atoll_ir_core::{Attr, Dict, intern};
@@ -118,4 +117,22 @@ impl<'a> Assignment<'a> {
             ids: Some(ids),
         })
     }
+}
+
+/// The alias by which the body of a `replicate` names the TPU of its logical core `core`.
+pub fn core_alias(core: usize) -> String {
+    format!("TPU_REPLICATED_CORE_{core}")
+}
+
+/// The alias by which the body of a `replicate` names the host of its logical core `core`.
+pub fn host_alias(core: usize) -> String {
+    format!("TPU_REPLICATED_HOST_{core}")
+}
+
+/// The tasks that have TPUs, in order. Each has equally many.
+pub(crate) struct System<'a> {
+    /// The CPU of the first task.
+    pub compilation_device: DeviceName<'a>,
+    /// The TPUs of each task, in order.
+    pub tasks: Vec<Vec<DeviceName<'a>>>,
 }

@@ -1,34 +1,17 @@
 //! The devices that a module lists, and which of them serve a cluster.
 
+use crate::assignment::{Assignment, System, host_alias};
 use crate::error::require;
-use crate::{Assignment, Error, Topology};
+use crate::{Error, Topology};
 use atoll_dialect_device::{DeviceName, Replicate};
 use atoll_dialect_tf::keys;
 use atoll_ir_core::collections::HashMap;
 use atoll_ir_core::{Attr, Body, Dict, Op};
 
-/// The alias by which the body of a `replicate` names the TPU of its logical core `core`.
-pub fn core_alias(core: usize) -> String {
-    format!("TPU_REPLICATED_CORE_{core}")
-}
-
-/// The alias by which the body of a `replicate` names the host of its logical core `core`.
-pub fn host_alias(core: usize) -> String {
-    format!("TPU_REPLICATED_HOST_{core}")
-}
-
 /// The devices in a module's `tf.devices`.
 #[derive(Clone, Debug, Default)]
 pub struct Devices<'a> {
     names: Vec<DeviceName<'a>>,
-}
-
-/// The tasks that have TPUs, in order. Each has equally many.
-pub(crate) struct System<'a> {
-    /// The CPU of the first task.
-    pub compilation_device: DeviceName<'a>,
-    /// The TPUs of each task, in order.
-    pub tasks: Vec<Vec<DeviceName<'a>>>,
 }
 
 impl<'a> Devices<'a> {
@@ -157,7 +140,9 @@ impl<'a> Devices<'a> {
         {
             by_task.entry(tpu.task).or_default().push(tpu);
         }
-        by_task.values_mut().for_each(|tpus| tpus.sort_unstable_by_key(|tpu| tpu.index));
+        for tpus in by_task.values_mut() {
+            tpus.sort_unstable_by_key(|tpu| tpu.index);
+        }
         let tasks: Vec<_> =
             hosts.iter().map(|host| by_task.get(&host.task).cloned().unwrap_or_default()).collect();
         for (host, tpus) in hosts.iter().zip(&tasks) {

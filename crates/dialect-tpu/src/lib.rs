@@ -33,9 +33,9 @@ pub mod ops;
 mod sharding;
 mod topology;
 
-pub use assignment::Assignment;
+pub use assignment::{Assignment, core_alias, host_alias};
 pub use assumed::assumed_devices;
-pub use devices::{Devices, core_alias, host_alias};
+pub use devices::Devices;
 pub use error::Error;
 pub use metadata::{Argument, CompileMetadata, fingerprint};
 pub use sharding::{Sharding, ShardingKind};

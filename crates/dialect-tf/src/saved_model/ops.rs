@@ -1,6 +1,6 @@
 //! The ops of a saved model. They live in [`Module::top`].
 
-use super::exported_names;
+use super::marks::exported_names;
 use crate::types;
 use atoll_ir_core::ops::{SYM_NAME, VALUE};
 use atoll_ir_core::{

@@ -1,11 +1,13 @@
 //! The rules of the dialect's attributes, and of a saved model as a whole.
 
-use super::*;
+use super::marks::*;
+use super::ops::{Asset, GlobalTensor, SessionInitializer};
 use crate::types;
-use atoll_ir_core::collections::HashSet;
+
 use atoll_ir_core::ops::builtin::ModuleOp;
 use atoll_ir_core::ops::func::{ARG_ATTRS, Function, RES_ATTRS};
-use atoll_ir_core::{Dict, Item, Result, Type, Visibility};
+use atoll_ir_core::prelude::*;
+use atoll_ir_core::{Item, Key};
 
 const PREFIX: &str = "tf_saved_model.";
 /// On an argument, the variable that it will be bound to.
@@ -96,16 +98,20 @@ pub(super) fn module(module: &Module) -> Result {
                 }
             }
         }
-        module.bodies().try_for_each(|(_, ir)| visibility(ir))?;
+        for (_, ir) in module.bodies() {
+            visibility(ir)?;
+        }
         initializers(module)?;
-        items().try_for_each(|(ir, op)| no_use_of_exports(ir, op, module))?;
+        for (ir, op) in items() {
+            no_use_of_exports(ir, op, module)?;
+        }
     }
     let mut by_name = None;
     for (_, ir) in module.bodies() {
         if is_exported(ir, ir.root()) {
             exported_signature(ir, module.attrs().contains(UNDER_CONSTRUCTION))?;
         }
-        if !ir.attrs(ir.root()).may_mention(DIALECT.name()) {
+        if !ir.attrs(ir.root()).may_mention(DIALECT_NAME) {
             continue;
         }
         for index in 0..dicts(ir, ir.root(), ARG_ATTRS).count() {

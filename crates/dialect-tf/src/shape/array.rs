@@ -151,7 +151,10 @@ pub(super) fn concat_v2(node: &Node<'_>) -> Option<Dims> {
 
 fn concat_along(node: &Node<'_>, parts: std::ops::Range<usize>, axis: usize) -> Option<Dims> {
     let rank = parts.clone().find_map(|part| node.shape(part))?.len();
-    let mut shape = dims::unknown(rank as i64).filter(|_| rank > 0)?;
+    if rank == 0 {
+        return None;
+    }
+    let mut shape = dims::unknown(rank as i64)?;
     let Some(axis) = node.value(axis) else { return Some(shape) };
     let axis = dims::axis(axis, rank)?;
     shape[axis] = 0;

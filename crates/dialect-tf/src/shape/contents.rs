@@ -1,6 +1,5 @@
 //! What known constants say about the tensors that hold shapes.
 
-use super::Contents;
 use crate::Tf;
 use crate::types::Dims;
 use atoll_ir_core::{Body, Constants, DYNAMIC, Dense, Value};
@@ -67,4 +66,26 @@ fn locate(ir: &Body, parts: &[Value], mut index: usize) -> Option<(Value, usize)
 fn length(ir: &Body, vector: Value) -> Option<usize> {
     let &[length] = ir.ty(vector).static_shape()? else { return None };
     Some(length as usize)
+}
+
+/// What is known about the contents of tensors. Shape functions ask only for what they need.
+pub trait Contents {
+    /// The elements of `value`, if all are known.
+    fn tensor(&mut self, ir: &Body, value: Value) -> Option<Dense>;
+
+    /// The elements of `value`, a vector of integers of known length, with [`DYNAMIC`] for each
+    /// that is not known. Asked only when [`Contents::tensor`] has no answer.
+    fn partial(&mut self, _ir: &Body, _value: Value) -> Option<Dims> {
+        None
+    }
+}
+
+/// Knows the results of constant ops, and nothing else.
+#[derive(Clone, Copy, Debug)]
+pub struct Literals;
+
+impl Contents for Literals {
+    fn tensor(&mut self, ir: &Body, value: Value) -> Option<Dense> {
+        crate::ops::constant_tensor(ir, value).cloned()
+    }
 }

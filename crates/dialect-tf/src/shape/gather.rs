@@ -43,7 +43,10 @@ pub(super) fn dynamic_stitch(node: &Node<'_>) -> Option<Dims> {
     let (mut rows, mut row): (i64, Option<Dims>) = (0, None);
     for part in 0..count {
         let last = node.values(part).map(|indices| indices.into_iter().max().unwrap_or(-1));
-        rows = last.filter(|_| rows != DYNAMIC).map_or(DYNAMIC, |i| rows.max(i.saturating_add(1)));
+        rows = match last {
+            Some(last) if rows != DYNAMIC => rows.max(last.saturating_add(1)),
+            _ => DYNAMIC,
+        };
         if let (Some(indices), Some(data)) = (node.shape(part), node.shape(count + part)) {
             let own = data.get(indices.len()..)?;
             row = Some(types::merge_dims(row.as_deref().unwrap_or(own), own)?);

@@ -16,7 +16,10 @@ pub(super) fn read_each(node: &Node<'_>, index: usize) -> Option<Dims> {
 
 /// A gradient has the shape of its operand, or of what that holds if it is a variable.
 pub(super) fn gradient(node: &Node<'_>, index: usize) -> Option<Dims> {
-    let operand = node.ty(index).filter(|_| node.result_count() <= node.operand_count())?;
+    if node.result_count() > node.operand_count() {
+        return None;
+    }
+    let operand = node.ty(index)?;
     if types::is_resource(operand) { read_each(node, index) } else { node.dims(index) }
 }
 
@@ -99,7 +102,7 @@ pub(super) fn resized_list(node: &Node<'_>) -> Option<Type> {
 
 /// A variant that holds the operand, if there is only one.
 pub(super) fn optional(node: &Node<'_>) -> Option<Type> {
-    let held = node.ty(0).filter(|_| node.operand_count() == 1);
+    let held = if node.operand_count() == 1 { node.ty(0) } else { None };
     Some(shallow(Type::scalar(types::variant(held.as_slice()))))
 }
 

@@ -2,7 +2,7 @@
 
 use super::rule::Rule::{self, *};
 use super::rule::Size::*;
-use super::table::{MATRIX, Row, SCALAR, VECTOR};
+use super::rule::{MATRIX, Row, SCALAR, VECTOR};
 use super::{array, gather, handles, image, linalg, sparse};
 
 const PAIR: Rule = Sizes(&[Is(2)]);
@@ -65,7 +65,7 @@ pub(super) static ROWS: &[Row] = &[
     ("CropAndResizeGradImage", &[With(|node| node.ranked_shape_in(3, 4))]),
     ("FractionalMaxPoolGrad", &[With(|node| node.ranked(0, 4))]),
     ("ScaleAndTranslateGrad", &[Like(1)]),
-    ("DecodeImage", &[With(|node| image::decode(node).filter(|_| node.flag("expand_animations") == Some(false)))]),
+    ("DecodeImage", &[Only(|node| node.flag("expand_animations") == Some(false)), With(image::decode)]),
     ("DecodeWav", &[Sizes(&[Named("desired_samples"), Named("desired_channels")]), SCALAR]),
     ("Mfcc", &[Sizes(&[Of(&[(0, 0)]), Of(&[(0, 1)]), Named("dct_coefficient_count")])]),
     ("AudioSpectrogram", &[With(image::spectrogram)]),

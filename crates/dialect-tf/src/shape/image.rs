@@ -114,9 +114,10 @@ fn move_blocks<const FORWARD: bool>(
 /// The boxes, scores and classes that are kept of each image, and how many.
 pub(super) fn suppress_by_class(node: &Node<'_>) -> Option<Vec<Dims>> {
     let (batch, total) = (node.size(0, 0), node.size_in(3));
-    let kept = match node.flag("pad_per_class")? {
-        true => dims::min(total, dims::mul(node.size_in(2), node.size(1, 2))),
-        false => total,
+    let kept = if node.flag("pad_per_class")? {
+        dims::min(total, dims::mul(node.size_in(2), node.size(1, 2)))
+    } else {
+        total
     };
     Some(vec![
         smallvec![batch, kept, 4],

@@ -170,7 +170,9 @@ pub(super) fn einsum(node: &Node<'_>) -> Option<Dims> {
             Some(shape) if shape.len() == named || (has_batch && shape.len() > named) => shape,
             Some(_) => return None,
             None => {
-                batch = batch.filter(|_| !has_batch);
+                if has_batch {
+                    batch = None;
+                }
                 dims::unknown(named as i64)?
             }
         };

@@ -65,7 +65,8 @@ pub(super) fn reduce(node: &Node<'_>) -> Option<Dims> {
     let (input, keep) = (node.shape(0)?, node.flag("keep_dims")?);
     match node.values(1) {
         Some(axes) => reduced(input, &axes, keep),
-        None => dims::unknown(input.len() as i64).filter(|_| keep),
+        None if keep => dims::unknown(input.len() as i64),
+        None => None,
     }
 }
 
@@ -97,9 +98,10 @@ pub(super) fn range(node: &Node<'_>) -> Option<Dims> {
     } else {
         let (start, limit, step) = (start.float(0)?, limit.float(0)?, step.float(0)?);
         // The kernel divides in the precision of its operands, and a last bit can add an element.
-        let steps = match node.ty(0)?.element() == Type::F64 {
-            true => (limit - start) / step,
-            false => f64::from((limit as f32 - start as f32) / step as f32),
+        let steps = if node.ty(0)?.element() == Type::F64 {
+            (limit - start) / step
+        } else {
+            f64::from((limit as f32 - start as f32) / step as f32)
         };
         (steps.is_finite() && steps >= 0.0).then(|| steps.ceil() as i128)?
     };
@@ -119,7 +121,7 @@ pub(super) fn dense_bincount(node: &Node<'_>) -> Option<Dims> {
 pub(super) fn real_fft<const RANK: usize, const FORWARD: bool>(node: &Node<'_>) -> Option<Dims> {
     let (batch, _) = dims::split_last::<RANK>(node.shape(0)?)?;
     let Some(mut lengths) = node.values(1) else { return Some(join(&[batch, &[DYNAMIC; RANK]])) };
-    if let Some(last @ 1..) = lengths.last_mut().filter(|_| FORWARD) {
+    if FORWARD && let Some(last @ 1..) = lengths.last_mut() {
         *last = *last / 2 + 1;
     }
     (lengths.len() == RANK).then(|| join(&[batch, &lengths]))

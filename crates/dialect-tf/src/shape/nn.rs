@@ -183,7 +183,10 @@ pub(super) fn pool_v2(node: &Node<'_>) -> Option<Dims> {
 }
 
 fn pooled(node: &Node<'_>, window: &Window<'_>, extents: &[i64], rank: usize) -> Option<Dims> {
-    let mut shape = node.ranked(0, rank).filter(|_| extents.len() == rank)?;
+    if extents.len() != rank {
+        return None;
+    }
+    let mut shape = node.ranked(0, rank)?;
     for axis in 1..rank {
         shape[axis] = window.places(axis, shape[axis], extents[axis])?;
     }

@@ -1,10 +1,15 @@
 //! The families of shape functions. An op has one rule for each result; its last rule also covers
 //! any further results.
 
+use super::Node;
 use super::dims::{self, MAX_RANK};
-use super::{Node, can_refine, refine, refine_shape};
+use super::refine::{can_refine, refine, refine_shape};
 use crate::types::Dims;
 use atoll_ir_core::{DYNAMIC, Key, Type};
+
+pub(super) const SCALAR: Rule = Rule::Sizes(&[]);
+pub(super) const VECTOR: Rule = Rule::Sizes(&[Size::Any]);
+pub(super) const MATRIX: Rule = Rule::Sizes(&[Size::Any, Size::Any]);
 
 #[derive(Clone, Copy)]
 pub(super) enum Rule {
@@ -96,10 +101,15 @@ impl Rule {
             Rule::Indexed(shape) => return each(&|index| shape(node, index)),
             Rule::Typed(ty) => {
                 let Some(ty) = ty(node) else { return };
-                return results.iter_mut().for_each(|result| *result = refine(*result, ty));
+                for result in results {
+                    *result = refine(*result, ty);
+                }
+                return;
             }
         };
-        results.iter_mut().for_each(|result| *result = with_dims(*result, shape.as_deref()));
+        for result in results.iter_mut() {
+            *result = with_dims(*result, shape.as_deref());
+        }
     }
 }
 
@@ -117,3 +127,6 @@ impl Size {
         }
     }
 }
+
+/// The names of some ops, with spaces between, and the rules for their results.
+pub(super) type Row = (&'static str, &'static [Rule]);

@@ -2,7 +2,7 @@
 
 use super::rule::Rule::{self, *};
 use super::rule::Size::*;
-use super::table::{MATRIX, Row, SCALAR, VECTOR};
+use super::rule::{MATRIX, Row, SCALAR, VECTOR};
 
 /// The indices, the values and the dense shape of a sparse tensor.
 const SPARSE: &[Rule] = &[MATRIX, VECTOR];

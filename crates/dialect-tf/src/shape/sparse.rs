@@ -37,7 +37,8 @@ fn count(node: &Node<'_>, operand: usize) -> i64 {
 
 /// A sparse tensor of the rank of a dense operand.
 pub(super) fn like_dense(node: &Node<'_>) -> Option<Vec<Dims>> {
-    let shape = node.shape(0).or(node.shape(1).filter(|_| node.attr("set_operation").is_some()));
+    let second = if node.attr("set_operation").is_some() { node.shape(1) } else { None };
+    let shape = node.shape(0).or(second);
     Some(sparse(DYNAMIC, shape.map_or(DYNAMIC, |shape| shape.len() as i64)))
 }
 

@@ -2,14 +2,11 @@
 //! in the dialect's table.
 
 use super::rule::Rule::{self, *};
-use super::rule::Size::Any;
+use super::rule::{MATRIX, Row, SCALAR};
 use super::{host, math, simple, tpu, written};
 use crate::signature::{Arg, Signature};
 use crate::{Tf, TfTraits};
 use atoll_ir_core::OpDef;
-
-/// The names of some ops, with spaces between, and the rules for their results.
-pub(super) type Row = (&'static str, &'static [Rule]);
 
 /// The rules of a kind of op: those listed for it, or else those that its traits imply.
 pub(super) fn rules(def: &'static OpDef) -> Option<&'static [Rule]> {
@@ -103,7 +100,3 @@ const fn hash_word(text: &[u8], start: usize) -> (usize, usize) {
     }
     ((hash ^ hash >> 16) as usize % SLOTS, end - start)
 }
-
-pub(super) const SCALAR: Rule = Sizes(&[]);
-pub(super) const VECTOR: Rule = Sizes(&[Any]);
-pub(super) const MATRIX: Rule = Sizes(&[Any, Any]);

@@ -12,7 +12,11 @@ fn partitions(node: &Node<'_>, parts: usize, rank: usize) -> Option<Dims> {
     match (node.int("partition_dim"), node.ints("partition_dims")) {
         (Some(-1), _) => {}
         (Some(axis), _) => counts[dims::axis(axis, rank)?] = parts as i64,
-        (None, listed) => counts.iter_mut().zip(listed?).for_each(|(count, own)| *count = own),
+        (None, listed) => {
+            for (count, own) in counts.iter_mut().zip(listed?) {
+                *count = own;
+            }
+        }
     }
     Some(counts)
 }
@@ -29,7 +33,8 @@ pub(super) fn partitioned_input(node: &Node<'_>) -> Option<Type> {
         };
     let part = match node.flag("is_packed") {
         Some(_) => node.ty(0)?,
-        None => handles::common_type(node).filter(|_| node.attr("partition_dim").is_some())?,
+        None if node.attr("partition_dim").is_some() => handles::common_type(node)?,
+        None => return None,
     };
     match types::subtypes(part) {
         &[held] if types::is_resource(part) => Some(types::with_subtypes(part, &[whole(held)?])),

@@ -2,7 +2,7 @@
 
 use super::rule::Rule::*;
 use super::rule::Size::*;
-use super::table::{Row, SCALAR, VECTOR};
+use super::rule::{Row, SCALAR, VECTOR};
 use super::{array, dims, gather, handles, image, linalg, math, nn, slice, sparse, tpu, xla};
 
 #[rustfmt::skip]

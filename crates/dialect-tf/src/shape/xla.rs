@@ -96,7 +96,10 @@ impl Window {
 
 pub(super) fn reduce_window(node: &Node<'_>) -> Option<Dims> {
     let (input, extents) = (node.shape(0)?, node.values(2)?);
-    let window = Window::of(node, [3, 6, 4, 5]).filter(|_| extents.len() == input.len())?;
+    if extents.len() != input.len() {
+        return None;
+    }
+    let window = Window::of(node, [3, 6, 4, 5])?;
     (0..input.len()).map(|axis| window.places(axis, input[axis], extents[axis])).collect()
 }
 

@@ -73,12 +73,6 @@ impl Sharding {
         Sharding { kind, ..Sharding::default() }
     }
 
-    /// Reads an encoded `OpSharding`, or else XLA's notation, such as `{devices=[2,1]0,1}`.
-    pub fn parse(bytes: &[u8]) -> Option<Self> {
-        let decoded = OpSharding::decode_slice(bytes).ok().and_then(Sharding::from_proto);
-        decoded.or_else(|| text::parse(str::from_utf8(bytes).ok()?))
-    }
-
     /// Writes an `OpSharding`.
     pub fn encode(&self) -> Vec<u8> {
         self.to_proto().encode()
@@ -130,9 +124,10 @@ impl Sharding {
 
     /// The array of cores in row-major order. `None` if it does not fill [`Sharding::tile_dims`].
     pub fn tile_devices(&self) -> Option<Cow<'_, [i64]>> {
-        let devices = match self.iota_dims.is_empty() {
-            true => Cow::Borrowed(&self.devices[..]),
-            false => Cow::Owned(self.iota()?),
+        let devices = if self.iota_dims.is_empty() {
+            Cow::Borrowed(&self.devices[..])
+        } else {
+            Cow::Owned(self.iota()?)
         };
         (volume(&self.tile_dims)? == devices.len()).then_some(devices)
     }

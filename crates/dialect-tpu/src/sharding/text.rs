@@ -1,8 +1,18 @@
 //! Reads XLA's notation for shardings, such as `{devices=[2,2]<=[4] last_tile_dim_replicate}`.
 
 use super::{Sharding, ShardingKind};
+use atoll_proto::Message;
+use atoll_proto::xla::OpSharding;
 
-pub(super) fn parse(text: &str) -> Option<Sharding> {
+impl Sharding {
+    /// Reads an encoded `OpSharding`, or else XLA's notation, such as `{devices=[2,1]0,1}`.
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let decoded = OpSharding::decode_slice(bytes).ok().and_then(Sharding::from_proto);
+        decoded.or_else(|| parse(str::from_utf8(bytes).ok()?))
+    }
+}
+
+fn parse(text: &str) -> Option<Sharding> {
     let mut cursor = Cursor(text);
     cursor.expect("{")?;
     let sharding = if cursor.0.trim_start().starts_with(['{', '}']) {
@@ -129,7 +139,9 @@ fn normalize(mut sharding: Sharding) -> Option<Sharding> {
             sharding.tile_dims.pop();
             sharding.replicates_last_dim = false;
         } else {
-            sharding.devices.chunks_mut(copies).for_each(<[i64]>::sort_unstable);
+            for holders in sharding.devices.chunks_mut(copies) {
+                holders.sort_unstable();
+            }
         }
     }
     simplify_iota(&mut sharding);
@@ -153,7 +165,9 @@ fn simplify_iota(sharding: &mut Sharding) {
         }
         dims.remove(axis as usize);
         order.remove(place);
-        order.iter_mut().filter(|other| **other > axis).for_each(|other| *other -= 1);
+        for other in order.iter_mut().filter(|other| **other > axis) {
+            *other -= 1;
+        }
         place = 0;
     }
 }
