@@ -85,7 +85,7 @@ static CLUSTERING_STEPS: &[Step] = &[
     step(&tf::ONE_USE_PER_FUNCTION),
     step(&tpu::CLEANUP_CLUSTER_ATTRIBUTES),
     step(&device::ATTRIBUTE_TO_LAUNCH),
-    step(&CANONICALIZE)
+    on_functions(&CANONICALIZE)
         .after(&device::ATTRIBUTE_TO_LAUNCH, "rewrites drop attributes, but stay in their launch"),
     step(&tf::DECOMPOSE_RESOURCE_OPS_IN_CLUSTER),
     step(&tpu::HOST_COMPUTATION_EXPANSION),
@@ -95,11 +95,11 @@ static CLUSTERING_STEPS: &[Step] = &[
     step(&INLINE),
     step(&tf::DROP_SHAPE_INVARIANT_IN_CLUSTER),
     step(&tf::SHAPE_INFERENCE),
-    step(&CANONICALIZE),
+    on_functions(&CANONICALIZE),
     step(&tpu::CLEANUP_CLUSTER_ATTRIBUTES),
     step(&tf::RESOURCE_LIFTING)
         .after(&tf::DECOMPOSE_RESOURCE_OPS_IN_CLUSTER, "only plain reads and writes can be lifted"),
-    step(&CANONICALIZE),
+    on_functions(&CANONICALIZE),
     step(&CSE),
     step(&tf::MERGE_CONTROL_FLOW)
         .after(&CSE, "branches merge when their condition is the same value"),
@@ -179,10 +179,10 @@ pub static NON_REPLICATED_CLUSTERING: NamedPipeline = NamedPipeline::new(
         step(&tf::ONE_USE_PER_FUNCTION),
         step(&tf::SHAPE_INFERENCE),
         step(&device::XLA_CLUSTER_FORMATION),
-        step(&CANONICALIZE),
+        on_functions(&CANONICALIZE),
         step(&tf::DECOMPOSE_RESOURCE_OPS_IN_CLUSTER),
         step(&tf::SHAPE_INFERENCE),
-        step(&CANONICALIZE),
+        on_functions(&CANONICALIZE),
         // Canonicalizing would lift the inlined constants out of their cluster.
         step(&INLINE).with("default-pipeline="),
         step(&tf::RESOURCE_LIFTING),
@@ -195,7 +195,7 @@ pub static NON_REPLICATED_CLUSTERING: NamedPipeline = NamedPipeline::new(
 pub static NON_TPU_RUNTIME: NamedPipeline = NamedPipeline::new(
     "tfrt-lower-cluster-to-runtime-ops-non-tpu",
     "Turns each cluster into an `XlaLaunch`.",
-    &[step(&device::XLA_REWRITE), step(&CANONICALIZE), step(&CSE), step(&SYMBOL_DCE)],
+    &[step(&device::XLA_REWRITE), on_functions(&CANONICALIZE), step(&CSE), step(&SYMBOL_DCE)],
 );
 
 /// The first stage of the TPU bridge for TensorFlow 1 sessions.
@@ -249,7 +249,7 @@ pub static STANDARD: NamedPipeline = NamedPipeline {
             step(&executor::GRAPH_PRUNING),
             step(&executor::ISLAND_COARSENING),
             step(&tf::MATERIALIZE_PASSTHROUGH),
-            step(&CANONICALIZE),
+            on_functions(&CANONICALIZE),
             step(&tf::SHAPE_INFERENCE),
             Step { only_if: Some(ENABLE_INLINER.name()), ..step(&INLINE) },
             step(&SYMBOL_DCE),
@@ -273,12 +273,18 @@ struct Step {
     options: &'static str,
     /// The pipeline's flag that turns the step on.
     only_if: Option<&'static str>,
+    /// Whether the pass leaves alone all but the module's functions.
+    is_on_functions: bool,
     /// A pass that must have run earlier, and why.
     after: Option<(&'static Pass, &'static str)>,
 }
 
 const fn step(pass: &'static Pass) -> Step {
-    Step { pass, options: "", only_if: None, after: None }
+    Step { pass, options: "", only_if: None, after: None, is_on_functions: false }
+}
+
+const fn on_functions(pass: &'static Pass) -> Step {
+    Step { is_on_functions: true, ..step(pass) }
 }
 
 impl Step {
@@ -324,9 +330,10 @@ impl NamedPipeline {
                     pipeline.steps().iter().any(|done| std::ptr::eq(done.pass(), earlier));
                 assert!(has_run, "{:?} must follow {earlier:?}: {reason}", step.pass);
             }
-            pipeline.push(
-                Invocation::new(step.pass, step.options).expect("the table's options are valid"),
-            );
+            let mut invocation =
+                Invocation::new(step.pass, step.options).expect("the table's options are valid");
+            invocation.is_on_functions = step.is_on_functions;
+            pipeline.push(invocation);
         }
         pipeline
     }

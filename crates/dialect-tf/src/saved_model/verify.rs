@@ -116,7 +116,8 @@ pub(super) fn module(module: &Module) -> Result {
         }
         for index in 0..dicts(ir, ir.root(), ARG_ATTRS).count() {
             let Some(name) = bound_input(ir, index) else { continue };
-            binding(ir, index, module, by_name.get_or_insert_with(|| globals(module)).get(name))?;
+            let target = by_name.get_or_insert_with(|| globals(module)).get(name);
+            binding(ir, index, module, target)?;
         }
     }
     Ok(())
@@ -151,6 +152,14 @@ fn initializers(module: &Module) -> Result {
 /// Only the session initializer may name an exported function.
 fn no_use_of_exports(ir: &Body, item: Op, module: &Module) -> Result {
     for op in ir.walk(item).filter(|&op| !ir.isa::<SessionInitializer>(op)) {
+        if ir.regions(op).len() == 1
+            && ir.has_trait(op, Traits::UNREGISTERED)
+            && !ir.name(op).starts_with("tf.")
+        {
+            let error =
+                module.error("is a saved model, so every use of a symbol in it must be known");
+            return Err(error.note(ir.loc(op), "this unknown op may have symbols of its own"));
+        }
         let mut used = None;
         ir.attrs(op).for_each_symbol(&mut |symbol| {
             let function = module.lookup(symbol.root()).map(|func| &module[func]);
@@ -200,8 +209,13 @@ fn binding(ir: &Body, index: usize, module: &Module, target: Option<&Op>) -> Res
                 ir.root(),
                 format_args!("binds argument {index} to no global tensor or asset"),
             );
-            return Err(match target {
-                Some(&op) => error.and(top.error(op, "cannot be bound to an argument")),
+            let function = bound_input(ir, index).and_then(|name| module.lookup(name));
+            let named = match function {
+                Some(func) => Some((&module[func], module[func].root())),
+                None => target.map(|&op| (top, op)),
+            };
+            return Err(match named {
+                Some((ir, op)) => error.and(ir.error(op, "cannot be bound to an argument")),
                 None => error,
             });
         }

@@ -71,6 +71,34 @@ pub(super) fn written_list<const ITEM: usize>(node: &Node<'_>) -> Option<Type> {
     Some(shallow(Type::scalar(types::variant(&[node.held(0).unwrap_or(unknown)]))))
 }
 
+/// A list of the rows of operand 0, if they fit the shape that it is given.
+pub(super) fn list_of_rows(node: &Node<'_>) -> Option<Type> {
+    if let (Some(whole), Some(given)) = (node.shape(0), node.shape_in(1)) {
+        types::merge_dims(whole.get(1..)?, &given)?;
+    }
+    list_of_parts::<1>(node)
+}
+
+pub(super) fn set_item(node: &Node<'_>) -> Option<Type> {
+    if let (Some(held), Some(item)) = (node.held(0).and_then(Type::shape), node.shape(2)) {
+        types::merge_dims(held, item)?;
+    }
+    written_list::<2>(node)
+}
+
+/// As in TensorFlow, the element is refined only together with the list that remains.
+pub(super) fn popped(node: &Node<'_>) -> Option<Type> {
+    let rest = node.result(0)?;
+    if refine(rest, same_list(node)?) == rest { None } else { node.held(0) }
+}
+
+/// A sum of lists holds nothing known unless their elements have a rank.
+pub(super) fn sum(node: &Node<'_>) -> Option<Type> {
+    let ty = shallow(common_type(node)?);
+    let is_vague = matches!(types::subtypes(ty), [held] if held.rank().is_none());
+    Some(if is_vague { types::drop_subtypes(ty) } else { ty })
+}
+
 pub(super) fn same_list(node: &Node<'_>) -> Option<Type> {
     Some(Type::scalar(types::variant(&[node.held(0)?])))
 }

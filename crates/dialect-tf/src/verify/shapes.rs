@@ -39,7 +39,9 @@ pub(super) fn variable_shape(c: Check<'_>) -> Result {
 }
 
 fn measures(c: Check<'_>, index: usize, measured: Type) -> Result {
-    c.output_shape(index, &[measured.rank().map_or(DYNAMIC, |rank| rank as i64)])
+    // TensorFlow takes any length for the shape of a scalar.
+    let rank = measured.rank().filter(|&rank| rank > 0);
+    c.output_shape(index, &[rank.map_or(DYNAMIC, |rank| rank as i64)])
 }
 
 /// For an op whose one operand is a shape or a permutation.

@@ -28,6 +28,15 @@ pub(super) fn slice(c: Check<'_>) -> Result {
         let end = start.unwrap_or(0).saturating_add(if size == DYNAMIC { 0 } else { size });
         let fits = start.is_none_or(|start| start >= 0) && (whole == DYNAMIC || end <= whole);
         ensure!(c, fits, "reaches outside dimension {axis} of `{input}`");
+        if let (Some(start), Some(size)) = (start, item(sizes)) {
+            let taken = if size == DYNAMIC && whole != DYNAMIC { whole - start } else { size };
+            let output = c.output(0);
+            ensure!(
+                c,
+                agree(taken, dim(output, axis)),
+                "takes {taken} along dimension {axis}, but gives `{output}`"
+            );
+        }
     }
     Ok(())
 }

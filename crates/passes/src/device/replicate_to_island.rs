@@ -185,10 +185,10 @@ impl Edit {
         if needs_replica_id(ir, op) {
             return Ok(Some(Edit::ReplicaId));
         }
-        let Some(devices) = replicate.devices(ir) else { return Ok(None) };
         if let Some(placeholder) = ir.cast::<DeviceOrdinalPlaceholder>(op) {
-            return ordinals(ir, placeholder, devices).map(|all| Some(Edit::Ordinal(all)));
+            return ordinals(ir, placeholder, replicate).map(|all| Some(Edit::Ordinal(all)));
         }
+        let Some(devices) = replicate.devices(ir) else { return Ok(None) };
         let alias = ir.cast::<Launch>(op).and_then(|launch| launch.device(ir).as_str());
         Ok(alias.and_then(|alias| devices.get(alias)).cloned().map(Edit::Device))
     }
@@ -210,9 +210,14 @@ impl Edit {
 }
 
 /// The index of the core that `placeholder` stands for, in each replica.
-fn ordinals(ir: &Body, placeholder: DeviceOrdinalPlaceholder, devices: &Dict) -> Result<Vec<u32>> {
+fn ordinals(
+    ir: &Body,
+    placeholder: DeviceOrdinalPlaceholder,
+    replicate: Replicate,
+) -> Result<Vec<u32>> {
     let core = placeholder.logical_core(ir);
-    let list = usize::try_from(core).ok().and_then(|core| devices.get(&core_alias(core)));
+    let list =
+        usize::try_from(core).ok().and_then(|core| replicate.devices(ir)?.get(&core_alias(core)));
     let list = list.and_then(Attr::as_array).ok_or_else(|| {
         ir.error(placeholder, format_args!("stands for logical core {core}, which has no devices"))
             .help(format!("list them in the replicate as `TPU_REPLICATED_CORE_{core}`"))

@@ -9,7 +9,7 @@
 use crate::analysis::{FunctionAliases, ResourceAliases, callee_names};
 use crate::prelude::*;
 use atoll_dialect_device::assigned_device;
-use atoll_dialect_tf::ops::call_args;
+use atoll_dialect_tf::ops::{WhileRegion, call_args, is_identity};
 use std::collections::VecDeque;
 
 /// `--tf-resource-device-inference`.
@@ -23,20 +23,20 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     let aliases = ResourceAliases::of(module, cx);
     let mut funcs = module.funcs();
     funcs.retain(|&func| !module[func].is_declaration());
-    let mut homes: HashMap<Func, Homes<'_>> =
-        funcs.iter().map(|&func| (func, Homes::new(&aliases[func]))).collect();
+    let mut placements: HashMap<Func, Placement<'_>> =
+        funcs.iter().map(|&func| (func, Placement::new(&module[func], &aliases[func]))).collect();
     let mut queued: HashSet<Func> = funcs.iter().copied().collect();
     let mut queue = VecDeque::from(funcs);
     while let Some(func) = queue.pop_front() {
         queued.remove(&func);
-        let known = homes.get_mut(&func).expect("only functions with bodies are queued");
+        let known = placements.get_mut(&func).expect("only functions with bodies are queued");
         infer_args(&mut module[func], known)?;
         infer_ops(&mut module[func], known)?;
         if known.devices.is_empty() {
             continue;
         }
         for Passed { call, callee, arg, device } in passed_on(module, func, known) {
-            let Some(known) = homes.get_mut(&callee) else { continue };
+            let Some(known) = placements.get_mut(&callee) else { continue };
             if known.record(arg, &device, &module[func], call)? && queued.insert(callee) {
                 queue.push_back(callee);
             }
@@ -45,27 +45,27 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     Ok(())
 }
 
-fn infer_args(ir: &mut Body, homes: &mut Homes<'_>) -> Result {
+fn infer_args(ir: &mut Body, placement: &mut Placement<'_>) -> Result {
     let mut inferred = Vec::new();
     for (index, (arg, declared)) in ir.func_args_with(keys::ARG_DEVICE).enumerate() {
         match declared.and_then(Attr::as_bytes).filter(|device| !device.is_empty()) {
-            Some(device) => drop(homes.record(arg, device, ir, ir.root())?),
-            None => inferred.extend(homes.get(arg).map(|device| (index, Attr::from(device)))),
+            Some(device) => drop(placement.record(arg, device, ir, ir.root())?),
+            None => inferred.extend(placement.get(arg).map(|device| (index, Attr::from(device)))),
         }
     }
     super::shared::set_arg_attrs(ir, keys::ARG_DEVICE, inferred);
     Ok(())
 }
 
-fn infer_ops(ir: &mut Body, homes: &mut Homes<'_>) -> Result {
+fn infer_ops(ir: &mut Body, placement: &mut Placement<'_>) -> Result {
     for op in ir.snapshot_of(&[Tf::VarHandleOp, Tf::Identity]) {
         let &[handle] = ir.results(op) else { continue };
         match assigned_device(ir, op) {
             Some(device) if ir.is(op, Tf::VarHandleOp) => {
-                homes.record(handle, device, ir, op)?;
+                placement.record(handle, device, ir, op)?;
             }
             None if ir.is(op, Tf::Identity) => {
-                if let Some(device) = homes.get(handle) {
+                if let Some(device) = placement.get(handle) {
                     ir.set_attr(op, keys::DEVICE, device);
                 }
             }
@@ -83,7 +83,7 @@ struct Passed {
     device: Bytes,
 }
 
-fn passed_on(module: &Module, func: Func, homes: &Homes<'_>) -> Vec<Passed> {
+fn passed_on(module: &Module, func: Func, placement: &Placement<'_>) -> Vec<Passed> {
     let (ir, mut passed) = (&module[func], Vec::new());
     for call in ir.symbol_users() {
         for callee in callee_names(ir, call).into_iter().filter_map(|name| module.lookup(name)) {
@@ -94,7 +94,7 @@ fn passed_on(module: &Module, func: Func, homes: &Homes<'_>) -> Vec<Passed> {
                 _ => call_args(ir, call),
             };
             for (&operand, &arg) in operands.iter().zip(module[callee].func_args()) {
-                let device = homes.get(operand).cloned();
+                let device = placement.get(operand).cloned();
                 passed.extend(device.map(|device| Passed { call, callee, arg, device }));
             }
         }
@@ -102,20 +102,51 @@ fn passed_on(module: &Module, func: Func, homes: &Homes<'_>) -> Vec<Passed> {
     passed
 }
 
+fn carried_handles(ir: &Body) -> HandleMap<Value, Value> {
+    let mut carried = HandleMap::new();
+    if !ir.contains(WhileRegion::DEF) {
+        return carried;
+    }
+    for op in ir.all_ops() {
+        let repeat = ir.cast::<WhileRegion>(op);
+        if repeat.is_none() && !is_identity(ir, op) {
+            continue;
+        }
+        for (index, (&operand, &result)) in ir.operands(op).iter().zip(ir.results(op)).enumerate() {
+            if !types::is_resource(ir.ty(result)) {
+                continue;
+            }
+            let outer = carried.get(operand).copied();
+            if let Some(outer) = outer {
+                carried.insert(result, outer);
+            }
+            if let Some(repeat) = repeat {
+                for block in [repeat.cond_block(ir), repeat.body_block(ir)] {
+                    carried.insert(ir.args(block)[index], outer.unwrap_or(result));
+                }
+            }
+        }
+    }
+    carried
+}
+
 /// The device of each resource of one function, where it is known.
-struct Homes<'a> {
+struct Placement<'a> {
     aliases: &'a FunctionAliases,
+    /// The result of a `WhileRegion` that each of its arguments, or an identity of one, ends up as.
+    carried: HandleMap<Value, Value>,
     /// By the index of each resource, at least up to the last that has a device.
     devices: Vec<Option<Bytes>>,
 }
 
-impl<'a> Homes<'a> {
-    fn new(aliases: &'a FunctionAliases) -> Self {
-        Homes { aliases, devices: Vec::new() }
+impl<'a> Placement<'a> {
+    fn new(ir: &Body, aliases: &'a FunctionAliases) -> Self {
+        Placement { aliases, carried: carried_handles(ir), devices: Vec::new() }
     }
 
     /// The device of `handle`, unless the resources it may refer to disagree.
     fn get(&self, handle: Value) -> Option<&Bytes> {
+        let handle = self.carried.get(handle).copied().unwrap_or(handle);
         let mut devices = self
             .aliases
             .ids(handle)?

@@ -18,7 +18,7 @@ pub struct Invocation {
     /// How many modules deep it runs; 0 is the outermost.
     pub(super) depth: usize,
     /// Whether it was asked to run on functions alone.
-    pub(super) is_on_functions: bool,
+    pub(crate) is_on_functions: bool,
 }
 
 impl Pipeline {

@@ -79,7 +79,7 @@ fn partition_read(
 ) -> Result {
     let Some(read) = ir.defined_by::<ReadVariable>(value) else { return Ok(()) };
     let Some(variable) = partitioned_variable(ir, read.resource(ir)) else { return Ok(()) };
-    if cores.is_some() {
+    if cores.is_some() && variable.is_packed(ir) {
         count_parts(ir, variable, cores)?;
     }
 

@@ -13,8 +13,9 @@ mod random;
 use crate::prelude::*;
 use atoll_dialect_device::Cluster;
 use atoll_dialect_tf::ops::{
-    Const, ExpandDims, GatherV2, ReadVariable, ResourceGather, ResourceScatterAdd,
-    ResourceScatterUpdate, Shape, TensorScatterAdd, TensorScatterUpdate, VariableShape, WithAttrs,
+    CollectiveReduceV2, Const, ExpandDims, GatherV2, ReadVariable, ResourceGather,
+    ResourceScatterAdd, ResourceScatterUpdate, Shape, TensorScatterAdd, TensorScatterUpdate,
+    VariableShape, WithAttrs,
 };
 use atoll_ir_core::Registry;
 use atoll_ir_core::rewrite::{Greedy, fold};
@@ -83,6 +84,7 @@ fn decompose(ir: &mut Body, op: Op) -> bool {
         Tf::ResourceScatterAdd => Formula::replace(ir, op, scatter_add),
         Tf::ResourceScatterUpdate => Formula::replace(ir, op, scatter_update),
         Tf::VariableShape => variable_shape(ir, View::assume(op)),
+        Tf::CollectiveReduceV2 => drop_ordering_token(ir, View::assume(op)),
         Tf::RngReadAndSkip => random::read_and_skip(ir, View::assume(op)),
         _ => optimizers::decompose(ir, op, kind),
     };
@@ -146,5 +148,22 @@ fn variable_shape(ir: &mut Body, op: VariableShape) -> Option<()> {
     let value = ReadVariable::build(b, variable, stored).value(b);
     let shape = Shape::build(b, value, ty);
     ir.replace_with_op(op, shape);
+    Some(())
+}
+
+/// XLA orders collectives by itself, and the token would keep its variable from being lifted.
+fn drop_ordering_token(ir: &mut Body, reduce: CollectiveReduceV2) -> Option<()> {
+    let &[_] = reduce.ordering_token(ir) else { return None };
+    let defaults = dict! {
+        CollectiveReduceV2::COMMUNICATION_HINT => "auto",
+        CollectiveReduceV2::IS_STATELESS => false,
+        CollectiveReduceV2::MAX_SUBDIVS_PER_DEVICE => -1_i64,
+        CollectiveReduceV2::TIMEOUT_SECONDS => Attr::float(0.0, Type::F32),
+    };
+    let properties = ir.def(reduce).properties();
+    let own = ir.attrs(reduce).filtered(|key, _| properties.contains(&key));
+    ir.set_attrs(reduce, defaults.merged(&own));
+    let token = ir.operands(reduce).len() - 1;
+    ir.retain_operands(reduce, |index, _| index != token);
     Some(())
 }

@@ -184,8 +184,10 @@ impl Scope<'_> {
 
     /// Makes the users of `old` use `new`.
     pub fn replace(&mut self, old: Value, new: Value) {
+        let ty = self.ir.ty(old);
         self.set_type(old, self.ir.ty(new), |it| it == OperandTypes::Exact);
         self.ir.replace_uses(old, new);
+        self.ir.set_type(old, ty);
     }
 
     /// Declares the types that the function returns, and says whether they are new. A cast that

@@ -43,6 +43,11 @@ impl Scope<'_> {
                 let element = shape::refine(self.ir.ty(result), like).element();
                 self.retype(result, like.with_element(element));
             }
+            // These can be evaluated only once the type of their result is static.
+            Some(Tf::Rank | Tf::Size | Tf::Shape | Tf::ShapeN) => {
+                self.apply_shape_function(op);
+                self.evaluate(op);
+            }
             Some(Tf::VarHandleOp) => self.look_at_accesses(op),
             Some(Tf::Restore | Tf::RestoreV2) => self.look_at_assignments(op),
             Some(Tf::EmptyTensorList | Tf::TensorListReserve | Tf::TensorListFromTensor) => {

@@ -3,7 +3,7 @@
 use super::{Kind, STAGE, Step, order, packed_variable, taken_values};
 use crate::prelude::*;
 use atoll_dialect_device::Replicate;
-use atoll_dialect_tf::ops::WithAttrs;
+use atoll_dialect_tf::ops::{AssignVariable, ReadVariable, WithAttrs};
 use atoll_dialect_tpu::ops::{ReplicatedInput, ReplicatedOutput};
 
 /// Some ops of the step, with the values that they take from it and give to it.
@@ -19,6 +19,7 @@ pub(super) struct Stage {
 pub(super) fn divide(ir: &mut Body, step: &Step) -> Result<[Stage; 4]> {
     check_variables(ir)?;
     let mut kinds = assign(ir, step);
+    check_lookups(ir, step, &kinds)?;
     add_boundaries(ir, step, &mut kinds)?;
     let mut stages: [Stage; 4] = Default::default();
     for op in ir.ops(step.block) {
@@ -57,6 +58,37 @@ fn check_variables(ir: &Body) -> Result {
             }
             if index > 0 {
                 return Err(ir.error(input, "is one of several inputs for one variable, but a step with embeddings can have only one"));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The lookups may run a step ahead, so it must be plain what else happens to their variables.
+fn check_lookups(ir: &Body, step: &Step, kinds: &HandleMap<Op, Kind>) -> Result {
+    let is_lookup = |&op: &Op| kind_of(ir, step, kinds, op) == Some(Kind::Forward);
+    for (index, &variable) in ir.func_args().iter().enumerate() {
+        if !types::is_resource(ir.ty(variable)) {
+            continue;
+        }
+        let users = ir.users(variable).filter(|&user| !ir.has_trait(user, Traits::TERMINATOR));
+        let (lookups, others): (Vec<Op>, Vec<Op>) = users.partition(is_lookup);
+        if let (Some(&lookup), Some(&other)) = (lookups.first(), others.first()) {
+            let message = format!("shares argument {index} between its lookups and a later stage");
+            return Err(ir
+                .error(ir.root(), message)
+                .note(ir.loc(lookup), "the lookups use it here")
+                .note(ir.loc(other), "the later stage uses it here")
+                .help("pass the variable to both through one packed `tf.TPUReplicatedInput`"));
+        }
+        for input in lookups.into_iter().filter(|&op| ir.isa::<ReplicatedInput>(op)) {
+            for user in ir.result_users(input) {
+                if !ir.isa::<ReadVariable>(user) && !ir.isa::<AssignVariable>(user) {
+                    return Err(ir.error(
+                        user,
+                        "uses a variable of the lookups, which may only be read or assigned",
+                    ));
+                }
             }
         }
     }

@@ -9,7 +9,7 @@ use super::shards::{self, Shards, is_mapped};
 use crate::prelude::*;
 use crate::remarks;
 use crate::tpu::host::{all_operands, is_bound_for_host, is_marked, is_transferable, substitute};
-use atoll_dialect_tf::ops::IfRegion;
+use atoll_dialect_tf::ops::{IfRegion, Placeholder};
 use atoll_dialect_tpu::ops::HostCompute;
 use atoll_ir_core::ops::func::Return;
 use atoll_ir_core::{PrintOptions, Registry};
@@ -30,9 +30,9 @@ impl Extraction<'_> {
             ir.ops_without_terminator(block).filter(|&op| is_marked(ir, op)).collect();
         // For each host, its versions of the values that it has seen in this block.
         let mut known = vec![ValueMap::new(); anchors.len()];
-        let mut rest = &marked[..];
+        let (mut rest, needed) = (&marked[..], needed_for_shapes(ir, &marked));
         while !rest.is_empty() {
-            let (ops, later) = rest.split_at(self.step_length(rest));
+            let (ops, later) = rest.split_at(self.step_length(rest, &needed));
             self.move_step(ops, anchors, &mut known)?;
             rest = later;
         }
@@ -41,14 +41,13 @@ impl Extraction<'_> {
 
     /// How many of `marked` move as one step. Ops that hand on values of unknown shape stay
     /// together, which spares those values a trip to the device and back.
-    fn step_length(&self, marked: &[Op]) -> usize {
+    fn step_length(&self, marked: &[Op], needed: &HashSet<Value>) -> usize {
         let (ir, end) = (&*self.ir, self.ir.terminator(self.cluster));
         // The step's results of unknown shape, and how many of their uses are outside it.
         let (mut values, mut open_uses) = (HashSet::new(), 0);
         for (index, pair) in marked.windows(2).enumerate() {
             open_uses -= all_operands(ir, pair[0]).filter(|value| values.contains(value)).count();
-            for &value in ir.results(pair[0]).iter().filter(|&&value| has_dynamic_shape(ir, value))
-            {
+            for &value in ir.results(pair[0]).iter().filter(|value| needed.contains(*value)) {
                 values.insert(value);
                 open_uses += ir.users(value).filter(|&user| user != end).count();
             }
@@ -67,12 +66,7 @@ impl Extraction<'_> {
     fn move_step(&mut self, ops: &[Op], anchors: &[Op], known: &mut [ValueMap]) -> Result {
         let (first, last) = (ops[0], ops[ops.len() - 1]);
         let (outputs, returned) = self.outputs(ops);
-        let end = self.ir.terminator(self.cluster);
-        let mut leaving = outputs
-            .iter()
-            .copied()
-            .chain(returned.iter().map(|&index| self.ir.operand(end, index)));
-        let is_dynamic = leaving.any(|value| has_dynamic_shape(self.ir, value));
+        let is_dynamic = hands_on_dynamic_shape(self.ir, ops);
         self.host_results.extend(returned);
         let maps = is_mapped(self.ir, last);
         if !maps {
@@ -223,10 +217,44 @@ impl Extraction<'_> {
 
 /// Whether a use of a result of `step` gets its value from the device.
 fn takes_from_device(ir: &Body, it: Use, step: &[Op]) -> bool {
+    !is_in_step(ir, it.op, step) && (!is_bound_for_host(ir, it.op) || affects_shapes(ir, it))
+}
+
+/// Whether `user`, which uses a result of `step`, is one of its ops or inside one.
+fn is_in_step(ir: &Body, user: Op, step: &[Op]) -> bool {
     let last = step[step.len() - 1];
-    let is_in_step = |op| ir.parent_block(op) == ir.parent_block(last) && !ir.is_before(last, op);
-    let marked = std::iter::once(it.op).chain(ir.ancestors(it.op)).find(|&op| is_marked(ir, op));
-    marked.is_none_or(|op| !is_in_step(op) && affects_shapes(ir, it))
+    let outer = ir.parent_block(last).and_then(|block| ir.ancestor_in(block, user));
+    outer.is_some_and(|op| is_marked(ir, op) && !ir.is_before(last, op))
+}
+
+/// Whether a result of `step` of unknown shape has a use outside it.
+fn hands_on_dynamic_shape(ir: &Body, step: &[Op]) -> bool {
+    let mut results = step.iter().flat_map(|&op| ir.results(op));
+    results.any(|&value| {
+        has_dynamic_shape(ir, value) && ir.users(value).any(|user| !is_in_step(ir, user, step))
+    })
+}
+
+/// The results of `marked` of unknown shape that XLA must work out: those that can go to the
+/// device, and the strings and handles from which such a result is made.
+fn needed_for_shapes(ir: &Body, marked: &[Op]) -> HashSet<Value> {
+    let (mut needed, mut sources) = (HashSet::new(), HashSet::new());
+    for &op in marked.iter().rev() {
+        let mut is_needed = false;
+        for &value in ir.results(op) {
+            if has_dynamic_shape(ir, value)
+                && ir.has_uses(value)
+                && (is_transferable(ir.ty(value)) || sources.contains(&value))
+            {
+                needed.insert(value);
+                is_needed = true;
+            }
+        }
+        if is_needed {
+            sources.extend(all_operands(ir, op));
+        }
+    }
+    needed
 }
 
 /// Whether XLA must see this use to work out shapes, even if the host already has the value.
@@ -291,7 +319,15 @@ fn shape_module(ir: &Body, registry: &Registry, step: &Step<'_>) -> Bytes {
     let mut map = ValueMap::new();
     let entry = function.body(function.root());
     for value in foreign_operands(ir, step.ops) {
-        map.insert(value, function.add_arg(entry, ir.ty(value), loc.clone()));
+        // A string or a handle never reaches the device, so only its type can tell.
+        let ty = ir.ty(value);
+        let input = if is_transferable(ty) {
+            function.add_arg(entry, ty, loc.clone())
+        } else {
+            Placeholder::build(&mut function.at_end(entry).located(loc.clone()), ty)
+                .output(&function)
+        };
+        map.insert(value, input);
     }
     let mut b = function.at_end(entry).located(loc.clone());
     for &op in step.ops.iter() {

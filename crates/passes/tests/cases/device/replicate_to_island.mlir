@@ -48,3 +48,19 @@ func.func @main() {
   }
   return
 }
+
+// -----
+// Without devices, no replica knows its ordinal.
+func.func @f() {
+  tf_executor.graph {
+    %outputs:2, %control = tf_executor.island {
+      %0:2 = tf_device.replicate {n = 2 : i32} {
+        %1 = "tf._TPUDeviceOrdinalPlaceholder"() <{logical_core = 1 : i64}> : () -> tensor<i64>
+        tf_device.return %1 : tensor<i64>
+      }
+      tf_executor.yield %0#0, %0#1 : tensor<i64>, tensor<i64>
+    }
+    tf_executor.fetch
+  }
+  return
+}

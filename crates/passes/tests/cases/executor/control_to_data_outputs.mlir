@@ -29,3 +29,42 @@ func.func @body(%a: tensor<!tf_type.resource<tensor<4xf32>>> {tf._resource_arg_u
 func.func @no_graph() {
   return
 }
+
+// -----
+// The chains of nested loops.
+func.func @inner(%arg0: tensor<!tf_type.resource<tensor<f32>>>, %arg1: tensor<!tf_type.resource<tensor<f32>>>, %arg2: tensor<f32>) -> (tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>) {
+  %0:3 = tf_executor.graph {
+    %control = tf_executor.island wraps "tf.AssignVariableOp"(%arg0, %arg2) : (tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>) -> ()
+    %control_0 = tf_executor.island wraps "tf.AssignVariableOp"(%arg1, %arg2) : (tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>) -> ()
+    tf_executor.fetch %arg0, %arg1, %arg2, %control, %control_0 : tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>, !tf_executor.control, !tf_executor.control
+  }
+  return %0#0, %0#1, %0#2 : tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>
+}
+func.func @inner_cond(%arg0: tensor<!tf_type.resource<tensor<f32>>>, %arg1: tensor<!tf_type.resource<tensor<f32>>>, %arg2: tensor<f32>) -> tensor<f32> {
+  %0 = tf_executor.graph {
+    tf_executor.fetch %arg2 : tensor<f32>
+  }
+  return %0 : tensor<f32>
+}
+func.func @outer(%arg0: tensor<!tf_type.resource<tensor<f32>>>, %arg1: tensor<!tf_type.resource<tensor<f32>>>, %arg2: tensor<f32>) -> (tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>) {
+  %0:3 = tf_executor.graph {
+    %control = tf_executor.island wraps "tf.AssignVariableOp"(%arg0, %arg2) : (tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>) -> ()
+    %outputs:3, %control_0 = tf_executor.island(%control) wraps "tf.While"(%arg0, %arg1, %arg2) <{body = @inner, cond = @inner_cond, is_stateless = false}> : (tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>) -> (tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>)
+    %control_1 = tf_executor.island(%control_0) wraps "tf.AssignVariableOp"(%arg1, %arg2) : (tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>) -> ()
+    tf_executor.fetch %arg0, %arg1, %arg2, %control_1 : tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>, !tf_executor.control
+  }
+  return %0#0, %0#1, %0#2 : tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>
+}
+func.func @outer_cond(%arg0: tensor<!tf_type.resource<tensor<f32>>>, %arg1: tensor<!tf_type.resource<tensor<f32>>>, %arg2: tensor<f32>) -> tensor<f32> {
+  %0 = tf_executor.graph {
+    tf_executor.fetch %arg2 : tensor<f32>
+  }
+  return %0 : tensor<f32>
+}
+func.func @main(%arg0: tensor<!tf_type.resource<tensor<f32>>>, %arg1: tensor<!tf_type.resource<tensor<f32>>>, %arg2: tensor<f32>) -> (tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>) {
+  %0:3 = tf_executor.graph {
+    %outputs:3, %control = tf_executor.island wraps "tf.While"(%arg0, %arg1, %arg2) <{body = @outer, cond = @outer_cond, is_stateless = false}> : (tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>) -> (tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>)
+    tf_executor.fetch %arg0, %arg1, %arg2, %control : tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>, !tf_executor.control
+  }
+  return %0#0, %0#1, %0#2 : tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>
+}

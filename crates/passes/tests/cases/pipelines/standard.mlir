@@ -16,3 +16,12 @@ module attributes {tf.versions = {producer = 1000 : i32}} {
     return %0 : tensor<*xf32>
   }
 }
+
+// -----
+// An initializer that does nothing stays.
+module attributes {tf.versions = {producer = 900 : i32}, tf_saved_model.semantics} {
+  "tf_saved_model.session_initializer"() {initializers = [@setup]} : () -> ()
+  func.func @setup() attributes {tf_saved_model.exported_names = ["setup"]} {
+    return
+  }
+}

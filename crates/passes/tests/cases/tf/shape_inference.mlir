@@ -185,3 +185,72 @@ module attributes {tf.versions = {producer = 1000 : i32}} {
     return %0 : tensor<f32>
   }
 }
+
+// -----
+// A sum over all axes resolves in one run.
+module attributes {tf.versions = {producer = 900 : i32}} {
+  func.func @f(%x: tensor<2x3xf32>) -> tensor<*xf32> {
+    %first = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+    %step = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>
+    %y = "tf.Abs"(%x) : (tensor<2x3xf32>) -> tensor<*xf32>
+    %rank = "tf.Rank"(%y) : (tensor<*xf32>) -> tensor<*xi32>
+    %all = "tf.Range"(%first, %rank, %step) : (tensor<i32>, tensor<*xi32>, tensor<i32>) -> tensor<*xi32>
+    %sum = "tf.Sum"(%y, %all) {keep_dims = true} : (tensor<*xf32>, tensor<*xi32>) -> tensor<*xf32>
+    return %sum : tensor<*xf32>
+  }
+}
+
+// -----
+// A popped element is refined only together with its list.
+module attributes {tf.versions = {producer = 900 : i32}} {
+  func.func @f(%arg0: tensor<i32>, %arg1: tensor<i1>, %arg2: tensor<3xi32>, %arg3: tensor<0xi64>) -> tensor<!tf_type.variant<tensor<?x1xf32>>> {
+    %cst = "tf.Const"() <{value = dense<[-1, 1]> : tensor<2xi32>}> : () -> tensor<2xi32>
+    %0 = "tf.TensorListReserve"(%cst, %arg0) : (tensor<2xi32>, tensor<i32>) -> tensor<!tf_type.variant<tensor<?x1xf32>>>
+    %output_handle, %tensor = "tf.TensorListPopBack"(%0, %cst) : (tensor<!tf_type.variant<tensor<?x1xf32>>>, tensor<2xi32>) -> (tensor<!tf_type.variant<tensor<?x1xf32>>>, tensor<*xf32>)
+    %1 = "tf.ZerosLike"(%output_handle) : (tensor<!tf_type.variant<tensor<?x1xf32>>>) -> tensor<!tf_type.variant<tensor<?x1xf32>>>
+    %2 = "tf.StopGradient"(%output_handle) : (tensor<!tf_type.variant<tensor<?x1xf32>>>) -> tensor<!tf_type.variant<tensor<?x1xf32>>>
+    return %2 : tensor<!tf_type.variant<tensor<?x1xf32>>>
+  }
+}
+
+// -----
+// An item that does not fit its list tells nothing.
+module attributes {tf.versions = {producer = 900 : i32}} {
+  func.func @f(%arg0: tensor<i32>, %arg1: tensor<i1>, %arg2: tensor<3xi32>, %arg3: tensor<0xi64>) -> tensor<*xf32> {
+    %cst = "tf.Const"() <{value = dense<[-1, 1]> : tensor<2xi32>}> : () -> tensor<2xi32>
+    %0 = "tf.Src"() : () -> tensor<3x16x1xf32>
+    %1 = "tf.TensorListFromTensor"(%0, %cst) : (tensor<3x16x1xf32>, tensor<2xi32>) -> tensor<!tf_type.variant>
+    %2 = "tf.Src"() : () -> tensor<16x2xf32>
+    %3 = "tf.TensorListSetItem"(%1, %arg0, %2) : (tensor<!tf_type.variant>, tensor<i32>, tensor<16x2xf32>) -> tensor<!tf_type.variant>
+    %4 = "tf.TensorListStack"(%3, %cst) : (tensor<!tf_type.variant>, tensor<2xi32>) -> tensor<*xf32>
+    return %4 : tensor<*xf32>
+  }
+}
+
+// -----
+// A query that is answered keeps its own type.
+module attributes {tf.versions = {producer = 900 : i32}} {
+  func.func @f(%arg0: tensor<i32>, %arg1: tensor<i1>, %arg2: tensor<3xi32>, %arg3: tensor<0xi64>) -> tensor<*xf32> {
+    %cst = "tf.Const"() <{value = dense<-1> : tensor<i32>}> : () -> tensor<i32>
+    %0 = "tf.TensorListReserve"(%cst, %arg0) : (tensor<i32>, tensor<i32>) -> tensor<!tf_type.variant<tensor<?x1xf32>>>
+    %1 = "tf.TensorListElementShape"(%0) : (tensor<!tf_type.variant<tensor<?x1xf32>>>) -> tensor<*xi32>
+    "tf.Sink"(%1) : (tensor<*xi32>) -> ()
+    %2 = "tf.TensorListStack"(%0, %cst) : (tensor<!tf_type.variant<tensor<?x1xf32>>>, tensor<i32>) -> tensor<*xf32>
+    %3 = "tf.TensorListStack"(%0, %cst) : (tensor<!tf_type.variant<tensor<?x1xf32>>>, tensor<i32>) -> tensor<*xf32>
+    return %3 : tensor<*xf32>
+  }
+}
+
+// -----
+// Rows that do not fit the given shape tell nothing.
+module attributes {tf.versions = {producer = 900 : i32}} {
+  func.func @f(%arg0: tensor<i32>, %arg1: tensor<3x16x8xf32>, %arg2: tensor<?x8xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
+    %cst = "tf.Const"() <{value = dense<4> : tensor<2xi32>}> : () -> tensor<2xi32>
+    %cst_0 = "tf.Const"() <{value = dense<-1> : tensor<i32>}> : () -> tensor<i32>
+    %0 = "tf.TensorListFromTensor"(%arg1, %cst) : (tensor<3x16x8xf32>, tensor<2xi32>) -> tensor<!tf_type.variant>
+    %1 = "tf.TensorListSetItem"(%0, %arg0, %arg2) : (tensor<!tf_type.variant>, tensor<i32>, tensor<?x8xf32>) -> tensor<!tf_type.variant>
+    %2 = "tf.TensorListGetItem"(%1, %arg0, %cst_0) : (tensor<!tf_type.variant>, tensor<i32>, tensor<i32>) -> tensor<*xf32>
+    %3 = "tf.TensorListStack"(%1, %cst_0) : (tensor<!tf_type.variant>, tensor<i32>) -> tensor<*xf32>
+    return %2, %3 : tensor<*xf32>, tensor<*xf32>
+  }
+}

@@ -106,3 +106,70 @@ module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w
     return
   }
 }
+
+// -----
+// An op that hands on a handle takes its operands from the device, on a channel of its own.
+module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w/replica:0/task:0/device:TPU_SYSTEM:0", "/job:w/replica:0/task:0/device:TPU:0"], tf.versions = {producer = 888 : i32}} {
+  func.func @f(%arg0: tensor<?xi32>, %arg1: tensor<2xi32>) -> tensor<2xi32> {
+    %0 = "tf_device.cluster"() ({
+      %1 = "tf.A1"(%arg1) : (tensor<2xi32>) -> tensor<?xi32>
+      %2 = "tf.H2"(%arg0) {_xla_outside_compilation = "c"} : (tensor<?xi32>) -> tensor<*x!tf_type.resource>
+      %3 = "tf.H3"(%2, %arg1) {_xla_outside_compilation = "c"} : (tensor<*x!tf_type.resource>, tensor<2xi32>) -> tensor<!tf_type.variant>
+      %4 = "tf.Z"(%1) : (tensor<?xi32>) -> tensor<2xi32>
+      tf_device.return %4 : tensor<2xi32>
+    }) {device_assignment = [], num_cores_per_replica = 1 : i64, topology = ""} : () -> tensor<2xi32>
+    return %0 : tensor<2xi32>
+  }
+}
+
+// -----
+// The shape function stands in for a handle that stays on the host.
+module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w/replica:0/task:0/device:TPU_SYSTEM:0", "/job:w/replica:0/task:0/device:TPU:0"], tf.versions = {producer = 888 : i32}} {
+  func.func @f(%arg0: tensor<?xi32>, %arg1: tensor<2xi32>) -> tensor<2xi32> {
+    %0 = "tf_device.cluster"() ({
+      "tf.H1"() {_xla_outside_compilation = "c"} : () -> ()
+      %1 = "tf.H2"(%arg0, %arg0) {_xla_outside_compilation = "c"} : (tensor<?xi32>, tensor<?xi32>) -> tensor<*x!tf_type.resource>
+      %2 = "tf.H3"() {_xla_outside_compilation = "c"} : () -> tensor<*x!tf_type.resource>
+      %3 = "tf.H4"(%1, %arg1) {_xla_outside_compilation = "c"} : (tensor<*x!tf_type.resource>, tensor<2xi32>) -> tensor<?xi32>
+      %4 = "tf.Z"(%3) : (tensor<?xi32>) -> tensor<2xi32>
+      tf_device.return %4 : tensor<2xi32>
+    }) {device_assignment = [], num_cores_per_replica = 1 : i64, topology = ""} : () -> tensor<2xi32>
+    return %0 : tensor<2xi32>
+  }
+}
+
+// -----
+// A branch that moves with the op before it takes that op's result on the host.
+module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w/replica:0/task:0/device:TPU_SYSTEM:0", "/job:w/replica:0/task:0/device:TPU:0"], tf.versions = {producer = 888 : i32}} {
+  func.func @f(%arg0: tensor<?xi32>, %arg1: tensor<2xi32>) -> tensor<2xi32> {
+    %0 = "tf_device.cluster"() ({
+      %1 = "tf.H1"(%arg1) {_xla_outside_compilation = "c"} : (tensor<2xi32>) -> tensor<?xi32>
+      %2 = "tf.WhileRegion"(%arg1) <{is_stateless = false}> ({
+      ^bb0(%arg2: tensor<2xi32>):
+        %8 = "tf.P"(%arg2) : (tensor<2xi32>) -> tensor<i1>
+        "tf.Yield"(%8) : (tensor<i1>) -> ()
+      }, {
+      ^bb0(%arg2: tensor<2xi32>):
+        %8 = "tf.H3"(%1, %1) {_xla_outside_compilation = "c"} : (tensor<?xi32>, tensor<?xi32>) -> tensor<2xi32>
+        "tf.A4"(%arg2) : (tensor<2xi32>) -> ()
+        "tf.Yield"(%8) : (tensor<2xi32>) -> ()
+      }) : (tensor<2xi32>) -> tensor<2xi32>
+      %3 = "tf.A5"(%arg1) : (tensor<2xi32>) -> tensor<2xi32>
+      %4 = "tf.WhileRegion"(%2) <{is_stateless = false}> ({
+      ^bb0(%arg2: tensor<2xi32>):
+        %8 = "tf.P"(%arg2) : (tensor<2xi32>) -> tensor<i1>
+        "tf.Yield"(%8) : (tensor<i1>) -> ()
+      }, {
+      ^bb0(%arg2: tensor<2xi32>):
+        %8 = "tf.A7"(%3) : (tensor<2xi32>) -> tensor<2xi32>
+        %9 = "tf.H8"() {_xla_outside_compilation = "c"} : () -> tensor<!tf_type.string>
+        "tf.Yield"(%8) : (tensor<2xi32>) -> ()
+      }) : (tensor<2xi32>) -> tensor<2xi32>
+      %5 = "tf.A9"(%arg1) : (tensor<2xi32>) -> tensor<?xi32>
+      %6 = "tf.A10"(%3) : (tensor<2xi32>) -> tensor<2xi32>
+      %7 = "tf.Z"(%6) : (tensor<2xi32>) -> tensor<2xi32>
+      tf_device.return %7 : tensor<2xi32>
+    }) {device_assignment = [], num_cores_per_replica = 1 : i64, topology = ""} : () -> tensor<2xi32>
+    return %0 : tensor<2xi32>
+  }
+}

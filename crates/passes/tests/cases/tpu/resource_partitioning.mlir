@@ -31,3 +31,13 @@ func.func @host_reads_tiles(%a: tensor<!tf_type.resource<tensor<4xf32>>>, %b: te
   return %0 : tensor<8xf32>
 }
 func.func private @f(tensor<8xf32>) -> tensor<8xf32>
+
+// -----
+// A read takes the parts that there are.
+func.func private @g(tensor<f32>) -> tensor<f32>
+func.func @f(%arg0: tensor<!tf_type.resource<tensor<f32>>>, %arg1: tensor<!tf_type.resource<tensor<f32>>>, %arg2: tensor<f32>) {
+  %0 = "tf.TPUPartitionedInputV2"(%arg0, %arg1) <{_XlaSharding = "", partition_dims = []}> : (tensor<!tf_type.resource<tensor<f32>>>, tensor<!tf_type.resource<tensor<f32>>>) -> tensor<!tf_type.resource<tensor<f32>>>
+  %1 = "tf.ReadVariableOp"(%0) : (tensor<!tf_type.resource<tensor<f32>>>) -> tensor<f32>
+  %2 = "tf_device.cluster_func"(%1) <{func = @g}> {num_cores_per_replica = 1 : i64, use_spmd_for_xla_partitioning = true} : (tensor<f32>) -> tensor<f32>
+  return
+}

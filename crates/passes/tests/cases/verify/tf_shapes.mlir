@@ -64,3 +64,28 @@ func.func @f() {
   "tf.PartitionedCall"() {f = @absent} : () -> ()
   return
 }
+
+// -----
+// The result is smaller than the slice.
+func.func @f(%a0: tensor<4x4xf32>) {
+  %a1 = "tf.Const"() {value = dense<[1, 1]> : tensor<2xi32>} : () -> tensor<2xi32>
+  %a2 = "tf.Const"() {value = dense<[3, 2]> : tensor<2xi32>} : () -> tensor<2xi32>
+  %0 = "tf.Slice"(%a0, %a1, %a2) {} : (tensor<4x4xf32>, tensor<2xi32>, tensor<2xi32>) -> tensor<2x2xf32>
+  return
+}
+
+// -----
+// The rest of a dimension is longer than the result.
+func.func @f(%a0: tensor<4x4xf32>) {
+  %a1 = "tf.Const"() {value = dense<[1, 1]> : tensor<2xi32>} : () -> tensor<2xi32>
+  %a2 = "tf.Const"() {value = dense<[-1, 2]> : tensor<2xi32>} : () -> tensor<2xi32>
+  %0 = "tf.Slice"(%a0, %a1, %a2) {} : (tensor<4x4xf32>, tensor<2xi32>, tensor<2xi32>) -> tensor<2x2xf32>
+  return
+}
+
+// -----
+// The shape of a scalar variable may be declared with any length.
+func.func @f(%arg0: tensor<!tf_type.resource<tensor<f32>>>) {
+  %0 = "tf.VariableShape"(%arg0) : (tensor<!tf_type.resource<tensor<f32>>>) -> tensor<2xi32>
+  return
+}
