@@ -17,8 +17,8 @@ const VARIABLE_COLLECTIONS: [&str; 5] = [
 impl GraphFile {
     /// The names of the files in a SavedModel's `assets` folder that its graphs read.
     pub fn asset_names(&self) -> impl Iterator<Item = String> {
-        let assets = self.meta_graphs().iter().flat_map(|meta| &meta.asset_file_def);
-        assets.map(|asset| asset.filename.clone())
+        let assets = self.meta_graphs().iter().flat_map(MetaGraphDef::assets);
+        assets.map(|asset| asset.filename)
     }
 
     /// This file with the nodes and functions of `other`, which was made from it, in place of its own.

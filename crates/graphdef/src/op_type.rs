@@ -6,6 +6,7 @@ use atoll_dialect_tf::{Tf, types};
 use atoll_ir_core::{Attr, Dict, Key, Type, intern};
 use atoll_proto::{OpDef, op_def};
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// The most tensors that one node may take or give.
 pub(crate) const MAX_TENSORS: usize = 1 << 20;
@@ -34,17 +35,15 @@ pub(crate) struct Arg {
 
 impl OpType {
     /// The kind called `name` in TensorFlow's registry.
-    pub fn registered(name: &str) -> Option<OpType> {
+    pub(crate) fn registered(name: &str) -> Option<OpType> {
         let signature = Signature::find(name)?;
-        let args = || signature.inputs().chain(signature.outputs());
         let mut derived = Vec::new();
         if let Some(kind) = Tf::from_name(&format!("tf.{name}")) {
             if !matches!(kind, Tf::XlaSparseGradientsStack | Tf::XlaSparseActivationsUnstack) {
-                derived.extend(
-                    args()
-                        .flat_map(|arg| [arg.type_attr(), arg.number_attr(), arg.type_list_attr()])
-                        .flatten(),
-                );
+                for arg in signature.inputs().chain(signature.outputs()) {
+                    let keys = [arg.type_attr(), arg.number_attr(), arg.type_list_attr()];
+                    derived.extend(keys.into_iter().flatten());
+                }
             }
             derived.extend(said_by_results(kind));
             derived.retain(|key| !kind.def().properties().contains(key));
@@ -62,7 +61,7 @@ impl OpType {
     }
 
     /// A kind that the file defines: a function or a custom op.
-    pub fn defined(def: &OpDef) -> OpType {
+    pub(crate) fn defined(def: &OpDef) -> OpType {
         let default = |attr: &op_def::AttrDef| {
             let value = value::read(attr.default_value.as_option()?).ok()?;
             if attr.name.is_empty() { None } else { Some((intern(&attr.name), value)) }
@@ -74,6 +73,19 @@ impl OpType {
             is_stateful: def.is_stateful,
             derived: Vec::new(),
         }
+    }
+
+    /// Which tensors of a node with `attrs` the output called `name` stands for.
+    pub(crate) fn output_range(&self, name: &str, attrs: &Dict) -> Option<Range<usize>> {
+        let mut start = 0_usize;
+        for output in &self.outputs {
+            let end = start.checked_add(output.count(attrs)?)?;
+            if output.name == name {
+                return Some(start..end);
+            }
+            start = end;
+        }
+        None
     }
 }
 
@@ -121,7 +133,7 @@ impl Arg {
     }
 
     /// How many tensors this stands for on a node with `attrs`, if they say.
-    pub fn count(&self, attrs: &Dict) -> Option<usize> {
+    pub(crate) fn count(&self, attrs: &Dict) -> Option<usize> {
         if !self.number_attr.is_empty() {
             attrs.get(&self.number_attr)?.as_int()?.try_into().ok()
         } else if !self.type_list_attr.is_empty() {
@@ -132,34 +144,30 @@ impl Arg {
     }
 
     /// Adds the element type of each tensor that this stands for on a node with `attrs`.
-    pub fn add_types(&self, attrs: &Dict, out: &mut Types) -> Converted {
+    fn add_types(&self, attrs: &Dict, out: &mut Types) -> Converted {
         let lacks =
             |name: &str, kind: &str| Problem(format!("needs the attribute `{name}`, {kind}"));
-        let start = out.len();
+        let given = |ty: Type| if self.is_ref { types::to_ref(ty).unwrap_or(ty) } else { ty };
         if !self.type_list_attr.is_empty() {
-            let listed = attrs.get(&self.type_list_attr).and_then(Attr::as_array);
-            let types =
-                listed.and_then(|items| items.iter().map(Attr::as_type).collect::<Option<Types>>());
-            out.extend(types.ok_or_else(|| lacks(&self.type_list_attr, "a list of types"))?);
-        } else {
-            let count = self.count(attrs).filter(|&count| count <= MAX_TENSORS);
-            let count = count.ok_or_else(|| {
-                lacks(&self.number_attr, &format!("a count from 0 to {MAX_TENSORS}"))
-            })?;
-            for _ in 0..count {
-                out.push(match &*self.type_attr {
-                    "" => element_type(self.data_type)?,
-                    name => attrs
-                        .get(name)
-                        .and_then(Attr::as_type)
-                        .ok_or_else(|| lacks(name, "a type"))?,
-                });
+            let lacks = || lacks(&self.type_list_attr, "a list of types");
+            for item in
+                attrs.get(&self.type_list_attr).and_then(Attr::as_array).ok_or_else(lacks)?
+            {
+                out.push(given(item.as_type().ok_or_else(lacks)?));
             }
+            return Ok(());
         }
-        if self.is_ref {
-            for ty in &mut out[start..] {
-                *ty = types::to_ref(*ty).unwrap_or(*ty);
-            }
+        let Some(count @ ..=MAX_TENSORS) = self.count(attrs) else {
+            return Err(lacks(&self.number_attr, &format!("a count from 0 to {MAX_TENSORS}")));
+        };
+        if count > 0 {
+            let ty = match &*self.type_attr {
+                "" => element_type(self.data_type)?,
+                key => {
+                    attrs.get(key).and_then(Attr::as_type).ok_or_else(|| lacks(key, "a type"))?
+                }
+            };
+            out.extend(std::iter::repeat_n(given(ty), count));
         }
         Ok(())
     }

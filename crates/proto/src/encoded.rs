@@ -1,7 +1,7 @@
 //! Messages that stay encoded inside those that hold them.
 
-use crate::Error;
 use crate::generated::tensorflow::AttrValue;
+use crate::{Error, wire};
 use buffa::encoding::{Tag, decode_unknown_field};
 use buffa::{DecodeContext, DecodeError, EncodeSink, SizeCache};
 use bytes::{Buf, Bytes, BytesMut};
@@ -36,7 +36,7 @@ impl EncodedAttr {
     /// The value. Its tensors are shared, not copied.
     pub fn decode(&self) -> Result<AttrValue, Error> {
         match &self.0 {
-            Stored::Encoded(encoded) => crate::Message::decode(encoded.0.clone()),
+            Stored::Encoded(encoded) => wire::decode(encoded.0.clone()),
             Stored::Deferred(value) => Ok(AttrValue::clone(value)),
         }
     }
@@ -56,7 +56,7 @@ impl EncodedAttr {
         match &self.0 {
             Stored::Encoded(encoded) => encoded.0.clone(),
             Stored::Deferred(value) => {
-                crate::Message::try_encode(&**value).unwrap_or_default().into()
+                buffa::Message::try_encode_to_vec(&**value).unwrap_or_default().into()
             }
         }
     }

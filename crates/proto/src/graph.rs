@@ -1,9 +1,10 @@
 //! What readers of graphs ask of the messages.
 
 use crate::generated::tensorflow::{
-    FunctionDef, MetaGraphDef, NodeDef, SignatureDef, TensorInfo, TensorShapeProto, collection_def,
-    tensor_info, tensor_shape_proto,
+    AssetFileDef, FunctionDef, MetaGraphDef, NodeDef, SignatureDef, TensorInfo, TensorShapeProto,
+    collection_def, tensor_info, tensor_shape_proto,
 };
+use crate::wire;
 use std::collections::BTreeMap;
 
 /// A tensor that a signature takes or gives. A sparse or composite one counts as its parts.
@@ -59,6 +60,20 @@ impl MetaGraphDef {
             Some(collection_def::Kind::NodeList(nodes)) => &nodes.value,
             _ => &[],
         }
+    }
+
+    /// The files in a SavedModel's `assets` folder that the graph reads. TensorFlow 1 lists them in
+    /// a collection.
+    pub fn assets(&self) -> Vec<AssetFileDef> {
+        let mut assets = self.asset_file_def.clone();
+        let collection = self.collection_def.get("saved_model_assets");
+        if let Some(collection_def::Kind::AnyList(list)) =
+            collection.and_then(|it| it.kind.as_ref())
+        {
+            let held = list.value.iter().filter_map(|any| wire::held_by_any(&any.0));
+            assets.extend(held.filter_map(|bytes| buffa::Message::decode_from_slice(bytes).ok()));
+        }
+        assets
     }
 }
 

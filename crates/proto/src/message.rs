@@ -4,7 +4,8 @@ use crate::Error;
 use crate::generated::{schema, tensorflow, xla};
 use crate::schema::MessageDef;
 use crate::text::{self, Layout};
-use buffa::{DecodeOptions, EncodeSink};
+use crate::wire::decode;
+use buffa::EncodeSink;
 use bytes::Bytes;
 use std::io::{self, Write};
 
@@ -111,17 +112,6 @@ messages! {
     xla::GatherDimensionNumbers => XLA_GATHER_DIMENSION_NUMBERS,
     xla::OpSharding => XLA_OP_SHARDING,
     xla::ScatterDimensionNumbers => XLA_SCATTER_DIMENSION_NUMBERS,
-}
-
-fn decode<M: buffa::Message>(mut bytes: Bytes) -> Result<M, Error> {
-    if bytes.len() > buffa::MAX_MESSAGE_BYTES as usize {
-        return Err(Error::TooLarge);
-    }
-    // These limits suit a server's requests. A graph may have millions of nodes.
-    let options = DecodeOptions::new()
-        .with_element_memory_limit(usize::MAX)
-        .with_unknown_field_limit(usize::MAX);
-    Ok(options.decode(&mut bytes)?)
 }
 
 fn to_text(message: &impl Message, schema: &MessageDef, layout: Layout) -> Result<String, Error> {

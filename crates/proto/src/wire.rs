@@ -1,8 +1,10 @@
-//! The fields of an encoded message of any type, for the text format and for telling files apart.
+//! Encoded messages of any type: whole, or field by field for the text format and for telling files
+//! apart. `buffa` does the decoding.
 
-use buffa::DecodeError;
+use crate::Error;
 use buffa::encoding::{Tag, WireType, decode_varint, skip_field};
-use bytes::Buf;
+use buffa::{DecodeError, DecodeOptions};
+use bytes::{Buf, Bytes};
 
 /// One field, borrowed from its message.
 #[derive(Clone, Copy)]
@@ -11,6 +13,18 @@ pub(crate) struct Field<'a> {
     pub wire_type: WireType,
     /// What follows the tag and any length. A group includes the tag that ends it.
     pub payload: &'a [u8],
+}
+
+/// Reads a whole message, whose tensors share `bytes`.
+pub(crate) fn decode<M: buffa::Message>(mut bytes: Bytes) -> Result<M, Error> {
+    if bytes.len() > buffa::MAX_MESSAGE_BYTES as usize {
+        return Err(Error::TooLarge);
+    }
+    // These limits suit a server's requests. A graph may have millions of nodes.
+    let options = DecodeOptions::new()
+        .with_element_memory_limit(usize::MAX)
+        .with_unknown_field_limit(usize::MAX);
+    Ok(options.decode(&mut bytes)?)
 }
 
 /// Takes the first field off `rest`.
@@ -33,6 +47,13 @@ pub(crate) fn cut_field(mut rest: &[u8]) -> Option<Field<'_>> {
         return None;
     }
     Some(Field { number: tag.field_number(), wire_type: tag.wire_type(), payload: rest })
+}
+
+/// The encoded message in an encoded `Any`.
+pub(crate) fn held_by_any(mut any: &[u8]) -> Option<&[u8]> {
+    const VALUE: u32 = 2;
+    let fields = std::iter::from_fn(|| take_field(&mut any).ok());
+    fields.filter(|field| field.number == VALUE).last().map(|field| field.payload)
 }
 
 /// Takes the bits of one number off `rest`.

@@ -58,9 +58,9 @@ pub(super) const SIGNED: TypeSet = I8 | I16 | I32 | I64;
 pub(super) const UNSIGNED: TypeSet = U8 | U16 | U32 | U64;
 pub(super) const COMPLEX: TypeSet = C64 | C128;
 pub(super) const QUANTIZED: TypeSet = QI8 | QI16 | QI32 | QU8 | QU16;
-/// What most ops mean by any tensor: all but the newest element types.
-pub(super) const DATA_TYPES: TypeSet =
-    ALL_ELEMENTS & !(I2 | U2 | F4E2M1FN | F8E4M3FNUZ | F8E4M3B11FNUZ | F8E5M2FNUZ);
+/// What most ops mean by any tensor. TensorFlow's verifier leaves out its six newest element types,
+/// though its graphs can hold them.
+pub(super) const DATA_TYPES: TypeSet = ALL_ELEMENTS;
 
 /// Also the element types that are none of TensorFlow's.
 pub(super) const OTHER_ELEMENTS: TypeSet = 1;

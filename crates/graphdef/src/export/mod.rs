@@ -1,17 +1,25 @@
 //! Writes a module of graphs as a GraphDef.
 
+mod attrs;
+mod colocation;
 mod derived;
 mod entry;
+mod exporter;
 mod function;
 mod names;
 mod nodes;
+mod signature;
 
-use crate::{Boundary, Format, GraphFile, versions};
+use crate::file::GraphFile;
+use crate::import::Boundary;
+use crate::keys::GRADIENT;
+use crate::versions;
 use atoll_dialect_tf::keys;
+use atoll_dialect_tf::saved_model::INITIALIZER_TYPE;
 use atoll_ir_core::Item;
 use atoll_ir_core::prelude::*;
-use atoll_proto::{FunctionDefLibrary, GradientDef, GraphDef, OpDef};
-use nodes::Exporter;
+use atoll_proto::{Format, FunctionDefLibrary, GradientDef, GraphDef, OpDef};
+use exporter::Exporter;
 
 /// What [`export`] writes.
 #[derive(Clone, Debug, Default)]
@@ -30,12 +38,12 @@ pub struct ExportOptions {
 /// The entry function gives the nodes: `@main`, or else the one exported signature. The other
 /// functions give the library. Each must be one `tf_executor.graph` with one op in each island.
 pub fn export(module: &Module, options: &ExportOptions) -> Result<GraphFile> {
-    if let Some(Item::Module(_, inner)) =
-        module.items().find(|item| matches!(item, Item::Module(..)))
-    {
-        return Err(inner
-            .error("a GraphDef cannot hold a nested module")
-            .help("run --tf-dialect-to-executor-v1 first"));
+    for item in module.items() {
+        if let Item::Module(_, inner) = item {
+            return Err(inner
+                .error("a GraphDef cannot hold a nested module")
+                .help("run --tf-dialect-to-executor-v1 first"));
+        }
     }
     let versions = versions::from_attr(module.attrs().get(keys::VERSIONS).and_then(Attr::as_dict));
     let (library, versions) = (FunctionDefLibrary::default().into(), versions.into());
@@ -48,15 +56,9 @@ pub fn export(module: &Module, options: &ExportOptions) -> Result<GraphFile> {
     }
     let is_entry_in_library =
         is_function || module.bodies().any(|(_, ir)| module.referenced_funcs(ir).contains(&entry));
-    let library = graph.library.get_or_insert_default();
-    for (_, ir) in module.bodies().filter(|&(func, _)| func != entry || is_entry_in_library) {
-        library.function.push(function::export(ir, &mut exporter)?);
-        if let Some(gradient) = ir.symbol_attr(ir.root(), crate::GRADIENT) {
-            library.gradient.push(GradientDef {
-                function_name: ir.func_name().to_string(),
-                gradient_func: gradient.to_string(),
-                ..GradientDef::default()
-            });
+    for (func, ir) in module.bodies() {
+        if func != entry || is_entry_in_library {
+            add_function(graph.library.get_or_insert_default(), ir, &mut exporter)?;
         }
     }
     let mut file = GraphFile::from(graph).into_format(options.format, &[])?;
@@ -68,15 +70,30 @@ pub fn export(module: &Module, options: &ExportOptions) -> Result<GraphFile> {
 }
 
 fn entry_function(module: &Module) -> Result<Func> {
-    let is_signature = |ir: &Body| {
-        ir.has_attr(ir.root(), keys::ENTRY_FUNCTION)
-            && !ir.has_attr(ir.root(), "tf_saved_model.initializer_type")
-    };
-    let signatures =
-        Vec::from_iter(module.bodies().filter(|(_, ir)| is_signature(ir)).map(|(func, _)| func));
-    let only = if let [only] = signatures[..] { Some(only) } else { None };
-    module
-        .lookup("main")
-        .or(only)
-        .ok_or_else(|| module.error("there is no function `@main` to give the nodes of the graph"))
+    if let Some(main) = module.lookup("main") {
+        return Ok(main);
+    }
+    let mut signatures = module.bodies().filter(|(_, ir)| {
+        ir.has_attr(ir.root(), keys::ENTRY_FUNCTION) && !ir.has_attr(ir.root(), INITIALIZER_TYPE)
+    });
+    match (signatures.next(), signatures.next()) {
+        (Some((only, _)), None) => Ok(only),
+        _ => Err(module.error("there is no function `@main` to give the nodes of the graph")),
+    }
+}
+
+fn add_function(
+    library: &mut FunctionDefLibrary,
+    ir: &Body,
+    exporter: &mut Exporter<'_>,
+) -> Result {
+    library.function.push(function::export(ir, exporter)?);
+    if let Some(gradient) = ir.symbol_attr(ir.root(), GRADIENT) {
+        library.gradient.push(GradientDef {
+            function_name: ir.func_name().to_string(),
+            gradient_func: gradient.to_string(),
+            ..GradientDef::default()
+        });
+    }
+    Ok(())
 }

@@ -13,7 +13,7 @@ pub(super) struct Names {
 
 impl Names {
     /// `name`, or if that is taken, `name`, `separator` and a number.
-    pub fn unique(&mut self, name: &str, separator: &str) -> String {
+    pub(super) fn unique(&mut self, name: &str, separator: &str) -> String {
         let Some(&first) = self.taken.get(name) else {
             self.taken.insert(name.to_owned(), 1);
             return name.to_owned();
@@ -25,8 +25,13 @@ impl Names {
         free
     }
 
-    pub fn contains(&self, name: &str) -> bool {
-        self.taken.contains_key(name)
+    /// Takes `name` itself, and returns whether it was free.
+    pub(super) fn reserve(&mut self, name: &str) -> bool {
+        let is_free = !self.taken.contains_key(name);
+        if is_free {
+            self.taken.insert(name.to_owned(), 1);
+        }
+        is_free
     }
 }
 

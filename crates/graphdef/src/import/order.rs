@@ -1,6 +1,6 @@
 //! Puts nodes in an order that follows their edges and depends only on their names and devices.
 
-use super::error_at;
+use super::error::error_at;
 use super::wiring::Wiring;
 use atoll_ir_core::prelude::*;
 use std::cmp::Reverse;
@@ -41,8 +41,12 @@ impl Lists {
     /// For each vertex, those of `vertices` that list it, in their order.
     fn inverse(&self, vertices: &[usize]) -> Lists {
         let mut starts = vec![0; self.starts.len()];
-        vertices.iter().flat_map(|&user| self.of(user)).for_each(|&source| starts[source] += 1);
-        (1..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
+        for &source in vertices.iter().flat_map(|&user| self.of(user)) {
+            starts[source] += 1;
+        }
+        for index in 1..starts.len() {
+            starts[index] += starts[index - 1];
+        }
         let mut items = vec![0; starts[self.len()]];
         for &user in vertices.iter().rev() {
             for &source in self.of(user) {
@@ -74,9 +78,8 @@ fn reverse_post_order(sources: &Lists, by_name: &[usize]) -> Vec<usize> {
             order.push(index);
         } else if !std::mem::replace(&mut is_seen[index], true) {
             pending.push((index, true));
-            pending.extend(
-                users.of(index).iter().filter(|&&user| !is_seen[user]).map(|&user| (user, false)),
-            );
+            let unseen = users.of(index).iter().filter(|&&user| !is_seen[user]);
+            pending.extend(unseen.map(|&user| (user, false)));
         }
     }
     order.reverse();
@@ -88,11 +91,9 @@ fn check_acyclic(wiring: &Wiring<'_>, sources: &Lists, order: &[usize]) -> Resul
     for &index in order {
         if let Some(&later) = sources.of(index).iter().find(|&&source| !is_placed[source]) {
             let [name, other] = [index, later].map(|index| &*wiring.vertices[index].node.name);
-            return Err(error_at(
-                name,
-                format_args!("is on a cycle: it waits for `{other}`, which waits for it"),
-            )
-            .help("only an edge from a `NextIteration` to a `Merge` may close a loop"));
+            let problem = format!("is on a cycle: it waits for `{other}`, which waits for it");
+            return Err(error_at(name, problem)
+                .help("only an edge from a `NextIteration` to a `Merge` may close a loop"));
         }
         is_placed[index] = true;
     }

@@ -1,5 +1,7 @@
 //! The shapes that a node's results are known to have without inference across nodes.
 
+use super::library::Library;
+use crate::keys::{HANDLE_SHAPES, HANDLE_TYPES, OUTPUT_SHAPES};
 use crate::op_type::Types;
 use crate::versions;
 use atoll_dialect_tf::{attrs, types};
@@ -13,10 +15,11 @@ pub(super) fn add_shapes(
     op: &str,
     attrs: &Dict,
     has_inputs: bool,
-    producer: i32,
+    library: &Library<'_>,
     results: &mut Types,
 ) {
     let declared = match op {
+        "While" | "StatelessWhile" if library.has_stale_shapes => None,
         "While"
         | "StatelessWhile"
         | "IteratorGetNext"
@@ -31,7 +34,7 @@ pub(super) fn add_shapes(
         *result = if matches!(op, "TensorListReserve" | "EmptyTensorList") {
             let held = type_attr(attrs, "element_dtype").map(Type::unranked);
             Type::scalar(types::variant(held.as_slice()))
-        } else if !has_inputs && let Some(ty) = source_type(op, attrs, element, producer) {
+        } else if !has_inputs && let Some(ty) = source_type(op, attrs, element, library.producer) {
             ty
         } else {
             shaped(declared.get(index), element)
@@ -113,10 +116,10 @@ pub(super) fn argument_type(attrs: &Dict) -> Option<Type> {
     let first = |key| attrs.get(key)?.as_array()?.first();
     let element = type_attr(attrs, "T")?;
     if !types::is_resource(element) {
-        return Some(shaped(first(crate::OUTPUT_SHAPES), element));
+        return Some(shaped(first(OUTPUT_SHAPES), element));
     }
     // Some writers give a resource the `_output_shapes` of the variable behind it.
-    let held = match (first(crate::HANDLE_TYPES), first(crate::HANDLE_SHAPES)) {
+    let held = match (first(HANDLE_TYPES), first(HANDLE_SHAPES)) {
         (Some(Attr::Type(held)), Some(shape)) => Some(shaped(Some(shape), *held)),
         _ => None,
     };

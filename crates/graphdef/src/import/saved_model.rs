@@ -1,10 +1,12 @@
 //! Makes an exported function of a signature, and a session initializer of the init op.
 
+use super::feed::Feed;
+use super::graph::import_graph;
 use super::library::Library;
+use super::options::ImportOptions;
+use super::variables;
 use super::wiring::Wiring;
-use super::{Feed, ImportOptions, boundary, variables};
 use crate::file::choose;
-use crate::value::read_shape;
 use atoll_dialect_tf::saved_model::{
     EXPORTED_NAMES, INDEX_PATH, INITIALIZER_TYPE, SEMANTICS, SessionInitializer,
 };
@@ -30,78 +32,83 @@ pub(super) fn add_signature(
     }
     let name = &names[choose("signature", "--signature", &names, options.signature.as_deref())?];
     let signature = &meta.signature_def[name];
-    let init = meta.signature_def.get(INIT_SIGNATURE).map(SignatureDef::output_tensors);
-    let mut init_ops = Vec::from_iter(init.iter().flatten().map(|output| output.name));
-    for name in INIT_COLLECTIONS {
-        if init_ops.is_empty() {
-            init_ops.extend(meta.node_collection(name).iter().map(String::as_str));
-        }
-    }
-    let init = ImportOptions {
-        control_outputs: init_ops.iter().map(|op| split_port(op).0.to_owned()).collect(),
-        prune: true,
-        ..ImportOptions::default()
+    let (inputs, outputs) = (distinct_inputs(signature), signature.output_tensors());
+
+    let pruned = ImportOptions { prune: true, ..ImportOptions::default() };
+    let init = ImportOptions { control_outputs: init_ops(meta), ..pruned.clone() };
+    let entry = ImportOptions {
+        feeds: inputs.iter().map(feed).collect(),
+        fetches: outputs.iter().map(|output| output.name.to_owned()).collect(),
+        control_outputs: options.control_outputs.clone(),
+        ..pruned
     };
-    let entry = signature_options(signature, &options.control_outputs);
-    let nodes = variables::to_resources(
-        needed_nodes(&meta.graph_def.node, [&init, &entry])?,
-        &entry.fetches,
-    );
+    let nodes = needed_nodes(&meta.graph_def.node, [&init, &entry])?;
+    let nodes = variables::to_resources(nodes, &entry.fetches);
 
     library.reserve(INITIALIZER);
     library.reserve(name);
     module.set_attr(SEMANTICS, Attr::Unit);
-    add_initializer(module, boundary::import_graph(INITIALIZER, &nodes, library, &init)?.0);
-    let mut ir = boundary::import_graph(name, &nodes, library, &entry)?.0;
-    let path = |key: &str| dict! { INDEX_PATH => Attr::array([key]) };
-    ir.set_all_arg_attrs(
-        distinct_inputs(signature).values().map(|input| path(&input.key)).collect(),
-    );
-    ir.set_all_result_attrs(
-        signature.output_tensors().iter().map(|output| path(&output.key)).collect(),
-    );
+    add_initializer(module, import_part(INITIALIZER, &nodes, library, &init)?);
+
+    let mut ir = import_part(name, &nodes, library, &entry)?;
+    let path = |tensor: &SignatureTensor<'_>| Attr::array([tensor.key.as_str()]);
+    let args = ir.all_arg_attrs().into_iter().zip(&inputs);
+    let args = args.map(|(attrs, input)| attrs.with(INDEX_PATH, path(input))).collect();
+    ir.set_all_arg_attrs(args);
+    ir.set_all_result_attrs(outputs.iter().map(|it| dict! { INDEX_PATH => path(it) }).collect());
     ir.set_attr(ir.root(), EXPORTED_NAMES, Attr::array([name.as_str()]));
     module.add(ir);
     Ok(true)
 }
 
-/// Several keys may name one tensor, which can be fed only once.
-fn distinct_inputs(signature: &SignatureDef) -> IndexMap<(&str, usize), SignatureTensor<'_>> {
-    signature.input_tensors().into_iter().map(|input| (split_port(input.name), input)).collect()
-}
-
-fn signature_options(signature: &SignatureDef, control_outputs: &[String]) -> ImportOptions {
-    let feeds = distinct_inputs(signature).into_values().map(|input| {
-        let shape = input.shape.and_then(read_shape);
-        Feed { shape: shape.map(|shape| shape.to_vec()), ..Feed::new(input.name) }
-    });
-    let fetches = signature.output_tensors().iter().map(|output| output.name.to_string()).collect();
-    ImportOptions {
-        feeds: feeds.collect(),
-        fetches,
-        control_outputs: control_outputs.to_vec(),
-        prune: true,
-        ..ImportOptions::default()
+/// The nodes that must run once, before any signature.
+fn init_ops(meta: &MetaGraphDef) -> Vec<String> {
+    let outputs = meta.signature_def.get(INIT_SIGNATURE).map(SignatureDef::output_tensors);
+    let mut tensors = Vec::from_iter(outputs.iter().flatten().map(|output| output.name));
+    for collection in INIT_COLLECTIONS {
+        if tensors.is_empty() {
+            tensors.extend(meta.node_collection(collection).iter().map(String::as_str));
+        }
     }
+    tensors.into_iter().map(|tensor| split_port(tensor).0.to_owned()).collect()
 }
 
-fn needed_nodes(nodes: &[NodeDef], entries: [&ImportOptions; 2]) -> Result<Vec<NodeDef>> {
+/// Several keys may name one tensor, which can be fed only once.
+fn distinct_inputs(signature: &SignatureDef) -> Vec<SignatureTensor<'_>> {
+    let mut inputs = IndexMap::default();
+    for input in signature.input_tensors() {
+        inputs.insert(split_port(input.name), input);
+    }
+    inputs.into_values().collect()
+}
+
+fn feed(input: &SignatureTensor<'_>) -> Feed {
+    let shape = input.shape.and_then(crate::value::read_shape);
+    Feed { shape: shape.map(|sizes| sizes.to_vec()), ..Feed::new(input.name) }
+}
+
+/// The tensors and nodes that `part` names.
+fn roots(part: &ImportOptions) -> impl Iterator<Item = &String> {
+    part.feeds.iter().map(|feed| &feed.tensor).chain(&part.fetches).chain(&part.control_outputs)
+}
+
+fn needed_nodes(nodes: &[NodeDef], parts: [&ImportOptions; 2]) -> Result<Vec<NodeDef>> {
     let wiring = Wiring::new(nodes.iter())?;
-    let names = entries.into_iter().flat_map(|entry| {
-        entry
-            .feeds
-            .iter()
-            .map(|feed| &feed.tensor)
-            .chain(&entry.fetches)
-            .chain(&entry.control_outputs)
-    });
-    let is_needed = wiring.needed_by(names.filter_map(|name| Some(wiring.edge(name)?.source)));
-    Ok(nodes
-        .iter()
-        .zip(is_needed)
-        .filter(|(_, is_needed)| *is_needed)
-        .map(|(node, _)| node.clone())
-        .collect())
+    let edges = parts.into_iter().flat_map(roots).filter_map(|name| wiring.edge(name));
+    let is_needed = wiring.needed_by(edges.map(|edge| edge.source));
+    let needed = (0..nodes.len()).filter(|&index| is_needed[index]);
+    Ok(needed.map(|index| nodes[index].clone()).collect())
+}
+
+/// Imports what `part` needs of `nodes`, which is nothing if it names none.
+fn import_part(
+    name: &str,
+    nodes: &[NodeDef],
+    library: &mut Library<'_>,
+    part: &ImportOptions,
+) -> Result<Body> {
+    let nodes = if roots(part).next().is_some() { nodes } else { &[] };
+    Ok(import_graph(name, nodes, library, part)?.0)
 }
 
 fn add_initializer(module: &mut Module, mut ir: Body) {

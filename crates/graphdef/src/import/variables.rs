@@ -1,51 +1,36 @@
 //! Turns the reference variables of TensorFlow 1 into resources. A variable that something other
 //! than an assignment changes in place stays as it is.
 
+use crate::keys::OUTPUT_SHAPES;
 use crate::value;
-use atoll_dialect_tf::attrs;
 use atoll_dialect_tf::signature::Signature;
+use atoll_dialect_tf::{attrs, keys};
 use atoll_ir_core::prelude::*;
 use atoll_proto::{Attrs, EncodedAttr, NodeDef, split_port};
 
+/// The encoded data type of each variable, by name.
+type Variables = HashMap<String, EncodedAttr>;
+
 /// `fetches` are tensors that are read from outside the graph.
 pub(super) fn to_resources(nodes: Vec<NodeDef>, fetches: &[String]) -> Vec<NodeDef> {
-    let types = convertible(&nodes, fetches);
+    let variables = convertible(&nodes, fetches);
     let mut converted = Vec::with_capacity(nodes.len());
     for mut node in nodes {
-        let is_assignment = assignment(&node).is_some()
-            && target(&node).is_some_and(|target| types.contains_key(target));
-        let controls =
-            Vec::from_iter(node.input.iter().filter(|input| input.starts_with('^')).cloned());
-        for (index, input) in node.input.iter_mut().enumerate().skip(is_assignment.into()) {
-            let variable = split_port(input).0;
-            if let Some(ty) = types.get(variable) {
-                let mut read = read(format!("{}/Read_{index}", node.name), variable, ty);
-                read.input.extend(controls.iter().cloned());
-                *input = read.name.clone();
-                converted.push(read);
-            }
-        }
-        if types.contains_key(&*node.name) {
-            let shape = node.attr.get("shape").and_then(|shape| value::read(shape).ok());
-            if node.op == "Variable" && shape == Some(attrs::shape(Some(&[]))) {
-                let any = value::write(&attrs::shape(None)).unwrap_or_default();
-                node.attr.insert("shape".into(), any);
-            }
-            node.op = "VarHandleOp".into();
-            let shared_name = node.attr.get("shared_name").and_then(|name| value::read(name).ok());
-            if shared_name.is_none_or(|name| name == "".into()) {
-                let name = value::write(&(&*node.name).into()).unwrap_or_default();
-                node.attr.insert("shared_name".into(), name);
-            }
-            node.attr.remove(crate::OUTPUT_SHAPES);
-        } else if let (true, Some(op), Some(variable)) =
-            (is_assignment, assignment(&node), target(&node))
-        {
+        let assigned = assignment(&node).and_then(|(op, target)| {
+            let (variable, ty) = variables.get_key_value(target)?;
+            Some((op, variable, ty))
+        });
+        let first_read = usize::from(assigned.is_some());
+        add_reads(&mut node, first_read, &variables, &mut converted);
+        if variables.contains_key(&node.name) {
+            make_handle(&mut node);
+        } else if let Some((op, variable, ty)) = assigned {
             // The old op also gives the new value, under the name that others know.
-            let name = format!("{}/{op}", node.name);
-            let mut result = read(node.name.to_string(), variable, &types[variable]);
-            result.input.push(format!("^{name}"));
-            (node.name, node.op, node.attr) = (name, op.into(), result.attr.clone());
+            let mut result = read(node.name.clone(), variable, ty);
+            node.name = format!("{}/{op}", node.name);
+            node.op = op.into();
+            node.attr = result.attr.clone();
+            result.input.push(format!("^{}", node.name));
             converted.push(result);
         }
         converted.push(node);
@@ -53,49 +38,82 @@ pub(super) fn to_resources(nodes: Vec<NodeDef>, fetches: &[String]) -> Vec<NodeD
     converted
 }
 
-/// The encoded data type of each variable that is only read and assigned.
-fn convertible(nodes: &[NodeDef], fetches: &[String]) -> HashMap<String, EncodedAttr> {
-    let variables = nodes.iter().filter(|node| node.op == "VariableV2" || node.op == "Variable");
-    let mut types: HashMap<_, _> = variables
-        .filter_map(|node| Some((node.name.to_string(), node.attr.get("dtype")?.clone())))
-        .collect();
-    let assigned: HashMap<_, _> = nodes
-        .iter()
-        .filter(|node| assignment(node).is_some())
-        .filter_map(|node| Some((&*node.name, target(node)?)))
-        .collect();
+/// The variables that are only read and assigned.
+fn convertible(nodes: &[NodeDef], fetches: &[String]) -> Variables {
+    let mut variables = Variables::default();
+    // An assignment gives the reference that it was given.
+    let mut aliases = HashMap::new();
     for node in nodes {
-        let takes_reference =
-            Signature::find(&node.op).is_none_or(|op| op.inputs().any(|input| input.is_ref()));
-        if !takes_reference {
-            continue;
+        if matches!(&*node.op, "Variable" | "VariableV2")
+            && let Some(ty) = node.attr.get("dtype")
+        {
+            variables.insert(node.name.clone(), ty.clone());
+        } else if let Some((_, target)) = assignment(node) {
+            aliases.insert(&*node.name, target);
         }
-        for (index, source) in node.input.iter().map(|input| split_port(input).0).enumerate() {
-            match (assignment(node), assigned.get(source)) {
-                (Some(_), _) if index > 0 => {}
-                (Some(_), None) => {}
-                (_, variable) => drop(types.remove(*variable.unwrap_or(&source))),
+    }
+    for node in nodes {
+        if let Some((_, target)) = assignment(node) {
+            if let Some(&variable) = aliases.get(target) {
+                variables.remove(variable);
+            }
+        } else if takes_reference(node) {
+            for input in &node.input {
+                let source = split_port(input).0;
+                variables.remove(aliases.get(source).copied().unwrap_or(source));
             }
         }
     }
     for fetch in fetches {
-        types.remove(split_port(fetch).0);
+        variables.remove(split_port(fetch).0);
     }
-    types
+    variables
 }
 
-/// The op on resources that does what `node` does to a reference.
-fn assignment(node: &NodeDef) -> Option<&'static str> {
-    match &*node.op {
-        "Assign" => Some("AssignVariableOp"),
-        "AssignAdd" => Some("AssignAddVariableOp"),
-        "AssignSub" => Some("AssignSubVariableOp"),
-        _ => None,
+fn takes_reference(node: &NodeDef) -> bool {
+    Signature::find(&node.op).is_none_or(|op| op.inputs().any(|input| input.is_ref()))
+}
+
+/// The op on resources that does what `node` does to a reference, and the node that gives that.
+fn assignment(node: &NodeDef) -> Option<(&'static str, &str)> {
+    let op = match &*node.op {
+        "Assign" => "AssignVariableOp",
+        "AssignAdd" => "AssignAddVariableOp",
+        "AssignSub" => "AssignSubVariableOp",
+        _ => return None,
+    };
+    Some((op, split_port(node.input.first()?).0))
+}
+
+/// Gives `node` the value of each variable among its inputs from `first` on.
+fn add_reads(node: &mut NodeDef, first: usize, variables: &Variables, out: &mut Vec<NodeDef>) {
+    let controls = Vec::from_iter(node.input.iter().filter(|it| it.starts_with('^')).cloned());
+    for (index, input) in node.input.iter_mut().enumerate().skip(first) {
+        let variable = split_port(input).0;
+        if let Some(ty) = variables.get(variable) {
+            let mut read = read(format!("{}/Read_{index}", node.name), variable, ty);
+            read.input.extend_from_slice(&controls);
+            input.clone_from(&read.name);
+            out.push(read);
+        }
     }
 }
 
-fn target(assignment: &NodeDef) -> Option<&str> {
-    Some(split_port(assignment.input.first()?).0)
+fn make_handle(node: &mut NodeDef) {
+    let get = |node: &NodeDef, key: &str| value::read(node.attr.get(key)?).ok();
+    let set = |node: &mut NodeDef, key: &str, attr: Attr| {
+        node.attr.insert(key.into(), value::write(&attr).unwrap_or_default());
+    };
+    // On the oldest op an empty shape means any shape.
+    if node.op == "Variable" && get(node, "shape") == Some(attrs::shape(Some(&[]))) {
+        set(node, "shape", attrs::shape(None));
+    }
+    if get(node, keys::SHARED_NAME).is_none_or(|name| name == "".into()) {
+        let name = node.name.as_str().into();
+        set(node, keys::SHARED_NAME, name);
+    }
+    node.attr.remove(OUTPUT_SHAPES);
+    node.op = "VarHandleOp".into();
 }
 
 fn read(name: String, variable: &str, ty: &EncodedAttr) -> NodeDef {

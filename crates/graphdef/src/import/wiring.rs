@@ -1,6 +1,6 @@
 //! The edges of a graph, with names turned into indices.
 
-use super::error_at;
+use super::error::error_at;
 use atoll_ir_core::prelude::*;
 use atoll_proto::{NodeDef, split_port};
 use smallvec::SmallVec;
@@ -33,54 +33,67 @@ pub(super) struct Edge<'g> {
     /// In a function, the output that `index` counts within. If empty, it counts among all.
     pub output: &'g str,
     pub index: usize,
+    /// Whether it names an output and no index, and so stands for all of a list.
+    pub is_whole_list: bool,
 }
 
 impl<'g> Wiring<'g> {
-    pub fn new(nodes: impl Iterator<Item = &'g NodeDef>) -> Result<Self> {
-        let mut wiring =
-            Wiring { vertices: nodes.map(Vertex::new).collect(), by_name: HashMap::default() };
-        wiring.by_name.reserve(wiring.vertices.len());
-        for (index, vertex) in wiring.vertices.iter().enumerate() {
-            if wiring.by_name.insert(&vertex.node.name, index).is_some() {
+    pub(super) fn new(nodes: impl Iterator<Item = &'g NodeDef>) -> Result<Self> {
+        let vertices = Vec::from_iter(nodes.map(|node| Vertex::new(node, Role::Op)));
+        let mut by_name = HashMap::default();
+        by_name.reserve(vertices.len());
+        for (index, vertex) in vertices.iter().enumerate() {
+            if by_name.insert(&*vertex.node.name, index).is_some() {
                 return Err(error_at(&vertex.node.name, "is defined twice"));
             }
         }
+        let mut wiring = Wiring { vertices, by_name };
         for index in 0..wiring.vertices.len() {
-            let node = wiring.vertices[index].node;
-            for input in &node.input {
-                let missing = || {
-                    error_at(&node.name, format_args!("reads `{input}`, but there is no such node"))
-                };
-                if let Some(name) = input.strip_prefix('^') {
-                    let source = wiring.find(name).ok_or_else(missing)?;
-                    wiring.vertices[index].controls.push(source);
-                } else {
-                    let edge = wiring.edge(input).ok_or_else(missing)?;
-                    wiring.vertices[index].data.push(edge);
-                }
-            }
+            wiring.connect(index)?;
         }
         Ok(wiring)
     }
 
-    pub fn find(&self, name: &str) -> Option<usize> {
+    fn connect(&mut self, index: usize) -> Result {
+        let node = self.vertices[index].node;
+        for input in &node.input {
+            let missing =
+                || error_at(&node.name, format_args!("reads `{input}`, but there is no such node"));
+            if let Some(name) = input.strip_prefix('^') {
+                let source = self.find(name).ok_or_else(missing)?;
+                self.vertices[index].controls.push(source);
+            } else {
+                let edge = self.edge(input).ok_or_else(missing)?;
+                self.vertices[index].data.push(edge);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn nodes(&self) -> impl Iterator<Item = &'g NodeDef> {
+        self.vertices.iter().map(|vertex| vertex.node)
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<usize> {
         self.by_name.get(name).copied()
     }
 
     /// The edge for `node`, `node:1`, `node:output` or `node:output:1`.
-    pub fn edge<'t>(&self, tensor: &'t str) -> Option<Edge<'t>> {
+    pub(super) fn edge<'t>(&self, tensor: &'t str) -> Option<Edge<'t>> {
         let (rest, index) = split_port(tensor);
         let (name, output) = rest.split_once(':').unwrap_or((rest, ""));
-        Some(Edge { source: self.find(name)?, output, index })
+        let is_whole_list = !output.is_empty() && rest.len() == tensor.len();
+        Some(Edge { source: self.find(name)?, output, index, is_whole_list })
     }
 
     /// For each vertex, whether one of `roots` needs it.
-    pub fn needed_by(&self, roots: impl Iterator<Item = usize>) -> Vec<bool> {
-        let (mut is_needed, mut pending) =
-            (vec![false; self.vertices.len()], Vec::from_iter(roots));
-        while let Some(index) = pending.pop() {
-            if !std::mem::replace(&mut is_needed[index], true) {
-                pending.extend(self.vertices[index].sources());
+    pub(super) fn needed_by(&self, roots: impl Iterator<Item = usize>) -> Vec<bool> {
+        let mut is_needed = vec![false; self.vertices.len()];
+        let mut worklist = Vec::from_iter(roots);
+        while let Some(index) = worklist.pop() {
+            if !is_needed[index] {
+                is_needed[index] = true;
+                worklist.extend(self.vertices[index].sources());
             }
         }
         is_needed
@@ -88,17 +101,28 @@ impl<'g> Wiring<'g> {
 }
 
 impl<'g> Vertex<'g> {
-    pub fn new(node: &'g NodeDef) -> Self {
-        Vertex { node, data: SmallVec::new(), controls: SmallVec::new(), role: Role::Op }
+    fn new(node: &'g NodeDef, role: Role) -> Self {
+        Vertex { node, data: SmallVec::new(), controls: SmallVec::new(), role }
+    }
+
+    /// The argument at `index`. It reads nothing, whatever `node` did.
+    pub(super) fn argument(node: &'g NodeDef, index: usize) -> Self {
+        Vertex::new(node, Role::Argument(index))
     }
 
     /// The vertex at the other end of each edge into this one.
-    pub fn sources(&self) -> impl Iterator<Item = usize> {
+    pub(super) fn sources(&self) -> impl Iterator<Item = usize> {
         self.data.iter().map(|edge| edge.source).chain(self.controls.iter().copied())
     }
 
     /// Whether it closes a loop, so that what reads it may come before it.
-    pub fn is_next_iteration(&self) -> bool {
+    pub(super) fn is_next_iteration(&self) -> bool {
         self.role == Role::Op && matches!(&*self.node.op, "NextIteration" | "RefNextIteration")
+    }
+}
+
+impl Edge<'_> {
+    pub(super) fn first_output(source: usize) -> Self {
+        Edge { source, output: "", index: 0, is_whole_list: false }
     }
 }

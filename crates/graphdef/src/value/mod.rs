@@ -1,6 +1,8 @@
 //! Turns `AttrValue`s into attributes and back.
 
 mod functions;
+mod opaque;
+mod padding;
 mod problem;
 mod read;
 mod shape;
@@ -9,9 +11,9 @@ mod write;
 
 #[allow(unused_imports)]
 pub(crate) use functions::{function_names, rename_functions};
+pub(crate) use padding::{MAX_MEMOIZED, PaddingBudget};
 pub(crate) use problem::{Converted, Problem, data_type, element_type, element_type_named};
-pub(crate) use read::{convert, padding, read};
+pub(crate) use read::{convert, read};
 #[allow(unused_imports)]
 pub(crate) use shape::{read_shape, write_shape};
-pub(crate) use tensor::MAX_PADDING;
 pub(crate) use write::write;

@@ -18,13 +18,8 @@ pub(crate) fn convert(value: &AttrValue) -> Converted<Attr> {
     convert_at(value, 0)
 }
 
-/// The bytes that the tensors in `value` grow by when their last values are repeated to fill them.
-pub(crate) fn padding(value: &AttrValue) -> usize {
-    padding_at(value, 0)
-}
-
 /// How deep the attributes of functions may nest. Each level takes three messages.
-const MAX_FUNCTION_DEPTH: usize = MAX_DEPTH / 3;
+pub(super) const MAX_FUNCTION_DEPTH: usize = MAX_DEPTH / 3;
 
 fn convert_at(value: &AttrValue, depth: usize) -> Converted<Attr> {
     Ok(match &value.value {
@@ -87,21 +82,4 @@ fn float(number: f32) -> Attr {
 
 fn shape(shape: &TensorShapeProto) -> Attr {
     attrs::shape(read_shape(shape).as_deref())
-}
-
-fn padding_at(value: &AttrValue, depth: usize) -> usize {
-    let (tensors, functions) = match &value.value {
-        Some(Value::Tensor(tensor)) => return tensor::padding(tensor),
-        Some(Value::List(list)) => (&list.tensor[..], &list.func[..]),
-        Some(Value::Func(function)) => (&[][..], std::slice::from_ref(&**function)),
-        _ => return 0,
-    };
-    let mut total = tensors.iter().map(tensor::padding).fold(0, usize::saturating_add);
-    if depth < MAX_FUNCTION_DEPTH {
-        for value in functions.iter().flat_map(|function| function.attr.values()) {
-            let value = value.decode().unwrap_or_default();
-            total = total.saturating_add(padding_at(&value, depth + 1));
-        }
-    }
-    total
 }

@@ -1,41 +1,29 @@
 //! `TensorProto`, in each of its encodings.
 
+use super::opaque;
 use super::problem::{Converted, Problem, data_type, element_type};
 use super::shape::{read_shape, write_shape};
 use atoll_dialect_tf::types;
 use atoll_ir_core::{Attr, Bytes, Dense, Type};
-use atoll_proto::{Error, Message, TensorProto};
-use std::fmt::Write;
-
-/// What stands before the text of a tensor that MLIR has no elements for.
-pub(super) const PREFIX: &[u8] = b"tftensor$";
+use atoll_proto::{DataType, Error, TensorProto};
 
 /// The most bytes that the tensors of one file may grow by, by repeating their last values.
-pub(crate) const MAX_PADDING: usize = 1 << 30;
+pub(super) const MAX_PADDING: usize = 1 << 30;
 
-/// TensorFlow writes every element of a splat of complex numbers. Past this many, one
-/// value says the same.
-const MAX_SPELLED_OUT: usize = 1 << 16;
+/// TensorFlow spells out a splat of complex or quantized numbers, and lists the values of some
+/// types. Past this many elements, a shorter form that it also reads is used.
+const MAX_SPELLED_OUT: usize = 1 << 12;
 
 pub(super) fn read(tensor: &TensorProto) -> Converted<Attr> {
     let (ty, len) = type_and_len(tensor)?;
-    let content = &tensor.tensor_content;
     if types::is_string(ty) {
-        let strings = if content.is_empty() {
-            tensor.string_val.iter().map(|string| Bytes::from(&string[..])).collect()
-        } else {
-            packed_strings(content, len).ok_or(Error::Damaged)?
-        };
-        return Ok(Dense::from_strings(ty, padded(strings, 1, len)?).into());
+        return read_strings(tensor, ty, len);
     }
-    let Some(width) = Dense::element_width(ty.element()) else { return to_opaque(tensor, ty) };
-    let mut bytes = if content.is_empty() {
-        padded(listed_bytes(tensor, ty.element(), width), width, len)?.into()
-    } else if Some(content.len()) == len.checked_mul(width) {
-        content.clone()
-    } else {
-        return Err(Problem(format!("{} bytes are not the content of a `{ty}`", content.len())));
-    };
+    if let Some(width) = quantized_width(tensor) {
+        return read_quantized(tensor, ty, width, len);
+    }
+    let Some(width) = Dense::element_width(ty.element()) else { return opaque::read(tensor, ty) };
+    let mut bytes = content(tensor, ty, width, len)?;
     if let Some(bits @ 1..8) = ty.element().bit_width() {
         let narrow = |&byte: &u8| if bits == 1 { (byte != 0).into() } else { byte % (1 << bits) };
         if bytes.iter().any(|byte| narrow(byte) != *byte) {
@@ -43,6 +31,58 @@ pub(super) fn read(tensor: &TensorProto) -> Converted<Attr> {
         }
     }
     Ok(Dense::from_shared(ty, bytes).into())
+}
+
+fn read_strings(tensor: &TensorProto, ty: Type, len: usize) -> Converted<Attr> {
+    let strings = if tensor.tensor_content.is_empty() {
+        tensor.string_val.iter().map(|string| Bytes::from(&string[..])).collect()
+    } else {
+        packed_strings(&tensor.tensor_content, len).ok_or(Error::Damaged)?
+    };
+    Ok(Dense::from_strings(ty, padded(strings, 1, len)?).into())
+}
+
+/// Gives the values as content, as TensorFlow does, so that equal tensors make equal attributes.
+fn read_quantized(tensor: &TensorProto, ty: Type, width: usize, len: usize) -> Converted<Attr> {
+    if tensor.tensor_content.is_empty() && len > tensor.int_val.len() + MAX_SPELLED_OUT {
+        return opaque::read(tensor, ty);
+    }
+    let mut bytes = content(tensor, ty, width, len)?;
+    if bytes.len() == width {
+        bytes = bytes.repeat(len).into();
+    }
+    let tensor_shape = write_shape(ty.shape()).into();
+    let plain = TensorProto {
+        dtype: tensor.dtype,
+        tensor_shape,
+        tensor_content: bytes,
+        ..Default::default()
+    };
+    opaque::read(&plain, ty)
+}
+
+/// The bytes in each element of a quantized tensor.
+fn quantized_width(tensor: &TensorProto) -> Option<usize> {
+    match tensor.dtype.as_known()? {
+        DataType::DT_QINT8 | DataType::DT_QUINT8 => Some(1),
+        DataType::DT_QINT16 | DataType::DT_QUINT16 => Some(2),
+        DataType::DT_QINT32 => Some(4),
+        _ => None,
+    }
+}
+
+/// The bytes of one element or of all `len`, each of `width`. Content is shared, not copied.
+fn content(
+    tensor: &TensorProto,
+    ty: Type,
+    width: usize,
+    len: usize,
+) -> Converted<atoll_proto::Bytes> {
+    match tensor.tensor_content.len() {
+        0 => Ok(padded(listed_bytes(tensor, ty.element(), width), width, len)?.into()),
+        size if Some(size) == len.checked_mul(width) => Ok(tensor.tensor_content.clone()),
+        size => Err(Problem(format!("{size} bytes are not the content of a `{ty}`"))),
+    }
 }
 
 /// The bytes that [`read`] adds to `tensor` by repeating its last value.
@@ -190,21 +230,29 @@ pub(super) fn write(dense: &Dense) -> Converted<TensorProto> {
         tensor.string_val = strings.iter().cloned().map(atoll_proto::Bytes::from_owner).collect();
         return Ok(tensor);
     };
-    // TensorFlow lists the values of these types. That takes up to five times the room, so large
-    // weights are written as content, which it reads as well.
-    let is_listed = element.is_complex()
-        || element.bit_width() < Some(8)
-        || matches!(List::of(element), List::Half | List::Float8);
     let is_large = dense.len() > MAX_SPELLED_OUT;
-    if !dense.is_splat() && (!is_listed || (is_large && !matches!(element.bit_width(), Some(2..8))))
-    {
-        tensor.tensor_content = bytes.clone();
-    } else if element.is_complex() && dense.is_splat() && !is_large {
+    if !dense.is_splat() {
+        if is_listed(element, is_large) {
+            write_list(&mut tensor, dense, bytes);
+        } else {
+            tensor.tensor_content = bytes.clone();
+        }
+    } else if element.is_complex() && !is_large {
         write_list(&mut tensor, dense, &bytes.repeat(dense.len()));
-    } else if !dense.is_splat() || bytes.iter().any(|&byte| byte != 0) {
+    } else if bytes.iter().any(|&byte| byte != 0) {
         write_list(&mut tensor, dense, bytes);
     }
     Ok(tensor)
+}
+
+/// Whether different values of `element` are written as a list, as TensorFlow writes some types.
+/// That takes up to five times the room, so large weights are written as content where they can be.
+fn is_listed(element: Type, is_large: bool) -> bool {
+    let is_narrow_float = matches!(List::of(element), List::Half | List::Float8);
+    match element.bit_width() {
+        Some(2..8) => true,
+        _ => !is_large && (element.is_complex() || element == Type::I1 || is_narrow_float),
+    }
 }
 
 /// Lists the values in `bytes`, which are elements of `dense`.
@@ -228,22 +276,4 @@ fn write_list(tensor: &mut TensorProto, dense: &Dense, bytes: &[u8]) {
             tensor.int_val = (0..count).filter_map(|at| Some(dense.int(at)? as i32)).collect();
         }
     }
-}
-
-/// Quantized, variant and resource tensors travel as the hex digits of their text.
-fn to_opaque(tensor: &TensorProto, ty: Type) -> Converted<Attr> {
-    let mut attr = String::from("#tf_type<tensor_proto : \"0x");
-    for byte in PREFIX.iter().chain(tensor.to_compact_text()?.as_bytes()) {
-        write!(attr, "{byte:02X}").expect("a string takes any write");
-    }
-    Ok(Attr::opaque(attr + "\">", Some(ty)))
-}
-
-/// The tensor in what [`to_opaque`] makes.
-pub(super) fn from_opaque(attr: &str) -> Option<TensorProto> {
-    let digits = attr.split_once("\"0x")?.1.split_once('"')?.0.as_bytes().chunks(2);
-    let text: Vec<u8> = digits
-        .map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok())
-        .collect::<Option<_>>()?;
-    TensorProto::parse(text.strip_prefix(PREFIX)?).ok()
 }

@@ -2,7 +2,7 @@
 
 use super::problem::{Converted, Problem, data_type};
 use super::shape::write_shape;
-use super::tensor;
+use super::{opaque, tensor};
 use atoll_dialect_tf::attrs;
 use atoll_ir_core::Attr;
 use atoll_proto::attr_value::{ListValue, Value};
@@ -54,9 +54,7 @@ fn single(attr: &Attr) -> Converted<Value> {
             NameAttrList { name: symbol.leaf().to_string(), ..Default::default() }.into()
         }
         Attr::Dense(dense) => tensor::write(dense)?.into(),
-        Attr::Opaque(opaque) => {
-            tensor::from_opaque(&opaque.text).ok_or_else(|| unfit(attr))?.into()
-        }
+        Attr::Opaque(held) => opaque::write(&held.text).ok_or_else(|| unfit(attr))?.into(),
         _ if let Some(name) = attrs::as_placeholder(attr) => Value::Placeholder(name.to_string()),
         _ if let Some(shape) = attrs::as_shape(attr) => write_shape(shape.as_deref()).into(),
         _ if let Some((name, dict)) = attrs::as_func(attr) => {
@@ -78,7 +76,7 @@ fn string_value(string: &atoll_ir_core::Bytes) -> Converted<Value> {
         Value::Type(ty.ok_or_else(unknown)?.into())
     } else if let Some(shape) = string.strip_prefix(b"tfshape$") {
         TensorShapeProto::parse(shape)?.into()
-    } else if let Some(tensor) = string.strip_prefix(tensor::PREFIX) {
+    } else if let Some(tensor) = string.strip_prefix(opaque::PREFIX) {
         TensorProto::parse(tensor)?.into()
     } else {
         Value::S(Bytes::from_owner(string.clone()))

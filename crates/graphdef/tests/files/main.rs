@@ -1,6 +1,8 @@
 //! Graphs in the text format go in, and snapshots of what comes out are compared.
 
+mod export;
 mod graph;
+mod import;
 mod round_trip;
 mod saved_model;
 mod to_cpu;

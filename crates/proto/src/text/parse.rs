@@ -45,11 +45,13 @@ impl Parser<'_> {
             }
             _ if name.is_empty() => return Err(self.lexer.error("expected the name of a field")),
             _ => {
-                let problem = format!("a {} has no field `{}`", message.name(), shown(name));
+                let problem = format!("{} has no field `{}`", message.name(), shown(name));
                 return Err(self.lexer.error(problem));
             }
         }
-        let _ = self.lexer.eat(b',') || self.lexer.eat(b';');
+        if !self.lexer.eat(b',') {
+            self.lexer.eat(b';');
+        }
         Ok(())
     }
 
@@ -57,7 +59,7 @@ impl Parser<'_> {
         let field = &message.fields[index];
         if let Some(earlier) = given.conflict(message, index) {
             return Err(self.lexer.error(if earlier.number == field.number {
-                format!("a {} has one `{}`, and this is a second", message.name(), field.name)
+                format!("{} has one `{}`, and this is a second", message.name(), field.name)
             } else {
                 format!("`{}` cannot stand beside `{}`", field.name, earlier.name)
             }));
@@ -190,7 +192,9 @@ impl Parser<'_> {
         self.depth += 1;
         while !self.lexer.eat(close) {
             if self.lexer.peek().is_none() {
-                return Err(self.lexer.error(format!("the text ends inside a {}", message.name())));
+                return Err(self
+                    .lexer
+                    .error(format!("the text ends inside this {}", message.name())));
             }
             self.field(message, &mut given)?;
         }
