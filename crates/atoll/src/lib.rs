@@ -19,6 +19,8 @@
 //! | Run chosen passes | [`Model::transform`] | A model |
 //! | Make a TPU model run on a CPU | [`Model::to_cpu`] | A model |
 //! | Convert to another format | [`Model::save`] | A file or a folder |
+//! | Run it without a TPU | [`Model::run`] | [`Results`] |
+//! | Show that compiling changes nothing | [`Model::check`], [`Model::check_against`] | A [`Comparison`] |
 //! | Say what the bridge does | [`Model::explain`] | An [`Explanation`] |
 //! | Draw it | [`Model::view`] | A [`View`] |
 //! | Shrink a failing input | [`Model::reduce`] | A file |
@@ -42,6 +44,7 @@ mod output;
 mod program;
 mod reduce;
 mod render;
+mod run;
 mod save;
 mod saved_model;
 mod threads;
@@ -58,6 +61,7 @@ pub use model::Model;
 pub use options::OpenOptions;
 pub use output::write_text;
 pub use reduce::{Goal, Reduction};
+pub use run::{Comparison, Results, read_arrays};
 pub use save::{Form, SaveOptions};
 pub use threads::start_threads;
 pub use transform::PassOptions;
@@ -65,6 +69,9 @@ pub use view::{View, ViewFormat, ViewOptions};
 
 pub use atoll_graphdef::{CpuOptions, Feed};
 pub use atoll_inspect::reduce::Size;
+pub use atoll_interpreter::{
+    Arrays, DType, Options as RunOptions, Report as CheckReport, Tensor, Verdict,
+};
 pub use atoll_ir_core::PrintOptions;
 pub use atoll_passes::pipelines::Stage;
 pub use atoll_passes::{Catalog, Observer, Pipeline};

@@ -8,11 +8,13 @@ use atoll_ir_core::Module;
 
 /// A program that was read from MLIR, a GraphDef, a MetaGraph or a SavedModel, with whatever must be
 /// written back beside it. A job takes a model and returns a model or a report.
+#[derive(Clone)]
 pub struct Model {
     pub(crate) content: Content,
     pub(crate) origin: Origin,
 }
 
+#[derive(Clone)]
 pub(crate) enum Content {
     /// One of TensorFlow's files, whole. It becomes a module only for a job that needs one, since a
     /// module has no room for savers, collections and unknown fields.

@@ -8,6 +8,7 @@ use atoll_ir_core::{Attr, Item, Module, Result};
 use atoll_passes::{Pipeline, Runner, pipelines, tf};
 
 /// A module, and what its file said of it that the module does not.
+#[derive(Clone)]
 pub(crate) struct Program {
     pub(crate) module: Module,
     /// How to write it as the kind of graph that it was.

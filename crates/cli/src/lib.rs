@@ -8,6 +8,7 @@ mod opt;
 mod passes;
 mod reading;
 mod reduce;
+mod run;
 mod signals;
 mod terminal;
 mod to_cpu;
@@ -39,6 +40,10 @@ enum Command {
     Translate(translate::Args),
     /// Rewrite a model for TPUs so that it runs on a CPU
     ToCpu(to_cpu::Args),
+    /// Run a model without a TPU, compiled or not
+    Run(run::RunArgs),
+    /// Show that compiling or converting a model changes nothing, or where it does
+    Check(run::CheckArgs),
     /// Say what the bridge does with a model, and why
     Explain(explain::Args),
     /// Draw a model after each pass, as a page or a picture
@@ -74,6 +79,8 @@ fn run() -> atoll::Result<ExitCode> {
         Command::Opt(args) => opt::run(&args, &pass_flags),
         Command::Translate(args) => translate::run(&args),
         Command::ToCpu(args) => to_cpu::run(&args),
+        Command::Run(args) => run::run(&args),
+        Command::Check(args) => run::check(&args),
         Command::Explain(args) => explain::run(&args),
         Command::View(args) => view::run(&args, &pass_flags),
         Command::Reduce(args) => reduce::run(&args, &pass_flags),

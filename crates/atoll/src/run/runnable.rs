@@ -1,0 +1,33 @@
+//! A model in the form that the interpreter takes.
+
+use crate::error::Result;
+use crate::message::Listener;
+use crate::model::Model;
+use crate::origin::Origin;
+use atoll_dialect_tf::saved_model::is_saved_model;
+use atoll_graphdef::Boundary;
+use atoll_interpreter::Program;
+use atoll_ir_core::Module;
+
+pub(super) struct Runnable {
+    module: Module,
+    is_session_graph: bool,
+    pub(super) origin: Origin,
+}
+
+impl Runnable {
+    pub(super) fn of(mut model: Model) -> Result<Runnable> {
+        // Which devices are assumed does not matter to the user of a simulation.
+        let listener = std::mem::replace(&mut model.origin.options.listener, Listener::new(|_| {}));
+        let (program, mut origin) = model.into_bridge_input()?;
+        origin.options.listener = listener;
+        let is_session_graph =
+            program.export.boundary == Boundary::Placeholders && !is_saved_model(&program.module);
+        Ok(Runnable { module: program.module, is_session_graph, origin })
+    }
+
+    pub(super) fn program(&self) -> Result<Program<'_>> {
+        let program = Program::new(&self.module).map_err(|error| self.origin.reject(error))?;
+        Ok(program.session_graph(self.is_session_graph))
+    }
+}
