@@ -4,7 +4,9 @@ mod batch;
 mod causes;
 mod compare;
 mod findings;
+mod meaning;
 mod mutate;
+mod plant;
 mod reference;
 mod sweep;
 mod trace;
@@ -20,6 +22,8 @@ enum Command {
     Sweep(sweep::Args),
     /// Compare both bridges and each pass with tf-ref, on generated programs
     Compare(compare::Args),
+    /// Run programs before and after compile, to-cpu or a pass, and plant faults to be caught
+    Check(meaning::Args),
 }
 
 fn main() -> std::io::Result<ExitCode> {
@@ -30,5 +34,6 @@ fn main() -> std::io::Result<ExitCode> {
         }
         Command::Sweep(args) => sweep::run(&args),
         Command::Compare(args) => compare::run(&args),
+        Command::Check(args) => meaning::run(&args),
     }
 }

@@ -84,7 +84,7 @@ fn try_input(
 }
 
 /// The passes that `file` is meant for, and their flags.
-fn own_pipeline(file: &Path, text: &str) -> (String, Pipeline) {
+pub(crate) fn own_pipeline(file: &Path, text: &str) -> (String, Pipeline) {
     let run_line =
         || text.lines().next()?.strip_prefix("// RUN:").map(|line| line.replace(" --", "\n--"));
     let flags =
@@ -103,7 +103,7 @@ fn own_pipeline(file: &Path, text: &str) -> (String, Pipeline) {
     (names.join(" --"), pipeline)
 }
 
-fn collect(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
+pub(crate) fn collect(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     if path.is_dir() {
         for entry in fs::read_dir(path)? {
             collect(&entry?.path(), files)?;

@@ -1,0 +1,243 @@
+//! `atoll-stress check`: compiling, converting and single passes must not change what a program does.
+
+use crate::plant::{FAULTS, Planting};
+use crate::sweep::{collect, own_pipeline};
+use atoll::{CompileOptions, CpuOptions, Listener, Model, OpenOptions, RunOptions, Verdict};
+use atoll_generator::Dice;
+use atoll_graphdef::{Encoding, ExportOptions};
+use atoll_interpreter::Program;
+use atoll_ir_core::Module;
+use atoll_passes::{Pipeline, Runner};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{fs, io};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Models, and the test inputs of passes, or folders of them
+    paths: Vec<PathBuf>,
+    /// How many generated programs to check
+    #[arg(long, default_value = "0")]
+    count: u64,
+    /// The seed of the first
+    #[arg(long, default_value = "0")]
+    first: u64,
+    /// Plant one fault of each kind in so many of them, once they are compiled
+    #[arg(long, default_value = "0")]
+    plant: u64,
+    /// Also list what is undecided, refused or cannot be run
+    #[arg(long, short)]
+    verbose: bool,
+}
+
+/// How one check ended. The last ones are failures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Ending {
+    Same,
+    Caught,
+    Harmless,
+    Undecided,
+    Refused,
+    NotRunnable,
+    MissedInBranchNotRun,
+    Missed,
+    Different,
+    Panic,
+}
+
+struct Record {
+    route: &'static str,
+    ending: Ending,
+    /// The input's name, and what there is to say of it.
+    text: String,
+}
+
+/// Programs are checked this many at a time, so that a long run shows its findings as it goes.
+const BATCH: u64 = 500;
+
+pub(crate) fn run(args: &Args) -> io::Result<ExitCode> {
+    let mut files = Vec::new();
+    for path in &args.paths {
+        collect(path, &mut files)?;
+    }
+    files.sort();
+    let mut counts = BTreeMap::<&str, BTreeMap<Ending, u64>>::new();
+    let mut take = |records: Vec<Record>| {
+        for Record { route, ending, text } in records {
+            *counts.entry(route).or_default().entry(ending).or_default() += 1;
+            if ending >= Ending::Missed || args.verbose && ending >= Ending::Undecided {
+                println!("== {route}: {ending:?}: {text}");
+            }
+        }
+    };
+    for file in &files {
+        take(check_file(file)?);
+    }
+    let end = args.first + args.count;
+    for start in (args.first..end).step_by(BATCH as usize) {
+        let seeds = (start..end.min(start + BATCH)).into_par_iter();
+        take(
+            seeds
+                .flat_map_iter(|seed| check_generated(seed, seed < args.first + args.plant))
+                .collect(),
+        );
+    }
+    for (route, endings) in &counts {
+        let parts =
+            Vec::from_iter(endings.iter().map(|(ending, count)| format!("{count} {ending:?}")));
+        println!("{route:22} {}", parts.join(", "));
+    }
+    let has_failed =
+        counts.values().flat_map(BTreeMap::keys).any(|&ending| ending >= Ending::Missed);
+    Ok(if has_failed || counts.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn check_file(file: &Path) -> io::Result<Vec<Record>> {
+    let (bytes, name) = (fs::read(file)?, file.display().to_string());
+    let Some(text) = str::from_utf8(&bytes).ok().filter(|text| text.starts_with("// RUN:")) else {
+        return Ok(vec![
+            record("model, compile", &name, || through_compile(open(&name, &bytes)?)),
+            record("model, to-cpu", &name, || through_to_cpu(open(&name, &bytes)?)),
+        ]);
+    };
+    let pipeline = own_pipeline(file, text).1;
+    let (mut line, mut records) = (1, Vec::new());
+    for part in text.split("// -----\n").filter(|_| !pipeline.steps().is_empty()) {
+        records.push(record("test input, its pass", &format!("{name}:{line}"), || {
+            through_pass(&name, part, line, &pipeline)
+        }));
+        line += part.lines().count() as u32 + 1;
+    }
+    Ok(records)
+}
+
+fn check_generated(seed: u64, plants: bool) -> Vec<Record> {
+    let (name, text) = (format!("seed {seed}"), atoll_generator::program(seed));
+    let model = || open("generated.mlir", text.as_bytes());
+    let mut records = vec![
+        record("generated, compile", &name, || through_compile(model()?)),
+        record("generated, to-cpu", &name, || through_to_cpu(model()?)),
+    ];
+    if plants && records[0].ending == Ending::Same {
+        let compiled = |model: Model| model.compile(&CompileOptions::default())?.into_module();
+        let modules = model()
+            .ok()
+            .and_then(|model| Some((model.clone().into_module().ok()?, compiled(model).ok()?)));
+        let (original, compiled) = modules.expect("it has just been compiled");
+        records.extend(plant(&name, &original, &compiled, &mut Dice::new(seed)));
+    }
+    records
+}
+
+type Outcome = Result<(Ending, String), (Ending, String)>;
+
+fn record(route: &'static str, name: &str, check: impl FnOnce() -> Outcome) -> Record {
+    let outcome =
+        catch_unwind(AssertUnwindSafe(check)).unwrap_or(Err((Ending::Panic, String::new())));
+    let (Ok((ending, text)) | Err((ending, text))) = outcome;
+    Record { route, ending, text: format!("{name}\n{text}") }
+}
+
+fn refused(error: impl ToString) -> (Ending, String) {
+    (Ending::Refused, error.to_string())
+}
+
+fn not_runnable(error: impl ToString) -> (Ending, String) {
+    (Ending::NotRunnable, error.to_string())
+}
+
+fn ending(verdict: Verdict, text: impl FnOnce() -> String) -> Outcome {
+    Ok(match verdict {
+        Verdict::Same => (Ending::Same, String::new()),
+        Verdict::Undecided => (Ending::Undecided, text()),
+        Verdict::Different => (Ending::Different, text()),
+    })
+}
+
+fn open(name: &str, bytes: &[u8]) -> Result<Model, (Ending, String)> {
+    let options = OpenOptions { listener: Listener::new(|_| {}), ..OpenOptions::default() };
+    Model::from_bytes(name, bytes, &options).map_err(refused)
+}
+
+fn through_compile(model: Model) -> Outcome {
+    let options = RunOptions::default();
+    let compiled = model.clone().compile(&CompileOptions::default()).map_err(refused)?;
+    let comparison = model.clone().check_against(compiled, &options).map_err(not_runnable)?;
+    // The second time, to learn the pass.
+    ending(comparison.verdict(), || match comparison.verdict() {
+        Verdict::Different => model.check(&options).unwrap_or(comparison).to_string(),
+        _ => comparison.to_string(),
+    })
+}
+
+fn through_to_cpu(mut model: Model) -> Outcome {
+    let converted = match model.clone().to_cpu(&CpuOptions::default()) {
+        Ok(converted) => converted,
+        // It takes only graphs.
+        Err(_) => {
+            let graph = atoll_graphdef::export(
+                &model.into_module().map_err(refused)?,
+                &ExportOptions::default(),
+            );
+            model = open(
+                "exported.pb",
+                &graph.and_then(|graph| graph.to_bytes(Encoding::Binary)).map_err(refused)?,
+            )?;
+            model.clone().to_cpu(&CpuOptions::default()).map_err(refused)?
+        }
+    };
+    let comparison =
+        model.check_against(converted, &RunOptions::default()).map_err(not_runnable)?;
+    ending(comparison.verdict(), || comparison.to_string())
+}
+
+fn through_pass(name: &str, text: &str, line: u32, pipeline: &Pipeline) -> Outcome {
+    let registry = atoll_passes::registry().allow_unregistered(true);
+    let original =
+        atoll_ir_core::parse_module_at(text.as_bytes(), name, line, &registry).map_err(refused)?;
+    original.verify().map_err(refused)?;
+    let mut changed = original.clone();
+    Runner::new().verify_each(true).run(pipeline, &mut changed).map_err(refused)?;
+    let mut options = RunOptions::default();
+    options.max_steps = 100_000;
+    let programs = Program::new(&original).and_then(|first| Ok((first, Program::new(&changed)?)));
+    let report = programs
+        .and_then(|(a, b)| atoll_interpreter::check(&a, &b, &options))
+        .map_err(not_runnable)?;
+    ending(report.verdict(), || {
+        report.findings().iter().map(|finding| format!("{finding}\n")).collect()
+    })
+}
+
+/// Checks `original` against copies of `compiled` with one fault each.
+fn plant(name: &str, original: &Module, compiled: &Module, dice: &mut Dice) -> Vec<Record> {
+    let check = |other: &Module| {
+        atoll_interpreter::check(
+            &Program::new(original)?,
+            &Program::new(other)?,
+            &RunOptions::default(),
+        )
+    };
+    // Where a program has no one behaviour, there is no saying whether a fault changes it.
+    if !check(compiled).is_ok_and(|report| !report.original_has_races()) {
+        return Vec::new();
+    }
+    let mut records = Vec::new();
+    for fault in FAULTS {
+        let Some(planting) = Planting::of(compiled, fault, dice) else { continue };
+        records.push(record(fault.name, name, || {
+            let report = check(&planting.module).map_err(not_runnable)?;
+            let ending = match report.verdict() {
+                Verdict::Same if !planting.changes_behaviour(compiled) => Ending::Harmless,
+                Verdict::Same if report.branches_not_run() > 0 => Ending::MissedInBranchNotRun,
+                Verdict::Same => Ending::Missed,
+                _ => Ending::Caught,
+            };
+            Ok((ending, planting.description.clone()))
+        }));
+    }
+    records
+}
