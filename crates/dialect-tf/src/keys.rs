@@ -36,6 +36,8 @@ pub const BODY: Key = "body";
 pub const SHAPE_INVARIANT: Key = "shape_invariant";
 /// How many iterations of a loop may run at once.
 pub const PARALLEL_ITERATIONS: Key = "parallel_iterations";
+/// On control flow, that the runtime is to lower it to `Switch` and `Merge`.
+pub const LOWER_USING_SWITCH_MERGE: Key = "_lower_using_switch_merge";
 /// The name of a resource within its container.
 pub const SHARED_NAME: Key = "shared_name";
 /// The value of [`SHARED_NAME`] that asks for a fresh resource each time.

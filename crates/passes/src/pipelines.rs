@@ -65,7 +65,7 @@ pub static REPLICATED_CLUSTERING: NamedPipeline = NamedPipeline::new(
 );
 
 static CLUSTERING_STEPS: &[Step] = &[
-    step(&tpu::VALIDATE_INPUTS),
+    step(&VALIDATE_INPUTS),
     step(&tpu::CANONICALIZE_COMPILE_ATTRIBUTES),
     step(&executor::GRAPH_PRUNING).with(
         "ops-to-preserve=tf.TPUReplicateMetadata,tf.TPUCompilationResult,tf.TPUReplicatedOutput",
@@ -125,6 +125,27 @@ static CLUSTERING_STEPS: &[Step] = &[
     step(&device::HOIST_INVARIANT_WRITES),
     step(&device::VERIFY_CLUSTERING),
 ];
+
+/// `--tf-tpu-validate-inputs`. To list all that XLA cannot compile, it tries the steps after it.
+pub static VALIDATE_INPUTS: Pass = Pass::per_module(
+    "tf-tpu-validate-inputs",
+    "Checks that the inputs, outputs and shardings of each TPU cluster agree with its metadata.",
+    |module, _| tpu::validate_inputs(module, steps_before_marking),
+);
+
+/// The steps of clustering between validation and the marking of ops for the host.
+fn steps_before_marking() -> Pipeline {
+    let mut pipeline = Pipeline::new();
+    for step in REPLICATED_CLUSTERING.build().steps() {
+        if std::ptr::eq(step.pass(), &tpu::MARK_OUTSIDE_COMPILATION) {
+            break;
+        }
+        if !std::ptr::eq(step.pass(), &VALIDATE_INPUTS) {
+            pipeline.push(step.clone());
+        }
+    }
+    pipeline
+}
 
 /// The second stage of the TPU bridge.
 pub static TPU_RUNTIME: NamedPipeline = NamedPipeline::new(

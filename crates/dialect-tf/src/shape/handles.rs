@@ -95,8 +95,8 @@ pub(super) fn popped(node: &Node<'_>) -> Option<Type> {
 /// A sum of lists holds nothing known unless their elements have a rank.
 pub(super) fn sum(node: &Node<'_>) -> Option<Type> {
     let ty = shallow(common_type(node)?);
-    let is_vague = matches!(types::subtypes(ty), [held] if held.rank().is_none());
-    Some(if is_vague { types::drop_subtypes(ty) } else { ty })
+    let is_unranked = matches!(types::subtypes(ty), [held] if held.rank().is_none());
+    Some(if is_unranked { types::drop_subtypes(ty) } else { ty })
 }
 
 pub(super) fn same_list(node: &Node<'_>) -> Option<Type> {

@@ -8,10 +8,10 @@ use smallvec::SmallVec;
 #[inline]
 pub fn can_refine(ty: Type) -> bool {
     let Some(shape) = ty.shape() else { return ty.is_tensor() };
-    shape.contains(&DYNAMIC) || (is_handle(ty) && has_vague_subtypes(ty))
+    shape.contains(&DYNAMIC) || (is_handle(ty) && has_refinable_subtypes(ty))
 }
 
-fn has_vague_subtypes(ty: Type) -> bool {
+fn has_refinable_subtypes(ty: Type) -> bool {
     let subtypes = types::subtypes(ty);
     subtypes.is_empty() || subtypes.iter().any(|&subtype| can_refine(subtype))
 }

@@ -19,7 +19,9 @@ pub(super) fn set_branches(module: &Module, ir: &mut Body, op: Op, funcs: &[Func
         Some(Tf::While) => [keys::COND, keys::BODY],
         _ => return ir.set_attr(op, keys::BRANCHES, Attr::array(symbols)),
     };
-    keys.into_iter().zip(symbols).for_each(|(key, symbol)| ir.set_attr(op, key, symbol));
+    for (key, symbol) in keys.into_iter().zip(symbols) {
+        ir.set_attr(op, key, symbol);
+    }
 }
 
 /// Whether a function is one block that ends in `return`.
@@ -61,9 +63,9 @@ pub(super) fn returned_arg(function: &Body, index: usize) -> Option<usize> {
 }
 
 /// The answer that all branches give, if they agree.
-pub(super) fn unanimous<T: PartialEq>(mut votes: impl Iterator<Item = Option<T>>) -> Option<T> {
-    let first = votes.next()?;
-    if votes.all(|vote| vote == first) { first } else { None }
+pub(super) fn unanimous<T: PartialEq>(mut answers: impl Iterator<Item = Option<T>>) -> Option<T> {
+    let first = answers.next()?;
+    if answers.all(|answer| answer == first) { first } else { None }
 }
 
 /// A private copy of `function`, with `suffix` after its name.
@@ -81,7 +83,9 @@ pub(super) struct Users(HashMap<Func, usize>);
 impl Users {
     pub fn count(module: &Module) -> Users {
         let mut users = Users(HashMap::new());
-        module.bodies().for_each(|(_, ir)| users.note(module, ir));
+        for (_, ir) in module.bodies() {
+            users.note(module, ir);
+        }
         users
     }
 

@@ -14,7 +14,7 @@ use atoll_dialect_tf::ops::{
     AnonymousIteratorV3, Const, DEFAULT_PARALLEL_ITERATIONS, IfRegion, IteratorGetNextAsOptional,
     MakeIterator, OptionalGetValue, OptionalHasValue, ReduceDataset, WhileRegion, WithAttrs, Yield,
 };
-use atoll_ir_core::Key;
+
 use atoll_ir_core::ops::func::Call;
 
 /// `--tf-decompose-reduce-dataset`.
@@ -23,9 +23,6 @@ pub static DECOMPOSE_REDUCE_DATASET: Pass = Pass::per_module(
     "Turns each compiled `ReduceDataset` into a loop over an iterator.",
     run,
 );
-
-/// Asks the runtime to lower control flow to `Switch` and `Merge`.
-const LOWER: Key = "_lower_using_switch_merge";
 
 fn run(module: &mut Module, _: &Context<'_>) -> Result {
     for func in module.funcs() {
@@ -80,7 +77,7 @@ impl Reduction {
         let more = Const::build(b, Dense::scalar(Type::I1, 1));
         let carried = [&[more], &inputs[..]].concat();
         let while_op = WhileRegion::build(b, &carried, false, DEFAULT_PARALLEL_ITERATIONS)
-            .with_attr(b, LOWER, true);
+            .with_attr(b, keys::LOWER_USING_SWITCH_MERGE, true);
 
         let cond = while_op.cond_block(ir);
         let more = ir.args(cond)[0];
@@ -100,8 +97,11 @@ impl Reduction {
             .optional(&b);
         let more = OptionalHasValue::build(&mut b, next, Type::scalar(Type::I1)).has_value(&b);
         let state_types = b.types(state);
-        let step =
-            IfRegion::build(&mut b, more, &state_types, false).with_attr(&mut b, LOWER, true);
+        let step = IfRegion::build(&mut b, more, &state_types, false).with_attr(
+            &mut b,
+            keys::LOWER_USING_SWITCH_MERGE,
+            true,
+        );
         let yielded = [&[more], step.outputs(&b), extras].concat();
         Yield::build(&mut b, &yielded);
 

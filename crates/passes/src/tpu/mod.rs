@@ -38,6 +38,10 @@ mod variable_reformatting;
 mod verify_no_outside_compilation;
 mod visible;
 
+pub(crate) use validate_inputs::validate_inputs;
+
+use crate::pipelines;
+
 crate::passes! {
     annotate_dynamic_shape_inputs: ANNOTATE_DYNAMIC_SHAPE_INPUTS;
     cleanup_cluster_attributes: CLEANUP_CLUSTER_ATTRIBUTES;
@@ -69,7 +73,7 @@ crate::passes! {
     sharding_identification: SHARDING_IDENTIFICATION;
     sink_resource_writes: SINK_RESOURCE_WRITES;
     space_to_depth: SPACE_TO_DEPTH;
-    validate_inputs: VALIDATE_INPUTS;
+    pipelines: VALIDATE_INPUTS;
     validate_session_inputs: VALIDATE_SESSION_INPUTS;
     variable_reformatting: VARIABLE_REFORMATTING;
     verify_no_outside_compilation: VERIFY_NO_OUTSIDE_COMPILATION;

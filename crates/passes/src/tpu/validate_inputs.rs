@@ -9,6 +9,7 @@
 use super::host::{is_marked, value_types};
 use super::mark_outside_compilation::refuse_strings;
 use super::validate_session_inputs::warn_of_unsupported;
+use crate::Pipeline;
 use crate::prelude::*;
 use atoll_dialect_executor::{Fetch, Graph, Island, Yield};
 use atoll_dialect_tpu::ops::{
@@ -16,13 +17,6 @@ use atoll_dialect_tpu::ops::{
     XlaSharding,
 };
 use atoll_dialect_tpu::{Sharding, ShardingKind};
-
-/// `--tf-tpu-validate-inputs`.
-pub static VALIDATE_INPUTS: Pass = Pass::per_module(
-    "tf-tpu-validate-inputs",
-    "Checks that the inputs, outputs and shardings of each TPU cluster agree with its metadata.",
-    run,
-);
 
 /// What the metadata says about a cluster.
 #[derive(Clone, Copy)]
@@ -43,7 +37,9 @@ struct Checker<'a> {
     stuck: Vec<Op>,
 }
 
-fn run(module: &mut Module, _: &Context<'_>) -> Result {
+/// The pass itself is declared beside the bridge's table, as [`refuse_strings`] needs the steps
+/// `before_marking` from there.
+pub(crate) fn validate_inputs(module: &mut Module, before_marking: fn() -> Pipeline) -> Result {
     let mut layouts = HashMap::default();
     for (_, ir) in module.bodies() {
         for metadata in ir.snapshot::<ReplicateMetadata>() {
@@ -71,7 +67,7 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         warn_of_unsupported(ir);
     }
     Diagnostic::fail_with_all(all_errors)?;
-    refuse_strings(module, &all_stuck)
+    refuse_strings(module, &all_stuck, before_marking)
 }
 
 impl<'a> Checker<'a> {

@@ -121,7 +121,7 @@ impl Functions {
         }
         let writes = written.iter().map(|&i| (i, ir.result(op, i))).collect();
         ir.retain_results(op, is_kept);
-        surround(ir, op, 0, &plans, &writes);
+        access_around(ir, op, 0, &plans, &writes);
         Ok(())
     }
 
@@ -243,7 +243,7 @@ fn pass_values(
     ir.retain_results(op, |index| is_data[index]);
     let new = written.iter().zip(&results[results.len() - written.len()..]);
     let writes = new.map(|(&index, &ty)| (index, ir.push_result(op, ty))).collect();
-    surround(ir, op, first_arg, plans, &writes);
+    access_around(ir, op, first_arg, plans, &writes);
 }
 
 /// Gives a result of `op` the type that its functions return, if its users accept that.
@@ -256,7 +256,7 @@ fn take_type(ir: &mut Body, op: Op, index: usize, ty: Type) {
 
 /// Reads the lifted variables before `op` and passes their values. After it, gives each argument
 /// in `writes` its new value.
-fn surround(
+fn access_around(
     ir: &mut Body,
     op: Op,
     first_arg: usize,

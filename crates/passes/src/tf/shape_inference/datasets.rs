@@ -3,15 +3,17 @@
 
 use super::program::Binding;
 use crate::prelude::*;
+use atoll_dialect_tf::ops::{Identity, MapDataset, ReduceDataset, TakeWhileDataset};
 use atoll_dialect_tf::{attrs, shape};
 
 pub(super) fn binding(module: &Module, ir: &Body, op: Op) -> Option<Binding> {
-    let key = if ir.is(op, Tf::TakeWhileDataset) { "predicate" } else { keys::F };
+    let key = if ir.isa::<TakeWhileDataset>(op) { TakeWhileDataset::PREDICATE } else { keys::F };
     let callee = module.callee(ir, op, key)?;
     let (&dataset, operands) = ir.operands(op).split_first()?;
-    let (state, element) = match ir.is(op, Tf::ReduceDataset) {
-        true => (outputs(ir, op)?, element(ir, dataset).unwrap_or_default()),
-        false => (Vec::new(), element(ir, dataset)?),
+    let (state, element) = if ir.isa::<ReduceDataset>(op) {
+        (outputs(ir, op)?, element(ir, dataset).unwrap_or_default())
+    } else {
+        (Vec::new(), element(ir, dataset)?)
     };
     let captured = ir.types(operands.get(state.len()..)?);
     let mut inputs = module[callee].func_inputs().to_vec();
@@ -30,7 +32,7 @@ fn element(ir: &Body, mut dataset: Value) -> Option<Vec<Type>> {
     for _ in 0..ir.op_count() {
         let op = ir.defining_op(dataset)?;
         match Tf::of(ir, op)? {
-            Tf::Identity => dataset = ir.operand(op, 0),
+            Tf::Identity => dataset = Identity::assume(op).input(ir),
             Tf::BatchDatasetV2
             | Tf::MapDataset
             | Tf::ParallelMapDataset
@@ -43,8 +45,10 @@ fn element(ir: &Body, mut dataset: Value) -> Option<Vec<Type>> {
     None
 }
 
+/// Every dataset op declares its elements under the same two keys.
 fn outputs(ir: &Body, op: Op) -> Option<Vec<Type>> {
-    let pairs = ir.array_attr(op, "output_shapes")?.iter().zip(ir.array_attr(op, "output_types")?);
+    let shapes = ir.array_attr(op, MapDataset::OUTPUT_SHAPES)?;
+    let pairs = shapes.iter().zip(ir.array_attr(op, MapDataset::OUTPUT_TYPES)?);
     pairs
         .map(|(shape, ty)| Some(Type::shaped(attrs::as_shape(shape)?.as_deref(), ty.as_type()?)))
         .collect()

@@ -3,10 +3,10 @@
 use super::program::{Binding, Inference};
 use crate::prelude::*;
 use atoll_dialect_tf::ops::Const;
+use atoll_dialect_tpu::ops::{HostCompute, RecvAtHost, XlaHostCompute};
 use atoll_ir_core::parse_module;
 
-const GRAPH: &str = "shape_inference_graph";
-const MODULE: &str = "host_mlir_module";
+const MODULE: &str = HostCompute::HOST_MLIR_MODULE;
 
 /// How deep modules may lie in the attributes of one another. Inference enters each.
 const MAX_NESTING: usize = 8;
@@ -16,8 +16,8 @@ pub(super) type Settle = fn(&mut Inference<'_>, Func) -> Result;
 
 pub(super) fn check_nesting(module: &Module) -> Result {
     for (_, ir) in module.bodies() {
-        for op in ir.snapshot_of(&[Tf::_XlaHostComputeMlir]) {
-            let mut texts = Vec::from_iter(ir.bytes_attr(op, MODULE).cloned());
+        for op in ir.snapshot::<HostCompute>() {
+            let mut texts = Vec::from_iter(op.host_mlir_module(ir).cloned());
             for _ in 0..MAX_NESTING {
                 texts = texts.iter().flat_map(|text| embedded(module, text)).collect();
             }
@@ -34,8 +34,8 @@ pub(super) fn check_nesting(module: &Module) -> Result {
 fn embedded(outer: &Module, text: &[u8]) -> Vec<Bytes> {
     let Ok(module) = parse_module(text, MODULE, outer.registry()) else { return Vec::new() };
     let texts = module.bodies().flat_map(|(_, ir)| {
-        let ops = ir.snapshot_of(&[Tf::_XlaHostComputeMlir]).into_iter();
-        ops.filter_map(|op| ir.bytes_attr(op, MODULE))
+        let ops = ir.snapshot::<HostCompute>().into_iter();
+        ops.filter_map(|op| op.host_mlir_module(ir))
     });
     texts.filter(|text| !text.is_empty()).cloned().collect()
 }
@@ -47,12 +47,12 @@ impl Inference<'_> {
         let [ir, host] = self.module.pair_mut(func, callee)?;
         let first = host.first_op(host.entry_block()?)?;
         let mut copies = Vec::new();
-        for (&operand, received) in ir.operands(op).iter().zip(host.results(receive).to_vec()) {
+        for (&operand, received) in ir.operands(op).iter().zip(receive.outputs(host).to_vec()) {
             if let Some(constant) = ir.defined_by::<Const>(operand)
                 && host.has_uses(received)
             {
                 let copy = host.before(first).import(ir, constant, &mut ValueMap::new());
-                copies.push((received, host.result(copy, 0)));
+                copies.push((received, Const::assume(copy).output(host)));
             }
         }
         let inputs = ir.operand_types(op).into_vec();
@@ -71,15 +71,16 @@ impl Inference<'_> {
     }
 
     /// The function of a `tf.XlaHostCompute`, and the op in it that receives the operands.
-    fn host_graph(&self, func: Func, op: Op) -> Option<(Func, Op)> {
-        let callee = self.module.callee(&self.module[func], op, GRAPH)?;
+    fn host_graph(&self, func: Func, op: Op) -> Option<(Func, RecvAtHost)> {
+        let callee =
+            self.module.callee(&self.module[func], op, XlaHostCompute::SHAPE_INFERENCE_GRAPH)?;
         let host = &self.module[callee];
-        Some((callee, host.all_ops().find(|&op| host.is(op, Tf::_XlaRecvAtHost))?))
+        Some((callee, host.all_ops().find_map(|op| host.cast(op))?))
     }
 
     /// Refines the results of a `tf._XlaHostComputeMlir` from a scratch copy of its module.
     pub fn take_host_module_results(&mut self, func: Func, op: Op, settle: Settle) {
-        if self.scope(func).has_vague_results(op)
+        if self.scope(func).has_refinable_results(op)
             && let Some(ty) = self.host_function_type(&self.module[func], op, settle)
         {
             self.scope(func).refine_results(op, ty.results());
@@ -90,7 +91,8 @@ impl Inference<'_> {
         let mut host =
             parse_module(ir.bytes_attr(op, MODULE)?, MODULE, self.module.registry()).ok()?;
         host.verify().ok()?;
-        let entry = host.lookup("host_func").filter(|&entry| !host[entry].is_declaration())?;
+        let entry =
+            host.lookup(HostCompute::HOST_FUNC).filter(|&entry| !host[entry].is_declaration())?;
         let mut inference = Inference::new(&mut host, self.caster, self.max_rounds);
         inference.scope(entry).set_inputs(&ir.operand_types(op));
         settle(&mut inference, entry).ok()?;

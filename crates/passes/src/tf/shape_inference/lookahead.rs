@@ -1,28 +1,31 @@
 //! Types that follow from how a value is used: of variables, restored tensors and tensor lists.
-//! A use may be refined after its value is visited, so these ops are watched while they are vague.
+//! A use may be refined after its value is visited, so these ops are watched while their types are not fully known.
 
 use super::scope::Scope;
 use crate::prelude::*;
-use atoll_dialect_tf::ops::{Cast, WhileRegion};
+use atoll_dialect_tf::ops::{
+    AssignVariable, Cast, IdentityN, ReadVariable, TensorListElementShape, TensorListFromTensor,
+    TensorListPushBack, TensorListScatterIntoExistingList, TensorListSetItem, VarHandle,
+    WhileRegion,
+};
 
 impl Scope<'_> {
     /// A variable that is only read and assigned holds what its reads and assignments say.
-    pub fn look_at_accesses(&mut self, op: Op) {
-        let (ir, handle) = (&*self.ir, self.ir.result(op, 0));
-        let accessed = |user| match Tf::of(ir, user)? {
-            Tf::AssignVariableOp => Some(ir.ty(ir.operand(user, 1))),
-            Tf::ReadVariableOp => Some(ir.ty(ir.result(user, 0))),
-            _ => None,
+    pub fn infer_from_accesses(&mut self, op: VarHandle) {
+        let (ir, handle) = (&*self.ir, op.resource(self.ir));
+        let accessed = |user| match ir.cast::<AssignVariable>(user) {
+            Some(write) => Some(ir.ty(write.value(ir))),
+            None => Some(ir.ty(ir.cast::<ReadVariable>(user)?.value(ir))),
         };
         let Some(held) = ir.users(handle).map(accessed).collect::<Option<Vec<_>>>() else { return };
         for ty in held {
             self.refine(handle, Type::unranked(types::resource(&[ty])));
         }
-        self.state.work.watch(op);
+        self.state.work.watch(op.op());
     }
 
     /// A restored tensor has the shape of the variable to which it is assigned.
-    pub fn look_at_assignments(&mut self, op: Op) {
+    pub fn infer_from_assignments(&mut self, op: Op) {
         for index in 0..self.ir.results(op).len() {
             let result = self.ir.result(op, index);
             if let Some(held) = assigned_variable(self.ir, result) {
@@ -33,18 +36,23 @@ impl Scope<'_> {
     }
 
     /// A list holds elements of one static shape, if all that is written to it has that shape.
-    pub fn look_at_writes(&mut self, op: Op) {
+    pub fn infer_from_writes(&mut self, op: Op) {
         self.state.work.watch(op);
-        let is_filled = self.ir.is(op, Tf::TensorListFromTensor);
-        let (list, given) = (self.ir.result(op, 0), self.ir.operand(op, usize::from(is_filled)));
         let mut writes = Writes::default();
-        if is_filled && writes.add(row(self.ir.ty(self.ir.operand(op, 0)))).is_none() {
-            return;
-        }
+        let (list, given) = match self.ir.cast::<TensorListFromTensor>(op) {
+            Some(filled) => {
+                if writes.add(row(self.ir.ty(filled.tensor(self.ir)))).is_none() {
+                    return;
+                }
+                (filled.output_handle(self.ir), filled.element_shape(self.ir))
+            }
+            // The ops that make an empty list take the shape of an element first.
+            None => (self.ir.result(op, 0), self.ir.operand(op, 0)),
+        };
         let is_uniform = writes.follow(self.ir, list).is_some();
         // Asking a list for its element shape must still give the shape that it was made with.
         for query in writes.queries {
-            let asked = self.ir.result(query, 0);
+            let asked = query.element_shape(self.ir);
             if self.ir.has_uses(asked) {
                 let ty = self.ir.ty(given).with_element(self.ir.ty(asked).element());
                 let is_same = ty == self.ir.ty(given);
@@ -71,9 +79,10 @@ fn assigned_variable(ir: &Body, value: Value) -> Option<Type> {
     while let Some(value) = values.pop() {
         for user in ir.users(value) {
             match Tf::of(ir, user) {
-                Some(Tf::Cast | Tf::Identity) => values.push(ir.result(user, 0)),
+                Some(Tf::Cast | Tf::Identity) => values.extend(ir.results(user)),
                 Some(Tf::AssignVariableOp) => {
-                    return types::subtypes(ir.ty(ir.operand(user, 0))).first().copied();
+                    let variable = AssignVariable::assume(user).resource(ir);
+                    return types::subtypes(ir.ty(variable)).first().copied();
                 }
                 _ => {}
             }
@@ -92,7 +101,7 @@ fn row(ty: Type) -> Option<Type> {
 struct Writes {
     element: Option<Type>,
     /// The ops that ask for the shape of an element.
-    queries: Vec<Op>,
+    queries: Vec<TensorListElementShape>,
 }
 
 impl Writes {
@@ -103,12 +112,18 @@ impl Writes {
         while let Some(&list) = lists.get_index(next) {
             next += 1;
             for Use { op, index } in ir.uses(list) {
-                let operand = |index| ir.ty(ir.operand(op, index));
                 let result = |op: Op, index: usize| ir.results(op).get(index).copied();
                 match Tf::of(ir, op)? {
-                    Tf::TensorListPushBack => self.add(Some(operand(1)))?,
-                    Tf::TensorListSetItem => self.add(Some(operand(2)))?,
-                    Tf::TensorListScatterIntoExistingList => self.add(row(operand(1)))?,
+                    Tf::TensorListPushBack => {
+                        self.add(Some(ir.ty(TensorListPushBack::assume(op).tensor(ir))))?
+                    }
+                    Tf::TensorListSetItem => {
+                        self.add(Some(ir.ty(TensorListSetItem::assume(op).item(ir))))?
+                    }
+                    Tf::TensorListScatterIntoExistingList => {
+                        let rows = TensorListScatterIntoExistingList::assume(op).tensor(ir);
+                        self.add(row(ir.ty(rows)))?;
+                    }
                     Tf::TensorListResize
                     | Tf::TensorListPopBack
                     | Tf::Identity
@@ -125,7 +140,7 @@ impl Writes {
                         continue;
                     }
                     Tf::TensorListElementShape => {
-                        self.queries.push(op);
+                        self.queries.push(View::assume(op));
                         continue;
                     }
                     Tf::TensorListConcatV2
@@ -135,7 +150,7 @@ impl Writes {
                     | Tf::TensorListStack => continue,
                     _ => return None,
                 }
-                lists.extend(result(op, if ir.is(op, Tf::IdentityN) { index } else { 0 }));
+                lists.extend(result(op, if ir.isa::<IdentityN>(op) { index } else { 0 }));
             }
         }
         Some(())

@@ -153,12 +153,12 @@ impl Scope<'_> {
         }
     }
 
-    pub fn has_vague_results(&self, op: Op) -> bool {
+    pub fn has_refinable_results(&self, op: Op) -> bool {
         self.ir.results(op).iter().any(|&result| shape::can_refine(self.ir.ty(result)))
     }
 
     pub fn apply_shape_function(&mut self, op: Op) {
-        if self.has_vague_results(op)
+        if self.has_refinable_results(op)
             && let Some(found) = self.registry.infer_types(self.ir, op, &self.state.constants)
         {
             self.refine_results(op, &found);

@@ -4,7 +4,10 @@
 use super::scope::Scope;
 use crate::prelude::*;
 use atoll_dialect_executor::NextIterationSink;
-use atoll_dialect_tf::ops::is_tf_op;
+use atoll_dialect_tf::ops::{
+    WhileRegion, XlaReduceWindow, XlaSelectAndScatter, XlaVariadicReduceV2, XlaVariadicSort,
+    ZerosLike, is_tf_op,
+};
 use atoll_dialect_tf::{TfTraits, shape};
 use smallvec::SmallVec;
 
@@ -20,10 +23,10 @@ pub(super) fn applies_functions(ir: &Body, op: Op) -> bool {
 /// The attributes that name the functions which an XLA operation applies to single elements.
 pub(super) fn scalar_functions(kind: Tf) -> &'static [&'static str] {
     match kind {
-        Tf::XlaReduceWindow => &["computation"],
-        Tf::XlaSelectAndScatter => &["select", "scatter"],
-        Tf::XlaVariadicReduceV2 => &["reducer"],
-        Tf::XlaVariadicSort => &["comparator"],
+        Tf::XlaReduceWindow => &[XlaReduceWindow::COMPUTATION],
+        Tf::XlaSelectAndScatter => &[XlaSelectAndScatter::SELECT, XlaSelectAndScatter::SCATTER],
+        Tf::XlaVariadicReduceV2 => &[XlaVariadicReduceV2::REDUCER],
+        Tf::XlaVariadicSort => &[XlaVariadicSort::COMPARATOR],
         _ => &[],
     }
 }
@@ -39,7 +42,8 @@ impl Scope<'_> {
         match Tf::of(self.ir, op) {
             Some(Tf::IdentityN) => self.refine_results(op, &self.ir.operand_types(op)),
             Some(Tf::ZerosLike) => {
-                let (result, like) = (self.ir.result(op, 0), self.ir.ty(self.ir.operand(op, 0)));
+                let zeros = ZerosLike::assume(op);
+                let (result, like) = (zeros.y(self.ir), self.ir.ty(zeros.x(self.ir)));
                 let element = shape::refine(self.ir.ty(result), like).element();
                 self.retype(result, like.with_element(element));
             }
@@ -48,10 +52,10 @@ impl Scope<'_> {
                 self.apply_shape_function(op);
                 self.evaluate(op);
             }
-            Some(Tf::VarHandleOp) => self.look_at_accesses(op),
-            Some(Tf::Restore | Tf::RestoreV2) => self.look_at_assignments(op),
+            Some(Tf::VarHandleOp) => self.infer_from_accesses(View::assume(op)),
+            Some(Tf::Restore | Tf::RestoreV2) => self.infer_from_assignments(op),
             Some(Tf::EmptyTensorList | Tf::TensorListReserve | Tf::TensorListFromTensor) => {
-                self.look_at_writes(op);
+                self.infer_from_writes(op);
                 return false;
             }
             _ => return false,
@@ -62,8 +66,10 @@ impl Scope<'_> {
     /// Refines the source of a loop's next iteration, if `op` is its sink.
     pub fn feed_next_iteration(&mut self, op: Op) {
         let ir = &*self.ir;
-        if let Some(source) = ir.cast::<NextIterationSink>(op).and_then(|op| op.source(ir)) {
-            self.refine(ir.result(source, 0), ir.ty(ir.operand(op, 1)));
+        if let Some(sink) = ir.cast::<NextIterationSink>(op)
+            && let Some(source) = sink.source(ir)
+        {
+            self.refine(source.output(ir), ir.ty(sink.data(ir)));
         }
     }
 
@@ -84,8 +90,8 @@ impl Scope<'_> {
 
 /// Refuses a loop whose body turns out to give other shapes than the loop declares.
 pub(super) fn check_loops(ir: &Body) -> Result {
-    for op in ir.snapshot_of(&[Tf::WhileRegion]) {
-        let yielded = ir.operand_types(ir.block_terminator(ir.region_block(op, 1)));
+    for op in ir.snapshot::<WhileRegion>() {
+        let yielded = ir.operand_types(ir.block_terminator(op.body_block(ir)));
         let mut pairs = yielded.into_iter().zip(ir.result_types(op));
         if let Some((found, declared)) = pairs.find(|&(a, b)| !types::shapes_compatible(a, b)) {
             return Err(

@@ -26,7 +26,7 @@ impl Scope<'_> {
         }
         self.evaluate(op);
         self.feed_next_iteration(op);
-        if !self.has_vague_results(op) {
+        if !self.has_refinable_results(op) {
             return;
         }
         if self.ir.has_trait(op, Traits::CAST) {

@@ -14,7 +14,7 @@ pub(super) struct Worklist {
     /// The places that have never been visited, and so need no mark.
     unvisited: Range<u32>,
     /// This round has passed the places before this one.
-    horizon: u32,
+    cursor: u32,
     now: BinaryHeap<Reverse<u32>>,
     later: Vec<u32>,
     /// Ops that the next round visits, though they are no reason to have one.
@@ -49,7 +49,7 @@ impl Worklist {
 
     /// Lets this round go back to the ops that are marked next, wherever they are.
     pub fn rewind(&mut self) {
-        self.horizon = 0;
+        self.cursor = 0;
     }
 
     /// The next op of this round, which may have been erased.
@@ -62,7 +62,7 @@ impl Worklist {
             }
             _ => self.unvisited.next()?,
         };
-        self.horizon = place + 1;
+        self.cursor = place + 1;
         let (op, is_marked) = &mut self.ops[place as usize];
         *is_marked = false;
         Some(*op)
@@ -76,7 +76,7 @@ impl Worklist {
         {
             return;
         }
-        if place >= self.horizon { self.now.push(Reverse(place)) } else { self.later.push(place) }
+        if place >= self.cursor { self.now.push(Reverse(place)) } else { self.later.push(place) }
     }
 
     /// Asks for a visit to `op` in the next round, should there be one.

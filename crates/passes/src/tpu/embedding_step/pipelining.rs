@@ -142,7 +142,7 @@ impl Pipeline<'_> {
         let new = While::build(b, &operands, &types, cond, body, is_stateless)
             .set_parallel_iterations(b, parallel_iterations)
             .with_attr(b, keys::DEVICE, "")
-            .with_attr(b, "_lower_using_switch_merge", true);
+            .with_attr(b, keys::LOWER_USING_SWITCH_MERGE, true);
 
         let state = read(new.outputs(b));
         let mut results = self.epilogue(b, module, state);

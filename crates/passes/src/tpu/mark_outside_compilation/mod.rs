@@ -14,9 +14,9 @@ mod obstacle;
 mod report;
 
 use super::host::{is_bound_for_host, is_marked, marked_ancestor, value_types};
-use crate::pipelines::REPLICATED_CLUSTERING;
+
 use crate::prelude::*;
-use crate::{Invocation, Pipeline, Runner, remarks};
+use crate::{Pipeline, Runner, remarks};
 use atoll_dialect_device::Cluster;
 use obstacle::{Obstacle, holds_strings, obstacle};
 use report::Rejected;
@@ -52,19 +52,17 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
 /// Fails if there are any `ops`, which use strings on a TPU and are not yet in a cluster.
 ///
 /// The user should learn at once of all that XLA cannot compile. That is known only when calls are
-/// inlined, so a copy of the module goes through the bridge as far as this pass.
-pub(super) fn refuse_strings(module: &Module, ops: &[(Func, Op)]) -> Result {
+/// inlined, so a copy of the module goes through the `earlier` steps of the bridge, and then this pass.
+pub(super) fn refuse_strings(
+    module: &Module,
+    ops: &[(Func, Op)],
+    earlier: fn() -> Pipeline,
+) -> Result {
     if ops.is_empty() {
         return Ok(());
     }
-    let (mut copy, mut earlier) = (module.clone(), Pipeline::new());
-    let is_earlier = |step: &&Invocation| !std::ptr::eq(step.pass(), &MARK_OUTSIDE_COMPILATION);
-    for step in REPLICATED_CLUSTERING.build().steps().iter().take_while(is_earlier) {
-        if !std::ptr::eq(step.pass(), &super::VALIDATE_INPUTS) {
-            earlier.push(step.clone());
-        }
-    }
-    if Runner::new().run(&earlier, &mut copy).is_ok() {
+    let mut copy = module.clone();
+    if Runner::new().run(&earlier(), &mut copy).is_ok() {
         Runner::new().run(&Pipeline::of(&MARK_OUTSIDE_COMPILATION), &mut copy)?;
     }
     let rejected = ops.iter().filter_map(|&(func, op)| {
