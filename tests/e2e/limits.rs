@@ -100,13 +100,13 @@ fn replicate(n: u64, body: &str) -> String {
 }
 
 #[test]
-fn replicas_are_bounded_above_65536() {
+fn replicas_are_bounded_at_65536() {
     let op = "\"tf.A\"() : () -> ()\n";
     let flags = ["--tf-replicate-to-island"];
     let output = atoll(&["opt", flags[0]], &replicate(65_536, op)).output();
     assert_eq!(output.matches("tf.A").count(), 65_536);
-    refused(&flags, &replicate(2_000_000_000, op), "more than the limit of 1048576");
-    refused(&flags, &replicate(1_000_000, &op.repeat(100)), "past the limit of 33554432");
+    refused(&flags, &replicate(2_000_000_000, op), "more than the limit of 65536");
+    refused(&flags, &replicate(65_536, &op.repeat(600)), "past the limit of 33554432");
 }
 
 #[test]
@@ -205,7 +205,7 @@ fn the_bridge_refuses_two_billion_replicas_and_functions_that_call_each_other() 
       "tf.A"() {_tpu_replicate = "c"} : () -> ()
       return
     }"#;
-    refused(&bridge, text, "needs 1 to 1048576 replicas");
+    refused(&bridge, text, "needs 1 to 65536 replicas");
     let text = "func.func @main() { call @f() : () -> () return }
       func.func private @f() { call @g() : () -> () return }
       func.func private @g() { call @f() : () -> () return }";

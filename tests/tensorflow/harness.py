@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import graphlib
 import os
 import pathlib
 import re
 import subprocess
 import tempfile
 import unittest
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -81,6 +82,15 @@ class Case(unittest.TestCase):
         self.assert_converted(old, new)
         return new
 
+    def on_cpu(self, step: Callable[[Any], Any], values: Any, v2: bool = True, seed: int | None = None) -> Any:
+        """What `step` gives in each replica, of which there is one for each of `values`."""
+        with new_graph(v2) as graph:
+            v1.set_random_seed(seed)
+            inputs = [v1.placeholder(tf.float32, np.shape(value)) for value in values]
+            outputs = v1.tpu.replicate(step, [[x] for x in inputs])
+        with session_of(self.to_cpu(graph)) as session:
+            return session.run(names(outputs), dict(zip(names(inputs), values, strict=True)))
+
     def listed(self, kind: str) -> list[str]:
         """The tensors that the last run listed for `kind`, which is infeed or outfeed."""
         block = re.search(rf"note: {kind} .*\n((?:  .*\n)+)", self.notes)
@@ -88,6 +98,10 @@ class Case(unittest.TestCase):
 
     def assert_converted(self, old: tf.compat.v1.GraphDef, new: tf.compat.v1.GraphDef) -> None:
         self.assertLessEqual({node.name for node in old.node}, {node.name for node in new.node})
+        for nodes in (new.node, *(function.node_def for function in new.library.function)):
+            sources = {node.name: [name.lstrip("^").split(":")[0] for name in node.input] for node in nodes}
+            sources.update({node.name: [] for node in nodes if node.op == "NextIteration"})
+            graphlib.TopologicalSorter(sources).prepare()
         for node in all_nodes(new):
             self.assertNotRegex(node.op, TPU_ONLY)
             self.assertNotIn("TPU", node.device)

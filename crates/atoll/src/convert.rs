@@ -3,11 +3,12 @@
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Content, Model};
 use crate::origin::Origin;
-use atoll_graphdef::{CpuOptions, GraphFile, Transfer};
+use atoll_graphdef::{CpuOptions, Transfer};
 
 impl Model {
     /// Rewrites a GraphDef, a MetaGraph or a SavedModel so that it runs on a CPU. Notes list the
-    /// tensors that take the place of infeed and outfeed.
+    /// tensors that take the place of infeed and outfeed, and a warning names the variables
+    /// whose writes by other replicas are lost.
     pub fn to_cpu(self, options: &CpuOptions) -> Result<Model> {
         let Model { content, origin } = self;
         let name = origin.source.name();
@@ -20,14 +21,12 @@ impl Model {
                 ),
             ));
         };
-        let convert = || {
-            let mut model =
-                atoll_graphdef::to_cpu(&file.to_bytes(file.encoding())?, name, options)?;
-            Ok((GraphFile::read(std::mem::take(&mut model.bytes).into(), name)?, model))
-        };
-        let (file, model) = convert().map_err(|error| origin.reject(error))?;
-        list("infeed is now these placeholders", &model.inputs, &origin);
-        list("outfeed is now these outputs", &model.outputs, &origin);
+        let (file, report) = file.to_cpu(options).map_err(|error| origin.reject(error))?;
+        for warning in report.warnings {
+            origin.report(warning);
+        }
+        list("infeed is now these placeholders", &report.inputs, &origin);
+        list("outfeed is now these outputs", &report.outputs, &origin);
         Ok(Model { content: Content::Converted(file), origin })
     }
 }

@@ -17,7 +17,7 @@ op! {
 
 impl Replicate {
     /// The greatest number of replicas.
-    pub const MAX_REPLICAS: usize = 1 << 20;
+    pub const MAX_REPLICAS: usize = 1 << 16;
     /// The number of replicas.
     pub const N: Key = "n";
     /// For each device alias, the device that it stands for in each replica.

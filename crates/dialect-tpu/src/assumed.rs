@@ -1,7 +1,7 @@
 //! Makes up a list of devices for a module that has none, as one read from a GraphDef does.
 
 use crate::Topology;
-use atoll_dialect_device::DeviceName;
+use atoll_dialect_device::{DeviceName, Replicate};
 use atoll_dialect_tf::{Tf, keys};
 use atoll_ir_core::prelude::*;
 
@@ -24,6 +24,8 @@ pub fn assumed_devices(module: &Module) -> Vec<String> {
             let encoded = ir.bytes_attr(op, keys::TOPOLOGY).filter(|encoded| !encoded.is_empty());
             match encoded.and_then(|encoded| Topology::decode(encoded).ok()) {
                 Some(topology) => return system(job, topology.tasks(), topology.tpus_per_task()),
+                // The bridge refuses this cluster, so it needs no devices.
+                None if ir.int_attr(op, "num_replicas") > Some(Replicate::MAX_REPLICAS as i64) => {}
                 None => {
                     let factor =
                         |key| ir.int_attr(op, key).unwrap_or(1).clamp(1, MAX_TPUS as i64) as usize;

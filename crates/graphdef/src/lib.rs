@@ -2,7 +2,7 @@
 //!
 //! A [`GraphFile`] is such a file, decoded. [`import`] makes a module of `tf_executor` graphs from
 //! it, in which each node's name is its location, and [`export`] makes a file of such a module.
-//! [`to_cpu`] rewrites a model for TPUs so that it runs on a CPU.
+//! [`GraphFile::to_cpu`] rewrites a model for TPUs so that it runs on a CPU.
 //!
 //! ```
 //! use atoll_graphdef::{Encoding, ExportOptions, GraphFile, ImportOptions, export, import};
@@ -25,7 +25,6 @@ mod file;
 pub mod graph;
 mod import;
 mod keys;
-mod legacy;
 mod meta;
 mod op_type;
 mod to_cpu;
@@ -38,4 +37,4 @@ pub use atoll_proto::{Bytes, Encoding, Format, detect};
 pub use export::{ExportOptions, export};
 pub use file::GraphFile;
 pub use import::{Boundary, Feed, ImportOptions, Imported, import, import_meta_graph};
-pub use to_cpu::{CpuModel, CpuOptions, Transfer, to_cpu};
+pub use to_cpu::{CpuOptions, CpuReport, Transfer};

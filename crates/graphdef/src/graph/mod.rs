@@ -17,9 +17,12 @@
 //! # Ok::<(), atoll_ir_core::Diagnostic>(())
 //! ```
 
+mod attrs;
 mod check;
 mod node;
+pub(crate) mod origins;
 mod ports;
+pub(crate) mod program;
 mod read;
 mod store;
 mod traversal;

@@ -99,6 +99,12 @@ impl Node {
         self
     }
 
+    /// A copy that neither reads nor waits for anything.
+    pub fn without_edges(&self) -> Node {
+        let (def, port_names) = (self.def.clone(), self.port_names.clone());
+        Node { def, port_names, role: self.role, ..Node::default() }
+    }
+
     /// What it stands for.
     pub fn role(&self) -> Role {
         self.role

@@ -21,7 +21,7 @@ pub fn check(graph: &GraphDef) -> Result {
     let outputs = FunctionOutputs::of(&graph.library);
     for function in &graph.library.function {
         let body = Graph::take_body(&mut function.clone(), &outputs)?;
-        body.check().map_err(|error| super::write::in_function(error, function))?;
+        body.check_as_body_of(function)?;
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ pub struct Graph {
     last: Option<NodeId>,
     /// The names in use.
     names: HashMap<String, Name>,
+    has_frames: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +60,11 @@ impl Graph {
         !self.slots[id.index()].is_removed
     }
 
+    /// Whether an `Enter` has been added, so that a node with no inputs may be in the wrong frame.
+    pub fn has_frames(&self) -> bool {
+        self.has_frames
+    }
+
     /// The op with this name.
     pub fn find(&self, name: &str) -> Option<NodeId> {
         self.names.get(name)?.op
@@ -87,12 +93,13 @@ impl Graph {
         self.link(Some(previous), node)
     }
 
-    /// Puts `node` in the place of another, whose name, debug info and users it gets, and returns
-    /// what is left of that.
+    /// Puts `node` in the place of another, whose name, debug info, unknown fields and users it
+    /// gets, and returns what is left of that.
     pub fn replace(&mut self, id: NodeId, mut node: Node) -> Node {
         let old = &mut self[id];
         node.def.name = old.name.clone();
         node.def.experimental_debug_info = std::mem::take(&mut old.def.experimental_debug_info);
+        node.def.__buffa_unknown_fields = std::mem::take(&mut old.def.__buffa_unknown_fields);
         std::mem::replace(old, node)
     }
 
@@ -148,6 +155,7 @@ impl Graph {
         if next.is_none() {
             self.last = Some(id);
         }
+        self.has_frames |= matches!(&*node.op, "Enter" | "RefEnter");
         self.slots.push(Slot { node, next, is_removed: false });
         self.claim_name(id);
         id

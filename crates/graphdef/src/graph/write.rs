@@ -47,6 +47,11 @@ impl Graph {
         Ok(())
     }
 
+    /// [`Graph::check`], with an error that names `function`.
+    pub(crate) fn check_as_body_of(&self, function: &FunctionDef) -> Result {
+        self.check().map_err(|error| in_function(error, function))
+    }
+
     fn spell_in_function(&mut self) -> Result {
         self.check()?;
         let mut ports = HashMap::new();

@@ -1,84 +1,68 @@
-//! The edges of a graph by index, and the V1 loops that its nodes are in.
+//! The TF1 loops that the nodes of a graph are in.
 
-use super::node::source;
-use crate::legacy::proto::Node;
+use crate::graph::{Graph, Node, NodeId};
 use atoll_ir_core::prelude::*;
 
 pub(super) const FRAME_NAME: &str = "frame_name";
 
-pub(super) fn is_enter(node: &Node<'_>) -> bool {
+pub(super) fn is_enter(node: &Node) -> bool {
     node.op == "Enter" || node.op == "RefEnter"
 }
 
-pub(super) fn is_exit(node: &Node<'_>) -> bool {
+pub(super) fn is_exit(node: &Node) -> bool {
     node.op == "Exit" || node.op == "RefExit"
 }
 
-pub(super) struct Edges<'n> {
-    by_name: HashMap<&'n str, usize>,
-    /// For each node, those that read it or wait for it.
-    pub users: Vec<Vec<usize>>,
-}
-
-impl<'n> Edges<'n> {
-    pub fn of(nodes: &'n [Node<'_>]) -> Self {
-        let by_name = nodes.iter().enumerate().map(|(index, node)| (&*node.name, index)).collect();
-        let mut edges = Edges { by_name, users: vec![Vec::new(); nodes.len()] };
-        for (index, node) in nodes.iter().enumerate() {
-            for edge in &node.inputs {
-                if let Some(source) = edges.source(edge) {
-                    edges.users[source].push(index);
-                }
-            }
-        }
-        edges
-    }
-
-    /// The node that `edge` comes from, unless that is an argument.
-    pub fn source(&self, edge: &str) -> Option<usize> {
-        self.by_name.get(source(edge)).copied()
-    }
-}
-
-/// A frame is known by the first of its `Enter` nodes to be reached.
+/// A frame is known by the first of its `Enter` nodes.
+#[derive(Default)]
 pub(super) struct Frames {
-    /// For each node, its innermost frame. `Enter` and `Exit` count as inside.
-    innermost: Vec<Option<usize>>,
-    parents: HashMap<usize, usize>,
+    /// The innermost frame of each node that is in one. `Enter` and `Exit` count as inside.
+    innermost: HashMap<NodeId, NodeId>,
+    /// Each frame with the one around it, outer frames first.
+    parents: IndexMap<NodeId, Option<NodeId>>,
+    outermost: HashMap<NodeId, NodeId>,
 }
 
 impl Frames {
-    pub fn of(nodes: &[Node<'_>], edges: &Edges<'_>) -> Frames {
-        let mut frames = Frames { innermost: vec![None; nodes.len()], parents: HashMap::new() };
-        let starts =
-            |&index: &usize| nodes[index].inputs.iter().all(|edge| edges.source(edge).is_none());
-        let mut pending =
-            Vec::from_iter((0..nodes.len()).filter(starts).map(|index| (index, None)));
-        let (mut is_seen, mut by_name) = (vec![false; nodes.len()], HashMap::new());
-        while let Some((index, mut frame)) = pending.pop() {
-            if std::mem::replace(&mut is_seen[index], true) {
-                continue;
-            }
-            if is_enter(&nodes[index]) {
-                let inner = *by_name.entry(nodes[index].text(FRAME_NAME)).or_insert(index);
-                frames.parents.extend(frame.filter(|_| inner == index).map(|outer| (inner, outer)));
+    pub(super) fn of(graph: &Graph) -> Result<Frames> {
+        let mut frames = Frames::default();
+        if !graph.has_frames() {
+            return Ok(frames);
+        }
+        let mut by_name = HashMap::new();
+        for id in graph.topological_order()? {
+            let mut edges = graph.edges_into(id).filter(|&edge| !graph.is_back_edge(edge));
+            let mut frame = edges.next().and_then(|edge| frames.of_outputs(graph, edge.source));
+            if is_enter(&graph[id]) {
+                let inner = *by_name.entry((frame, graph[id].text(FRAME_NAME))).or_insert(id);
+                let outermost = frame.map_or(inner, |outer| frames.outermost[&outer]);
+                frames.parents.insert(inner, frame);
+                frames.outermost.insert(inner, outermost);
                 frame = Some(inner);
             }
-            frames.innermost[index] = frame;
-            if is_exit(&nodes[index]) {
-                frame = frame.and_then(|inner| frames.parents.get(&inner).copied());
+            if let Some(frame) = frame {
+                frames.innermost.insert(id, frame);
             }
-            pending.extend(edges.users[index].iter().map(|&user| (user, frame)));
         }
-        frames
+        Ok(frames)
     }
 
-    pub fn innermost(&self, node: usize) -> Option<usize> {
-        self.innermost[node]
+    pub(super) fn innermost(&self, node: NodeId) -> Option<NodeId> {
+        self.innermost.get(&node).copied()
     }
 
-    /// The frames around `node`, innermost first.
-    pub fn around(&self, node: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(self.innermost[node], |frame| self.parents.get(frame).copied())
+    pub(super) fn outermost(&self, node: NodeId) -> Option<NodeId> {
+        Some(self.outermost[&self.innermost(node)?])
+    }
+
+    /// Each frame with the one around it, inner frames first.
+    pub(super) fn inner_first(&self) -> impl Iterator<Item = (NodeId, Option<NodeId>)> {
+        self.parents.iter().rev().map(|(&frame, &parent)| (frame, parent))
+    }
+
+    /// The frame that the users of `node` get its outputs in.
+    pub(super) fn of_outputs(&self, graph: &Graph, node: NodeId) -> Option<NodeId> {
+        let frame = self.innermost(node)?;
+        if is_exit(&graph[node]) { self.parents[&frame] } else { Some(frame) }
     }
 }

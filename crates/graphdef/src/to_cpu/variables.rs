@@ -1,93 +1,130 @@
-//! Finds which handles are those of variables, what these hold, and whether they are written.
+//! Finds which handles are those of variables, what these hold, and who writes them.
 
-use super::node::{port, source};
-use super::program::Program;
-use crate::legacy::proto::{Function, Node};
+use crate::graph::origins::Origins;
+use crate::graph::program::{FunctionId, Program};
+use crate::graph::{Node, NodeId, Output};
 use atoll_dialect_tf::signature::Signature;
-use atoll_dialect_tf::{keys, types};
+use atoll_dialect_tf::types;
 use atoll_ir_core::prelude::*;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Usage {
     pub element: Type,
-    pub is_written: bool,
+    /// Whether the value that it has beforehand matters.
+    pub reads: bool,
+    pub device_writes: bool,
+    /// Whether an outside-compiled op writes it.
+    pub host_writes: bool,
 }
 
-/// By the source and the port of the handle.
-pub(super) type Usages<'n> = IndexMap<(&'n str, usize), Usage>;
+/// By the origin of the handle.
+pub(super) type Usages = IndexMap<Output, Usage>;
 
-/// For each function, how it uses each argument.
-pub(super) struct Variables(Vec<Vec<Option<Usage>>>);
+pub(super) struct Variables {
+    pub origins: Origins,
+    /// For each function, how it uses each argument.
+    arguments: HashMap<FunctionId, Vec<Option<Usage>>>,
+}
+
+impl Usage {
+    pub(super) fn join(self, other: Usage) -> Usage {
+        Usage {
+            element: self.element,
+            reads: self.reads || other.reads,
+            device_writes: self.device_writes || other.device_writes,
+            host_writes: self.host_writes || other.host_writes,
+        }
+    }
+}
 
 impl Variables {
-    pub fn of(program: &Program<'_>) -> Variables {
-        let mut variables = Variables(vec![Vec::new(); program.functions.len()]);
-        for index in program.callees_first() {
-            let Function { nodes, signature, .. } = &program.functions[index];
-            let usages = variables.usages(program, nodes.iter());
-            variables.0[index] =
-                signature.inputs.iter().map(|arg| usages.get(&(&*arg.name, 0)).copied()).collect();
+    pub(super) fn of(program: &Program) -> Result<Variables> {
+        let mut variables = Variables { origins: Origins::of(program)?, arguments: HashMap::new() };
+        for function in program.callees_first() {
+            let usages = variables.usages(program, function, &program[function].body.ids());
+            let arguments = program[function].arguments.iter();
+            let usages = arguments.map(|&id| usages.get(&Output::from(id)).copied()).collect();
+            variables.arguments.insert(function, usages);
         }
-        variables
+        Ok(variables)
     }
 
-    /// How `nodes` use each handle, directly or through others of them that pass it on.
-    pub fn usages<'n, 'a: 'n>(
+    /// How `nodes` use each variable. A handle that stands for several counts for each as well.
+    pub(super) fn usages(
         &self,
-        program: &Program<'_>,
-        nodes: impl Iterator<Item = &'n Node<'a>>,
-    ) -> Usages<'n> {
-        let by_name: IndexMap<&str, &Node<'_>> = nodes.map(|node| (&*node.name, node)).collect();
-        let mut pending =
-            Vec::from_iter(by_name.values().flat_map(|node| self.direct(program, node)));
-        let mut usages = Usages::default();
-        while let Some((edge, usage)) = pending.pop() {
-            let handle = (source(edge), port(edge));
-            if usages.get(&handle).is_some_and(|known| known.is_written || !usage.is_written) {
-                continue;
+        program: &Program,
+        function: FunctionId,
+        nodes: &[NodeId],
+    ) -> Usages {
+        let body = &program[function].body;
+        let origin = |handle| self.origins.get(function, handle);
+        let mut worklist = Vec::new();
+        for &id in nodes {
+            let node = &body[id];
+            for (slot, mut usage) in self.accesses(program, node) {
+                let handle = origin(node.inputs[slot]);
+                let overwrites = |earlier: &Node| {
+                    earlier.op == "AssignVariableOp"
+                        && earlier.inputs.first().is_some_and(|&input| origin(input) == handle)
+                };
+                if node.op == "ReadVariableOp"
+                    && node.controls.iter().any(|&id| overwrites(&body[id]))
+                {
+                    usage.reads = false;
+                }
+                worklist.push((handle, usage));
             }
-            usages.insert(handle, usage);
-            let Some(node) = by_name.get(handle.0) else { continue };
-            let passed = match &*node.op {
-                "Identity" | "Enter" | "Exit" | "Switch" | "NextIteration" | "XlaSharding" => {
-                    node.data().get(..1)
-                }
-                "Merge"
-                | "TPUReplicatedInput"
-                | "TPUPartitionedInput"
-                | "TPUPartitionedInputV2" => Some(node.data()),
-                "IdentityN" | "While" | "StatelessWhile" => {
-                    node.data().get(handle.1..).and_then(|rest| rest.get(..1))
-                }
-                _ => None,
-            };
-            pending.extend(passed.into_iter().flatten().map(|edge| (&**edge, usage)));
+        }
+        let mut usages = Usages::default();
+        while let Some((handle, usage)) = worklist.pop() {
+            let joined = usages.get(&handle).map_or(usage, |known| known.join(usage));
+            let node = &body[handle.node];
+            if usages.insert(handle, joined) != Some(joined) && is_bundle(node) {
+                worklist.extend(node.inputs.iter().map(|&input| (origin(input), joined)));
+            }
         }
         usages
     }
 
     /// The inputs that `node` itself, or a function that it runs, uses as variables.
-    pub fn direct<'n>(&self, program: &Program<'_>, node: &'n Node<'_>) -> Vec<(&'n str, Usage)> {
-        if let Some(mut usage) = access(node) {
-            // On a TPU too, each replica runs its host ops on the variable itself.
-            usage.is_written &= node.attrs.get(keys::OUTSIDE_COMPILATION).is_none();
-            let inputs = Signature::find(&node.op).into_iter().flat_map(Signature::inputs);
-            let is_handle = inputs.map(|arg| {
-                arg.data_type().and_then(types::from_data_type).is_some_and(types::is_resource)
-            });
-            let handles = node.data().iter().zip(is_handle).filter(|(_, is_handle)| *is_handle);
-            return handles.map(|(edge, _)| (&**edge, usage)).collect();
+    pub(super) fn accesses(&self, program: &Program, node: &Node) -> Vec<(usize, Usage)> {
+        let mut accesses = Vec::new();
+        if let Some(usage) = own_usage(node) {
+            accesses.extend(handle_slots(node).map(|slot| (slot, usage)));
         }
-        let args = node.data().iter().skip(node.first_argument().unwrap_or(0));
-        let pairs =
-            program.callees(node).into_iter().flat_map(|callee| args.clone().zip(&self.0[callee]));
-        pairs.filter_map(|(edge, usage)| Some((&**edge, (*usage)?))).collect()
+        let slots = program.first_argument(node).unwrap_or(0)..node.inputs.len();
+        for callee in program.callees(node) {
+            let usages = slots.clone().zip(self.arguments.get(&callee).into_iter().flatten());
+            accesses.extend(usages.filter_map(|(slot, usage)| Some((slot, (*usage)?))));
+        }
+        if node.is_outside_compiled() {
+            for (_, usage) in &mut accesses {
+                usage.host_writes |= std::mem::take(&mut usage.device_writes);
+            }
+        }
+        accesses
     }
 }
 
+/// Whether `node` gives one tensor that stands for those of several replicas or cores.
+pub(super) fn is_bundle(node: &Node) -> bool {
+    matches!(&*node.op, "TPUReplicatedInput" | "TPUPartitionedInput" | "TPUPartitionedInputV2")
+}
+
+fn handle_slots(node: &Node) -> impl Iterator<Item = usize> {
+    let declared = Signature::find(&node.op).into_iter().flat_map(Signature::inputs);
+    let types = declared.map(|arg| arg.data_type().and_then(types::from_data_type));
+    let slots = (0..node.inputs.len()).zip(types);
+    slots.filter(|(_, ty)| ty.is_some_and(types::is_resource)).map(|(slot, _)| slot)
+}
+
 /// What `node` does to the variables that it is given, if it is an op on variables.
-fn access(node: &Node<'_>) -> Option<Usage> {
-    const WRITERS: [&str; 5] = [
+fn own_usage(node: &Node) -> Option<Usage> {
+    const READERS: [&str; 2] = ["ReadVariable", "ResourceGather"];
+    const OVERWRITERS: [&str; 1] = ["AssignVariable"];
+    const UPDATERS: [&str; 7] = [
+        "AssignAddVariableOp",
+        "AssignSubVariableOp",
         "ResourceApply",
         "ResourceSparseApply",
         "ResourceScatter",
@@ -102,14 +139,14 @@ fn access(node: &Node<'_>) -> Option<Usage> {
         "StatefulTruncatedNormal",
         "StatefulRandomBinomial",
     ];
-    let starts_with = |prefixes: &[&str]| prefixes.iter().any(|prefix| node.op.starts_with(prefix));
-    if starts_with(&GENERATORS) {
-        return Some(Usage { element: Type::I64, is_written: true });
-    }
-    let is_written =
-        starts_with(&WRITERS) || node.op.starts_with("Assign") && node.op.contains("Variable");
-    if !is_written && !starts_with(&["ReadVariable", "ResourceGather"]) {
+    let is_one_of = |prefixes: &[&str]| prefixes.iter().any(|prefix| node.op.starts_with(prefix));
+    let element = if is_one_of(&GENERATORS) {
+        Type::I64
+    } else if is_one_of(&READERS) || is_one_of(&OVERWRITERS) || is_one_of(&UPDATERS) {
+        node.attr("dtype").or_else(|| node.attr("T"))?.as_type()?
+    } else {
         return None;
-    }
-    Some(Usage { element: node.attr("dtype").or_else(|| node.attr("T"))?.as_type()?, is_written })
+    };
+    let (reads, device_writes) = (!is_one_of(&OVERWRITERS), !is_one_of(&READERS));
+    Some(Usage { element, reads, device_writes, host_writes: false })
 }

@@ -1,5 +1,4 @@
 //! The functions that an attribute names, found without converting the rest of it.
-#![allow(dead_code)]
 
 use atoll_proto::attr_value::Value;
 use atoll_proto::{AttrValue, EncodedAttr, NameAttrList};

@@ -9,11 +9,9 @@ mod shape;
 mod tensor;
 mod write;
 
-#[allow(unused_imports)]
 pub(crate) use functions::{function_names, rename_functions};
 pub(crate) use padding::{MAX_MEMOIZED, PaddingBudget};
 pub(crate) use problem::{Converted, Problem, data_type, element_type, element_type_named};
 pub(crate) use read::{convert, read};
-#[allow(unused_imports)]
-pub(crate) use shape::{read_shape, write_shape};
+pub(crate) use shape::read_shape;
 pub(crate) use write::write;

@@ -1,5 +1,6 @@
 use crate::{graph, imported, inferring};
-use atoll_graphdef::{CpuModel, CpuOptions, Encoding, to_cpu};
+use atoll_graphdef::{CpuOptions, CpuReport, Encoding, GraphFile};
+use atoll_ir_core::Result;
 
 const METADATA: &str = r#"meta TPUReplicateMetadata | num_replicas=i: 2 | _tpu_replicate=s: "c""#;
 
@@ -8,25 +9,28 @@ fn replicated(lines: &str) -> String {
     graph(&format!("{METADATA}\n{}", lines.replace('@', r#"| _tpu_replicate=s: "c""#)))
 }
 
-fn converted(text: &str, options: &CpuOptions) -> CpuModel {
-    let model = to_cpu(text.as_bytes(), "test", options).unwrap();
-    imported(&model.bytes, &inferring()).unwrap();
-    model
+fn to_cpu(bytes: impl Into<Vec<u8>>, options: &CpuOptions) -> Result<(GraphFile, CpuReport)> {
+    GraphFile::read(bytes.into().into(), "test")?.to_cpu(options)
 }
 
-/// A line for each node, with its name, its op and its inputs.
-fn outline(model: &CpuModel) -> String {
-    let text = String::from_utf8_lossy(&model.bytes);
-    let word = |line: &str| match line.split_once(": ")? {
-        ("  name", name) => Some(format!("\n{} =", name.trim_matches('"'))),
-        ("  op" | "  input" | "  device", word) => Some(format!(" {}", word.trim_matches('"'))),
-        _ => None,
-    };
-    text.lines().filter_map(word).collect()
+fn converted(text: &str) -> (GraphFile, CpuReport) {
+    let (file, report) = to_cpu(text, &CpuOptions::default()).unwrap();
+    imported(file.to_bytes(Encoding::Binary).unwrap(), &inferring()).unwrap();
+    (file, report)
+}
+
+/// A line for each node, with its name, its op, its inputs and its device.
+fn outline(text: &str) -> String {
+    let mut lines = String::new();
+    for node in &converted(text).0.graph(&[]).unwrap().node {
+        let line = format!("{} = {} {} {}", node.name, node.op, node.input.join(" "), node.device);
+        lines += &format!("{}\n", line.trim_end());
+    }
+    lines
 }
 
 fn refusal(text: &str) -> String {
-    to_cpu(text.as_bytes(), "test", &CpuOptions::default()).unwrap_err().message().to_owned()
+    to_cpu(text, &CpuOptions::default()).unwrap_err().message().to_owned()
 }
 
 #[test]
@@ -40,7 +44,7 @@ fn replicas_are_copied_and_summed() {
          share Div in sum @ | T=f32 | device=/device:TPU_REPLICATED_CORE:0
          out TPUReplicatedOutput share | T=f32 | num_replicas=i: 2",
     );
-    insta::assert_snapshot!(outline(&converted(&text, &CpuOptions::default())));
+    insta::assert_snapshot!(outline(&text));
 }
 
 #[test]
@@ -51,7 +55,7 @@ fn a_shared_variable_takes_the_first_replicas_update() {
          bump AssignAddVariableOp v step @ | dtype=f32
          train NoOp ^bump",
     );
-    insta::assert_snapshot!(outline(&converted(&text, &CpuOptions::default())));
+    insta::assert_snapshot!(outline(&text));
 }
 
 #[test]
@@ -60,9 +64,9 @@ fn infeed_and_outfeed_are_listed() {
         "get InfeedDequeue ^meta @ | dtype=f32 | shape=shape { dim { size: 8 } }
          put OutfeedEnqueue get @ | dtype=f32",
     );
-    let model = converted(&text, &CpuOptions::default());
+    let (_, report) = converted(&text);
     let listed =
-        model.inputs.iter().chain(&model.outputs).map(|one| format!("{} {}", one.tensor, one.ty));
+        report.inputs.iter().chain(&report.outputs).map(|one| format!("{} {}", one.tensor, one.ty));
     let wanted = [
         "get/infeed_0:0 tensor<8xf32>",
         "get/replica_1/infeed_0:0 tensor<8xf32>",
@@ -83,18 +87,74 @@ fn bfloat16_stays_only_in_variables() {
     );
     let mut options = CpuOptions::default();
     options.bf16_to_f32 = true;
-    insta::assert_snapshot!(imported(converted(&text, &options).bytes, &inferring()).unwrap());
+    let (file, _) = to_cpu(text, &options).unwrap();
+    insta::assert_snapshot!(
+        imported(file.to_bytes(Encoding::Binary).unwrap(), &inferring()).unwrap()
+    );
 }
 
 #[test]
-fn unknown_fields_are_kept() {
-    let mut options = CpuOptions::default();
-    options.encoding = Some(Encoding::Binary);
-    let mut bytes = converted(&graph("a NoOp"), &options).bytes;
-    let (selector, unknown) = (b"\x0a\x01b\x12\x12TPUOrdinalSelector", b"\x9a\x06\x04mine");
-    bytes.extend([&[0x0a, selector.len() as u8][..], selector, unknown].concat());
-    let new = to_cpu(&bytes, "test", &options).unwrap().bytes;
-    assert!(new.ends_with(unknown) && !new.windows(3).any(|window| window == b"TPU"));
+fn unknown_fields_and_debug_info_are_kept() {
+    let (unknown, debug_info) = (&b"\x9a\x06\x04mine"[..], &b"\x32\x05\x0a\x03old"[..]);
+    let node = [b"\x0a\x01b\x12\x12TPUOrdinalSelector", debug_info, unknown].concat();
+    let bytes = [&[0x0a, node.len() as u8], &node[..], unknown].concat();
+    let (file, _) = to_cpu(bytes, &CpuOptions::default()).unwrap();
+    let new = file.to_bytes(Encoding::Binary).unwrap();
+    assert!(new.ends_with(&[debug_info, unknown, unknown].concat()));
+    assert_eq!(file.graph(&[]).unwrap().node[0].op, "Const");
+}
+
+#[test]
+fn only_writes_that_may_differ_are_named() {
+    let text = replicated(
+        "a Placeholder | dtype=f32
+         b Placeholder | dtype=f32
+         same VarHandleOp | dtype=f32 | shape=shape {}
+         different VarHandleOp | dtype=f32 | shape=shape {}
+         in TPUReplicatedInput a b | T=f32 | N=i: 2
+         groups Const @ | dtype=type: DT_INT32 | value=tensor { dtype: DT_INT32 tensor_shape { dim { size: 0 } } }
+         sum CrossReplicaSum in groups @ | T=f32
+         one AssignAddVariableOp same sum @ | dtype=f32
+         two AssignAddVariableOp different in @ | dtype=f32",
+    );
+    let [warning] = &converted(&text).1.warnings[..] else { panic!("expected one warning") };
+    assert!(warning.message().ends_with("are kept: `different`"), "{}", warning.message());
+}
+
+#[test]
+fn a_bfloat16_sum_is_widened_only_on_a_tpu() {
+    let text = graph(
+        "x Placeholder | dtype=type: DT_BFLOAT16
+         on_host AddN x x | T=type: DT_BFLOAT16 | N=i: 2
+         on_tpu AddN x x | T=type: DT_BFLOAT16 | N=i: 2 | device=/device:TPU:0",
+    );
+    insta::assert_snapshot!(outline(&text), @r"
+    x = Placeholder
+    on_host = AddN x x
+    on_tpu = Cast on_tpu/float32
+    on_tpu/Cast = Cast x
+    on_tpu/float32 = AddN on_tpu/Cast on_tpu/Cast
+    ");
+}
+
+#[test]
+fn colocation_names_only_nodes_that_exist() {
+    let text = graph(
+        r#"a NoOp | _class=list { s: "loc:@gone" }
+                        b NoOp | _class=list { s: "loc:@gone" s: "loc:@a" }"#,
+    );
+    let written = converted(&text).0.to_bytes(Encoding::Text).unwrap();
+    let written = String::from_utf8(written).unwrap();
+    assert_eq!((written.matches("_class").count(), written.matches("loc:@a").count()), (1, 1));
+    assert!(!written.contains("gone"));
+}
+
+#[test]
+fn too_many_copies_are_refused() {
+    let with = |count: &str, lines: &str| refusal(&replicated(lines).replace("i: 2", count));
+    assert!(with("i: 1048576", "").contains("outside 1 to 65536"));
+    let nodes: String = (0..100).map(|index| format!("n{index} NoOp @\n")).collect();
+    assert!(with("i: 30000", &nodes).contains("past 2000000 nodes"));
 }
 
 #[test]
@@ -104,7 +164,12 @@ fn what_cannot_be_converted_is_named() {
         "`TPUExecute` has no form that runs on a CPU: `one`, `two`"
     );
     assert_eq!(
-        refusal(&replicated("a NoOp\nin TPUReplicatedInput a a a | T=f32\ny Neg in @")),
-        "node `y` (Neg) has 2 replicas, but its input `in` has 3"
+        refusal(&replicated("a Placeholder\nin TPUReplicatedInput a a a | T=f32\ny Neg in @")),
+        "node `in` (TPUReplicatedInput) has 3 inputs for 2 replicas"
     );
+    assert_eq!(
+        refusal(&graph(r#"jax XlaCallModule | platforms=list { s: "TPU" }"#)),
+        "`XlaCallModule` holds a module that was not built for a CPU: `jax`"
+    );
+    assert!(refusal(&graph("a Abs b\nb Abs a")).contains("is on a cycle"));
 }

@@ -1,64 +1,164 @@
 //! Finds the nodes that each cluster of several replicas copies.
 
-use crate::legacy::proto::Node;
-use crate::to_cpu::frames::Edges;
-use crate::to_cpu::layout::count;
-use atoll_dialect_tf::keys;
+use crate::graph::{Graph, Node, NodeId, Role, closure};
 use atoll_ir_core::prelude::*;
-use std::ops::Range;
+use std::rc::Rc;
 
 pub(super) const METADATA: &str = "TPUReplicateMetadata";
 pub(super) const INPUT: &str = "TPUReplicatedInput";
 pub(super) const OUTPUT: &str = "TPUReplicatedOutput";
 
+pub(super) struct Cluster {
+    pub metadata: Option<NodeId>,
+    /// The replicas that get a copy, in order.
+    pub replicas: Rc<[usize]>,
+    /// The marked nodes, their `TPUReplicatedInput`s, and the unmarked nodes between those.
+    pub nodes: Vec<NodeId>,
+}
+
 #[derive(Default)]
 pub(super) struct Clusters {
-    /// For each cluster, its metadata node.
-    pub metadata: Vec<usize>,
-    /// For each node, the cluster that it is marked with.
-    pub member_of: Vec<Option<usize>>,
-    /// For each node that is copied, the replicas that get a copy. The inputs of a cluster are
-    /// copied too, though they are no members.
-    pub replicas: Vec<Option<Range<usize>>>,
+    pub all: Vec<Cluster>,
+    by_node: HashMap<NodeId, usize>,
 }
 
-/// Whether `node` shows that there are several replicas.
-pub(super) fn has_replicas(node: &Node<'_>) -> bool {
-    node.op == METADATA && node.int("num_replicas").is_ok_and(|count| count > 1)
-}
-
-pub(super) fn find(nodes: &[Node<'_>]) -> Result<Clusters> {
-    let cluster_name = |node: &Node<'_>| {
-        node.text(keys::TPU_REPLICATE).or_else(|| node.text(keys::REPLICATION_INFO))
-    };
-    let (mut clusters, mut by_name) = (Clusters::default(), HashMap::new());
-    for (index, node) in nodes.iter().enumerate().filter(|(_, node)| has_replicas(node)) {
-        let name = cluster_name(node).ok_or_else(|| node.error("does not name its cluster"))?;
-        by_name.insert(name, (clusters.metadata.len(), count(node, "num_replicas")?));
-        clusters.metadata.push(index);
-    }
-    for node in nodes {
-        let cluster = cluster_name(node).and_then(|name| by_name.get(&name));
-        let cluster = cluster.filter(|_| ![METADATA, INPUT, OUTPUT].contains(&&*node.op));
-        let inputs = Some(node.data().len()).filter(|&count| node.op == INPUT && count > 1);
-        clusters.member_of.push(cluster.map(|&(cluster, _)| cluster));
-        clusters.replicas.push(cluster.map(|&(_, count)| count).or(inputs).map(|count| 0..count));
-    }
-
-    // Unmarked nodes may stand between an input and its cluster.
-    let edges = Edges::of(nodes);
-    let mut pending = Vec::from_iter(
-        (0..nodes.len())
-            .filter(|&index| nodes[index].op == INPUT && clusters.replicas[index].is_some()),
-    );
-    while let Some(index) = pending.pop() {
-        for &user in &edges.users[index] {
-            let reads = || nodes[user].data().iter().any(|edge| edges.source(edge) == Some(index));
-            if clusters.replicas[user].is_none() && nodes[user].op != OUTPUT && reads() {
-                clusters.replicas[user] = clusters.replicas[index].clone();
-                pending.push(user);
+impl Clusters {
+    /// The clusters of several replicas. An input that feeds two of them is copied for the second.
+    pub(super) fn find(graph: &mut Graph) -> Result<Clusters> {
+        let mut clusters = Clusters::default();
+        if !graph.iter().any(|(_, node)| node.op == METADATA || node.op == OUTPUT) {
+            return Ok(clusters);
+        }
+        let mut by_name = HashMap::new();
+        for (id, node) in graph.iter().filter(|(_, node)| node.op == METADATA) {
+            let count = node.core_count("num_replicas")?;
+            match node.cluster_name() {
+                Some(name) => drop(by_name.insert(name, clusters.start(Some(id), count))),
+                None if count > 1 => return Err(node.error("does not name its cluster")),
+                None => {}
             }
         }
+        let mut members = Vec::new();
+        for (id, node) in
+            graph.iter().filter(|(_, node)| ![METADATA, INPUT, OUTPUT].contains(&&*node.op))
+        {
+            if let Some(&cluster) = node.cluster_name().and_then(|name| by_name.get(&name)) {
+                clusters.add(cluster, id);
+                members.push((id, cluster));
+            }
+        }
+
+        let candidates = clusters.unmarked_downstream(graph);
+        clusters.adopt_sources(graph, members, &candidates)?;
+        for id in graph.ids() {
+            if graph[id].op == OUTPUT {
+                let count = graph[id].core_count("num_replicas")?;
+                // A graph may have lost its metadata to pruning.
+                if clusters.of(graph[id].first_input()?.node).is_none() {
+                    let cluster = clusters.start(None, count);
+                    clusters.adopt_sources(graph, vec![(id, cluster)], &candidates)?;
+                }
+            }
+        }
+        Ok(clusters.without_shared_nodes(graph, |cluster| cluster.replicas.len() > 1))
     }
-    Ok(clusters)
+
+    /// The body of a function as one cluster. A condition has one result for all replicas.
+    pub(super) fn whole(body: &Graph, replicas: &Rc<[usize]>, is_condition: bool) -> Clusters {
+        let cluster = Cluster { metadata: None, replicas: replicas.clone(), nodes: Vec::new() };
+        let mut clusters = Clusters { all: vec![cluster], by_node: HashMap::new() };
+        for (id, node) in body.iter() {
+            if node.role() != Role::ControlReturn && !(is_condition && node.role() == Role::Return)
+            {
+                clusters.add(0, id);
+            }
+        }
+        clusters.without_shared_nodes(body, |_| true)
+    }
+
+    /// The index of the cluster that copies `node`.
+    pub(super) fn of(&self, node: NodeId) -> Option<usize> {
+        self.by_node.get(&node).copied()
+    }
+
+    pub(super) fn add(&mut self, cluster: usize, node: NodeId) {
+        self.all[cluster].nodes.push(node);
+        self.by_node.insert(node, cluster);
+    }
+
+    fn start(&mut self, metadata: Option<NodeId>, count: usize) -> usize {
+        self.all.push(Cluster { metadata, replicas: (0..count).collect(), nodes: Vec::new() });
+        self.all.len() - 1
+    }
+
+    /// The nodes that may have another value in each replica.
+    fn unmarked_downstream(&self, graph: &Graph) -> IndexSet<NodeId> {
+        let users = graph.users();
+        let is_seed = |&(id, node): &(NodeId, &Node)| {
+            node.op == INPUT
+                || self.of(id).is_some_and(|cluster| self.all[cluster].replicas.len() > 1)
+        };
+        closure(graph.iter().filter(is_seed).map(|(id, _)| id), |id| {
+            let readers =
+                users.of(id).iter().filter(|edge| edge.slot.is_some()).map(|edge| edge.user);
+            readers.filter(|&user| graph[user].op != OUTPUT && self.of(user).is_none())
+        })
+    }
+
+    /// Adds the `candidates` that the nodes of `worklist` read to the clusters of those nodes.
+    fn adopt_sources(
+        &mut self,
+        graph: &mut Graph,
+        mut worklist: Vec<(NodeId, usize)>,
+        candidates: &IndexSet<NodeId>,
+    ) -> Result {
+        let mut own_inputs = HashMap::new();
+        while let Some((id, cluster)) = worklist.pop() {
+            for slot in 0..graph[id].inputs.len() {
+                let mut source = graph[id].inputs[slot].node;
+                if graph[source].op != INPUT {
+                    if candidates.contains(&source) && self.of(source).is_none() {
+                        self.add(cluster, source);
+                        worklist.push((source, cluster));
+                    }
+                    continue;
+                }
+                if self.of(source).is_some_and(|other| other != cluster) {
+                    let copy = || graph.add_after(source, graph[source].clone());
+                    source = *own_inputs.entry((source, cluster)).or_insert_with(copy);
+                    graph[id].inputs[slot].node = source;
+                }
+                if self.of(source).is_none() {
+                    expect_input_count(&graph[source], self.all[cluster].replicas.len())?;
+                    self.add(cluster, source);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The clusters that are `kept`, without the nodes of which one serves all replicas.
+    fn without_shared_nodes(self, graph: &Graph, is_kept: impl Fn(&Cluster) -> bool) -> Clusters {
+        let is_shared = |node: &Node| {
+            (node.op == "Const" || node.op == "VarHandleOp" && !node.is_anonymous())
+                && node.sources().all(|source| !self.by_node.contains_key(&source))
+        };
+        let mut kept = Clusters::default();
+        for cluster in self.all.iter().filter(|cluster| is_kept(cluster)) {
+            let (metadata, replicas) = (cluster.metadata, cluster.replicas.clone());
+            kept.all.push(Cluster { metadata, replicas, nodes: Vec::new() });
+            for &id in cluster.nodes.iter().filter(|&&id| !is_shared(&graph[id])) {
+                kept.add(kept.all.len() - 1, id);
+            }
+        }
+        kept
+    }
+}
+
+/// One input is that of all replicas.
+fn expect_input_count(input: &Node, replicas: usize) -> Result {
+    match input.inputs.len() {
+        count if count == 1 || count == replicas => Ok(()),
+        count => Err(input.error(format_args!("has {count} inputs for {replicas} replicas"))),
+    }
 }

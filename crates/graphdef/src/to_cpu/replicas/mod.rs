@@ -7,57 +7,89 @@
 //! ```
 //!
 //! A function is shared by the replicas unless it can tell them apart. One that asks which replica
-//! it is in, or that has infeed or outfeed, is copied for each. One that exchanges data with other
-//! replicas is *fused*: a single function, and a single call, branch or loop, runs them all in step.
+//! it is in, has a seed, or has infeed or outfeed, is copied for each. One that exchanges data is
+//! *fused*: a single function, and a single call, branch or loop, runs a group of replicas in step.
 
+mod aliases;
+mod budget;
 mod clusters;
 mod collectives;
-mod copier;
-mod functions;
-mod snapshots;
+mod constants;
+mod copies;
+mod disjoint_sets;
+mod divergence;
+mod fuse;
+mod needs;
+mod shared_variables;
+mod specialize;
+mod tables;
+mod variants;
 
-use super::program::{Program, closure};
+use super::report::CpuReport;
 use super::variables::Variables;
+use crate::graph::program::{Function, FunctionId, Program};
 use atoll_ir_core::prelude::*;
-use copier::Copier;
-use functions::Library;
+use budget::Budget;
+use clusters::Clusters;
+use needs::Needs;
+use specialize::Specializer;
+use variants::{Variant, Variants};
 
-pub(super) fn expand(program: &mut Program<'_>) -> Result {
-    let mut library = Library::new(program);
-    let variables = Variables::of(program);
-    let mut expanded = Vec::new();
-    for (index, function) in program.functions.iter().enumerate() {
-        if function.nodes.iter().any(clusters::has_replicas) {
-            let function = functions::with_explicit_calls(function, program, &library);
-            let clusters = clusters::find(&function.nodes)?;
-            let mut copier = Copier::new(&function, program, &mut library, clusters)?;
-            copier.snapshot_variables(&variables);
-            expanded.push((index, copier.into_function()?));
+pub(super) fn expand(program: &mut Program, report: &mut CpuReport) -> Result {
+    let mut clustered = IndexMap::default();
+    for id in program.ids() {
+        let clusters = Clusters::find(&mut program[id].body)?;
+        if !clusters.all.is_empty() {
+            clustered.insert(id, clusters);
         }
     }
-    let mut derived = Vec::new();
-    while let Some(function) = library.next_function(program)? {
-        derived.push(function);
+    if clustered.is_empty() {
+        return Ok(());
     }
-    expanded.into_iter().for_each(|(index, function)| program.functions[index] = function);
-    derived.into_iter().for_each(|function| program.add(function));
-    remove_unused(program, &library.originals().collect());
+    let variables = Variables::of(program)?;
+    let needs = Needs::of(program, &variables.origins);
+    Budget::expect_room(program, &clustered, &needs)?;
+    shared_variables::separate(program, &mut clustered, &variables, &needs, report)?;
+
+    let mut variants = Variants::default();
+    for (id, clusters) in clustered {
+        let mut function = std::mem::take(&mut program[id]);
+        let specializer =
+            Specializer { program, needs: &needs, variants: &mut variants, source: id };
+        specializer.replicate(&mut function, &clusters)?;
+        program[id] = function;
+    }
+    let mut budget = Budget::default();
+    while let Some((variant, name)) = variants.next_to_make() {
+        budget.charge_function(&program[variant.original], variant.replicas.len())?;
+        let function = make(program, &needs, &mut variants, &variant, name)?;
+        program.add(function);
+    }
+    remove_unused(program, &variants.originals());
     Ok(())
 }
 
-/// Removes those of the `candidates` that only others of them run.
-fn remove_unused(program: &mut Program<'_>, candidates: &HashSet<usize>) {
-    let all = 0..program.functions.len();
-    let roots = all
-        .clone()
-        .filter(|index| !candidates.contains(index) || program.named_outside.contains(index));
-    let used = closure(roots, |index| {
-        program.functions[index].nodes.iter().flat_map(|node| program.callees(node))
-    });
-    all.filter(|index| !used.contains(index)).for_each(|index| program.remove(index));
+fn make(
+    program: &Program,
+    needs: &Needs,
+    variants: &mut Variants,
+    variant: &Variant,
+    name: String,
+) -> Result<Function> {
+    let mut function = program[variant.original].clone();
+    let clusters = Clusters::whole(&function.body, &variant.replicas, variant.is_condition);
+    let specializer = Specializer { program, needs, variants, source: variant.original };
+    let copies = specializer.replicate(&mut function, &clusters)?;
+    fuse::finish_function(function, name, variant, &copies)
 }
 
-/// The name of a node in a replica. The first replica has the node's own.
-pub(super) fn replica_name(name: &str, replica: usize) -> String {
-    if replica == 0 { name.to_owned() } else { format!("{name}/replica_{replica}") }
+/// Removes those of the `candidates` that only others of them run.
+fn remove_unused(program: &mut Program, candidates: &HashSet<FunctionId>) {
+    let roots = program.ids().filter(|&id| !candidates.contains(&id) || program[id].is_entry_point);
+    let used = program.reachable(roots);
+    for id in program.ids() {
+        if !used.contains(&id) {
+            program.remove(id);
+        }
+    }
 }

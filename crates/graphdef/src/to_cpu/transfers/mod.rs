@@ -8,233 +8,202 @@
 //! Nothing can be fed or fetched inside a loop or a function. There the tensors go through
 //! variables that the graph fills before, or reads after, and each step takes or adds one row.
 
+mod ops;
 mod pairs;
-mod reach;
+mod routes;
 
+use super::builder::{Builder, assign, identities, identity, no_op, read, source, variable};
 use super::frames::is_enter;
-use super::net::Net;
-use super::node::{assign, control, handle, identities, identity, no_op, op, read};
-use super::program::{Program, ROOT};
-use super::{CpuModel, Transfer};
-use crate::legacy::proto::Node;
+use super::report::{CpuReport, Transfer};
+use crate::graph::program::{FunctionId, MAIN, Program};
+use crate::graph::{Graph, Node, NodeId, Output};
 use atoll_dialect_tf::{attrs, keys, types};
 use atoll_ir_core::prelude::*;
-use reach::{Reach, Route};
+pub(super) use ops::is_on_device;
+use ops::{is_transfer, tensor_types};
+use routes::{Route, Routes};
 
-/// Whether `node` is the TPU's end of infeed or outfeed.
-pub(super) fn is_on_device(node: &Node<'_>) -> bool {
-    matches!(
-        &*node.op,
-        "InfeedDequeue" | "InfeedDequeueTuple" | "OutfeedEnqueue" | "OutfeedEnqueueTuple"
-    )
-}
-
-fn is_on_host(node: &Node<'_>) -> bool {
-    matches!(
-        &*node.op,
-        "InfeedEnqueue"
-            | "InfeedEnqueueTuple"
-            | "InfeedEnqueuePrelinearizedBuffer"
-            | "Prelinearize"
-            | "PrelinearizeTuple"
-            | "OutfeedDequeue"
-            | "OutfeedDequeueV2"
-            | "OutfeedDequeueTuple"
-            | "OutfeedDequeueTupleV2"
-    )
-}
-
-fn is_transfer(node: &Node<'_>) -> bool {
-    is_on_device(node) || is_on_host(node)
-}
-
-/// The types of the tensors that `node` takes or gives, with their shapes if it says them.
-fn tensor_types(node: &Node<'_>) -> Result<Vec<Type>> {
-    let (elements, shapes) = match node.op.contains("Tuple") {
-        true => (
-            node.types("dtypes")?,
-            node.attr("shapes").and_then(|shapes| Some(shapes.as_array()?.to_vec())),
-        ),
-        false => (vec![node.ty("dtype")?], node.attr("shape").map(|shape| vec![shape])),
-    };
-    let shape = |index: usize| attrs::as_shape(shapes.as_ref()?.get(index)?)?;
-    Ok(elements
-        .into_iter()
-        .enumerate()
-        .map(|(index, element)| Type::shaped(shape(index).as_deref(), element))
-        .collect())
-}
-
-pub(super) fn expose<'a>(program: &mut Program<'a>, model: &mut CpuModel) -> Result {
-    if !program.functions.iter().flat_map(|function| &function.nodes).any(is_transfer) {
+pub(super) fn expose(program: &mut Program, report: &mut CpuReport) -> Result {
+    if !program.nodes().any(|(_, _, node)| is_transfer(node)) {
         return Ok(());
     }
-    for (index, function) in program.functions.iter_mut().enumerate() {
-        pairs::connect(function, index == ROOT)?;
+    for id in program.ids() {
+        pairs::connect(&mut program[id], id == MAIN)?;
     }
-    let reach = Reach::of(program);
-    let mut root =
-        Root { net: Net::beside(&program.functions[ROOT]), awaits: HashMap::new(), model };
-    let mut bodies = Vec::new();
-    for (index, function) in program.functions.iter().enumerate() {
-        let mut net = Net::beside(function);
-        for (position, node) in function.nodes.iter().enumerate() {
-            if !is_transfer(node) {
-                net.nodes.push(node.clone());
-                continue;
+    let routes = Routes::of(program)?;
+    let transfers = program.nodes().filter(|(_, _, node)| is_transfer(node));
+    let transfers = Vec::from_iter(transfers.map(|(function, id, _)| (function, id)));
+    let mut exposer = Exposer { program, report, routes, gates: HashMap::new() };
+    for (function, id) in transfers {
+        exposer.replace(function, id)?;
+    }
+    // Steps take and add their rows in order.
+    for function in program.ids() {
+        let body = &mut program[function].body;
+        for id in body.ids() {
+            if is_enter(&body[id]) || matches!(&*body[id].op, "While" | "StatelessWhile") {
+                body[id].set(keys::PARALLEL_ITERATIONS, 1i64);
             }
-            // The two lists may end up in one graph, so each has its own names.
-            net.begin_within(node, "step");
-            root.net.begin(&Node::new(node.name.clone(), ""));
-            let new = match (node.op.contains("Dequeue"), is_on_device(node)) {
-                (true, _) => root.receive(&mut net, node, reach.route(index, position)?)?,
-                (false, true) => root.send(&mut net, node, reach.route(index, position)?)?,
-                (false, false) => no_op(node.data()),
-            };
-            net.begin(node);
-            net.finish(new);
         }
-        bodies.push(net.nodes);
-    }
-    for node in &mut bodies[ROOT] {
-        node.inputs.extend(root.awaits.remove(&*node.name).into_iter().flatten().map(Into::into));
-    }
-    bodies[ROOT].append(&mut root.net.nodes);
-    for (function, nodes) in program.functions.iter_mut().zip(bodies) {
-        // Steps take and add their rows in order.
-        let in_order = |node: Node<'a>| {
-            if node.is_while() || is_enter(&node) {
-                node.with(keys::PARALLEL_ITERATIONS, 1i64)
-            } else {
-                node
-            }
-        };
-        function.nodes = nodes.into_iter().map(in_order).collect();
     }
     Ok(())
 }
 
-/// What is added to the graph, outside every loop.
-struct Root<'a, 'm> {
-    net: Net<'a>,
-    /// By the name of a node of the graph, the control edges that it gains.
-    awaits: HashMap<String, Vec<String>>,
-    model: &'m mut CpuModel,
+struct Exposer<'a> {
+    program: &'a mut Program,
+    report: &'a mut CpuReport,
+    routes: Routes,
+    /// For each of [`Route::callers`], a node that it waits for, and one that waits for it.
+    gates: HashMap<NodeId, (NodeId, NodeId)>,
 }
 
-impl<'a> Root<'a, '_> {
-    /// What gives the tensors that `node` dequeued. `route` is absent where they can be fed at once.
-    fn receive(
-        &mut self,
-        net: &mut Net<'a>,
-        node: &Node<'a>,
-        route: Option<Route<'_>>,
-    ) -> Result<Node<'a>> {
-        let (types, mut values) = (tensor_types(node)?, Vec::new());
-        let is_per_step = route.as_ref().is_some_and(|route| route.repeats);
-        for (index, &row) in types.iter().enumerate() {
-            let element = row.element();
-            let ty = row
-                .shape()
-                .filter(|_| is_per_step)
-                .map_or(row, |shape| row.with_shape(&[&[DYNAMIC], shape].concat()));
-            let placeholder = Node::new("", "Placeholder")
-                .with("dtype", element)
-                .with("shape", attrs::shape(ty.shape()));
-            let name = self.net.add_as(&format!("infeed_{index}"), placeholder);
-            list(&mut self.model.inputs, &name, ty, is_per_step);
-            let Some(route) = &route else {
-                values.push(name);
-                continue;
-            };
-            let rows = self.variable(net, &name, &name, element, route);
-            let mut value = net.add(read(&rows, element).after(node.controls()));
-            if is_per_step {
-                let zero = self.net.int(0);
-                let cursor = self.variable(net, &format!("{name}/cursor"), &zero, Type::I32, route);
-                let step = op("ResourceCountUpTo", [cursor])
-                    .with("T", Type::I32)
-                    .with("limit", i64::from(i32::MAX));
-                let (step, axis) = (net.add(step.after(node.controls())), net.int(0));
-                value = net.gather(&value, element, &step, &axis);
+/// A node that is being replaced.
+struct Site {
+    function: FunctionId,
+    id: NodeId,
+    node: Node,
+}
+
+impl Exposer<'_> {
+    fn replace(&mut self, function: FunctionId, id: NodeId) -> Result {
+        let site = Site { function, id, node: self.program[function].body[id].clone() };
+        let inputs = site.node.inputs.iter().map(|input| input.node);
+        let new = if site.node.op.contains("Dequeue") {
+            let (route, types) =
+                (self.routes.to(self.program, function, id)?, tensor_types(&site.node)?);
+            let receive = |(index, &ty)| self.receive(&site, index, ty, route.as_ref());
+            let values = Vec::from_iter(types.iter().enumerate().map(receive));
+            let elements = Vec::from_iter(types.iter().map(|ty| ty.element()));
+            if values.is_empty() {
+                no_op(inputs)
+            } else {
+                identities(values, &elements).after(inputs)
             }
-            values.push(match route.repeats || row.shape().is_some() {
-                true => net.add(
-                    op("EnsureShape", [value])
-                        .with("T", element)
-                        .with("shape", attrs::shape(row.shape())),
-                ),
-                false => value,
-            });
-        }
-        let elements = Vec::from_iter(types.iter().map(|ty| ty.element()));
-        Ok(if values.is_empty() {
-            no_op(node.data())
+        } else if is_on_device(&site.node) {
+            let (route, types) =
+                (self.routes.to(self.program, function, id)?, tensor_types(&site.node)?);
+            let send = |(index, ty)| self.send(&site, index, ty, route.as_ref());
+            no_op(types.into_iter().take(site.node.inputs.len()).enumerate().map(send))
         } else {
-            identities(values, &elements).after(node.data())
+            no_op(inputs)
+        };
+        self.inner(&site).replace(id, new);
+        Ok(())
+    }
+
+    /// The tensor at `index` of a dequeue, whose type is `row`.
+    fn receive(&mut self, site: &Site, index: usize, row: Type, route: Option<&Route>) -> Output {
+        let (element, is_per_step) = (row.element(), route.is_some_and(|route| route.repeats));
+        let ty = match row.shape() {
+            Some(shape) if is_per_step => row.with_shape(&[&[DYNAMIC], shape].concat()),
+            _ => row,
+        };
+        let placeholder =
+            source("Placeholder").with("dtype", element).with("shape", attrs::shape(ty.shape()));
+        let fed = self.outer(site).add_as(&format!("infeed_{index}"), placeholder);
+        let tensor = self.main().output_name(fed);
+        self.report.inputs.push(Transfer { tensor, ty, is_per_step });
+        let Some(route) = route else { return fed };
+
+        let (name, controls) = (self.main()[fed.node].name.clone(), &site.node.controls);
+        let rows = self.filled_variable(site, &name, fed, element, route);
+        let mut value = self.inner(site).add(read(rows, element).after(controls.clone()));
+        if is_per_step {
+            let zero = self.outer(site).int(0);
+            let cursor =
+                self.filled_variable(site, &format!("{name}/cursor"), zero, Type::I32, route);
+            let step = Node::new("ResourceCountUpTo", [cursor]).with("T", Type::I32);
+            let b = &mut self.inner(site);
+            let step = b.add(step.with("limit", i64::from(i32::MAX)).after(controls.clone()));
+            let axis = b.int(0);
+            value = b.gather(value, element, step, axis);
+        }
+        let checked = Node::new("EnsureShape", [value]).with("T", element);
+        self.inner(site).add(checked.with("shape", attrs::shape(row.shape())))
+    }
+
+    /// Hands out the tensor at `index` of an enqueue, and returns the node that does so.
+    fn send(&mut self, site: &Site, index: usize, ty: Type, route: Option<&Route>) -> NodeId {
+        let (value, element, controls) =
+            (site.node.inputs[index], ty.element(), &site.node.controls);
+        let fetched =
+            self.outer(site).add_as(&format!("outfeed_{index}"), identity(value, element));
+        let is_per_step = route.is_some_and(|route| route.repeats);
+        let tensor = self.main().output_name(fetched);
+        self.report.outputs.push(Transfer { tensor, ty, is_per_step });
+        let Some(route) = route else {
+            self.main()[fetched.node].controls = controls.clone();
+            return fetched.node;
+        };
+
+        let (name, list) = (self.main()[fetched.node].name.clone(), types::variant(&[]));
+        let ends = Vec::from_iter(route.callers.iter().map(|&caller| self.gate(caller).1));
+        let b = &mut self.outer(site);
+        let unknown = b.int(-1);
+        let empty = Node::new("EmptyTensorList", [unknown, unknown]).with("element_dtype", element);
+        let empty = b.add(empty.with("shape_type", Type::I32));
+        let rows = b.add(variable(&name, list));
+        let all = b.add(read(rows, list).after(ends));
+        let output = if is_per_step {
+            Node::new("TensorListStack", [all, unknown])
+        } else {
+            Node::new("TensorListGetItem", [all, b.int(0), unknown])
+        };
+        b.replace(fetched.node, output.with("element_dtype", element));
+
+        let rows = self.filled_variable(site, &name, empty, list, route);
+        let b = &mut self.inner(site);
+        let old = b.add(read(rows, list).after(controls.iter().copied().chain([value.node])));
+        let new =
+            b.add(Node::new("TensorListPushBack", [old, value]).with("element_dtype", element));
+        b.add(assign(rows, new, list)).node
+    }
+
+    /// Makes a variable that is set to `value` before the route starts. Returns its handle at `site`.
+    fn filled_variable(
+        &mut self,
+        site: &Site,
+        name: &str,
+        value: Output,
+        element: Type,
+        route: &Route,
+    ) -> Output {
+        let b = &mut self.outer(site);
+        let handle = b.add(variable(name, element));
+        let filled = b.add(assign(handle, value, element));
+        for &caller in &route.callers {
+            let (ready, _) = self.gate(caller);
+            self.main()[ready].controls.push(filled.node);
+        }
+        self.inner(site).add(variable(name, element))
+    }
+
+    fn gate(&mut self, caller: NodeId) -> (NodeId, NodeId) {
+        let graph = &mut self.program[MAIN].body;
+        *self.gates.entry(caller).or_insert_with(|| {
+            let (starts, ends) = self.routes.borders(caller);
+            let name = graph[caller].name.clone();
+            let b = &mut Builder::at_end(graph, &name);
+            let (ready, done) =
+                (b.add_as("ready", no_op([])).node, b.add_as("done", no_op(ends)).node);
+            for start in starts {
+                graph[start].controls.push(ready);
+            }
+            (ready, done)
         })
     }
 
-    /// What hands out the tensors that `node` enqueued.
-    fn send(
-        &mut self,
-        net: &mut Net<'a>,
-        node: &Node<'a>,
-        route: Option<Route<'_>>,
-    ) -> Result<Node<'a>> {
-        let (list_type, mut done) = (types::variant(&[]), Vec::new());
-        for (index, (value, ty)) in node.data().iter().zip(tensor_types(node)?).enumerate() {
-            let (label, element) = (format!("outfeed_{index}"), ty.element());
-            let Some(route) = &route else {
-                let name = self.net.add_as(&label, identity(value, element).after(node.controls()));
-                list(&mut self.model.outputs, &name, ty, false);
-                done.push(name);
-                continue;
-            };
-            let (name, any) = (self.net.fresh(&format!("{}/{label}", node.name)), self.net.int(-1));
-            let empty = op("EmptyTensorList", [&any, &any])
-                .with("element_dtype", element)
-                .with("shape_type", Type::I32);
-            let empty = self.net.add(empty);
-            let rows = self.variable(net, &name, &empty, list_type, route);
-            let old = net.add(read(&rows, list_type).after(node.controls()));
-            let new =
-                net.add(op("TensorListPushBack", [&*old, value]).with("element_dtype", element));
-            done.push(net.add(assign(&rows, &new, list_type)));
-
-            let rows = self.net.add(handle(&name, list_type));
-            let all = self.net.add(read(&rows, list_type).after(&route.ends));
-            let output = match route.repeats {
-                true => op("TensorListStack", [all, any]),
-                false => op("TensorListGetItem", [all, self.net.int(0), any]),
-            };
-            self.net
-                .nodes
-                .push(Node { name: name.clone().into(), ..output.with("element_dtype", element) });
-            list(&mut self.model.outputs, &name, ty, route.repeats);
-        }
-        Ok(no_op(done))
+    fn main(&mut self) -> &mut Graph {
+        &mut self.program[MAIN].body
     }
 
-    /// Makes a variable that is set to `value` before the route starts, and returns its handle in `net`.
-    fn variable(
-        &mut self,
-        net: &mut Net<'a>,
-        name: &str,
-        value: &str,
-        element: Type,
-        route: &Route<'_>,
-    ) -> String {
-        let outer = self.net.add(handle(name, element));
-        let filled = self.net.add(assign(&outer, value, element));
-        route
-            .starts
-            .iter()
-            .for_each(|&start| self.awaits.entry_ref(start).or_default().push(control(&filled)));
-        net.add_source(handle(name, element))
+    /// Adds nodes to the graph, outside every loop.
+    fn outer(&mut self, site: &Site) -> Builder<'_> {
+        Builder::at_end(self.main(), &site.node.name)
     }
-}
 
-fn list(transfers: &mut Vec<Transfer>, node: &str, ty: Type, is_per_step: bool) {
-    transfers.push(Transfer { tensor: format!("{node}:0"), ty, is_per_step });
+    /// Adds nodes beside the one that is being replaced.
+    fn inner(&mut self, site: &Site) -> Builder<'_> {
+        Builder::new(&mut self.program[site.function].body, site.id)
+    }
 }
