@@ -157,6 +157,13 @@ pub(super) fn is_layout(attr: &Attr) -> bool {
     matches!(attr, Attr::Opaque(it) if it.text.starts_with("affine_map<") || it.text.starts_with("strided<"))
 }
 
+/// How many dimensions the layout `attr` is for.
+pub(super) fn layout_rank(attr: &Attr) -> usize {
+    let Attr::Opaque(layout) = attr else { return 0 };
+    let dimensions = layout.text.split(['(', '[', ')', ']']).nth(1).unwrap_or_default();
+    dimensions.split_terminator(',').count()
+}
+
 /// Whether `attr` is the map that leaves `rank` dimensions as they are.
 pub(super) fn is_identity_map(attr: &Attr, rank: usize) -> bool {
     let dimensions = Vec::from_iter((0..rank).map(|index| format!("d{index}"))).join(", ");

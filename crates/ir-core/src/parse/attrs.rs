@@ -148,7 +148,7 @@ impl Parser<'_> {
             self.cursor = end;
             return Ok(());
         }
-        let name = self.sigil_name(b'#', "the name of an alias")?;
+        let name = self.alias_name(b'#')?;
         let alias = self.alias_target(Self::attr)?;
         match self.attr_aliases.insert(name, alias) {
             Some(_) => Err(self.error_at(start, "this alias is already defined")),

@@ -6,7 +6,7 @@ use super::Parser;
 use crate::registry::TypeSyntax;
 use crate::{Attr, Diagnostic, Dialect, Result, Type, TypeDef, TypeKind};
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// Reads an alias, or a type of a dialect.
     pub(super) fn bang_type(&mut self) -> Result<Type> {
         let start = self.cursor.pos;
@@ -124,6 +124,18 @@ impl Parser<'_> {
 
     fn has_params(&self) -> bool {
         self.is_adjacent() && self.peek() == Some(b'<')
+    }
+
+    /// Reads the name that a definition gives to an alias.
+    pub(super) fn alias_name(&mut self, sigil: u8) -> Result<&'a [u8]> {
+        let (start, name) = (self.cursor.pos, self.sigil_name(sigil, "the name of an alias")?);
+        if name.contains(&b'.') {
+            return Err(self.error_at(
+                start,
+                "a name with a dot belongs to a dialect, so no alias can have it",
+            ));
+        }
+        Ok(name)
     }
 
     fn is_alias(&self, name: &[u8]) -> bool {

@@ -1,7 +1,7 @@
 //! Reads types.
 
 use super::Parser;
-use super::affine::{is_identity_map, is_layout};
+use super::affine::{is_identity_map, is_layout, layout_rank};
 use crate::{Attr, DYNAMIC, FloatKind, Result, Sign, Type, TypeKind, Types};
 use smallvec::SmallVec;
 
@@ -132,6 +132,10 @@ impl Parser<'_> {
             }
             match &shape {
                 _ if !is_layout(&attr) => space = Some(attr),
+                Some(shape) if layout_rank(&attr) != shape.len() => {
+                    let message = format!("this layout is not for a rank of {}", shape.len());
+                    return Err(self.error_at(start, message));
+                }
                 Some(shape) => layout = Some(attr).filter(|it| !is_identity_map(it, shape.len())),
                 None => return Err(self.error_at(start, "a memref needs a rank to have a layout")),
             }
@@ -181,7 +185,7 @@ impl Parser<'_> {
 
     pub(super) fn type_alias_definition(&mut self) -> Result {
         let start = self.cursor.pos;
-        let name = self.sigil_name(b'!', "the name of an alias")?;
+        let name = self.alias_name(b'!')?;
         let alias = self.alias_target(Self::ty)?;
         match self.type_aliases.insert(name, alias) {
             Some(_) => Err(self.error_at(start, "this alias is already defined")),

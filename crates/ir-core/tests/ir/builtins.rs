@@ -128,3 +128,17 @@ fn resources_go_where_their_attributes_go() {
     assert_eq!(module.to_string(), "module {\n}\n");
     assert!(try_read(&with_resource("03000000")).unwrap_err().message().contains("malformed"));
 }
+
+#[test]
+fn layouts_and_alias_names_are_checked() {
+    let fault = |text: &str| crate::try_read(text).unwrap_err().message().to_owned();
+    for layout in
+        ["strided<[1, 1]>", "strided<[]>", "affine_map<(a, b) -> (a)>", "affine_map<()[s] -> (s)>"]
+    {
+        let text = format!("func.func private @f(memref<2xf32, {layout}>)");
+        assert_eq!(fault(&text), "this layout is not for a rank of 1");
+    }
+    for text in ["#a.b = 1", "!a.b = i1"] {
+        assert_eq!(fault(text), "a name with a dot belongs to a dialect, so no alias can have it");
+    }
+}
