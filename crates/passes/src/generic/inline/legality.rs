@@ -16,7 +16,7 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub fn of(ir: &Body, registry: &Registry) -> Summary {
+    pub(super) fn of(ir: &Body, registry: &Registry) -> Summary {
         let mut summary = Summary {
             revision: ir.revision(),
             can_move: true,
@@ -36,7 +36,7 @@ impl Summary {
         summary
     }
 
-    pub fn refresh(&mut self, ir: &Body, registry: &Registry) {
+    pub(super) fn refresh(&mut self, ir: &Body, registry: &Registry) {
         if self.revision != ir.revision() {
             *self = Summary::of(ir, registry);
         }

@@ -11,7 +11,7 @@ pub(super) struct UseCounts {
 }
 
 impl UseCounts {
-    pub fn new(module: &Module, pinned: &HashSet<Bytes>) -> UseCounts {
+    pub(super) fn new(module: &Module, pinned: &HashSet<Bytes>) -> UseCounts {
         let mut counts = UseCounts {
             uses: HashMap::new(),
             references: HashMap::new(),
@@ -39,20 +39,20 @@ impl UseCounts {
     }
 
     /// The names in nested modules that this one refers to.
-    pub fn nested_names(&self) -> &HashSet<Bytes> {
+    pub(super) fn nested_names(&self) -> &HashSet<Bytes> {
         &self.nested_names
     }
 
-    pub fn is_unused(&self, func: Func) -> bool {
+    pub(super) fn is_unused(&self, func: Func) -> bool {
         self.uses.get(&func) == Some(&0)
     }
 
-    pub fn has_one_use(&self, func: Func) -> bool {
+    pub(super) fn has_one_use(&self, func: Func) -> bool {
         self.uses.get(&func) == Some(&1)
     }
 
     /// Counts the references in `func` afresh.
-    pub fn recount(&mut self, module: &Module, func: Func) {
+    pub(super) fn recount(&mut self, module: &Module, func: Func) {
         self.forget(func);
         let ir = &module[func];
         for op in [ir.root()].into_iter().chain(ir.symbol_users()) {
@@ -66,14 +66,14 @@ impl UseCounts {
     }
 
     /// Stops counting the references in `func`.
-    pub fn forget(&mut self, func: Func) {
+    pub(super) fn forget(&mut self, func: Func) {
         for (target, count) in self.references.remove(&func).unwrap_or_default() {
             self.uses.entry(target).and_modify(|uses| *uses -= count);
         }
     }
 
     /// Trades the references of `call` for those of its callee.
-    pub fn note_inlined(&mut self, module: &Module, caller: Func, call: Op, callee: Func) {
+    pub(super) fn note_inlined(&mut self, module: &Module, caller: Func, call: Op, callee: Func) {
         let own = self.references.entry(caller).or_default();
         module[caller].attrs(call).for_each_symbol(&mut |symbol| {
             let Some(target) = module.lookup(symbol.root()) else { return };

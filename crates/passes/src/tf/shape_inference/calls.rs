@@ -7,7 +7,7 @@ use atoll_ir_core::{CallSite, OperandTypes, Types};
 
 impl Inference<'_> {
     /// The functions that the call site `op` refines, in order.
-    pub fn call_bindings(&self, func: Func, op: Op) -> Vec<Binding> {
+    pub(super) fn call_bindings(&self, func: Func, op: Op) -> Vec<Binding> {
         let ir = &self.module[func];
         let Some(site) = self.refining_site(ir, op) else { return Vec::new() };
         let callees = self.callees(&site);
@@ -30,7 +30,7 @@ impl Inference<'_> {
 
     /// Fits a function to the op that runs it, unless other ops need it as it is. Says whether
     /// there is then anything to visit in it.
-    pub fn bind(&mut self, caller: Func, op: Op, binding: &Binding) -> bool {
+    pub(super) fn bind(&mut self, caller: Func, op: Op, binding: &Binding) -> bool {
         let &Binding { callee, ref inputs } = binding;
         let declared = self.module[callee].func_type();
         if self.states.get(&callee).is_none_or(|state| state.is_active)
@@ -69,7 +69,7 @@ impl Inference<'_> {
     }
 
     /// Refines the results of the call site `op`, now that its functions have settled.
-    pub fn take_call_results(&mut self, func: Func, op: Op) {
+    pub(super) fn take_call_results(&mut self, func: Func, op: Op) {
         let ir = &self.module[func];
         let Some(site) = ir.call_site(op) else { return };
         let (flow, args, callees) = (site.flow, ir.types(site.args), self.callees(&site));

@@ -7,7 +7,7 @@ use atoll_ir_core::{Fold, Folded};
 
 impl Scope<'_> {
     /// Records the contents of the results of `op`, if they follow from what is known.
-    pub fn evaluate(&mut self, op: Op) {
+    pub(super) fn evaluate(&mut self, op: Op) {
         let (ir, known) = (&*self.ir, &self.state.constants);
         if ir.results(op).first().is_none_or(|&result| known.contains(result))
             || !tf_ops::is_evaluated(ir, op)

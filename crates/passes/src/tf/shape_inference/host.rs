@@ -42,7 +42,7 @@ fn embedded(outer: &Module, text: &[u8]) -> Vec<Bytes> {
 
 impl Inference<'_> {
     /// Copies the constant operands of a `tf.XlaHostCompute` to where its function receives them.
-    pub fn bind_host_graph(&mut self, func: Func, op: Op) -> Option<Binding> {
+    pub(super) fn bind_host_graph(&mut self, func: Func, op: Op) -> Option<Binding> {
         let (callee, receive) = self.host_graph(func, op)?;
         let [ir, host] = self.module.pair_mut(func, callee)?;
         let first = host.first_op(host.entry_block()?)?;
@@ -62,7 +62,7 @@ impl Inference<'_> {
         Some(Binding { callee, inputs })
     }
 
-    pub fn take_host_graph_results(&mut self, func: Func, op: Op) {
+    pub(super) fn take_host_graph_results(&mut self, func: Func, op: Op) {
         if let Some((callee, _)) = self.host_graph(func, op) {
             let ty = self.module[callee].func_type();
             self.scope(func).refine_results(op, ty.results());
@@ -79,7 +79,7 @@ impl Inference<'_> {
     }
 
     /// Refines the results of a `tf._XlaHostComputeMlir` from a scratch copy of its module.
-    pub fn take_host_module_results(&mut self, func: Func, op: Op, settle: Settle) {
+    pub(super) fn take_host_module_results(&mut self, func: Func, op: Op, settle: Settle) {
         if self.scope(func).has_refinable_results(op)
             && let Some(ty) = self.host_function_type(&self.module[func], op, settle)
         {

@@ -11,7 +11,7 @@ use atoll_dialect_tf::ops::{
 
 impl Scope<'_> {
     /// A variable that is only read and assigned holds what its reads and assignments say.
-    pub fn infer_from_accesses(&mut self, op: VarHandle) {
+    pub(super) fn infer_from_accesses(&mut self, op: VarHandle) {
         let (ir, handle) = (&*self.ir, op.resource(self.ir));
         let accessed = |user| match ir.cast::<AssignVariable>(user) {
             Some(write) => Some(ir.ty(write.value(ir))),
@@ -25,7 +25,7 @@ impl Scope<'_> {
     }
 
     /// A restored tensor has the shape of the variable to which it is assigned.
-    pub fn infer_from_assignments(&mut self, op: Op) {
+    pub(super) fn infer_from_assignments(&mut self, op: Op) {
         for index in 0..self.ir.results(op).len() {
             let result = self.ir.result(op, index);
             if let Some(held) = assigned_variable(self.ir, result) {
@@ -36,7 +36,7 @@ impl Scope<'_> {
     }
 
     /// A list holds elements of one static shape, if all that is written to it has that shape.
-    pub fn infer_from_writes(&mut self, op: Op) {
+    pub(super) fn infer_from_writes(&mut self, op: Op) {
         self.state.work.watch(op);
         let mut writes = Writes::default();
         let (list, given) = match self.ir.cast::<TensorListFromTensor>(op) {

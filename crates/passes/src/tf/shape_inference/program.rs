@@ -28,7 +28,7 @@ pub(super) struct Binding {
 }
 
 impl<'m> Inference<'m> {
-    pub fn new(module: &'m mut Module, caster: Caster, max_rounds: i64) -> Self {
+    pub(super) fn new(module: &'m mut Module, caster: Caster, max_rounds: i64) -> Self {
         let mut queue = module.funcs();
         queue.retain(|&func| !module[func].is_declaration());
         queue.sort_by_key(|&func| module[func].func_name() != "main");
@@ -44,13 +44,13 @@ impl<'m> Inference<'m> {
         }
     }
 
-    pub fn scope(&mut self, func: Func) -> Scope<'_> {
+    pub(super) fn scope(&mut self, func: Func) -> Scope<'_> {
         let state = self.states.get_mut(&func).expect("only functions with bodies are entered");
         Scope { ir: &mut self.module[func], state, registry: &self.registry, caster: self.caster }
     }
 
     /// Whether all the ops that name `func` have operands of these types.
-    pub fn callers_agree(&mut self, func: Func, types: &[Type]) -> bool {
+    pub(super) fn callers_agree(&mut self, func: Func, types: &[Type]) -> bool {
         let (callers, start) = (self.graph.callers(func), self.dissenters.entry(func).or_default());
         let differs = |&index: &usize| {
             let (caller, op) = callers[index];

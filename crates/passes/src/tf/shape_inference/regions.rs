@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 impl Scope<'_> {
     /// Refines the arguments of the regions of `op`, or once those have settled, its results.
-    pub fn visit_regions(&mut self, op: Op) {
+    pub(super) fn visit_regions(&mut self, op: Op) {
         let ir = &*self.ir;
         let Some(RegionBranch { flow, args, is_transparent, .. }) = ir.region_branch(op) else {
             return;
@@ -49,7 +49,7 @@ impl Scope<'_> {
 
     /// Refines the results of `op`, whose regions or functions are given `args`, and each return
     /// one list of `returned`.
-    pub fn take_returned(&mut self, op: Op, flow: Flow, args: &[Type], returned: &[Types]) {
+    pub(super) fn take_returned(&mut self, op: Op, flow: Flow, args: &[Type], returned: &[Types]) {
         let Some(last) = returned.last() else { return };
         match flow {
             Flow::While { keeps_shapes: true } => self.refine_results(op, args),

@@ -22,7 +22,7 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn new(ir: &Body) -> Self {
+    pub(super) fn new(ir: &Body) -> Self {
         let mut returns = ir.func_returns();
         let (first, second) = (returns.next(), returns.next());
         State {
@@ -47,12 +47,12 @@ pub(super) struct Scope<'a> {
 
 impl Scope<'_> {
     /// Adds to the type of a result what `found` says about it.
-    pub fn refine(&mut self, result: Value, found: Type) {
+    pub(super) fn refine(&mut self, result: Value, found: Type) {
         self.retype(result, shape::refine(self.ir.ty(result), found));
     }
 
     /// Refines the results of `op`, each with the type in its place.
-    pub fn refine_results(&mut self, op: Op, found: &[Type]) {
+    pub(super) fn refine_results(&mut self, op: Op, found: &[Type]) {
         for (index, &ty) in found.iter().enumerate().take(self.ir.results(op).len()) {
             self.refine(self.ir.result(op, index), ty);
         }
@@ -60,7 +60,7 @@ impl Scope<'_> {
 
     /// Gives a result another type. Users that depend on the old one get it through a cast.
     /// TensorFlow makes no such cast for strings, handles and its other types: those stay as they are.
-    pub fn retype(&mut self, result: Value, ty: Type) {
+    pub(super) fn retype(&mut self, result: Value, ty: Type) {
         let ir = &*self.ir;
         let needs_cast = |user: Op| self.is_strict(user) && !ir.isa::<func::Return>(user);
         let is_held = || ty.element().as_dialect().is_some() && ir.users(result).any(needs_cast);
@@ -70,14 +70,14 @@ impl Scope<'_> {
     }
 
     /// [`Scope::retype`] for a result of any type.
-    pub fn force_type(&mut self, result: Value, ty: Type) {
+    pub(super) fn force_type(&mut self, result: Value, ty: Type) {
         if self.ir.ty(result) != ty {
             self.state.has_changed |= self.set_type(result, ty, |it| it != OperandTypes::Refinable);
         }
     }
 
     /// Gives new types to the arguments of `block`, and says whether any differs.
-    pub fn set_args(&mut self, block: Block, types: &[Type]) -> bool {
+    pub(super) fn set_args(&mut self, block: Block, types: &[Type]) -> bool {
         let mut differs = false;
         for (index, &ty) in types.iter().enumerate().take(self.ir.args(block).len()) {
             let arg = self.ir.args(block)[index];
@@ -89,7 +89,7 @@ impl Scope<'_> {
     }
 
     /// Gives new types to the arguments of the function.
-    pub fn set_inputs(&mut self, types: &[Type]) {
+    pub(super) fn set_inputs(&mut self, types: &[Type]) {
         if self.set_args(self.ir.body(self.ir.root()), types) {
             let inputs = self.ir.types(self.ir.func_args());
             self.ir.set_func_type(&inputs, self.ir.func_type().results());
@@ -137,27 +137,27 @@ impl Scope<'_> {
     }
 
     /// Whether `user` gains nothing from an operand whose type has become more precise.
-    pub fn is_strict(&self, user: Op) -> bool {
+    pub(super) fn is_strict(&self, user: Op) -> bool {
         self.registry.operand_types(self.ir, user) != OperandTypes::Refinable
     }
 
     /// The constant that `value` is known to hold.
-    pub fn constant(&self, value: Value) -> Option<Attr> {
+    pub(super) fn constant(&self, value: Value) -> Option<Attr> {
         self.state.constants.get(self.ir, value).cloned()
     }
 
     /// Notes that `value` holds `constant`, if there is one.
-    pub fn record(&mut self, value: Value, constant: Option<Attr>) {
+    pub(super) fn record(&mut self, value: Value, constant: Option<Attr>) {
         if constant.is_some_and(|constant| self.state.constants.insert(value, constant)) {
             self.mark_users(value);
         }
     }
 
-    pub fn has_refinable_results(&self, op: Op) -> bool {
+    pub(super) fn has_refinable_results(&self, op: Op) -> bool {
         self.ir.results(op).iter().any(|&result| shape::can_refine(self.ir.ty(result)))
     }
 
-    pub fn apply_shape_function(&mut self, op: Op) {
+    pub(super) fn apply_shape_function(&mut self, op: Op) {
         if self.has_refinable_results(op)
             && let Some(found) = self.registry.infer_types(self.ir, op, &self.state.constants)
         {
@@ -166,7 +166,7 @@ impl Scope<'_> {
     }
 
     /// Takes on the new op that defines `value`.
-    pub fn adopt(&mut self, value: Value) {
+    pub(super) fn adopt(&mut self, value: Value) {
         if let Some(op) = self.ir.defining_op(value) {
             self.state.work.add(op);
             self.state.work.watch(op);
@@ -174,7 +174,7 @@ impl Scope<'_> {
     }
 
     /// Asks for a visit to the ops that use `value`. A terminator stands for its parent.
-    pub fn mark_users(&mut self, value: Value) {
+    pub(super) fn mark_users(&mut self, value: Value) {
         for user in self.ir.users(value) {
             let is_end = self.ir.has_trait(user, Traits::TERMINATOR);
             let parent = if is_end { self.ir.parent_op(user) } else { None };
@@ -183,7 +183,7 @@ impl Scope<'_> {
     }
 
     /// Makes the users of `old` use `new`.
-    pub fn replace(&mut self, old: Value, new: Value) {
+    pub(super) fn replace(&mut self, old: Value, new: Value) {
         let ty = self.ir.ty(old);
         self.set_type(old, self.ir.ty(new), |it| it == OperandTypes::Exact);
         self.ir.replace_uses(old, new);
@@ -192,7 +192,7 @@ impl Scope<'_> {
 
     /// Declares the types that the function returns, and says whether they are new. A cast that
     /// only hides what is known about a returned value goes.
-    pub fn update_results(&mut self) -> bool {
+    pub(super) fn update_results(&mut self) -> bool {
         let Some(exit) = self.state.exit else { return false };
         for index in 0..self.ir.operands(exit).len() {
             let returned = self.ir.operand(exit, index);

@@ -13,7 +13,7 @@ struct Frame {
 }
 
 impl Inference<'_> {
-    pub fn run(&mut self) -> Result {
+    pub(super) fn run(&mut self) -> Result {
         while let Some(func) = self.queue.pop_front() {
             self.scope(func).state.is_queued = false;
             self.settle(func)?;

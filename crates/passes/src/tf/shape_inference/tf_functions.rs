@@ -8,7 +8,7 @@ use crate::prelude::*;
 
 impl Inference<'_> {
     /// The functions that `op` refines, in order.
-    pub fn tf_bindings(&mut self, func: Func, op: Op) -> Vec<Binding> {
+    pub(super) fn tf_bindings(&mut self, func: Func, op: Op) -> Vec<Binding> {
         let (module, ir) = (&*self.module, &self.module[func]);
         match Tf::of(ir, op) {
             Some(Tf::MapDataset | Tf::TakeWhileDataset | Tf::ReduceDataset) => {
@@ -27,7 +27,7 @@ impl Inference<'_> {
     }
 
     /// Refines the results of `op`, now that its functions have settled.
-    pub fn take_tf_results(&mut self, func: Func, op: Op, settle: Settle) {
+    pub(super) fn take_tf_results(&mut self, func: Func, op: Op, settle: Settle) {
         match Tf::of(&self.module[func], op) {
             Some(Tf::XlaHostCompute) => self.take_host_graph_results(func, op),
             Some(Tf::_XlaHostComputeMlir) => self.take_host_module_results(func, op, settle),

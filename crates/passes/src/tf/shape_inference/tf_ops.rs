@@ -38,7 +38,7 @@ pub(super) fn is_evaluated(ir: &Body, op: Op) -> bool {
 
 impl Scope<'_> {
     /// Says whether a rule here takes the place of the op's shape function.
-    pub fn visit_tf_op(&mut self, op: Op) -> bool {
+    pub(super) fn visit_tf_op(&mut self, op: Op) -> bool {
         match Tf::of(self.ir, op) {
             Some(Tf::IdentityN) => self.refine_results(op, &self.ir.operand_types(op)),
             Some(Tf::ZerosLike) => {
@@ -64,7 +64,7 @@ impl Scope<'_> {
     }
 
     /// Refines the source of a loop's next iteration, if `op` is its sink.
-    pub fn feed_next_iteration(&mut self, op: Op) {
+    pub(super) fn feed_next_iteration(&mut self, op: Op) {
         let ir = &*self.ir;
         if let Some(sink) = ir.cast::<NextIterationSink>(op)
             && let Some(source) = sink.source(ir)
@@ -74,7 +74,7 @@ impl Scope<'_> {
     }
 
     /// Orders the operands of a commutative op as folding does.
-    pub fn put_constants_last(&mut self, op: Op) {
+    pub(super) fn put_constants_last(&mut self, op: Op) {
         let ir = &*self.ir;
         let is_known = |&value: &Value| self.state.constants.get(ir, value).is_some();
         if ir.has_trait(op, Traits::COMMUTATIVE)

@@ -6,7 +6,7 @@ use atoll_ir_core::prelude::*;
 
 impl Scope<'_> {
     /// Visits the ops of this round, and stops at one that depends on other functions.
-    pub fn visit_until_call(&mut self) -> Option<Op> {
+    pub(super) fn visit_until_call(&mut self) -> Option<Op> {
         while let Some(op) = self.state.work.pop() {
             if !self.ir.is_live(op) {
                 continue;

@@ -22,7 +22,7 @@ pub(super) struct Worklist {
 }
 
 impl Worklist {
-    pub fn new(ir: &Body) -> Self {
+    pub(super) fn new(ir: &Body) -> Self {
         let (ops, places) =
             (Vec::with_capacity(ir.op_count()), HandleMap::with_capacity(ir.op_count()));
         let mut work = Worklist { ops, places, ..Worklist::default() };
@@ -34,12 +34,12 @@ impl Worklist {
     }
 
     /// Gives a place to a new op.
-    pub fn add(&mut self, op: Op) {
+    pub(super) fn add(&mut self, op: Op) {
         self.places.insert(op, self.ops.len() as u32);
         self.ops.push((op, false));
     }
 
-    pub fn start_round(&mut self) {
+    pub(super) fn start_round(&mut self) {
         self.rewind();
         self.now.extend(self.later.drain(..).map(Reverse));
         while let Some(op) = self.watched.pop() {
@@ -48,12 +48,12 @@ impl Worklist {
     }
 
     /// Lets this round go back to the ops that are marked next, wherever they are.
-    pub fn rewind(&mut self) {
+    pub(super) fn rewind(&mut self) {
         self.cursor = 0;
     }
 
     /// The next op of this round, which may have been erased.
-    pub fn pop(&mut self) -> Option<Op> {
+    pub(super) fn pop(&mut self) -> Option<Op> {
         let marked = self.now.peek().map(|place| place.0);
         let place = match marked {
             Some(place) if self.unvisited.is_empty() || place < self.unvisited.start => {
@@ -69,7 +69,7 @@ impl Worklist {
     }
 
     /// Asks for a visit to `op`: in this round if it is still ahead, else in the next.
-    pub fn mark(&mut self, op: Op) {
+    pub(super) fn mark(&mut self, op: Op) {
         let Some(&place) = self.places.get(op) else { return };
         if self.unvisited.contains(&place)
             || std::mem::replace(&mut self.ops[place as usize].1, true)
@@ -80,11 +80,11 @@ impl Worklist {
     }
 
     /// Asks for a visit to `op` in the next round, should there be one.
-    pub fn watch(&mut self, op: Op) {
+    pub(super) fn watch(&mut self, op: Op) {
         self.watched.push(op);
     }
 
-    pub fn has_marks(&self) -> bool {
+    pub(super) fn has_marks(&self) -> bool {
         !(self.later.is_empty() && self.now.is_empty() && self.unvisited.is_empty())
     }
 }
