@@ -265,6 +265,17 @@ impl Attr {
         }
     }
 
+    /// What its alias starts with, if it is printed through one.
+    #[inline]
+    pub(crate) fn alias_stem(&self) -> Option<&'static str> {
+        match self {
+            Attr::Distinct(_, inner) if **inner != Attr::Unit => Some("distinct"),
+            Attr::Opaque(attr) if attr.text.starts_with("affine_map<") => Some("map"),
+            Attr::Opaque(attr) if attr.text.starts_with("affine_set<") => Some("set"),
+            _ => None,
+        }
+    }
+
     /// About how many bytes it keeps alive beside its own.
     pub(crate) fn heap_size(&self) -> usize {
         let with_own = |attr: &Attr| size_of::<Attr>() + attr.heap_size();

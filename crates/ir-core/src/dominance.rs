@@ -55,7 +55,7 @@ impl Dominance {
 
     /// Whether every path to `later` passes `block`, which must be in the same region. Every block
     /// dominates one that cannot be reached.
-    pub fn block_dominates(&mut self, ir: &Body, block: Block, later: Block) -> bool {
+    pub(crate) fn block_dominates(&mut self, ir: &Body, block: Block, later: Block) -> bool {
         let Some(tree) = self.tree(ir, block) else { return false };
         let (block, later) = (ir.block_index(block), ir.block_index(later));
         tree.parent[later].is_none()
@@ -63,7 +63,7 @@ impl Dominance {
     }
 
     /// Whether some path leads from the entry of its region to `block`.
-    pub fn is_reachable(&mut self, ir: &Body, block: Block) -> bool {
+    pub(crate) fn is_reachable(&mut self, ir: &Body, block: Block) -> bool {
         let index = ir.block_index(block);
         index == 0 || self.tree(ir, block).is_some_and(|tree| tree.parent[index].is_some())
     }

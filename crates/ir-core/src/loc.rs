@@ -139,7 +139,7 @@ impl Loc {
 
     /// The file, the line and the column, if that is all there is to this location.
     #[inline]
-    pub fn as_position(&self) -> Option<(&str, u32, u32)> {
+    pub(crate) fn as_position(&self) -> Option<(&str, u32, u32)> {
         let Loc::Known(KnownLoc { shared, line, column }) = self else { return None };
         if let Shared::File { name, .. } = &**shared { Some((name, *line, *column)) } else { None }
     }

@@ -8,20 +8,23 @@ use std::ops::{BitOr, BitOrAssign};
 pub(crate) struct Marks(u128);
 
 const KEY_BITS: usize = 112;
-const PREFIX_BITS: usize = 14;
+const PREFIX_BITS: usize = 13;
 
 impl Marks {
-    pub const NONE: Marks = Marks(0);
+    pub(crate) const NONE: Marks = Marks(0);
     /// Some attribute, at any depth, refers to a symbol.
-    pub const SYMBOLS: Marks = Marks(1 << 127);
+    pub(crate) const SYMBOLS: Marks = Marks(1 << 127);
     /// Some name may lack a dialect's prefix.
-    pub const BARE_KEY: Marks = Marks(1 << 126);
+    pub(crate) const BARE_KEY: Marks = Marks(1 << 126);
+    /// Some attribute, at any depth, is printed through an alias.
+    pub(crate) const ALIASED: Marks = Marks(1 << 125);
     /// The marks that pass from a dictionary to those around it.
-    const INHERITED: u128 = Marks::SYMBOLS.0 | ((1 << PREFIX_BITS) - 1) << KEY_BITS;
+    const INHERITED: u128 =
+        Marks::SYMBOLS.0 | Marks::ALIASED.0 | ((1 << PREFIX_BITS) - 1) << KEY_BITS;
 
     /// There is an attribute called `key`. This is a constant wherever `key` is.
     #[inline(always)]
-    pub fn key(key: &str) -> Marks {
+    pub(crate) fn key(key: &str) -> Marks {
         let byte = |index: usize| key.as_bytes().get(index).map_or(0, |&byte| usize::from(byte));
         let hash = key.len() * 29 + byte(key.len() / 2) * 7 + byte(key.len().wrapping_sub(1));
         Marks(1 << (hash % KEY_BITS))
@@ -29,11 +32,11 @@ impl Marks {
 
     /// Some name, at any depth, starts with `dialect` and a dot.
     #[inline]
-    pub fn prefix(dialect: &str) -> Marks {
+    pub(crate) fn prefix(dialect: &str) -> Marks {
         Marks(1 << (KEY_BITS + dialect.len() % PREFIX_BITS))
     }
 
-    pub fn of(entries: &[(Key, Attr)]) -> Marks {
+    pub(crate) fn of(entries: &[(Key, Attr)]) -> Marks {
         entries.iter().fold(Marks::NONE, |marks, (key, value)| {
             // No dialect's name starts with an underscore, and most long names do.
             let dot =
@@ -48,9 +51,9 @@ impl Marks {
         match value {
             Attr::Symbol(_) => Marks::SYMBOLS,
             Attr::Dict(dict) => Marks(dict.marks().0 & Marks::INHERITED),
-            Attr::Array(_) | Attr::Dialect(_) | Attr::Distinct(..) => {
-                Marks::inside_any(value.parts())
-            }
+            Attr::Array(_) | Attr::Dialect(_) => Marks::inside_any(value.parts()),
+            Attr::Distinct(..) => Marks::ALIASED | Marks::inside_any(value.parts()),
+            Attr::Opaque(_) if value.alias_stem().is_some() => Marks::ALIASED,
             _ => Marks::NONE,
         }
     }
@@ -61,7 +64,7 @@ impl Marks {
 
     /// Whether all of `others` are set.
     #[inline(always)]
-    pub fn has(self, others: Marks) -> bool {
+    pub(crate) fn has(self, others: Marks) -> bool {
         self.0 & others.0 == others.0
     }
 }

@@ -237,7 +237,7 @@ impl Registry {
     }
 
     /// Whether ops of other dialects are carried through.
-    pub fn allows_unregistered(&self) -> bool {
+    pub(crate) fn allows_unregistered(&self) -> bool {
         self.allows_unregistered
     }
 

@@ -8,7 +8,7 @@ use std::ops::{Index, IndexMut};
 /// Says which body a handle belongs to. An arena would accept another body's key without
 /// complaint, so debug builds check this; in release builds it takes no room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Tag(#[cfg(debug_assertions)] u32);
+pub(super) struct Tag(#[cfg(debug_assertions)] u32);
 
 impl Tag {
     pub(super) fn fresh() -> Tag {
@@ -122,24 +122,24 @@ pub(crate) struct Arena<H, T> {
 }
 
 impl<H: Handle, T> Arena<H, T> {
-    pub fn new(tag: Tag) -> Self {
+    pub(super) fn new(tag: Tag) -> Self {
         Arena { slots: SlotMap::new(), tag, handle: PhantomData }
     }
 
     #[inline]
-    pub fn insert(&mut self, data: T) -> H {
+    pub(super) fn insert(&mut self, data: T) -> H {
         self.insert_with(|_| data)
     }
 
     /// Adds what `make` makes, knowing the handle that it will have.
     #[inline(always)]
-    pub fn insert_with(&mut self, make: impl FnOnce(H) -> T) -> H {
+    pub(super) fn insert_with(&mut self, make: impl FnOnce(H) -> T) -> H {
         let handle = |key| H::from_raw(Raw::pack(key, self.tag));
         handle(self.slots.insert_with_key(|key| make(handle(key))))
     }
 
     #[inline]
-    pub fn remove(&mut self, handle: H) -> T {
+    pub(super) fn remove(&mut self, handle: H) -> T {
         let key = self.key(handle);
         let is_worn_out = handle.raw().0.get() & LAST_VERSION == LAST_VERSION;
         let data = if is_worn_out { self.slots.detach(key) } else { self.slots.remove(key) };
@@ -147,19 +147,19 @@ impl<H: Handle, T> Arena<H, T> {
     }
 
     #[inline]
-    pub fn contains(&self, handle: H) -> bool {
+    pub(super) fn contains(&self, handle: H) -> bool {
         self.slots.contains_key(self.key(handle))
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.slots.len()
     }
 
-    pub fn reserve(&mut self, additional: usize) {
+    pub(super) fn reserve(&mut self, additional: usize) {
         self.slots.reserve(additional);
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (H, &T)> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (H, &T)> {
         self.slots.iter().map(|(key, data)| (H::from_raw(Raw::pack(key, self.tag)), data))
     }
 

@@ -39,7 +39,7 @@ struct Bucket {
 }
 
 impl Inventory {
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         Inventory {
             buckets: Vec::new(),
             places: HashMap::new(),
@@ -51,7 +51,13 @@ impl Inventory {
 
     /// Notes that `op` is new, or new to its kind.
     #[inline]
-    pub fn add(&mut self, op: Op, def: &'static OpDef, marks: Marks, ops: &Arena<Op, OpData>) {
+    pub(super) fn add(
+        &mut self,
+        op: Op,
+        def: &'static OpDef,
+        marks: Marks,
+        ops: &Arena<Op, OpData>,
+    ) {
         let bucket = self.bucket(def);
         if bucket.ops.len() > 2 * bucket.count + 32 {
             bucket.compact(ops);
@@ -63,13 +69,13 @@ impl Inventory {
     }
 
     #[inline]
-    pub fn remove(&mut self, def: &'static OpDef) {
+    pub(super) fn remove(&mut self, def: &'static OpDef) {
         self.bucket(def).count -= 1;
     }
 
     /// Notes that an op of the kind now has attributes with these marks.
     #[inline]
-    pub fn mark(&mut self, def: &'static OpDef, marks: Marks) {
+    pub(super) fn mark(&mut self, def: &'static OpDef, marks: Marks) {
         self.bucket(def).marks |= marks;
         self.marks |= marks;
     }
@@ -135,7 +141,12 @@ impl Body {
 
     /// False if no op has the attribute `key`; true proves nothing. It looks at no op.
     pub fn may_have_attr(&self, key: &str) -> bool {
-        self.buckets_with(Marks::key(key)).next().is_some()
+        self.may_have(Marks::key(key))
+    }
+
+    /// False if no op has attributes with `marks`.
+    pub(crate) fn may_have(&self, marks: Marks) -> bool {
+        self.buckets_with(marks).next().is_some()
     }
 
     /// Whether any op has the attribute `key` with a value that `accept` takes.

@@ -186,7 +186,7 @@ impl Body {
     }
 
     /// Whether `block` is in `region`, at any depth.
-    pub fn region_contains(&self, region: Region, block: Block) -> bool {
+    pub(crate) fn region_contains(&self, region: Region, block: Block) -> bool {
         let outward = |&inner: &Region| self.parent_region(self.region_owner(inner)?);
         std::iter::successors(self.block_region(block), outward).any(|outer| outer == region)
     }

@@ -183,12 +183,6 @@ impl Body {
         value
     }
 
-    /// Sets where the argument of `block` at `index` comes from.
-    pub fn set_arg_loc(&mut self, block: Block, index: usize, loc: Loc) {
-        self.blocks[block].args.get_or_insert_default().locs[index] = loc;
-        self.revision.0 += 1;
-    }
-
     /// Erases the arguments whose index `keep` refuses. They must be unused.
     pub fn retain_args(&mut self, block: Block, mut keep: impl FnMut(usize) -> bool) {
         let Args { values, locs } = *self.blocks[block].args.take().unwrap_or_default();

@@ -45,7 +45,10 @@ pub(crate) struct ManyParts {
 impl Parts {
     /// One result for each of `types`, which `make` makes from its index and that.
     #[inline(always)]
-    pub fn with_results<T: Copy>(types: &[T], mut make: impl FnMut(usize, T) -> Value) -> Parts {
+    pub(crate) fn with_results<T: Copy>(
+        types: &[T],
+        mut make: impl FnMut(usize, T) -> Value,
+    ) -> Parts {
         let unused = Value::from_raw(Raw::FILLER);
         let (results, used) = match *types {
             [] => ([unused; 2], Used::None),
@@ -60,7 +63,7 @@ impl Parts {
     }
 
     #[inline(always)]
-    pub fn results(&self) -> &[Value] {
+    pub(crate) fn results(&self) -> &[Value] {
         match self {
             Parts::Few { results, used, .. } => &results[..*used as usize],
             Parts::Many(many) => &many.results,
@@ -68,14 +71,14 @@ impl Parts {
     }
 
     #[inline(always)]
-    pub fn regions(&self) -> &[Region] {
+    pub(crate) fn regions(&self) -> &[Region] {
         match self {
             Parts::Few { region, .. } => region.as_slice(),
             Parts::Many(many) => &many.regions,
         }
     }
 
-    pub fn insert_result(&mut self, index: usize, value: Value) {
+    pub(crate) fn insert_result(&mut self, index: usize, value: Value) {
         match (&mut *self, index) {
             (Parts::Few { results, used: used @ Used::None, .. }, 0) => {
                 (results[0], *used) = (value, Used::One);
@@ -88,7 +91,7 @@ impl Parts {
     }
 
     #[inline]
-    pub fn push_region(&mut self, new: Region) {
+    pub(crate) fn push_region(&mut self, new: Region) {
         match self {
             Parts::Few { region: region @ None, .. } => *region = Some(new),
             _ => self.spill().regions.push(new),
@@ -96,7 +99,7 @@ impl Parts {
     }
 
     /// The parts as lists that can change freely.
-    pub fn spill(&mut self) -> &mut ManyParts {
+    pub(crate) fn spill(&mut self) -> &mut ManyParts {
         if let Parts::Few { .. } = self {
             let (results, regions) = (self.results().to_vec(), self.regions().to_vec());
             *self = Parts::Many(Box::new(ManyParts { results, regions }));
@@ -122,7 +125,7 @@ const IS_ARGUMENT: u32 = 1 << 31;
 
 impl ValueData {
     #[inline]
-    pub fn new(ty: Type, owner: Owner, index: usize) -> Self {
+    pub(super) fn new(ty: Type, owner: Owner, index: usize) -> Self {
         let (owner, flag) = match owner {
             Owner::Op(op) => (op.raw(), 0),
             Owner::Block(block) => (block.raw(), IS_ARGUMENT),
@@ -131,7 +134,7 @@ impl ValueData {
     }
 
     #[inline(always)]
-    pub fn owner(&self) -> Owner {
+    pub(super) fn owner(&self) -> Owner {
         match self.place & IS_ARGUMENT {
             0 => Owner::Op(Op::from_raw(self.owner)),
             _ => Owner::Block(Block::from_raw(self.owner)),
@@ -139,11 +142,11 @@ impl ValueData {
     }
 
     #[inline]
-    pub fn index(&self) -> usize {
+    pub(super) fn index(&self) -> usize {
         (self.place & !IS_ARGUMENT) as usize
     }
 
-    pub fn set_index(&mut self, index: usize) {
+    pub(super) fn set_index(&mut self, index: usize) {
         self.place = self.place & IS_ARGUMENT | index as u32;
     }
 }

@@ -56,19 +56,19 @@ pub struct Use {
 }
 
 impl OperandPool {
-    pub fn reserve(&mut self, operands: usize) {
+    pub(super) fn reserve(&mut self, operands: usize) {
         self.values.reserve(operands);
         self.links.reserve(operands);
     }
 
     #[inline(always)]
-    pub fn get(&self, span: Span) -> &[Value] {
+    pub(super) fn get(&self, span: Span) -> &[Value] {
         &self.values[span.start as usize..span.start as usize + span.len as usize]
     }
 
     /// A slice that holds `operands` as the newest uses of their values.
     #[inline(always)]
-    pub fn allocate(&mut self, user: Op, operands: &[Value], values: &mut Values) -> Span {
+    pub(super) fn allocate(&mut self, user: Op, operands: &[Value], values: &mut Values) -> Span {
         if operands.is_empty() { Span::default() } else { self.fill(user, operands, values) }
     }
 
@@ -91,7 +91,7 @@ impl OperandPool {
 
     /// A slice at the end for `len` operands, which [`OperandPool::link_after`] must fill.
     #[inline]
-    pub fn unlinked(&mut self, user: Op, len: u32) -> Span {
+    pub(super) fn unlinked(&mut self, user: Op, len: u32) -> Span {
         let (start, filler) = (self.values.len() as u32, Value::from_raw(Raw::FILLER));
         for _ in 0..len {
             self.values.push(filler);
@@ -102,7 +102,7 @@ impl OperandPool {
 
     /// Makes `slot` the oldest use of `value`, after `prev`.
     #[inline]
-    pub fn link_after(&mut self, prev: u32, slot: u32, value: Value, values: &mut Values) {
+    pub(super) fn link_after(&mut self, prev: u32, slot: u32, value: Value, values: &mut Values) {
         (self.values[slot as usize], self.links[slot as usize].prev) = (value, prev);
         match self.links.get_mut(prev as usize) {
             Some(prev) => prev.next = slot,

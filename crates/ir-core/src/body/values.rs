@@ -137,7 +137,7 @@ impl Body {
     }
 
     /// Whether `value` has not been erased.
-    pub fn is_live_value(&self, value: Value) -> bool {
+    pub(crate) fn is_live_value(&self, value: Value) -> bool {
         self.values.contains(value)
     }
 

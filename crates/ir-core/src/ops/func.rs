@@ -136,9 +136,10 @@ impl Hooks for Function {
         };
         p.text("(");
         match ir.blocks(region).first() {
-            Some(&entry) => p.list(ir.args(entry).iter().enumerate(), |p, (i, &arg)| {
-                p.region_arg(arg, dict_at(arg_attrs, i))
-            }),
+            Some(&entry) => {
+                let args = ir.args(entry);
+                p.long_list(args.len(), &|p, i| p.region_arg(args[i], dict_at(arg_attrs, i)));
+            }
             None => p.list(inputs.iter().enumerate(), |p, input| typed(p, arg_attrs, input)),
         }
         p.text(")");

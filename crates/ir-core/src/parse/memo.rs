@@ -103,19 +103,19 @@ pub(super) struct OpNames<'a> {
 }
 
 impl<'a> OpNames<'a> {
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         OpNames { known: Vec::new(), places: HashMap::new(), hints: [0; 256] }
     }
 
     /// A known spelling that `text` starts with, if its hint leads to one.
     #[inline(always)]
-    pub fn predict(&self, text: &[u8]) -> Option<(usize, &'static OpDef)> {
+    pub(super) fn predict(&self, text: &[u8]) -> Option<(usize, &'static OpDef)> {
         let &(spelling, def) = self.known.get(usize::from(self.hints[hint(text)?]))?;
         text.starts_with(spelling).then_some((spelling.len(), def))
     }
 
     /// The kind whose spelling is the first `len` bytes of `text`.
-    pub fn get(&mut self, text: &[u8], len: usize) -> Option<&'static OpDef> {
+    pub(super) fn get(&mut self, text: &[u8], len: usize) -> Option<&'static OpDef> {
         let place = *self.places.get(&text[..len])?;
         if let Some(hint) = hint(text) {
             self.hints[hint] = place as u16;
@@ -123,7 +123,7 @@ impl<'a> OpNames<'a> {
         Some(self.known[place].1)
     }
 
-    pub fn insert(&mut self, spelling: &'a [u8], def: &'static OpDef) {
+    pub(super) fn insert(&mut self, spelling: &'a [u8], def: &'static OpDef) {
         self.places.insert(spelling, self.known.len());
         self.known.push((spelling, def));
     }

@@ -49,13 +49,13 @@ struct Stem {
 }
 
 impl Stems {
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         Stems { known: [None; MAX_STEMS], hints: [0; 256] }
     }
 
     /// The length and the place of the known stem and the number that `text` starts with.
     #[inline(always)]
-    pub fn read(&self, text: &[u8; 17]) -> Option<(usize, Place)> {
+    pub(super) fn read(&self, text: &[u8; 17]) -> Option<(usize, Place)> {
         let word_at = |at: usize| text[at..].first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
         let index = usize::from(self.hints[usize::from(text[0])]) % MAX_STEMS;
         let stem = self.known[index]
@@ -66,7 +66,7 @@ impl Stems {
     }
 
     /// The place of `name`, whose stem becomes known if there is room.
-    pub fn place(&mut self, name: &[u8]) -> Place {
+    pub(super) fn place(&mut self, name: &[u8]) -> Place {
         let count = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
         let (stem, digits) = name.split_at(name.len() - count);
         let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &b| word << 8 | u64::from(b));
@@ -119,18 +119,18 @@ pub(super) struct NameTable<'a> {
 impl<'a> NameTable<'a> {
     /// The definition of a name that is in a vector.
     #[inline(always)]
-    pub fn at(&self, place: Place) -> Option<Definition> {
+    pub(super) fn at(&self, place: Place) -> Option<Definition> {
         let (stem, number) = place.split();
         *self.numbered.get(stem)?.get(number)?
     }
 
-    pub fn get(&self, name: &[u8], place: Place) -> Option<Definition> {
+    pub(super) fn get(&self, name: &[u8], place: Place) -> Option<Definition> {
         self.at(place).or_else(|| self.others.get(name).copied())
     }
 
     /// Adds `name`, and says whether it was new.
     #[inline(always)]
-    pub fn insert(&mut self, name: &'a [u8], place: Place, definition: Definition) -> bool {
+    pub(super) fn insert(&mut self, name: &'a [u8], place: Place, definition: Definition) -> bool {
         let (stem, number) = place.split();
         match self.numbered.get_mut(stem).and_then(|all| all.get_mut(number)) {
             Some(entry) if self.others.is_empty() || !self.others.contains_key(name) => {
@@ -161,11 +161,11 @@ impl<'a> NameTable<'a> {
     }
 
     /// A point to [go back to](NameTable::forget_since).
-    pub fn mark(&self) -> Mark {
+    pub(super) fn mark(&self) -> Mark {
         Mark(self.added.0.len(), self.added.1.len())
     }
 
-    pub fn forget_since(&mut self, Mark(places, names): Mark) {
+    pub(super) fn forget_since(&mut self, Mark(places, names): Mark) {
         for place in self.added.0.drain(places..) {
             let (stem, number) = place.split();
             self.numbered[stem][number] = None;

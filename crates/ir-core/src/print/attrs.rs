@@ -1,5 +1,6 @@
 //! Writes attributes, types and strings.
 
+use super::aliases::AttrAliases;
 use super::outlet::{CHUNK, Drain, Outlet};
 use super::resources::Resources;
 use super::words::{hex_pair, is_plain, push_decimal, push_escaped};
@@ -16,6 +17,7 @@ pub struct AttrWriter<'a> {
     pub(super) out: &'a mut Vec<u8>,
     pub(super) outlet: &'a mut dyn Drain,
     pub(super) resources: &'a mut Resources,
+    pub(super) aliases: Option<&'a AttrAliases>,
     pub(super) elide_above: Option<usize>,
     pub(super) clip_above: Option<usize>,
 }
@@ -29,6 +31,7 @@ impl AttrWriter<'_> {
             out: &mut out,
             outlet: &mut outlet,
             resources: &mut resources,
+            aliases: None,
             elide_above: None,
             clip_above: None,
         });
@@ -69,6 +72,13 @@ impl AttrWriter<'_> {
 
     /// Writes an attribute.
     pub fn attr(&mut self, attr: &Attr) {
+        match self.aliases.and_then(|aliases| aliases.get(attr)) {
+            Some(alias) => self.text(alias),
+            None => self.unaliased(attr),
+        }
+    }
+
+    pub(super) fn unaliased(&mut self, attr: &Attr) {
         self.untyped(attr);
         match attr.ty() {
             Some(ty) if !matches!(attr, Attr::Bool(_)) => {
@@ -214,6 +224,9 @@ impl AttrWriter<'_> {
     #[inline(never)]
     fn in_pieces(&mut self, bytes: &[u8], write: fn(&mut Vec<u8>, &[u8])) {
         for piece in bytes.chunks(CHUNK / 4) {
+            if self.outlet.has_failed() {
+                return;
+            }
             write(self.out, piece);
             self.outlet.drain_above(self.out, CHUNK);
         }

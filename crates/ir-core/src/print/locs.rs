@@ -27,7 +27,7 @@ struct Alias {
 }
 
 impl<'a> Aliases<'a> {
-    pub fn collect(ir: &'a Body, module: Option<&'a Module>, is_generic: bool) -> Self {
+    pub(super) fn collect(ir: &'a Body, module: Option<&'a Module>, is_generic: bool) -> Self {
         let mut aliases = Aliases::default();
         aliases.0.reserve(ir.op_count());
         aliases.visit_op(ir, module, ir.root(), is_generic);

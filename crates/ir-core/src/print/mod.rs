@@ -1,10 +1,12 @@
 //! Writes MLIR text, byte for byte as MLIR does.
 
+mod aliases;
 mod attrs;
 mod locs;
 mod names;
 mod ops;
 mod outlet;
+mod parallel;
 mod resources;
 mod words;
 
@@ -12,6 +14,7 @@ pub use attrs::AttrWriter;
 
 use crate::collections::HashMap;
 use crate::{Attr, Body, Dict, Module, OpDef};
+use aliases::AttrAliases;
 use locs::Aliases;
 use names::{ModuleNames, Names};
 use outlet::{CHUNK, Drain, Outlet};
@@ -26,7 +29,7 @@ pub struct PrintOptions {
     pub generic: bool,
     /// Prints locations.
     pub debug_info: bool,
-    /// Prints locations in place rather than through aliases.
+    /// Prints locations and attributes in place rather than through aliases.
     pub local_scope: bool,
     /// Leaves out the elements of any tensor that has more than this many and is no splat.
     pub elide_elements_above: Option<usize>,
@@ -41,16 +44,19 @@ pub struct Printer<'a> {
     resources: Resources,
     options: &'a PrintOptions,
     aliases: &'a Aliases<'a>,
+    attr_aliases: &'a AttrAliases,
     scope: Scope<'a>,
     indent: usize,
     /// Whether ops of the `func` dialect may drop their prefix here.
     is_in_function: bool,
-    /// The text of each dictionary that ops share, by the kind of op and the identity.
-    /// Each holds on to its dictionary, so that no other can take the identity.
-    dict_texts: HashMap<DictUse, (Dict, Box<[u8]>)>,
+    /// Whether it renders one run of a long list for another printer.
+    is_worker: bool,
+    dict_texts: DictTexts,
 }
 
-type DictUse = (Option<&'static OpDef>, usize);
+/// The text of each dictionary that ops share, by the kind of op and the identity.
+/// Each holds on to its dictionary, so that no other can take the identity.
+type DictTexts = HashMap<(Option<&'static OpDef>, usize), (Dict, Box<[u8]>)>;
 
 /// The body that is being printed.
 #[derive(Clone, Copy)]
@@ -94,17 +100,29 @@ fn print(
     } else {
         Aliases::default()
     };
+    let mut attr_aliases = AttrAliases::default();
+    if !options.local_scope {
+        attr_aliases.collect(ir, module);
+    }
     let mut printer = Printer {
         out: Vec::with_capacity(4096),
-        outlet: Outlet { sink: sink.map(|sink| sink as _), ..Outlet::default() },
+        outlet: Outlet::new(sink.map(|sink| sink as _)),
         resources: Resources::default(),
         options,
         aliases: &aliases,
+        attr_aliases: &attr_aliases,
+        is_worker: false,
         scope: Scope { ir, names: &names.top, module: module.map(|module| (module, &names)) },
         indent: 0,
         is_in_function: false,
         dict_texts: HashMap::new(),
     };
+    for (attr, alias) in attr_aliases.iter() {
+        printer.text(alias);
+        printer.text(" = ");
+        printer.attrs().unaliased(attr);
+        printer.text("\n");
+    }
     printer.alias_definitions(false);
     printer.op(ir.root());
     printer.text("\n");
@@ -127,6 +145,7 @@ impl Printer<'_> {
             out: &mut self.out,
             outlet: &mut self.outlet,
             resources: &mut self.resources,
+            aliases: Some(self.attr_aliases),
             elide_above: self.options.elide_elements_above,
             clip_above: self.options.clip_strings_above,
         }

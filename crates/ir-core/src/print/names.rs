@@ -57,7 +57,7 @@ struct Namer<'a> {
 }
 
 impl ModuleNames {
-    pub fn new(ir: &Body, module: Option<&Module>, is_generic: bool) -> Self {
+    pub(super) fn new(ir: &Body, module: Option<&Module>, is_generic: bool) -> Self {
         ModuleNames::counting_from(ir, module, is_generic, &mut Counters::default())
     }
 
@@ -200,13 +200,13 @@ impl Name {
 
 impl Names {
     #[inline]
-    pub fn of(&self, value: Value) -> Name {
+    pub(super) fn of(&self, value: Value) -> Name {
         self.by_slot.get(value.slot()).copied().unwrap_or(Name::UNKNOWN)
     }
 
     /// Writes `name` without its place.
     #[inline]
-    pub fn write(&self, name: Name, out: &mut Vec<u8>) {
+    pub(super) fn write(&self, name: Name, out: &mut Vec<u8>) {
         if name.number != NONE
             && let Some((head, len)) = &self.heads[name.stem as usize]
         {

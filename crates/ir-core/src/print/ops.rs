@@ -269,12 +269,7 @@ impl Printer<'_> {
                 self.block_header(block, if index > 0 { predecessors.get(index) } else { None });
             }
             self.indent += 2;
-            for op in ir.ops(block) {
-                self.start_line();
-                self.op(op);
-                self.text("\n");
-                self.flush_above(CHUNK);
-            }
+            self.block_ops(block);
             self.indent -= 2;
         }
         self.start_line();
@@ -303,7 +298,7 @@ impl Printer<'_> {
     }
 
     #[inline]
-    fn start_line(&mut self) {
+    pub(super) fn start_line(&mut self) {
         match self.indent {
             indent @ ..=16 => super::words::push_prefix(&mut self.out, &[b' '; 16], indent),
             indent => self.out.resize(self.out.len() + indent, b' '),

@@ -11,6 +11,10 @@ use std::sync::Arc;
 pub(super) struct Resources(IndexMap<Bytes, Blob>);
 
 impl Resources {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The name to print for `resource`: its own, unless one from another file has that.
     pub(super) fn name_of(&mut self, resource: &Resource) -> Bytes {
         let (mut name, mut suffix) = (resource.name.clone(), 0);

@@ -13,7 +13,7 @@ pub(super) struct ConstantPool {
 
 impl ConstantPool {
     /// Replaces `op` with an equal constant met earlier, or else hoists it. Says whether it stays.
-    pub fn add(&mut self, ir: &mut Body, op: Op) -> bool {
+    pub(super) fn add(&mut self, ir: &mut Body, op: Op) -> bool {
         let (Some(value), Some(home)) = (ir.attr(op, VALUE), home_block(ir, op)) else {
             return true;
         };

@@ -121,3 +121,59 @@ fn long_attributes_reach_the_sink_in_pieces() {
     assert!(pieces.0.concat() == text.as_bytes());
     assert!(pieces.0.iter().all(|piece| piece.len() < 256 << 10));
 }
+
+#[test]
+fn maps_sets_and_distinct_attributes_get_aliases() {
+    let module = read(
+        r#""t.a"() {a = distinct[1]<distinct[0]<"x">>, b = [affine_map<(i) -> (i)>, distinct[2]<>]} : () -> ()
+        func.func private @f(i1 {t.c = affine_map<(j) -> (j)>, t.d = affine_set<(i) : (i >= 0)>})"#,
+    );
+    let text = r#"#distinct = distinct[0]<"x">
+#distinct1 = distinct[1]<#distinct>
+#map = affine_map<(d0) -> (d0)>
+#set = affine_set<(d0) : (d0 >= 0)>
+module {
+  "t.a"() {a = #distinct1, b = [#map, distinct[2]<>]} : () -> ()
+  func.func private @f(i1 {t.c = #map, t.d = #set})
+}
+"#;
+    assert_eq!(module.to_string(), text);
+    assert_eq!(read(text).to_string(), text);
+}
+
+#[test]
+fn a_large_function_is_the_same_on_any_number_of_threads() {
+    let args = Vec::from_iter((0..5000).map(|i| format!("%a{i}: i32 {{t.n = {}}}", i % 7)));
+    let ops = |range: std::ops::Range<usize>| {
+        String::from_iter(range.map(|i| {
+            let attr = match i {
+                // Workers hand back a run that names a resource, and one that is too long to hold.
+                700 | 5200 => format!("dense_resource<r{i}> : tensor<1xi8>"),
+                3000 => format!("\"{}\"", "x".repeat(5 << 20)),
+                _ => (i % 5).to_string(),
+            };
+            format!("%v{i} = \"t.op\"(%a{}) {{a = {attr}}} : (i32) -> i32\n", i % 5000)
+        }))
+    };
+    let module = read(&format!(
+        r#"func.func @f({}) {{ {} "t.loop"() ({{ {} }}) : () -> () {} return }}
+        {{-# dialect_resources: {{ builtin: {{ r700: "0x0100000001", r5200: "0x0100000002" }} }} #-}}"#,
+        args.join(", "),
+        ops(0..4000),
+        ops(4000..9000),
+        ops(9000..9100),
+    ));
+    for debug_info in [false, true] {
+        let mut options = PrintOptions::default();
+        options.debug_info = debug_info;
+        let print = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let mut written = Vec::new();
+            pool.install(|| module.write_to(&mut written, &options)).unwrap();
+            [written, pool.install(|| module.to_text(&options))]
+        };
+        let [expected, _] = print(1);
+        assert!(expected.ends_with(b"r5200: \"0x0100000002\"\n    }\n  }\n#-}\n"));
+        assert!(print(3).iter().all(|text| *text == expected));
+    }
+}
