@@ -10,6 +10,8 @@ pub(crate) const HANDLE_TYPES: Key = "_handle_dtypes";
 pub(crate) const HANDLE_SHAPES: Key = "_handle_shapes";
 /// On an op that nothing declares, the name of each result within a function, such as `output:0`.
 pub(crate) const OUTPUT_NAMES: Key = "_output_names";
+/// On a function, the shapes of the arguments that it was traced with.
+pub(crate) const INPUT_SHAPES: Key = "tf._input_shapes";
 /// On a function, the function that computes its gradient.
 pub(crate) const GRADIENT: Key = "tf.gradient";
 /// In `tf.entry_function`, the names of the arguments, with commas between.

@@ -4,7 +4,7 @@ use super::colocation;
 use super::exporter::{Exporter, cannot_export};
 use super::nodes::{self, Scope, graph_of};
 use super::signature::{argument_attrs, signature};
-use crate::keys::GRADIENT;
+use crate::keys::{GRADIENT, INPUT_SHAPES};
 use crate::value::Converted;
 use atoll_dialect_executor::{control_inputs, data_inputs};
 use atoll_dialect_tf::keys;
@@ -36,8 +36,12 @@ pub(super) fn export(ir: &Body, exporter: &mut Exporter<'_>) -> Result<FunctionD
 
 /// Adds the attributes of the function and of its arguments.
 fn add_attrs(function: &mut FunctionDef, ir: &Body, exporter: &mut Exporter<'_>) -> Converted {
-    let own = [keys::IS_STATEFUL, keys::ENTRY_FUNCTION, GRADIENT];
-    let attrs = ir.attrs(ir.root()).iter().filter(|(key, _)| !own.contains(key));
+    let mut left_out = vec![keys::IS_STATEFUL, keys::ENTRY_FUNCTION, GRADIENT];
+    // A pass may have added or removed arguments, and TensorFlow refuses a list of another length.
+    if ir.array_attr(ir.root(), INPUT_SHAPES).is_some_and(|it| it.len() != ir.func_inputs().len()) {
+        left_out.push(INPUT_SHAPES);
+    }
+    let attrs = ir.attrs(ir.root()).iter().filter(|(key, _)| !left_out.contains(key));
     let attrs = attrs.filter_map(|(key, value)| Some((key.strip_prefix("tf.")?, value)));
     function.attr = exporter.encode_attrs(attrs)?;
     for (index, (&ty, attrs)) in (0..).zip(ir.func_inputs().iter().zip(ir.all_arg_attrs())) {

@@ -5,16 +5,13 @@ use super::ends;
 use super::error::error_at;
 use super::library::Library;
 use super::wiring::Wiring;
-use crate::keys::{CONTROL_OUTPUTS, GRADIENT, INPUTS, OUTPUT_SHAPES, OUTPUTS};
+use crate::keys::{CONTROL_OUTPUTS, GRADIENT, INPUT_SHAPES, INPUTS, OUTPUT_SHAPES, OUTPUTS};
 use crate::value::{self, Converted};
-use atoll_dialect_tf::{attrs, keys};
+use atoll_dialect_tf::{attrs, keys, types};
 use atoll_ir_core::prelude::*;
-use atoll_ir_core::{Key, intern};
+use atoll_ir_core::intern;
 use atoll_proto::op_def::ArgDef;
 use atoll_proto::{EncodedAttr, FunctionDef, NodeDef};
-
-/// The shapes of the arguments that a function was traced with.
-const INPUT_SHAPES: Key = "tf._input_shapes";
 
 /// Imports `function` as the private function `symbol`.
 pub(super) fn import_function(
@@ -49,7 +46,7 @@ pub(super) fn import_as_main<'g>(
 fn build(symbol: Bytes, function: &FunctionDef, library: &mut Library<'_>) -> Result<Body> {
     let attrs = function_attrs(function, library)
         .map_err(|problem| Diagnostic::error(Loc::Unknown, problem.0))?;
-    let mut end_nodes = argument_nodes(function, &attrs)?;
+    let mut end_nodes = argument_nodes(function)?;
     if library.has_stale_shapes {
         for node in &mut end_nodes {
             node.attr.remove(OUTPUT_SHAPES);
@@ -60,6 +57,7 @@ fn build(symbol: Bytes, function: &FunctionDef, library: &mut Library<'_>) -> Re
     let mut wiring = Wiring::new(function.node_def.iter().chain(&end_nodes))?;
     let mut interface = Interface::default();
     ends::take(&mut wiring, library, &mut interface)?;
+    apply_input_shapes(&attrs, &mut interface.args);
     for output in &function.signature.control_output {
         let target = function.control_ret.get(output).and_then(|node| wiring.find(node));
         interface.controls.push(target.ok_or_else(|| nothing_gives("control output", output))?);
@@ -89,9 +87,21 @@ fn function_attrs(function: &FunctionDef, library: &mut Library<'_>) -> Converte
     Ok(Dict::from_entries(entries))
 }
 
-/// An `_Arg` node for each argument of `function`, which has `attrs`.
-fn argument_nodes(function: &FunctionDef, attrs: &Dict) -> Result<Vec<NodeDef>> {
+/// The shapes that a function was traced with replace all that its arguments say of themselves.
+fn apply_input_shapes(attrs: &Dict, args: &mut [(Type, Dict)]) {
     let shapes = attrs.get(INPUT_SHAPES).and_then(Attr::as_array).unwrap_or_default();
+    if shapes.len() != args.len() {
+        return;
+    }
+    for ((ty, _), shape) in args.iter_mut().zip(shapes) {
+        if let Some(sizes) = attrs::as_shape(shape) {
+            *ty = Type::shaped(sizes.as_deref(), types::drop_subtypes(ty.element()));
+        }
+    }
+}
+
+/// An `_Arg` node for each argument of `function`.
+fn argument_nodes(function: &FunctionDef) -> Result<Vec<NodeDef>> {
     let mut nodes = Vec::new();
     for (index, arg) in (0..).zip(&function.signature.input_arg) {
         let mut node = end_node(arg, index, arg.name.clone(), "_Arg")?;
@@ -100,11 +110,6 @@ fn argument_nodes(function: &FunctionDef, attrs: &Dict) -> Result<Vec<NodeDef>> 
         }
         if let Some(&id) = function.resource_arg_unique_id.get(&index) {
             node.attr.insert("_resource_arg_unique_id".into(), encode(i64::from(id)));
-        }
-        if let Some(shape) = shapes.get(index as usize)
-            && attrs::as_shape(shape).is_some()
-        {
-            node.attr.insert(OUTPUT_SHAPES.into(), encode(Attr::array([shape])));
         }
         nodes.push(node);
     }
@@ -137,7 +142,7 @@ fn end_node(arg: &ArgDef, index: u32, name: String, op: &str) -> Result<NodeDef>
 }
 
 fn encode(attr: impl Into<Attr>) -> EncodedAttr {
-    value::write(&attr.into()).expect("a GraphDef has a form for types, numbers and shapes")
+    value::write(&attr.into()).expect("a GraphDef has a form for types and numbers")
 }
 
 fn nothing_gives(what: &str, name: &str) -> Diagnostic {

@@ -55,6 +55,16 @@ fn an_optional_function_that_is_left_out_is_written_empty() {
 }
 
 #[test]
+fn traced_shapes_are_left_out_once_an_argument_is_gone() {
+    let body = "{ tf_executor.graph { tf_executor.fetch } return }";
+    let module = parsed(&format!(
+        "func.func @main() {body}
+         func.func private @f() attributes {{tf._input_shapes = [#tf_type.shape<2>], tf._a}} {body}"
+    ));
+    assert_eq!(Vec::from_iter(exported(&module).library.function[0].attr.keys()), ["_a"]);
+}
+
+#[test]
 fn nodes_stay_together_when_the_node_of_their_class_is_gone() {
     let nodes = graph(
         r#"a NoOp | _class=list { s: "loc:@gone" }

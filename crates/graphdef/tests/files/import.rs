@@ -104,6 +104,19 @@ fn an_input_in_a_function_may_name_a_whole_list() {
 }
 
 #[test]
+fn a_resource_argument_has_its_traced_shape_or_what_it_holds() {
+    let function = r#"
+        signature { name: "f" input_arg { name: "v" type: DT_RESOURCE } }
+        arg_attr { key: 0 value {
+          attr { key: "_handle_dtypes" value { list { type: DT_FLOAT } } }
+          attr { key: "_handle_shapes" value { list { shape {} } } } } }"#;
+    let traced = r#"attr { key: "_input_shapes" value { list { shape {} } } }"#;
+    let module = |more: &str| text(format!("{function} {more}"), &inferring());
+    assert!(module("").contains("%arg0: tensor<*x!tf_type.resource<tensor<f32>>>"));
+    assert!(module(traced).contains("%arg0: tensor<!tf_type.resource>"));
+}
+
+#[test]
 fn two_functions_cannot_share_a_name() {
     let call = graph("call f");
     let function = |body| format!(r#"function {{ signature {{ name: "f" }} {body} }}"#);
