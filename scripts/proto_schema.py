@@ -2,7 +2,9 @@
 """Writes `crates/proto/src/generated` from the descriptors of TensorFlow's messages.
 
 `schema.rs` lists the name, number and kind of every field, for the text format. The other files
-hold the Rust types, which `buffa` makes of the same descriptors. Descriptors have no comments.
+hold the Rust types, which `buffa` makes of the same descriptors. The descriptors come from
+TensorFlow's Python modules, and where it has no module, from its shared libraries. They hold names,
+numbers and types, and no comments.
 
 Run it with a Python that has TensorFlow, and with `cargo` on the path.
 """

@@ -22,9 +22,10 @@ impl GraphFile {
     /// encoding. What [`detect`] does not know is read as a GraphDef, for the sake of the error.
     pub fn read(bytes: Bytes, file: &str) -> Result<GraphFile> {
         if atoll_proto::is_chunked(&bytes) {
-            let problem = "this is a chunked SavedModel (`saved_model.cpb`), which cannot be read";
+            let problem =
+                "this is a chunked SavedModel, which TensorFlow writes for a graph of over 2 GB";
             return Err(Diagnostic::error(Loc::Unknown, problem).help(
-                "save the model without `experimental_image_format`, with its weights in variables",
+                "save it again without experimental_image_format, with its large constants as variables",
             ));
         }
         let (format, encoding) =

@@ -6,9 +6,6 @@ use atoll_proto::VersionDef;
 /// The graph version of the TensorFlow that this follows.
 pub(crate) const CURRENT: i32 = 2474;
 
-/// Up to this version, an empty shape on a `Placeholder` means an unknown rank.
-pub(crate) const LAST_WITHOUT_SCALAR_PLACEHOLDERS: i32 = 21;
-
 /// Refuses a graph that says that a reader of our version would misread it.
 pub(crate) fn check(versions: &VersionDef) -> Result {
     let problem = if versions.min_consumer > CURRENT {

@@ -43,6 +43,9 @@ use atoll_ir_core::{Body, Constants, Op, Type, Types};
 use node::Node;
 use smallvec::SmallVec;
 
+/// Up to this version of a graph, an empty shape on a `Placeholder` means an unknown rank.
+pub const LAST_WITHOUT_SCALAR_PLACEHOLDERS: i32 = 21;
+
 /// The type of each result of `op`, refined by what its shape function finds. A result keeps its
 /// declared type if there is no function, or if the operands make no sense for the op.
 pub fn infer(ir: &Body, op: Op, contents: &mut dyn Contents) -> SmallVec<[Type; 4]> {

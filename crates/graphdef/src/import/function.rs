@@ -8,8 +8,8 @@ use super::wiring::Wiring;
 use crate::keys::{CONTROL_OUTPUTS, GRADIENT, INPUT_SHAPES, INPUTS, OUTPUT_SHAPES, OUTPUTS};
 use crate::value::{self, Converted};
 use atoll_dialect_tf::{attrs, keys, types};
-use atoll_ir_core::prelude::*;
 use atoll_ir_core::intern;
+use atoll_ir_core::prelude::*;
 use atoll_proto::op_def::ArgDef;
 use atoll_proto::{EncodedAttr, FunctionDef, NodeDef};
 

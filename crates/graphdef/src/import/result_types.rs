@@ -3,7 +3,7 @@
 use super::library::Library;
 use crate::keys::{HANDLE_SHAPES, HANDLE_TYPES, OUTPUT_SHAPES};
 use crate::op_type::Types;
-use crate::versions;
+use atoll_dialect_tf::shape::LAST_WITHOUT_SCALAR_PLACEHOLDERS;
 use atoll_dialect_tf::{attrs, types};
 use atoll_ir_core::prelude::*;
 
@@ -48,8 +48,8 @@ pub(super) fn add_shapes(
 /// `Variable`.
 pub(super) fn declared_shape(op: &str, attrs: &Dict, producer: i32) -> Option<Vec<i64>> {
     let sizes = attrs::as_shape(attrs.get("shape")?)??;
-    let is_legacy = op == "Variable"
-        || (op == "Placeholder" && producer <= versions::LAST_WITHOUT_SCALAR_PLACEHOLDERS);
+    let is_legacy =
+        op == "Variable" || (op == "Placeholder" && producer <= LAST_WITHOUT_SCALAR_PLACEHOLDERS);
     if is_legacy && sizes.is_empty() { None } else { Some(sizes) }
 }
 

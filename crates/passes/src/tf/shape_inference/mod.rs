@@ -14,6 +14,7 @@ mod constants;
 mod datasets;
 mod host;
 mod lookahead;
+mod old_placeholders;
 mod program;
 mod regions;
 mod scope;
@@ -65,10 +66,10 @@ const MAX_ITERATIONS: PassOption = PassOption::int(
 
 fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     let versions = module.attrs().get(keys::VERSIONS).and_then(Attr::as_dict);
-    if versions.and_then(|versions| versions.get("producer")?.as_int()).is_none() {
+    let Some(producer) = versions.and_then(|versions| versions.get("producer")?.as_int()) else {
         return Ok(());
-    }
-    infer(module, atoll_dialect_tf::CASTER, cx)
+    };
+    old_placeholders::respelled(module, producer, |it| infer(it, atoll_dialect_tf::CASTER, cx))
 }
 
 fn infer(module: &mut Module, caster: Caster, cx: &Context<'_>) -> Result {

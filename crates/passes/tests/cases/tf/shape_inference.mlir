@@ -254,3 +254,13 @@ module attributes {tf.versions = {producer = 900 : i32}} {
     return %2, %3 : tensor<*xf32>, tensor<*xf32>
   }
 }
+
+// -----
+// Up to this version, an empty shape on a placeholder means an unknown rank.
+module attributes {tf.versions = {producer = 21 : i32}} {
+  func.func @main() -> (tensor<*xf32>, tensor<*xf32>) {
+    %any = "tf.Placeholder"() {shape = #tf_type.shape<>} : () -> tensor<*xf32>
+    %pair = "tf.Placeholder"() {shape = #tf_type.shape<2>} : () -> tensor<*xf32>
+    return %any, %pair : tensor<*xf32>, tensor<*xf32>
+  }
+}
