@@ -18,7 +18,8 @@ pub enum Stage {
 }
 
 /// The bridge that `module` needs, up to and including `last`: the replicated one if any op is
-/// marked for a TPU, and else the one for XLA on a CPU or a GPU.
+/// marked for a TPU, and else the one for XLA on a CPU or a GPU. The control flow of TensorFlow 1
+/// is raised first.
 pub fn bridge(module: &Module, last: Stage) -> Pipeline {
     let stages = if is_for_tpu(module) {
         [&REPLICATED_CLUSTERING, &TPU_RUNTIME, &EXPORT]
@@ -26,10 +27,18 @@ pub fn bridge(module: &Module, last: Stage) -> Pipeline {
         [&NON_REPLICATED_CLUSTERING, &NON_TPU_RUNTIME, &EXPORT]
     };
     let mut pipeline = Pipeline::new();
+    if has_v1_control_flow(module) {
+        pipeline.append(FUNCTIONALIZE.build());
+    }
     for stage in stages[..=last as usize].iter() {
         pipeline.append(stage.build());
     }
     pipeline
+}
+
+/// Whether `module` has anything for [`FUNCTIONALIZE`] to raise.
+pub fn has_v1_control_flow(module: &Module) -> bool {
+    module.bodies().any(|(_, ir)| executor::has_v1_control_flow(ir))
 }
 
 /// Whether any op of `module` is marked for replication or for compilation on a TPU.
@@ -44,6 +53,7 @@ pub fn is_for_tpu(module: &Module) -> bool {
 
 /// Every named pipeline.
 pub static ALL: &[&NamedPipeline] = &[
+    &FUNCTIONALIZE,
     &REPLICATED_CLUSTERING,
     &TPU_RUNTIME,
     &EXPORT,
@@ -56,6 +66,19 @@ pub static ALL: &[&NamedPipeline] = &[
 
 const CURRENT_EXPORT: &str = "legacy-graph-export=false";
 const LEGACY_EXPORT: &str = "legacy-graph-export=true";
+const KEEP_CLUSTER_MARKERS: &str =
+    "ops-to-preserve=tf.TPUReplicateMetadata,tf.TPUCompilationResult,tf.TPUReplicatedOutput";
+
+/// What comes before either bridge for a graph of TensorFlow 1.
+pub static FUNCTIONALIZE: NamedPipeline = NamedPipeline::new(
+    "tf-functionalize-control-flow",
+    "Turns the conditionals and loops of TensorFlow 1 that a graph's results need into `If`, `Case` and `While`.",
+    &[
+        step(&executor::GRAPH_PRUNING).with(KEEP_CLUSTER_MARKERS),
+        step(&executor::RAISE_CONTROL_FLOW)
+            .after(&executor::GRAPH_PRUNING, "all of a `While` runs, also what nothing needs"),
+    ],
+);
 
 /// The first stage of the TPU bridge.
 pub static REPLICATED_CLUSTERING: NamedPipeline = NamedPipeline::new(
@@ -67,9 +90,7 @@ pub static REPLICATED_CLUSTERING: NamedPipeline = NamedPipeline::new(
 static CLUSTERING_STEPS: &[Step] = &[
     step(&VALIDATE_INPUTS),
     step(&tpu::CANONICALIZE_COMPILE_ATTRIBUTES),
-    step(&executor::GRAPH_PRUNING).with(
-        "ops-to-preserve=tf.TPUReplicateMetadata,tf.TPUCompilationResult,tf.TPUReplicatedOutput",
-    ),
+    step(&executor::GRAPH_PRUNING).with(KEEP_CLUSTER_MARKERS),
     step(&executor::TO_FUNCTIONAL)
         .after(&executor::GRAPH_PRUNING, "pruning follows control edges, which this erases"),
     step(&tf::ONE_USE_PER_FUNCTION),

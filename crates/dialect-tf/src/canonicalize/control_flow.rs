@@ -1,11 +1,12 @@
 //! Rewrites of branches and loops.
 
 use super::replace::{Rewritten, can_stand_for, replace};
+use crate::attrs;
 use crate::ops::{
-    Assert, Case, Cast, If, IfRegion, PartitionedCall, StatefulPartitionedCall, WhileRegion,
-    constant_tensor, is_identity,
+    Assert, Case, Cast, FakeParam, If, IfRegion, PartitionedCall, StatefulPartitionedCall,
+    WhileRegion, constant_tensor, is_identity,
 };
-use atoll_ir_core::{Body, Key, Op, Value};
+use atoll_ir_core::{Body, Key, Op, Value, View};
 
 /// On an `If` or a `Case`, what the types of its results also say.
 const OUTPUT_SHAPES: Key = "output_shapes";
@@ -61,6 +62,30 @@ pub(super) fn keep_known_branch(ir: &mut Body, op: IfRegion) -> Rewritten {
     }
     ir.replace_op(op, &values);
     Some(())
+}
+
+/// A `FakeParam` of unknown rank, which stands for a result that only the other branch has, takes the
+/// shape of that. XLA needs the same shapes from both.
+pub(super) fn shape_unused_results(ir: &mut Body, op: IfRegion) -> Rewritten {
+    if !ir.contains(FakeParam::DEF) {
+        return None;
+    }
+    let ends = [op.then_block(ir), op.else_block(ir)].map(|block| ir.block_terminator(block));
+    let mut rewritten = None;
+    for index in 0..ir.results(op).len() {
+        for (end, other) in [(ends[0], ends[1]), (ends[1], ends[0])] {
+            let (unused, ty) = (ir.operand(end, index), ir.ty(ir.operand(other, index)));
+            let is_shapeless =
+                ir.defined_by::<FakeParam>(unused).is_some() && ir.ty(unused).rank().is_none();
+            if is_shapeless && ty.rank().is_some() && can_stand_for(ir, ir.result(op, index), ty) {
+                let shaped = FakeParam::build(&mut ir.before(end), ty, attrs::shape(ty.shape()));
+                ir.set_operand(end, index, shaped.output(ir));
+                ir.set_type(ir.result(op, index), ty);
+                rewritten = Some(());
+            }
+        }
+    }
+    rewritten
 }
 
 /// A result for which every branch yields the same outer value is that value. As in TensorFlow,

@@ -42,6 +42,7 @@ pub(crate) fn canonicalize(ir: &mut Body, op: Op) -> bool {
         If => control_flow::call_known_branch(ir, View::assume(op)),
         Case => control_flow::call_known_case(ir, View::assume(op)),
         IfRegion => control_flow::keep_known_branch(ir, View::assume(op))
+            .or_else(|| control_flow::shape_unused_results(ir, View::assume(op)))
             .or_else(|| control_flow::drop_common_results(ir, op)),
         CaseRegion => control_flow::drop_common_results(ir, op),
         WhileRegion => control_flow::cast_initial_values(ir, View::assume(op))

@@ -200,6 +200,11 @@ tf_op! {
 }
 
 tf_op! {
+    pub struct FakeParam = FakeParam() -> (output);
+    required shape: Attr;
+}
+
+tf_op! {
     pub struct FusedBatchNorm = FusedBatchNorm(x, scale, offset, mean, variance) -> (y, batch_mean, batch_variance, reserve_space_1, reserve_space_2);
     optional epsilon: Attr;
     optional exponential_avg_factor: Attr;

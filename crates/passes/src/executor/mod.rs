@@ -6,6 +6,7 @@ mod from_functional;
 mod graph_pruning;
 mod island_coarsening;
 pub(crate) mod islands;
+mod raise_control_flow;
 mod split_into_island_per_op;
 mod to_functional;
 mod update_control_dependencies;
@@ -15,12 +16,15 @@ mod v1_island_inlining;
 mod v1_island_outlining;
 mod verify_for_export;
 
+pub(crate) use raise_control_flow::has_v1_control_flow;
+
 crate::passes! {
     break_up_islands: BREAK_UP_ISLANDS;
     control_to_data_outputs: CONTROL_TO_DATA_OUTPUTS;
     from_functional: FROM_FUNCTIONAL;
     graph_pruning: GRAPH_PRUNING;
     island_coarsening: ISLAND_COARSENING;
+    raise_control_flow: RAISE_CONTROL_FLOW;
     split_into_island_per_op: SPLIT_INTO_ISLAND_PER_OP;
     to_functional: TO_FUNCTIONAL;
     update_control_dependencies: UPDATE_CONTROL_DEPENDENCIES;

@@ -24,9 +24,7 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
         for &node in &nodes {
             let Some(island) = ir.cast::<Island>(node) else {
                 let error = ir.error(node, "cannot leave its graph; only islands can");
-                return Err(
-                    error.help("trace the model with `tf.compat.v1.enable_control_flow_v2()`")
-                );
+                return Err(error.help("run `--tf-executor-raise-control-flow` first"));
             };
             ir.move_body_before(island, graph);
             ir.forward_results(island, ir.terminator(island));

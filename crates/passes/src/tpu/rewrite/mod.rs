@@ -137,7 +137,8 @@ impl Rewriter<'_> {
 
             let attrs = dict! { keys::DEVICE => device };
             checked = Identity::build_with(&mut ir.before(outer).located(loc), checked, attrs);
-            if home == func {
+            if home == func && !ir.is_unused(placeholder) {
+                let status = outside_replicas(ir, cluster, status);
                 ir.replace_results(placeholder, &[status]);
             }
         }
@@ -147,6 +148,17 @@ impl Rewriter<'_> {
             []
         });
     }
+}
+
+/// What stands for `value`, which is beside `cluster`, where its replicas have ended: that of the first.
+fn outside_replicas(ir: &mut Body, cluster: ClusterFunc, value: Value) -> Value {
+    let Some(replicate) = ir.enclosing::<Replicate>(cluster) else { return value };
+    let (first, ty) = (ir.results(replicate).len(), ir.ty(value));
+    ir.push_operand(ir.terminator(replicate), value);
+    for _ in 0..replicate.n(ir) {
+        ir.push_result(replicate, ty);
+    }
+    ir.result(replicate, first)
 }
 
 /// The `parallel_execute` that runs `cluster` beside its host's ops, or else the cluster itself.
