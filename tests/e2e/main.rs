@@ -13,5 +13,6 @@ mod limits_of_passes;
 mod opt;
 mod outputs;
 mod reduce;
+mod sessions;
 mod to_cpu;
 mod view;

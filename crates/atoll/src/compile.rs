@@ -1,22 +1,19 @@
 //! Runs the bridge that a model needs.
 
+use crate::bridge::{CompileOptions, run_bridge};
 use crate::error::Result;
 use crate::model::{Content, Model};
-use crate::transform::{PassOptions, run_passes};
+use crate::program::is_open;
+use crate::session;
+use atoll_graphdef::Session;
 use atoll_passes::Observer;
-use atoll_passes::pipelines::{Stage, bridge};
-
-/// How [`Model::compile`] works.
-#[derive(Clone, Debug, Default)]
-pub struct CompileOptions {
-    /// The last stage to run, if not the last of all.
-    pub stop_after: Option<Stage>,
-    /// How the passes are run.
-    pub passes: PassOptions,
-}
+use atoll_passes::pipelines::Stage;
 
 impl Model {
     /// Runs the TPU bridge if any op is marked for a TPU, and else the one for XLA on a CPU or a GPU.
+    ///
+    /// In the graph of a session, only the clusters are replaced. The other nodes keep their names,
+    /// and each fetch runs what it ran before.
     pub fn compile(self, options: &CompileOptions) -> Result<Model> {
         self.compile_observed(options, &mut ())
     }
@@ -27,11 +24,28 @@ impl Model {
         options: &CompileOptions,
         observer: &mut dyn Observer,
     ) -> Result<Model> {
-        let (mut program, origin) = self.into_bridge_input()?;
-        let pipeline = bridge(&program.module, options.stop_after.unwrap_or(Stage::Export));
-        let result = run_passes(&mut program, &pipeline, &options.passes, observer);
-        origin.report_warnings(&mut program.module);
-        result.map_err(|error| origin.reject(error))?;
+        let Model { content, mut origin } = self;
+        let is_partial = options.stop_after.is_some_and(|stage| stage < Stage::Export);
+        let content = match content {
+            Content::Graph(file) | Content::Converted(file) | Content::Compiled(file)
+                if Session::is_meant(&file, &origin.options.for_import()) =>
+            {
+                if !is_partial {
+                    let file = session::compile(file, options, &origin, observer)?;
+                    // Its MetaGraph has been chosen.
+                    origin.options.tags.clear();
+                    return Ok(Model { content: Content::Compiled(file), origin });
+                }
+                if is_open(&file, &origin.options) {
+                    let program = session::compile_partly(file, options, &origin, observer)?;
+                    return Ok(Model { content: Content::Program(program), origin });
+                }
+                Content::Compiled(file)
+            }
+            content => content,
+        };
+        let (mut program, origin) = Model { content, origin }.into_program()?;
+        run_bridge(&mut program, options, &origin, observer)?;
         Ok(Model { content: Content::Program(program), origin })
     }
 }

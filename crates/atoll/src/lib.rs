@@ -29,12 +29,14 @@
 //! It appears whole or not at all. Notes and warnings go to a [`Listener`].
 
 mod batch;
+mod bridge;
 mod compile;
 mod convert;
 mod error;
 mod explain;
 mod input;
 mod interrupt;
+mod kernel_functions;
 mod message;
 mod model;
 mod open;
@@ -47,12 +49,13 @@ mod render;
 mod run;
 mod save;
 mod saved_model;
+mod session;
 mod threads;
 mod transform;
 mod view;
 
 pub use batch::{Batch, BatchOptions};
-pub use compile::CompileOptions;
+pub use bridge::CompileOptions;
 pub use error::{Error, ErrorKind, Result};
 pub use explain::{Explanation, ReportStyle};
 pub use interrupt::interrupt;

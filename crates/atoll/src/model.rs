@@ -22,6 +22,8 @@ pub(crate) enum Content {
     /// The same after a conversion, which is saved as the kind of file that it was unless its new
     /// name says otherwise.
     Converted(GraphFile),
+    /// The graph of a session after the bridge. It is saved as MLIR unless its new name says otherwise.
+    Compiled(GraphFile),
     Program(Program),
 }
 
@@ -37,6 +39,8 @@ impl Model {
             Content::Graph(file) | Content::Converted(file) => {
                 Program::import(&file, &origin.options.for_import(), &origin.options)
             }
+            Content::Compiled(file) => Program::import_session(&file, &origin.options)
+                .and_then(|program| program.verify().map(|()| program)),
             Content::Program(program) => program.verify().map(|()| program),
         };
         let mut program = program.map_err(|error| origin.reject(error))?;

@@ -3,9 +3,10 @@
 use crate::options::OpenOptions;
 use crate::origin::Origin;
 use atoll_dialect_tf::keys;
-use atoll_graphdef::{Boundary, ExportOptions, Format, GraphFile, ImportOptions};
+use atoll_dialect_tf::saved_model::SEMANTICS;
+use atoll_graphdef::{Boundary, ExportOptions, Format, GraphFile, ImportOptions, Session, graph};
 use atoll_ir_core::{Attr, Item, Module, Result};
-use atoll_passes::{Pipeline, Runner, pipelines, tf};
+use atoll_passes::{Pipeline, Runner, executor, pipelines, tf};
 
 /// A module, and what its file said of it that the module does not.
 #[derive(Clone)]
@@ -41,13 +42,50 @@ impl Program {
     ) -> Result<Program> {
         let imported = atoll_graphdef::import(file, part, &options.registry)?;
         let mut export = ExportOptions::default();
-        export.boundary = imported.boundary;
+        let is_session =
+            !imported.module.attrs().contains(SEMANTICS) && Session::is_meant(file, part);
+        export.boundary = if is_session { Boundary::Session } else { imported.boundary };
         export.op_defs = imported.op_defs;
         let mut program = Program::prepare(imported.module, export, options)?;
         if file.format() == Format::MetaGraph {
             program.meta_graph = Some(file.clone());
         }
         Ok(program)
+    }
+
+    /// Reads the graph of a session, so that a call runs nothing that its outputs do not need.
+    pub(crate) fn import_session(file: &GraphFile, options: &OpenOptions) -> Result<Program> {
+        let mut part = options.for_import();
+        let has_signatures = file.meta_graphs().iter().any(|meta| !meta.signature_def.is_empty());
+        if is_open(file, options) && !(has_signatures && part.feeds.is_empty()) {
+            // Its loops stay as they are too: all of a `While` would run, whatever is fetched of it.
+            return Program::import_nodes(file, options);
+        }
+        part.prune = !part.fetches.is_empty() || !part.control_outputs.is_empty();
+        let mut program = Program::import(file, &part, options)?;
+        if pipelines::has_v1_control_flow(&program.module) {
+            Runner::new().run(&pipelines::FUNCTIONALIZE.build(), &mut program.module)?;
+            program.is_verified = false;
+        }
+        Ok(program)
+    }
+
+    /// Reads every node of `file` as it stands, with no arguments or results.
+    pub(crate) fn import_nodes(file: &GraphFile, options: &OpenOptions) -> Result<Program> {
+        let mut bare = file.clone();
+        for meta in bare.meta_graphs_mut() {
+            meta.signature_def.clear();
+        }
+        let mut program = Program::import(&bare, &ImportOptions::default(), options)?;
+        if let Some(meta_graph) = &mut program.meta_graph {
+            meta_graph.clone_from(file);
+        }
+        Ok(program)
+    }
+
+    /// A program that is no file's whole graph.
+    pub(crate) fn of_module(module: Module, options: &OpenOptions) -> Result<Program> {
+        Program::prepare(module, ExportOptions::default(), options)
     }
 
     fn prepare(
@@ -57,7 +95,7 @@ impl Program {
     ) -> Result<Program> {
         module.verify_in_parallel()?;
         if options.upgrade_legacy {
-            return Err(module.error("--tf-upgrade-legacy is not supported"));
+            Runner::new().run(&Pipeline::of(&executor::RAISE_CONTROL_FLOW), &mut module)?;
         }
         if options.infer_shapes {
             Runner::new().run(&Pipeline::of(&tf::SHAPE_INFERENCE), &mut module)?;
@@ -76,6 +114,7 @@ impl Program {
     pub(crate) fn to_file(&self, format: Format) -> Result<GraphFile> {
         self.verify()?;
         let file = Program::to_graph(&self.module, &self.export, format)?;
+        graph::check(file.graph(&[])?)?;
         match &self.meta_graph {
             Some(original) if format == Format::MetaGraph => original.with_graph_of(file),
             _ => Ok(file),
@@ -130,4 +169,11 @@ impl Program {
         ));
         self.module.set_attr(keys::DEVICES, Attr::array(devices));
     }
+}
+
+/// Whether no one function can stand for the graph of `file`, as nothing says what to run of it.
+pub(crate) fn is_open(file: &GraphFile, options: &OpenOptions) -> bool {
+    options.fetches.is_empty()
+        && options.control_outputs.is_empty()
+        && file.meta_graph(&options.tags).is_ok_and(Session::has_several_programs)
 }

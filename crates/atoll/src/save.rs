@@ -70,6 +70,7 @@ impl Model {
             Content::Program(program) => {
                 return write_program(program, origin, output, kind, options);
             }
+            Content::Compiled(file) => return write_compiled(file, origin, output, kind, options),
             Content::Graph(file) | Content::Converted(file) => file,
         };
         let is_whole = !origin.options.changes_graph();
@@ -163,6 +164,31 @@ fn cut_down(file: &GraphFile, format: Format, origin: &Origin) -> Result<GraphFi
         origin.note("a GraphDef holds no saver, signatures or collections; a .meta file does");
     }
     Ok(part)
+}
+
+/// Writes the compiled graph of a session. Its feeds and its pruning are already in it.
+fn write_compiled(
+    file: &GraphFile,
+    origin: &Origin,
+    output: &Output,
+    kind: Kind,
+    options: &SaveOptions,
+) -> Result {
+    let program = match kind {
+        Kind::Graph(..) if origin.options.upgrade_legacy || origin.options.infer_shapes => {
+            Program::import_nodes(file, &origin.options)
+        }
+        Kind::Graph(format @ (Format::GraphDef | Format::MetaGraph), encoding) => {
+            let file =
+                file.clone().into_format(format, &[]).map_err(|error| origin.reject(error))?;
+            if origin.options.prune {
+                file.expect_named_nodes().map_err(|error| origin.reject(error))?;
+            }
+            return write_graph(&file, encoding, origin, output);
+        }
+        _ => Program::import_session(file, &origin.options),
+    };
+    write_program(&program.map_err(|error| origin.reject(error))?, origin, output, kind, options)
 }
 
 fn write_program(

@@ -3,7 +3,8 @@
 use crate::error::Result;
 use crate::model::{Content, Model};
 use crate::program::Program;
-use atoll_passes::{Observer, Pipeline, Runner};
+use atoll_graphdef::Boundary;
+use atoll_passes::{Invocation, Observer, Pipeline, Runner, executor};
 
 /// How passes are run.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +30,15 @@ pub(crate) fn run_passes(
     options: &PassOptions,
     observer: &mut dyn Observer,
 ) -> atoll_ir_core::Result {
+    // These make the graph anew, with its effects behind the fetch and not behind its outputs.
+    let rebuilds = |step: &Invocation| {
+        [&executor::FROM_FUNCTIONAL, &executor::UPDATE_CONTROL_DEPENDENCIES]
+            .iter()
+            .any(|&pass| std::ptr::eq(pass, step.pass()))
+    };
+    if program.export.boundary == Boundary::Session && pipeline.steps().iter().any(rebuilds) {
+        program.export.boundary = Boundary::Placeholders;
+    }
     program.is_verified &= options.verify_each || pipeline.steps().is_empty();
     // Debug builds also check the IR's own bookkeeping.
     let runner =

@@ -3,7 +3,10 @@
 use crate::file::GraphFile;
 use atoll_ir_core::collections::HashSet;
 use atoll_ir_core::{Diagnostic, Loc, Result};
-use atoll_proto::{GraphDef, Message, MetaGraphDef, VariableDef, collection_def, split_port};
+use atoll_proto::control_flow_context_def::Ctxt;
+use atoll_proto::{
+    CondContextDef, Message, MetaGraphDef, VariableDef, WhileContextDef, collection_def, split_port,
+};
 
 /// The collections whose items are encoded `VariableDef`s.
 const VARIABLE_COLLECTIONS: [&str; 5] = [
@@ -28,21 +31,72 @@ impl GraphFile {
         let new = other.meta_graph_mut(&[])?.graph_def.take().unwrap_or_default();
         let mut file = self.clone();
         let meta = file.meta_graph_mut(&[])?;
-        expect_named_nodes(meta, &new)?;
+        let mut gone: HashSet<&str> =
+            self.graph(&[])?.node.iter().map(|node| &*node.name).collect();
+        for node in &new.node {
+            gone.remove(node.name.as_str());
+        }
+        expect_nodes(meta, &|name| gone.contains(name))?;
+        forget_nodes(meta, &gone);
         let graph = meta.graph_def.get_or_insert_default();
         (graph.node, graph.library, graph.versions) = (new.node, new.library, new.versions);
         Ok(file)
     }
+
+    /// Fails if the saver, a collection or a signature names a node that the graph lacks.
+    pub fn expect_named_nodes(&self) -> Result {
+        for meta in self.meta_graphs() {
+            let names: HashSet<&str> = meta.graph_def.node.iter().map(|node| &*node.name).collect();
+            expect_nodes(meta, &|name| !name.is_empty() && !names.contains(name))?;
+        }
+        Ok(())
+    }
 }
 
-fn expect_named_nodes(meta: &MetaGraphDef, new: &GraphDef) -> Result {
-    let mut gone: HashSet<&str> = meta.graph_def.node.iter().map(|node| &*node.name).collect();
-    for node in &new.node {
-        gone.remove(node.name.as_str());
+/// Takes out of the collections of `meta` the nodes that are `gone`, and each loop or conditional
+/// that had one. TensorFlow refuses a MetaGraph that names a node which it lacks.
+pub(crate) fn forget_nodes(meta: &mut MetaGraphDef, gone: &HashSet<&str>) {
+    let is_gone = |tensor: &String| gone.contains(split_port(tensor).0);
+    for (name, collection) in &mut meta.collection_def {
+        match &mut collection.kind {
+            Some(collection_def::Kind::NodeList(nodes)) => nodes.value.retain(|it| !is_gone(it)),
+            Some(collection_def::Kind::BytesList(items)) => items.value.retain(|item| {
+                let context = match &**name {
+                    "cond_context" => {
+                        CondContextDef::decode(item.clone()).map(|it| Ctxt::CondCtxt(it.into()))
+                    }
+                    "while_context" => {
+                        WhileContextDef::decode(item.clone()).map(|it| Ctxt::WhileCtxt(it.into()))
+                    }
+                    _ => return true,
+                };
+                !context.is_ok_and(|context| has_value(&context, &is_gone))
+            }),
+            _ => {}
+        }
     }
+}
+
+/// Whether `context` or one inside it has a tensor that `accept` takes.
+fn has_value(context: &Ctxt, accept: &dyn Fn(&String) -> bool) -> bool {
+    let mut worklist = vec![context];
+    while let Some(context) = worklist.pop() {
+        let (values, nested) = match context {
+            Ctxt::CondCtxt(it) => (&it.values_def.values, &it.nested_contexts),
+            Ctxt::WhileCtxt(it) => (&it.values_def.values, &it.nested_contexts),
+        };
+        if values.iter().any(accept) {
+            return true;
+        }
+        worklist.extend(nested.iter().filter_map(|inner| inner.ctxt.as_ref()));
+    }
+    false
+}
+
+fn expect_nodes(meta: &MetaGraphDef, is_gone: &dyn Fn(&str) -> bool) -> Result {
     let expect = |user: &str, tensor: &str| {
         let (node, _) = split_port(tensor);
-        if !gone.contains(node) {
+        if !is_gone(node) {
             return Ok(());
         }
         let problem = format!("{user} needs the node `{node}`, which is no longer in the graph");

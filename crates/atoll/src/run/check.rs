@@ -2,7 +2,7 @@
 
 use super::blame::Blame;
 use super::runnable::Runnable;
-use crate::compile::CompileOptions;
+use crate::bridge::CompileOptions;
 use crate::error::Result;
 use crate::message::{Listener, Message};
 use crate::model::Model;

@@ -28,7 +28,12 @@ pub(super) fn export(
     entry.nodes.append(&mut body.nodes);
     match boundary {
         Boundary::Arguments => entry.add_results(graph.fetch(ir), outputs, &body)?,
-        Boundary::Placeholders => entry.add_named_outputs(graph.fetch(ir), &outputs, &body)?,
+        Boundary::Placeholders | Boundary::Session => {
+            let fetch = graph.fetch(ir);
+            let effects =
+                if boundary == Boundary::Session { &[] } else { control_inputs(ir, fetch) };
+            entry.add_named_outputs(fetch, effects, &outputs, &body)?;
+        }
     }
     colocation::repair(&mut entry.nodes, &[]);
     Ok(entry.nodes)
@@ -49,7 +54,7 @@ impl Entry<'_, '_> {
                 Boundary::Arguments => {
                     ("_Arg", argument_attrs(ty, &given).merged(&numbered(index, ty)))
                 }
-                Boundary::Placeholders => {
+                Boundary::Placeholders | Boundary::Session => {
                     let shape = attrs::shape(ty.shape());
                     ("Placeholder", dict! { "dtype" => ty.element(), "shape" => shape })
                 }
@@ -70,11 +75,17 @@ impl Entry<'_, '_> {
     }
 
     /// Adds a node under the name of each output and control output, for a session to ask for. Each
-    /// waits for all the effects of the function, as a call would.
-    fn add_named_outputs(&mut self, fetch: Fetch, names: &[String], body: &Nodes) -> Result {
+    /// waits for `effects`.
+    fn add_named_outputs(
+        &mut self,
+        fetch: Fetch,
+        effects: &[Value],
+        names: &[String],
+        body: &Nodes,
+    ) -> Result {
         let ir = self.ir;
         let tensor = |&value: &Value| body.tensor(value).to_owned();
-        let mut effects = Vec::from_iter(control_inputs(ir, fetch).iter().map(tensor));
+        let mut effects = Vec::from_iter(effects.iter().map(tensor));
         if effects.len() > 1 {
             let name = self.names.unique("all_effects", "_");
             let input = std::mem::replace(&mut effects, vec![format!("^{name}")]);

@@ -18,7 +18,7 @@ use atoll_dialect_tf::keys;
 use atoll_dialect_tf::saved_model::INITIALIZER_TYPE;
 use atoll_ir_core::Item;
 use atoll_ir_core::prelude::*;
-use atoll_proto::{Format, FunctionDefLibrary, GradientDef, GraphDef, OpDef};
+use atoll_proto::{Format, FunctionDefLibrary, GradientDef, GraphDef, NodeDef, OpDef};
 use exporter::Exporter;
 
 /// What [`export`] writes.
@@ -67,6 +67,27 @@ pub fn export(module: &Module, options: &ExportOptions) -> Result<GraphFile> {
         info.stripped_op_list.get_or_insert_default().op.clone_from(&options.op_defs);
     }
     Ok(file)
+}
+
+/// The nodes of each function in `entries`, with `_Arg` and `_Retval` nodes in order, and a library
+/// of the other functions.
+pub(crate) fn export_graphs<'a>(
+    module: &Module,
+    entries: impl IntoIterator<Item = &'a str>,
+    op_defs: &[OpDef],
+) -> Result<(Vec<Vec<NodeDef>>, FunctionDefLibrary)> {
+    let mut exporter = Exporter::new(module, &GraphDef::default(), op_defs);
+    let (mut graphs, mut exported) = (Vec::new(), HashSet::new());
+    for name in entries {
+        let func = module.lookup(name).ok_or_else(|| module.error(format!("`@{name}` is gone")))?;
+        graphs.push(entry::export(&module[func], Boundary::Arguments, &mut exporter)?);
+        exported.insert(func);
+    }
+    let mut library = FunctionDefLibrary::default();
+    for (_, ir) in module.bodies().filter(|(func, _)| !exported.contains(func)) {
+        add_function(&mut library, ir, &mut exporter)?;
+    }
+    Ok((graphs, library))
 }
 
 fn entry_function(module: &Module) -> Result<Func> {

@@ -29,6 +29,7 @@ mod traversal;
 mod write;
 
 pub use node::{Edge, Node, NodeId, Output, Role};
+pub(crate) use read::check_functions;
 pub use read::{FunctionOutputs, check};
 pub use store::{Graph, Users};
 pub use traversal::{closure, strong_components};

@@ -8,6 +8,13 @@ use smallvec::SmallVec;
 #[derive(Clone)]
 pub(super) struct Ports(SmallVec<[(&'static str, usize); 1]>);
 
+impl Node {
+    /// How many tensors it gives, if the op registry and its attributes say.
+    pub(crate) fn output_count(&self) -> Option<usize> {
+        Some(Ports::of(self)?.count())
+    }
+}
+
 impl Ports {
     /// The outputs of `node`, if the op registry and its attributes say what they are.
     pub(super) fn of(node: &Node) -> Option<Ports> {

@@ -18,8 +18,13 @@ pub struct FunctionOutputs(HashMap<String, HashMap<String, usize>>);
 /// gives, or a cycle other than that of a loop.
 pub fn check(graph: &GraphDef) -> Result {
     Graph::from_nodes(graph.node.clone())?.check()?;
-    let outputs = FunctionOutputs::of(&graph.library);
-    for function in &graph.library.function {
+    check_functions(&graph.library)
+}
+
+/// [`check`] for the functions alone.
+pub(crate) fn check_functions(library: &FunctionDefLibrary) -> Result {
+    let outputs = FunctionOutputs::of(library);
+    for function in &library.function {
         let body = Graph::take_body(&mut function.clone(), &outputs)?;
         body.check_as_body_of(function)?;
     }

@@ -5,7 +5,7 @@ use super::feed::Feed;
 use super::library::Library;
 use super::options::ImportOptions;
 use super::wiring::Wiring;
-use super::{node, result_types};
+use super::{node, order, result_types};
 use crate::keys::OUTPUT_SHAPES;
 use crate::op_type::types_of;
 use atoll_dialect_tf::{attrs, types};
@@ -36,8 +36,10 @@ pub(super) fn complete(
             }
         }
     }
-    if given.control_outputs.is_empty() && !given.prune {
-        for (node, may_not_run) in wiring.nodes().zip(in_loop_or_branch(wiring)) {
+    let is_nested = in_loop_or_branch(wiring)?;
+    // A session runs what its fetches need, and nothing else.
+    if given.control_outputs.is_empty() && given.fetches.is_empty() && !given.prune {
+        for (node, &may_not_run) in wiring.nodes().zip(&is_nested) {
             let is_stateful = library.kind(&node.op).ty.as_ref().is_none_or(|ty| ty.is_stateful);
             if is_stateful && !may_not_run && !is_end(node) {
                 options.control_outputs.push(node.name.clone());
@@ -45,7 +47,7 @@ pub(super) fn complete(
         }
     }
     if !options.as_function && given.fetches.is_empty() && given.control_outputs.is_empty() {
-        add_sinks(&mut options, wiring, library)?;
+        add_sinks(&mut options, wiring, &is_nested, library)?;
     }
     Ok(options)
 }
@@ -93,9 +95,10 @@ fn placeholder_shape(node: &NodeDef, library: &mut Library<'_>) -> Result<Option
 fn add_sinks(
     options: &mut ImportOptions,
     wiring: &Wiring<'_>,
+    is_nested: &[bool],
     library: &mut Library<'_>,
 ) -> Result {
-    let mut is_sink = vec![true; wiring.vertices.len()];
+    let mut is_sink = Vec::from_iter(is_nested.iter().map(|is_nested| !is_nested));
     for source in wiring.vertices.iter().flat_map(|vertex| vertex.sources()) {
         is_sink[source] = false;
     }
@@ -120,31 +123,32 @@ fn add_sinks(
     Ok(())
 }
 
-/// For each vertex, whether it is past an `Enter` or a `Switch` with no `Exit` or `Merge` between.
-/// Such a node may never run, so the graph cannot wait for it.
-fn in_loop_or_branch(wiring: &Wiring<'_>) -> Vec<bool> {
+/// For each vertex, whether its outputs are in a branch or a loop. Such a node may never run, so the
+/// graph cannot wait for it.
+fn in_loop_or_branch(wiring: &Wiring<'_>) -> Result<Vec<bool>> {
     let count = wiring.vertices.len();
     let op = |index: usize| {
         let op = &*wiring.vertices[index].node.op;
         op.strip_prefix("Ref").unwrap_or(op)
     };
-    let mut is_inside = vec![false; count];
-    let starts = (0..count).filter(|&index| matches!(op(index), "Enter" | "Switch" | "_SwitchN"));
-    let mut worklist = Vec::from_iter(starts);
-    if worklist.is_empty() {
-        return is_inside;
+    if !(0..count).any(|index| matches!(op(index), "Enter" | "Switch" | "_SwitchN")) {
+        return Ok(vec![false; count]);
     }
-    let mut users = vec![Vec::new(); count];
-    for (index, vertex) in wiring.vertices.iter().enumerate() {
-        for source in vertex.sources() {
-            users[source].push(index);
-        }
+    let mut depths = vec![0_usize; count];
+    for index in order::order(wiring, &vec![true; count])? {
+        let vertex = &wiring.vertices[index];
+        let is_back = |source: &usize| op(*source) == "NextIteration";
+        let sources = || vertex.sources().filter(|source| !is_back(source));
+        let depth = sources().map(|source| depths[source]).max().unwrap_or(0);
+        let on_loop = vertex.data.get(1).is_some_and(|edge| op(edge.source) == "LoopCond");
+        let is_choice = || vertex.data.iter().any(|edge| *edge != vertex.data[0]);
+        depths[index] = match op(index) {
+            "Switch" if on_loop => depth,
+            "Enter" | "Switch" | "_SwitchN" => depth + 1,
+            "Merge" if vertex.sources().any(|source| is_back(&source)) || !is_choice() => depth,
+            "Merge" | "Exit" => depth.saturating_sub(1),
+            _ => depth,
+        };
     }
-    while let Some(index) = worklist.pop() {
-        if !is_inside[index] && !matches!(op(index), "Exit" | "Merge") {
-            is_inside[index] = true;
-            worklist.extend(&users[index]);
-        }
-    }
-    is_inside
+    Ok(depths.into_iter().map(|depth| depth > 0).collect())
 }

@@ -27,7 +27,7 @@ use crate::versions;
 use atoll_dialect_tf::keys;
 use atoll_ir_core::Registry;
 use atoll_ir_core::prelude::*;
-use atoll_proto::{Format, MetaGraphDef, OpDef};
+use atoll_proto::{Format, MetaGraphDef, NodeDef, OpDef};
 use library::Library;
 
 /// What [`import`] makes.
@@ -70,6 +70,21 @@ pub fn import_meta_graph(
         graph::import_graph("main", &meta.graph_def.node, &mut library, options)?;
     module.add(main);
     finish(module, library, boundary)
+}
+
+/// A module with an entry function for each of `graphs`: its name, its nodes, and which part of those
+/// it takes. They use the functions of `meta`, which keep their names.
+pub(crate) fn import_graphs<'a>(
+    meta: &MetaGraphDef,
+    graphs: impl IntoIterator<Item = (&'a str, &'a [NodeDef], &'a ImportOptions)>,
+    registry: &Registry,
+) -> Result<Imported> {
+    let keeping_names = ImportOptions { infer: true, ..ImportOptions::default() };
+    let (mut module, mut library) = start(meta, &keeping_names, registry)?;
+    for (name, nodes, options) in graphs {
+        module.add(graph::import_graph(name, nodes, &mut library, options)?.0);
+    }
+    finish(module, library, Boundary::Placeholders)
 }
 
 /// An empty module for `meta`.

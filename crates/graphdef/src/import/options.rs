@@ -44,4 +44,6 @@ pub enum Boundary {
     Arguments,
     /// Through placeholders and the names of nodes, as a session does.
     Placeholders,
+    /// The same, where the edges already say what each output needs. It then waits for no other effect.
+    Session,
 }
