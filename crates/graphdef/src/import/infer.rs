@@ -8,7 +8,7 @@ use super::wiring::Wiring;
 use super::{node, order, result_types};
 use crate::keys::OUTPUT_SHAPES;
 use crate::op_type::types_of;
-use atoll_dialect_tf::{attrs, types};
+use atoll_dialect_tf::{attrs, keys, types};
 use atoll_ir_core::prelude::*;
 use atoll_proto::NodeDef;
 
@@ -105,8 +105,10 @@ fn add_sinks(
     for edge in options.feeds.iter().filter_map(|feed| wiring.edge(&feed.tensor)) {
         is_sink[edge.source] = false;
     }
+    // What a cluster gives, it gives through these. Its other nodes are only on the TPU.
+    let has_outputs = wiring.nodes().any(|node| node.op == "TPUReplicatedOutput");
     for (node, is_sink) in wiring.nodes().zip(is_sink) {
-        if !is_sink {
+        if !is_sink || has_outputs && node.attr.contains_key(keys::TPU_REPLICATE) {
             continue;
         }
         let kind = library.kind(&node.op);

@@ -15,7 +15,7 @@ use super::islands::{self, LEGACY_GRAPH_EXPORT};
 use super::replica_id_to_ordinal::{REPLICA_ID, needs_replica_id};
 use crate::prelude::*;
 use atoll_dialect_device::{DeviceName, Launch, Replicate};
-use atoll_dialect_executor::{Island, Yield, control_type};
+use atoll_dialect_executor::{Fetch, Island, Yield, control_type};
 use atoll_dialect_tpu::{core_alias, ops::DeviceOrdinalPlaceholder};
 use atoll_ir_core::limits::MAX_OPS;
 use atoll_ir_core::ops::VALUE;
@@ -125,10 +125,22 @@ impl Expansion {
                 done.push(island.control(ir));
             }
             for (index, &output) in outputs.iter().enumerate() {
-                ir.replace_uses(ir.result(self.island, index * n + replica), output);
+                self.forward(ir, ir.result(self.island, index * n + replica), output);
             }
         }
         done
+    }
+
+    /// Replaces `old` with `new`, whose shape may be better known. A fetch needs the type that it had.
+    fn forward(&self, ir: &mut Body, old: Value, new: Value) {
+        let ty = ir.ty(old);
+        if ty != ir.ty(new) && ir.users(old).any(|user| ir.isa::<Fetch>(user)) {
+            let island = Island::build(&mut ir.before(self.island), &[], |b| {
+                [b.value(Tf::Identity, &[new], ty, Dict::EMPTY)]
+            });
+            ir.replace_uses_if(old, island.outputs(ir)[0], |ir, at| ir.isa::<Fetch>(at.op));
+        }
+        ir.replace_uses(old, new);
     }
 
     fn write_whole(
