@@ -32,8 +32,6 @@ mod to_cpu;
 mod value;
 mod versions;
 
-use keys::*;
-
 pub use atoll_proto::{Bytes, Encoding, Format, detect};
 pub use export::{ExportOptions, export};
 pub use file::GraphFile;
