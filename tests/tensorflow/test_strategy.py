@@ -41,7 +41,9 @@ def traced_step(steps):
 
     train = train.get_concrete_function()
     variables = [kernel, seen, *optimizer.variables(), *optimizer._hyper.values()]
-    owners = {id(copy.handle): copy.name[:-2].removeprefix("SGD/") for variable in variables for copy in variable.values}
+    owners = {
+        id(copy.handle): copy.name[:-2].removeprefix("SGD/") for variable in variables for copy in variable.values
+    }
     return train, [owners[id(handle)] for handle in train.captured_inputs]
 
 

@@ -167,6 +167,16 @@ class Variables(Case):
                 with self.started(graph) as (session, values):
                     self.assert_close([session.run(names([looped, skipped])), values()], [[9, -1], [9]])
 
+    def test_trips_of_a_loop_do_not_overlap(self):
+        def make_step(total):
+            def body(count, x):
+                slow = tf.reduce_sum(tf.random.uniform([200, 200]) @ tf.zeros([200, 200]))
+                return count + 1, after(total.assign(total + slow + 1, read_value=False), x)
+
+            return lambda x: tf.while_loop(lambda count, _: count < 8, body, [0, x])[1]
+
+        self.assert_total(make_step, 8)
+
     def test_tensor_arrays_of_tensorflow_1(self):
         def step(x):
             squares = tf.map_fn(lambda y: y * v1.tpu.cross_replica_sum(y), x)

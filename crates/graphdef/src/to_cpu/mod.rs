@@ -8,8 +8,10 @@ mod bf16;
 mod builder;
 mod frames;
 mod layout;
+mod loops;
 mod lower;
 mod marks;
+mod placement;
 mod refuse;
 mod replicas;
 mod report;
@@ -55,6 +57,7 @@ fn convert(meta: &mut MetaGraphDef, options: &CpuOptions, report: &mut CpuReport
         bf16::widen_everything(&mut program, meta);
     }
     bf16::widen_sums(&mut program)?;
+    loops::serialize_on_tpu(&mut program);
     replicas::expand(&mut program, report)?;
     transfers::expose(&mut program, report)?;
     lower::tpu_ops(&mut program)?;

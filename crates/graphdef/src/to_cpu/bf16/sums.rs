@@ -7,11 +7,11 @@
 //! Many of TensorFlow's CPU kernels round after each term, and then stop counting ones at 256.
 
 use super::operands::operand_types;
-use crate::graph::program::{FunctionId, Program};
+use crate::graph::program::Program;
 use crate::graph::{Graph, Node, NodeId, Output};
 use crate::op_type::Types;
 use crate::to_cpu::builder::{Builder, assign, cast, identities, read};
-use atoll_dialect_tf::keys;
+use crate::to_cpu::placement::nodes_on_tpu;
 use atoll_dialect_tf::signature::{AttrKind, Signature};
 use atoll_ir_core::prelude::*;
 
@@ -112,22 +112,6 @@ fn is_widened(op: &str) -> bool {
     ACCUMULATING.iter().any(|prefix| op.starts_with(prefix))
         || ACCUMULATING_EXACTLY.contains(&op)
         || WITHOUT_KERNEL.contains(&op)
-}
-
-fn nodes_on_tpu(program: &Program) -> Vec<(FunctionId, NodeId)> {
-    let is_marked = |node: &Node| {
-        node.has(keys::TPU_REPLICATE)
-            || node.has(keys::REPLICATION_INFO)
-            || node.device.contains("TPU")
-            || node.text(keys::COMPILE_DEVICE_TYPE).as_deref() == Some("TPU")
-    };
-    let calls =
-        program.nodes().filter(|(_, _, node)| is_marked(node) && !node.is_outside_compiled());
-    let called = program.reachable(calls.flat_map(|(_, _, node)| program.callees(node)));
-    let on_tpu = program.nodes().filter(|(function, _, node)| {
-        (called.contains(function) || is_marked(node)) && !node.is_outside_compiled()
-    });
-    on_tpu.map(|(function, id, _)| (function, id)).collect()
 }
 
 /// `node` with `f32` for `bf16`, if it has that type.

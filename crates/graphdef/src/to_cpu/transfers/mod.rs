@@ -13,11 +13,11 @@ mod pairs;
 mod routes;
 
 use super::builder::{Builder, assign, identities, identity, no_op, read, source, variable};
-use super::frames::is_enter;
+use super::loops;
 use super::report::{CpuReport, Transfer};
 use crate::graph::program::{FunctionId, MAIN, Program};
 use crate::graph::{Graph, Node, NodeId, Output};
-use atoll_dialect_tf::{attrs, keys, types};
+use atoll_dialect_tf::{attrs, types};
 use atoll_ir_core::prelude::*;
 pub(super) use ops::is_on_device;
 use ops::{is_transfer, tensor_types};
@@ -41,9 +41,7 @@ pub(super) fn expose(program: &mut Program, report: &mut CpuReport) -> Result {
     for function in program.ids() {
         let body = &mut program[function].body;
         for id in body.ids() {
-            if is_enter(&body[id]) || matches!(&*body[id].op, "While" | "StatelessWhile") {
-                body[id].set(keys::PARALLEL_ITERATIONS, 1i64);
-            }
+            loops::serialize(&mut body[id]);
         }
     }
     Ok(())
