@@ -39,9 +39,10 @@ fn the_examples_of_commands_run() {
 }
 
 fn argument(word: &str) -> String {
-    match word.starts_with("examples/") {
-        true => project_file(word).to_str().unwrap().to_owned(),
-        false => word.replace('\'', ""),
+    if word.starts_with("examples/") {
+        project_file(word).to_str().unwrap().to_owned()
+    } else {
+        word.replace('\'', "")
     }
 }
 

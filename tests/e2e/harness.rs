@@ -7,54 +7,54 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// The path of the binary.
-pub const ATOLL: &str = env!("CARGO_BIN_EXE_atoll-under-test");
+pub(crate) const ATOLL: &str = env!("CARGO_BIN_EXE_atoll-under-test");
 
 /// The release build that `ATOLL_RELEASE` names, to run instead, with 10 s and 2 GB for each call.
-pub fn optimized() -> Option<OsString> {
+pub(crate) fn optimized() -> Option<OsString> {
     std::env::var_os("ATOLL_RELEASE")
 }
 
 /// The path of a file in `examples/`.
-pub fn example(name: &str) -> String {
+pub(crate) fn example(name: &str) -> String {
     project_file("examples").join(name).to_str().unwrap().to_owned()
 }
 
 /// The path of a file, given from the project's root.
-pub fn project_file(path: &str) -> PathBuf {
+pub(crate) fn project_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
 }
 
 /// Runs `atoll` with `input` on standard input.
-pub fn atoll(arguments: &[&str], input: &str) -> Run {
+pub(crate) fn atoll(arguments: &[&str], input: &str) -> Run {
     Folder::new().run_with(arguments, input.as_bytes())
 }
 
 /// A temporary working directory.
-pub struct Folder(tempfile::TempDir);
+pub(crate) struct Folder(tempfile::TempDir);
 
 impl Folder {
-    pub fn new() -> Folder {
+    pub(crate) fn new() -> Folder {
         Folder(tempfile::tempdir().unwrap())
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Folder {
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Folder {
         fs::write(self.path(name), content).unwrap();
         self
     }
 
-    pub fn read(&self, name: &str) -> String {
+    pub(crate) fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    pub fn run(&self, arguments: &[&str]) -> Run {
+    pub(crate) fn run(&self, arguments: &[&str]) -> Run {
         self.run_with(arguments, b"")
     }
 
-    pub fn run_with(&self, arguments: &[&str], input: &[u8]) -> Run {
+    pub(crate) fn run_with(&self, arguments: &[&str], input: &[u8]) -> Run {
         let mut command = Command::new(ATOLL);
         if let Some(optimized) = optimized() {
             command = Command::new("sh");
@@ -77,7 +77,7 @@ impl Folder {
 
 /// What a run of the binary left.
 #[derive(Debug)]
-pub struct Run {
+pub(crate) struct Run {
     pub status: Option<i32>,
     pub stdout: String,
     pub stderr: String,
@@ -86,14 +86,14 @@ pub struct Run {
 impl Run {
     /// Standard output, if the run succeeded.
     #[track_caller]
-    pub fn output(self) -> String {
+    pub(crate) fn output(self) -> String {
         assert_eq!(self.status, Some(0), "{}", self.stderr);
         self.stdout
     }
 
     /// Standard error, if the run ended with `status`.
     #[track_caller]
-    pub fn errors(self, status: i32) -> String {
+    pub(crate) fn errors(self, status: i32) -> String {
         assert_eq!(self.status, Some(status), "{}", self.stderr);
         self.stderr
     }

@@ -3,7 +3,7 @@
 use crate::harness::{ATOLL, Folder, atoll, optimized};
 
 #[track_caller]
-pub fn refused(flags: &[&str], text: &str, reason: &str) {
+pub(crate) fn refused(flags: &[&str], text: &str, reason: &str) {
     let errors = atoll(&[&["opt"], flags].concat(), text).errors(1);
     assert!(errors.contains(reason) && errors.contains("<stdin>"), "{errors}");
     assert!(errors.len() < 4000, "the message is {} bytes long", errors.len());

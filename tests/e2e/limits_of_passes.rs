@@ -7,9 +7,10 @@ use crate::limits::refused;
 fn chain(length: usize, link: impl Fn(&str) -> String) -> String {
     let function = |level: usize| {
         let name = if level == 0 { "@main".into() } else { format!("private @f{level}") };
-        let body = match level < length {
-            true => link(&format!("@f{}", level + 1)),
-            false => r#""tf.A"() : () -> ()"#.into(),
+        let body = if level < length {
+            link(&format!("@f{}", level + 1))
+        } else {
+            r#""tf.A"() : () -> ()"#.into()
         };
         format!("func.func {name}() {{ {body}\n return }}\n")
     };

@@ -128,7 +128,7 @@ impl Hooks for Receive {
 }
 
 fn verify_strings(ir: &Body, op: Op, keys: &[Key]) -> Result {
-    for key in keys.iter() {
+    for key in keys {
         ir.expect_attr(op, key, "a string", Attr::as_bytes)?;
     }
     Ok(())

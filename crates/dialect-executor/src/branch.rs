@@ -118,7 +118,7 @@ impl Hooks for SwitchN {
             );
         }
         let from = ir.ty(self.data(ir));
-        for &to in self.outputs(ir).iter() {
+        for &to in self.outputs(ir) {
             verify_forwards_loosely(ir, self.op(), from, ir.ty(to))?;
         }
         Ok(())
@@ -195,7 +195,7 @@ impl Hooks for Merge {
             return Err(ir.error(self, "needs an input that carries data"));
         }
         expect_tensor_of(ir, self.op(), self.value_index(ir), Type::I32, "second result")?;
-        for &from in inputs.iter() {
+        for &from in inputs {
             verify_forwards_loosely(ir, self.op(), ir.ty(from), to)?;
         }
         Ok(())

@@ -149,7 +149,7 @@ impl Hooks for Island {
             region = p.ir().wrap_in_region(inner, Yield::DEF);
             op.loc = p.ir().loc(inner).clone();
             let ir = &*p.ir();
-            for &value in ir.results(inner).iter() {
+            for &value in ir.results(inner) {
                 op.results.push(ir.ty(value));
             }
         } else {

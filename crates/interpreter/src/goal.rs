@@ -181,7 +181,9 @@ pub(crate) fn initializers(module: &Module) -> Vec<Goal<'_>> {
 }
 
 fn entry_points(module: &Module) -> Vec<&Body> {
-    if let Some(main) = module.lookup("main").filter(|_| !saved_model::is_saved_model(module)) {
+    if let Some(main) = module.lookup("main")
+        && !saved_model::is_saved_model(module)
+    {
         return vec![&module[main]];
     }
     let initializers = initializers(module);

@@ -150,7 +150,7 @@ impl Dict {
     #[inline]
     pub fn for_each_symbol<'a>(&'a self, visit: &mut dyn FnMut(&'a SymbolRef)) {
         if self.marks().has(Marks::SYMBOLS) {
-            for (_, value) in self.entries().iter() {
+            for (_, value) in self.entries() {
                 value.for_each_symbol(visit);
             }
         }

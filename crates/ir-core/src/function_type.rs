@@ -8,7 +8,9 @@ use std::sync::Arc;
 /// Unlike a [`Type`] it is not interned: a function can have a hundred thousand arguments, and
 /// passes give it one type after another.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct FunctionType(Arc<(Box<[Type]>, Box<[Type]>)>);
+pub struct FunctionType(Arc<(TypeList, TypeList)>);
+
+type TypeList = Box<[Type]>;
 
 impl FunctionType {
     /// `(inputs) -> results`.

@@ -140,9 +140,10 @@ fn equal<T: Lane>(x: &Tensor, y: &Tensor) -> Result<Tensor> {
 }
 
 fn precedes<T: Lane + PartialOrd>(x: &Tensor, y: &Tensor, is_strict: bool) -> Result<Tensor> {
-    match is_strict {
-        true => zip::<T>(x, y, DType::Bool, each!(|x, y| truth(x < y))),
-        false => zip::<T>(x, y, DType::Bool, each!(|x, y| truth(x <= y))),
+    if is_strict {
+        zip::<T>(x, y, DType::Bool, each!(|x, y| truth(x < y)))
+    } else {
+        zip::<T>(x, y, DType::Bool, each!(|x, y| truth(x <= y)))
     }
 }
 

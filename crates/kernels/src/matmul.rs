@@ -47,9 +47,10 @@ impl<'a> Factor<'a> {
     fn matrix<'v, T>(&self, values: &'v [T], index: usize) -> Matrix<'v, T> {
         let [rows, columns] = self.sizes;
         let values = &values[index * rows * columns..];
-        match self.is_transposed {
-            true => Matrix::new(values, [columns, rows], rows).transposed(),
-            false => Matrix::new(values, [rows, columns], columns),
+        if self.is_transposed {
+            Matrix::new(values, [columns, rows], rows).transposed()
+        } else {
+            Matrix::new(values, [rows, columns], columns)
         }
     }
 }

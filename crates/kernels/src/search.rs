@@ -115,9 +115,12 @@ fn search<T: Lane + PartialOrd>(sorted: &Tensor, x: &Tensor, counts_equal: bool)
     compute(DType::I64, x.shape(), (BLOCK, 1), &|start, positions: &mut [Int]| {
         for (index, position) in (start..).zip(positions) {
             let (row, value) = (&sorted[index / count * len..][..len], x.get::<T>(index));
-            let is_before = |edge: &T| match counts_equal {
-                true => value.partial_cmp(edge) != Some(Ordering::Less),
-                false => *edge < value,
+            let is_before = |edge: &T| {
+                if counts_equal {
+                    value.partial_cmp(edge) != Some(Ordering::Less)
+                } else {
+                    *edge < value
+                }
             };
             position.0 = row.partition_point(is_before) as i64;
         }

@@ -83,9 +83,12 @@ fn float(value: f64, notation: Notation, precision: usize) -> String {
         let (digits, exponent) = text.split_once('e').unwrap_or_default();
         (digits.to_owned(), exponent.parse::<i64>().unwrap_or_default())
     };
-    let trim = |text: String| match text.contains('.') {
-        true => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
-        false => text,
+    let trim = |text: String| {
+        if text.contains('.') {
+            text.trim_end_matches('0').trim_end_matches('.').to_owned()
+        } else {
+            text
+        }
     };
     let (digits, exponent) = match notation {
         Notation::Fixed => return format!("{value:.precision$}"),

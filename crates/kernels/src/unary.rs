@@ -133,9 +133,12 @@ fn float_function<T: Real>(function: Unary) -> Option<fn(T) -> T> {
         Unary::Lgamma => |x| T::of(libm::lgamma(x.double())),
         Unary::Digamma => |x| T::of(special::digamma(x.double())),
         Unary::Elu => |x| if x < T::zero() { exp_less_one(x) } else { x },
-        Unary::Selu => |x| match x < T::zero() {
-            true => T::of(SELU_SCALE_ALPHA) * exp_less_one(x),
-            false => T::of(SELU_SCALE) * x,
+        Unary::Selu => |x| {
+            if x < T::zero() {
+                T::of(SELU_SCALE_ALPHA) * exp_less_one(x)
+            } else {
+                T::of(SELU_SCALE) * x
+            }
         },
         Unary::Sigmoid => |x| T::of(1.0 / (1.0 + (-x.double()).exp())),
         Unary::Softplus => |x| T::of(x.double().max(0.0) + (-x.double().abs()).exp().ln_1p()),

@@ -16,7 +16,7 @@ pub(crate) fn gather<T: View>(
     let followers = followers::find(ir, members, last, effects)?;
     let wrapper = build(&mut ir.before(last));
     let end = ir.terminator(wrapper);
-    for &op in members.iter() {
+    for &op in members {
         ir.move_before(op, end);
     }
     for &op in followers.iter().rev() {

@@ -30,7 +30,7 @@ pub fn bridge(module: &Module, last: Stage) -> Pipeline {
     if has_v1_control_flow(module) {
         pipeline.append(FUNCTIONALIZE.build());
     }
-    for stage in stages[..=last as usize].iter() {
+    for stage in &stages[..=last as usize] {
         pipeline.append(stage.build());
     }
     pipeline

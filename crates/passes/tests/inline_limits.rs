@@ -10,9 +10,10 @@ const TYPE: &str = "(tensor<i1>) -> tensor<i1>";
 fn inline_chain(length: usize, link: impl Fn(&str) -> String) -> Result<Module> {
     let function = |index: usize| {
         let visibility = if index == 0 { "" } else { "private" };
-        let body = match index == length {
-            true => format!(r#"%y = "tf.Identity"(%x) : {TYPE}"#),
-            false => link(&format!("@f{}", index + 1)),
+        let body = if index == length {
+            format!(r#"%y = "tf.Identity"(%x) : {TYPE}"#)
+        } else {
+            link(&format!("@f{}", index + 1))
         };
         format!(
             "func.func {visibility} @f{index}(%x: tensor<i1>) -> tensor<i1> {{

@@ -66,9 +66,10 @@ pub fn check_text(module: &Module) -> Result<(), Fault> {
         again = read(&print(module));
     }
     let again = again.map_err(|error| format!("the output cannot be read: {error}"))?;
-    match print(&again) == print(module) {
-        true => Ok(()),
-        false => Err("the output changes when it is read and written again".into()),
+    if print(&again) == print(module) {
+        Ok(())
+    } else {
+        Err("the output changes when it is read and written again".into())
     }
 }
 

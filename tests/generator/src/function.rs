@@ -164,12 +164,15 @@ impl Function {
     /// The function's text, given what it returns.
     pub(crate) fn text(&self, results: &[Value]) -> String {
         let is_main = self.depth == 0;
-        let arg = |value: &Value| match is_main {
-            true => format!(
-                r#"{}: {} {{tf.device = "/job:worker/replica:0/task:0/device:CPU:0"}}"#,
-                value.name, value.ty
-            ),
-            false => format!("{}: {}", value.name, value.ty),
+        let arg = |value: &Value| {
+            if is_main {
+                format!(
+                    r#"{}: {} {{tf.device = "/job:worker/replica:0/task:0/device:CPU:0"}}"#,
+                    value.name, value.ty
+                )
+            } else {
+                format!("{}: {}", value.name, value.ty)
+            }
         };
         let list = |stem, len| join((0..len).map(|i| format!("{stem}{i}"))).replace(' ', "");
         let attrs = match is_main {

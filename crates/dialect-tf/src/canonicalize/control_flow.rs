@@ -110,7 +110,7 @@ pub(super) fn drop_common_results(ir: &mut Body, op: Op) -> Rewritten {
             ir.replace_uses(ir.result(op, index), value);
         }
     }
-    for &end in ends.iter() {
+    for &end in &ends {
         ir.retain_operands(end, |index, _| common[index].is_none());
     }
     ir.retain_results(op, |index| common[index].is_none());

@@ -123,7 +123,7 @@ fn transposed(site: Site<'_>) -> Option<Value> {
     let first = permutation(inner).filter(|first| first.len() == order.len())?;
     let restored = order.iter().map(|&axis| first.get(usize::try_from(axis).ok()?).copied());
     let cancels = restored.eq((0..order.len() as i64).map(Some));
-    inner.operand(0).filter(|_| cancels && block(site) == block(inner))
+    if cancels && block(site) == block(inner) { inner.operand(0) } else { None }
 }
 
 fn permutation(transpose: Site<'_>) -> Option<Vec<i64>> {

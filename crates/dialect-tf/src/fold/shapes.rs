@@ -78,9 +78,10 @@ fn sliced_shape(site: Site<'_>) -> Option<Dense> {
     let (begin, end, stride) = (only_int(site, 1)?, only_int(site, 2)?, only_int(site, 3)?);
     let is_set = |mask| site.int_attr(mask).is_some_and(|mask| mask & 1 != 0);
     let (bound, shrinks) = (|mask, at| (!is_set(mask)).then_some(at), is_set("shrink_axis_mask"));
-    let subscript = match shrinks {
-        true => Subscript::At(begin),
-        false => Subscript::Range(bound("begin_mask", begin), bound("end_mask", end), stride),
+    let subscript = if shrinks {
+        Subscript::At(begin)
+    } else {
+        Subscript::Range(bound("begin_mask", begin), bound("end_mask", end), stride)
     };
     let sizes =
         subscript::read(&Tensor::vector(shape.to_vec()), &[subscript]).ok()?.to_ints().ok()?;

@@ -117,17 +117,19 @@ impl<'a> Call<'a> {
 
     /// An image in the op's `data_format`, with its channels moved last.
     pub(super) fn channels_last(&self, image: &Tensor) -> Result<Tensor> {
-        match self.has_channels_first()? {
-            true => atoll_kernels::layout::move_axis(image, 1, image.rank().saturating_sub(1)),
-            false => Ok(image.clone()),
+        if self.has_channels_first()? {
+            atoll_kernels::layout::move_axis(image, 1, image.rank().saturating_sub(1))
+        } else {
+            Ok(image.clone())
         }
     }
 
     /// Undoes [`Call::channels_last`].
     pub(super) fn in_data_format(&self, image: Tensor) -> Result<Tensor> {
-        match self.has_channels_first()? {
-            true => atoll_kernels::layout::move_axis(&image, image.rank().saturating_sub(1), 1),
-            false => Ok(image),
+        if self.has_channels_first()? {
+            atoll_kernels::layout::move_axis(&image, image.rank().saturating_sub(1), 1)
+        } else {
+            Ok(image)
         }
     }
 }

@@ -193,9 +193,10 @@ fn bincount(call: &Call<'_>) -> Result<Tensor> {
         ensure!(*id >= 0, "{id} is negative, so it has no bin");
         *id = if (*id as usize) < size { *id + (at / row_len * size) as i64 } else { -1 };
     }
-    let weights = match weights.is_empty() || is_binary {
-        true => weights.constant(1.0)?.splat(&[ids.len()])?,
-        false => weights.reshape(&[ids.len()])?,
+    let weights = if weights.is_empty() || is_binary {
+        weights.constant(1.0)?.splat(&[ids.len()])?
+    } else {
+        weights.reshape(&[ids.len()])?
     };
     let combine = if is_binary { Binary::Maximum } else { Binary::Add };
     let bins =

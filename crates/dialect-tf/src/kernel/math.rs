@@ -10,9 +10,12 @@ use atoll_kernels::{ensure, gradient, strings};
 
 pub(super) fn find(name: &str) -> Option<Recipe> {
     Some(match name {
-        "Cast" => One(|c| match c.flag("Truncate") {
-            true => c.only()?.cast_truncating(c.dtype()?),
-            false => c.only()?.cast(c.dtype()?),
+        "Cast" => One(|c| {
+            if c.flag("Truncate") {
+                c.only()?.cast_truncating(c.dtype()?)
+            } else {
+                c.only()?.cast(c.dtype()?)
+            }
         }),
         "Bitcast" => One(|c| c.only()?.bitcast(c.dtype()?)),
         "ToBool" => OfOne(|x| Ok(Tensor::scalar(x.to_bool()?))),

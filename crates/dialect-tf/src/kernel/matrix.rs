@@ -61,9 +61,10 @@ fn sparse_times_dense(call: &Call<'_>) -> Result<Tensor> {
     shape::expect(sizes.shape(), &[2])?;
     let (points, sizes) = (layout::unstack(points, 1)?, sizes.to_shape()?);
     let (row, column, wide) = (usize::from(flips), usize::from(!flips), b.dtype().accumulator());
-    let b = match call.flag("adjoint_b") {
-        true => layout::transpose(b, &[1, 0])?.unary(Unary::Conj)?,
-        false => b.clone(),
+    let b = if call.flag("adjoint_b") {
+        layout::transpose(b, &[1, 0])?.unary(Unary::Conj)?
+    } else {
+        b.clone()
     };
     shape::expect(b.shape(), &[sizes[column], b.dims::<2>()?[1]])?;
     let weights = conj_if(values, flips)?.cast(wide)?.reshape(&[values.len(), 1])?;

@@ -92,7 +92,7 @@ pub fn is_region_control_flow(ir: &Body, op: impl Into<Op>) -> bool {
 }
 
 /// The attribute that names the callee, if `op` is a plain call: one that runs one function once.
-pub fn callee_key(ir: &Body, op: impl Into<Op>) -> Option<Key> {
+pub(crate) fn callee_key(ir: &Body, op: impl Into<Op>) -> Option<Key> {
     let op = op.into();
     match Tf::of(ir, op) {
         Some(

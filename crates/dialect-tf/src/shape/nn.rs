@@ -14,7 +14,7 @@ pub(super) enum Layout {
 }
 
 impl Layout {
-    pub fn of(node: &Node<'_>) -> Option<Layout> {
+    pub(super) fn of(node: &Node<'_>) -> Option<Layout> {
         match node.text("data_format")? {
             "NHWC" | "NDHWC" | "CHANNELS_LAST" => Some(Layout::ChannelsLast),
             "NCHW" | "NCDHW" | "CHANNELS_FIRST" => Some(Layout::ChannelsFirst),
@@ -30,11 +30,11 @@ impl Layout {
         }
     }
 
-    pub fn channels(self, rank: usize) -> usize {
+    pub(super) fn channels(self, rank: usize) -> usize {
         if self == Layout::ChannelsFirst { 1 } else { rank - 1 }
     }
 
-    pub fn spatial(self, rank: usize) -> std::ops::Range<usize> {
+    pub(super) fn spatial(self, rank: usize) -> std::ops::Range<usize> {
         if self == Layout::ChannelsFirst { 2..rank } else { 1..rank - 1 }
     }
 }
@@ -49,7 +49,7 @@ pub(super) struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    pub fn of(node: &Node<'a>, rank: usize) -> Option<Self> {
+    pub(super) fn of(node: &Node<'a>, rank: usize) -> Option<Self> {
         Window::with_strides(node, node.ints("strides").filter(|strides| strides.len() == rank)?)
     }
 
@@ -63,7 +63,7 @@ impl<'a> Window<'a> {
     }
 
     /// How many places a window of `extent` takes along `axis`, which has `size` elements.
-    pub fn places(&self, axis: usize, size: i64, extent: i64) -> Option<i64> {
+    pub(super) fn places(&self, axis: usize, size: i64, extent: i64) -> Option<i64> {
         let stride = *self.strides.get(axis).filter(|&&stride| stride > 0)?;
         let dilation = *self.dilations.get(axis).filter(|&&dilation| dilation > 0)?;
         let padding = match self.padding {

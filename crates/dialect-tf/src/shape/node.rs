@@ -16,85 +16,85 @@ pub(super) struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    pub fn new(ir: &'a Body, op: Op, contents: &'a mut dyn Contents) -> Self {
+    pub(super) fn new(ir: &'a Body, op: Op, contents: &'a mut dyn Contents) -> Self {
         Node { ir, op, operands: ir.operands(op), contents: RefCell::new(contents) }
     }
 
-    pub fn operand_count(&self) -> usize {
+    pub(super) fn operand_count(&self) -> usize {
         self.operands.len()
     }
 
-    pub fn result_count(&self) -> usize {
+    pub(super) fn result_count(&self) -> usize {
         self.ir.results(self.op).len()
     }
 
     /// The declared type of a result.
-    pub fn result(&self, index: usize) -> Option<Type> {
+    pub(super) fn result(&self, index: usize) -> Option<Type> {
         Some(self.ir.ty(*self.ir.results(self.op).get(index)?))
     }
 
-    pub fn ty(&self, operand: usize) -> Option<Type> {
+    pub(super) fn ty(&self, operand: usize) -> Option<Type> {
         Some(self.ir.ty(*self.operands.get(operand)?))
     }
 
-    pub fn shape(&self, operand: usize) -> Option<&'static [i64]> {
+    pub(super) fn shape(&self, operand: usize) -> Option<&'static [i64]> {
         self.ty(operand)?.shape()
     }
 
     /// [`Node::shape`], to edit.
-    pub fn dims(&self, operand: usize) -> Option<Dims> {
+    pub(super) fn dims(&self, operand: usize) -> Option<Dims> {
         self.shape(operand).map(Dims::from_slice)
     }
 
     /// The shape of an operand that must have this rank, which is news if it is unranked.
-    pub fn ranked(&self, operand: usize, rank: usize) -> Option<Dims> {
+    pub(super) fn ranked(&self, operand: usize, rank: usize) -> Option<Dims> {
         dims::with_rank(self.ty(operand)?.shape(), rank)
     }
 
     /// [`Node::ranked`], to take apart.
-    pub fn sizes<const RANK: usize>(&self, operand: usize) -> Option<[i64; RANK]> {
+    pub(super) fn sizes<const RANK: usize>(&self, operand: usize) -> Option<[i64; RANK]> {
         self.ranked(operand, RANK)?.as_slice().try_into().ok()
     }
 
     /// The size of one dimension, counted from the end if `axis` is negative; else [`DYNAMIC`].
-    pub fn size(&self, operand: usize, axis: i64) -> i64 {
+    pub(super) fn size(&self, operand: usize, axis: i64) -> i64 {
         let size = |shape: &[i64]| Some(shape[dims::axis(axis, shape.len())?]);
         self.shape(operand).and_then(size).unwrap_or(DYNAMIC)
     }
 
     /// The shape that all of `operands` share.
-    pub fn merged(&self, operands: impl IntoIterator<Item = usize>) -> Option<Dims> {
+    pub(super) fn merged(&self, operands: impl IntoIterator<Item = usize>) -> Option<Dims> {
         let mut shapes = operands.into_iter().filter_map(|operand| self.shape(operand));
         let first = Dims::from_slice(shapes.next()?);
         shapes.try_fold(first, |all, shape| types::merge_dims(&all, shape))
     }
 
     /// The type of the one tensor that a resource or a variant operand holds.
-    pub fn held(&self, operand: usize) -> Option<Type> {
+    pub(super) fn held(&self, operand: usize) -> Option<Type> {
         types::subtypes(self.ty(operand)?).first().copied()
     }
 
-    pub fn tensor(&self, operand: usize) -> Option<Dense> {
+    pub(super) fn tensor(&self, operand: usize) -> Option<Dense> {
         self.contents.borrow_mut().tensor(self.ir, *self.operands.get(operand)?)
     }
 
     /// The elements of a constant operand.
-    pub fn values(&self, operand: usize) -> Option<Vec<i64>> {
+    pub(super) fn values(&self, operand: usize) -> Option<Vec<i64>> {
         self.tensor(operand)?.to_ints()
     }
 
     /// The only element of a constant operand.
-    pub fn value(&self, operand: usize) -> Option<i64> {
+    pub(super) fn value(&self, operand: usize) -> Option<i64> {
         self.tensor(operand).filter(|tensor| tensor.len() == 1)?.int(0)
     }
 
     /// The size that a scalar operand holds, or else [`DYNAMIC`].
-    pub fn size_in(&self, operand: usize) -> i64 {
+    pub(super) fn size_in(&self, operand: usize) -> i64 {
         self.value(operand).filter(|&size| size >= 0).unwrap_or(DYNAMIC)
     }
 
     /// The shape that an operand holds, as far as it is known.
-    pub fn shape_in(&self, operand: usize) -> Option<Dims> {
+    pub(super) fn shape_in(&self, operand: usize) -> Option<Dims> {
         let sizes = match self.tensor(operand) {
             Some(tensor) if tensor.shape().len() != 1 || tensor.len() > MAX_RANK => return None,
             Some(tensor) => tensor.to_ints()?.into(),
@@ -109,36 +109,36 @@ impl<'a> Node<'a> {
     }
 
     /// [`Node::shape_in`] for a shape that must have this rank.
-    pub fn ranked_shape_in(&self, operand: usize, rank: usize) -> Option<Dims> {
+    pub(super) fn ranked_shape_in(&self, operand: usize, rank: usize) -> Option<Dims> {
         dims::with_rank(self.shape_in(operand).as_deref(), rank)
     }
 
-    pub fn attr(&self, key: &str) -> Option<&'a Attr> {
+    pub(super) fn attr(&self, key: &str) -> Option<&'a Attr> {
         self.ir.attr(self.op, key)
     }
 
-    pub fn int(&self, key: &str) -> Option<i64> {
+    pub(super) fn int(&self, key: &str) -> Option<i64> {
         self.attr(key)?.as_int()
     }
 
-    pub fn ints(&self, key: &str) -> Option<Vec<i64>> {
+    pub(super) fn ints(&self, key: &str) -> Option<Vec<i64>> {
         self.attr(key)?.to_ints()
     }
 
-    pub fn flag(&self, key: &str) -> Option<bool> {
+    pub(super) fn flag(&self, key: &str) -> Option<bool> {
         self.attr(key)?.as_bool()
     }
 
-    pub fn text(&self, key: &str) -> Option<&'a str> {
+    pub(super) fn text(&self, key: &str) -> Option<&'a str> {
         self.attr(key)?.as_str()
     }
 
-    pub fn shape_attr(&self, key: &str) -> Option<Dims> {
+    pub(super) fn shape_attr(&self, key: &str) -> Option<Dims> {
         Some(attrs::as_shape(self.attr(key)?)??.into())
     }
 
     /// One shape of an attribute that has one for each result.
-    pub fn listed_shape(&self, key: &str, result: usize) -> Option<Dims> {
+    pub(super) fn listed_shape(&self, key: &str, result: usize) -> Option<Dims> {
         let shapes = self.attr(key)?.as_array().filter(|all| all.len() == self.result_count())?;
         Some(attrs::as_shape(&shapes[result])??.into())
     }

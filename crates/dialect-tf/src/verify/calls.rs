@@ -73,7 +73,7 @@ pub(super) fn loop_functions(c: Check<'_>, module: &Module) -> Result {
 }
 
 pub(super) fn call_module(c: Check<'_>, module: &Module) -> Result {
-    for name in c.list("function_list").iter() {
+    for name in c.list("function_list") {
         function(c, Some(name), module)?;
     }
     Ok(())

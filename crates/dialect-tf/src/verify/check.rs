@@ -28,77 +28,77 @@ pub(super) struct Check<'a> {
 
 impl<'a> Check<'a> {
     #[inline]
-    pub fn new(ir: &'a Body, op: Op) -> Option<Self> {
+    pub(super) fn new(ir: &'a Body, op: Op) -> Option<Self> {
         let kind = Tf::of(ir, op)?;
         Some(Check { ir, op, kind, inputs: ir.operands(op), outputs: ir.results(op) })
     }
 
     #[cold]
-    pub fn error(self, message: Arguments<'_>) -> Diagnostic {
+    pub(super) fn error(self, message: Arguments<'_>) -> Diagnostic {
         self.ir.error(self.op, message)
     }
 
     #[inline]
-    pub fn operand(self, index: usize) -> Operand<'a> {
+    pub(super) fn operand(self, index: usize) -> Operand<'a> {
         let value = self.inputs[index];
         Operand { ir: self.ir, op: self.op, index, value, ty: self.ir.ty(value) }
     }
 
     /// The first `N` operands, for a rule to give them their names.
     #[inline]
-    pub fn operands<const N: usize>(self) -> [Operand<'a>; N] {
+    pub(super) fn operands<const N: usize>(self) -> [Operand<'a>; N] {
         std::array::from_fn(|index| self.operand(index))
     }
 
     #[inline]
-    pub fn output(self, index: usize) -> Type {
+    pub(super) fn output(self, index: usize) -> Type {
         self.ir.ty(self.outputs[index])
     }
 
-    pub fn types(self, values: &'a [Value]) -> impl ExactSizeIterator<Item = Type> + Clone {
+    pub(super) fn types(self, values: &'a [Value]) -> impl ExactSizeIterator<Item = Type> + Clone {
         values.iter().map(move |&value| self.ir.ty(value))
     }
 
     /// The types of the operands, and then of the results.
-    pub fn all_types(self) -> impl Iterator<Item = Type> + Clone {
+    pub(super) fn all_types(self) -> impl Iterator<Item = Type> + Clone {
         self.types(self.inputs).chain(self.types(self.outputs))
     }
 
-    pub fn attr(self, key: &str) -> Option<&'a Attr> {
+    pub(super) fn attr(self, key: &str) -> Option<&'a Attr> {
         self.ir.attr(self.op, key)
     }
 
-    pub fn int_attr(self, key: &str, default: i64) -> i64 {
+    pub(super) fn int_attr(self, key: &str, default: i64) -> i64 {
         self.ir.int_attr(self.op, key).unwrap_or(default)
     }
 
-    pub fn is_set(self, key: &str) -> bool {
+    pub(super) fn is_set(self, key: &str) -> bool {
         self.ir.bool_attr(self.op, key) == Some(true)
     }
 
     /// The items of an array attribute; none if it is absent.
-    pub fn list(self, key: &str) -> &'a [Attr] {
+    pub(super) fn list(self, key: &str) -> &'a [Attr] {
         self.ir.array_attr(self.op, key).unwrap_or_default()
     }
 
     /// [`Check::list`] for integers.
-    pub fn int_list(self, key: &str) -> impl Iterator<Item = i64> + Clone + use<'a> {
+    pub(super) fn int_list(self, key: &str) -> impl Iterator<Item = i64> + Clone + use<'a> {
         self.list(key).iter().filter_map(Attr::as_int)
     }
 
-    pub fn output_rank(self, index: usize, ranks: impl RangeBounds<usize>) -> Result {
+    pub(super) fn output_rank(self, index: usize, ranks: impl RangeBounds<usize>) -> Result {
         expect_rank(self.ir, self.op, ("result", index), self.output(index), ranks)
     }
 
     /// Checks an axis of a tensor of rank `rank`, and counts it from the front.
-    pub fn axis(self, axis: i64, rank: usize) -> Result<usize> {
+    pub(super) fn axis(self, axis: i64, rank: usize) -> Result<usize> {
         let rank = rank as i64;
         ensure!(self, (-rank..rank).contains(&axis), "has axis {axis}, which rank {rank} lacks");
         Ok(axis.rem_euclid(rank) as usize)
     }
 
     /// Checks that a result could have the shape `dims`.
-    pub fn output_shape(self, index: usize, dims: &[i64]) -> Result {
+    pub(super) fn output_shape(self, index: usize, dims: &[i64]) -> Result {
         let ty = self.output(index);
         let fits = ty.shape().is_none_or(|shape| dims_agree(shape, dims));
         ensure!(
@@ -112,7 +112,7 @@ impl<'a> Check<'a> {
 
     /// Checks that two lists are as long as each other, and that each value could pass from its
     /// place in one to the same place in the other.
-    pub fn flows(
+    pub(super) fn flows(
         self,
         (from, sources): (impl Display, impl ExactSizeIterator<Item = Type>),
         (to, targets): (impl Display, impl ExactSizeIterator<Item = Type>),
@@ -137,38 +137,38 @@ pub(super) struct Operand<'a> {
 }
 
 impl<'a> Operand<'a> {
-    pub fn rank(self) -> Option<usize> {
+    pub(super) fn rank(self) -> Option<usize> {
         self.ty.rank()
     }
 
-    pub fn shape(self) -> Option<&'static [i64]> {
+    pub(super) fn shape(self) -> Option<&'static [i64]> {
         self.ty.shape()
     }
 
-    pub fn dim(self, axis: usize) -> i64 {
+    pub(super) fn dim(self, axis: usize) -> i64 {
         dim(self.ty, axis)
     }
 
     /// Its elements, if it is a constant.
-    pub fn constant(self) -> Option<&'a Dense> {
+    pub(super) fn constant(self) -> Option<&'a Dense> {
         constant_tensor(self.ir, self.value)
     }
 
     /// Its elements, if it is a constant of integers.
-    pub fn ints(self) -> Option<Vec<i64>> {
+    pub(super) fn ints(self) -> Option<Vec<i64>> {
         self.constant()?.to_ints()
     }
 
     /// The first of [`Operand::ints`].
-    pub fn first_int(self) -> Option<i64> {
+    pub(super) fn first_int(self) -> Option<i64> {
         self.constant()?.int(0)
     }
 
-    pub fn expect_rank(self, rank: usize) -> Result {
+    pub(super) fn expect_rank(self, rank: usize) -> Result {
         self.expect_rank_in(rank..=rank)
     }
 
-    pub fn expect_rank_in(self, ranks: impl RangeBounds<usize>) -> Result {
+    pub(super) fn expect_rank_in(self, ranks: impl RangeBounds<usize>) -> Result {
         expect_rank(self.ir, self.op, ("operand", self.index), self.ty, ranks)
     }
 }

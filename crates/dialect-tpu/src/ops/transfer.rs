@@ -8,7 +8,7 @@ use atoll_ir_core::{
 /// On a transfer, the name of its channel.
 pub const CHANNEL_KEY: Key = "key";
 /// On a transfer at the host, the kind of device at the other end.
-pub const DEVICE_TYPE: Key = "device_type";
+const DEVICE_TYPE: Key = "device_type";
 
 tf_view! {
     /// In a program, sends its operands to the host on the channel `send_key`, and waits for its

@@ -69,7 +69,7 @@ impl Sharding {
     }
 
     /// A sharding that has nothing but its kind.
-    pub fn of_kind(kind: ShardingKind) -> Self {
+    fn of_kind(kind: ShardingKind) -> Self {
         Sharding { kind, ..Sharding::default() }
     }
 

@@ -178,7 +178,7 @@ pub(super) fn disappearance(module: &Module, number: usize, before: &[Occurrence
 
 fn kinds(all: &[Occurrence]) -> String {
     let mut counts: IndexMap<&str, usize> = IndexMap::default();
-    for one in all.iter() {
+    for one in all {
         *counts.entry(one.name).or_default() += 1;
     }
     let each =

@@ -218,7 +218,7 @@ impl<'a> SceneBuilder<'a> {
         };
         if let Some(replicate) = ir.cast::<Replicate>(op) {
             for (index, &arg) in ir.args(ir.body(op)).iter().enumerate() {
-                for &value in replicate.arg_operands(ir, index).iter() {
+                for &value in replicate.arg_operands(ir, index) {
                     connect(value, nodes.args[arg]);
                 }
             }

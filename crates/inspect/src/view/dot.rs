@@ -14,7 +14,7 @@ pub fn dot(module: &Module) -> String {
     let children = scene.children();
     let edges = IndexSet::from_iter(scene.edges.iter().map(|edge| (edge.from, edge.to, edge.kind)));
     let mut has_edge = vec![false; scene.nodes.len()];
-    for &(from, to, _) in edges.iter() {
+    for &(from, to, _) in &edges {
         (has_edge[from], has_edge[to]) = (true, true);
     }
     let mut out = String::from(

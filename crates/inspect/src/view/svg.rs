@@ -52,10 +52,10 @@ pub fn svg(module: &Module) -> String {
          <path d=\"M0 0L8 4L0 8z\" fill=\"#7b8594\"/></marker>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n"
     );
     let (boxes, leaves): (Vec<usize>, _) = picture.shown().partition(|&node| picture.is_open[node]);
-    for &node in boxes.iter() {
+    for &node in &boxes {
         picture.draw_box(&layout, node, &mut out);
     }
-    for (&(from, to), &kind) in picture.edges.iter() {
+    for (&(from, to), &kind) in &picture.edges {
         draw_edge(&layout, from, to, kind, &mut out);
     }
     for &node in leaves.iter().chain(&boxes) {

@@ -40,9 +40,10 @@ fn races(state: &State) -> Vec<Race<'_>> {
     for resource in &state.resources {
         let mut last_write = None;
         for (index, access) in resource.accesses.iter().enumerate() {
-            let earlier = match access.is_write {
-                true => last_write.replace(index).unwrap_or(0)..index,
-                false => last_write.map_or(0..0, |write| write..write + 1),
+            let earlier = if access.is_write {
+                last_write.replace(index).unwrap_or(0)..index
+            } else {
+                last_write.map_or(0..0, |write| write..write + 1)
             };
             conflicts.extend(
                 resource.accesses[earlier]

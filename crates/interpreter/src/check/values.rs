@@ -119,8 +119,8 @@ impl Comparison {
             a.trace.placements.keys().map(|&(replica, core, tpu)| ((replica, core), tpu)),
         );
         for (key @ &(replica, core, tpu), site) in &b.trace.placements {
-            if let Some(home) =
-                homes.get(&(replica, core)).filter(|_| !a.trace.placements.contains_key(key))
+            if let Some(home) = homes.get(&(replica, core))
+                && !a.trace.placements.contains_key(key)
             {
                 self.faults.push(site.error(format_args!(
                     "runs logical core {core} on {tpu}, and the original on {home}"

@@ -50,11 +50,10 @@ impl<'m> Machine<'_, 'm> {
     /// Runs an `If` or a `Case` of functions.
     pub(super) fn branch(&mut self, task: Task<'m>, is_if: bool, mut inputs: Vec<Token>) -> Result {
         let (ir, op) = (task.ir(), task.op());
-        let branches = match is_if {
-            true => vec![ir.attr(op, keys::THEN_BRANCH), ir.attr(op, keys::ELSE_BRANCH)],
-            false => {
-                ir.array_attr(op, keys::BRANCHES).unwrap_or_default().iter().map(Some).collect()
-            }
+        let branches = if is_if {
+            vec![ir.attr(op, keys::THEN_BRANCH), ir.attr(op, keys::ELSE_BRANCH)]
+        } else {
+            ir.array_attr(op, keys::BRANCHES).unwrap_or_default().iter().map(Some).collect()
         };
         if inputs.is_empty() || branches.is_empty() {
             return Err(task.error("needs a selector and a branch"));
@@ -195,11 +194,12 @@ impl<'m> Machine<'_, 'm> {
         }
         let Join { task, parts, ends } = self.joins.remove(id).expect("it was just used");
         let time = self.state.trace.history.join(ends);
-        let mut results = match task.ir().isa::<Replicate>(task.op()) {
-            true => (0..parts[0].len())
+        let mut results = if task.ir().isa::<Replicate>(task.op()) {
+            (0..parts[0].len())
                 .flat_map(|it| parts.iter().map(move |part| part[it].clone()))
-                .collect(),
-            false => parts.concat(),
+                .collect()
+        } else {
+            parts.concat()
         };
         for result in &mut results {
             result.time = time;
@@ -263,9 +263,12 @@ impl<'m> Machine<'_, 'm> {
         count: usize,
     ) -> Result<usize> {
         self.state.trace.decisions.extend(selector.origin);
-        let index = selector.value.tensor().and_then(|selector| match is_condition {
-            true => selector.to_bool().map(|holds| i64::from(!holds)),
-            false => selector.to_int(),
+        let index = selector.value.tensor().and_then(|selector| {
+            if is_condition {
+                selector.to_bool().map(|holds| i64::from(!holds))
+            } else {
+                selector.to_int()
+            }
         });
         let index =
             usize::try_from(index.map_err(|error| task.failure(error))?).unwrap_or(usize::MAX);
@@ -282,9 +285,12 @@ impl<'m> Machine<'_, 'm> {
         is_condition: bool,
     ) {
         for index in 0..count {
-            self.note_branch(task, decider, index, index == taken, || match is_condition {
-                true => format!("the {} branch", index == 0),
-                false => format!("branch {index}"),
+            self.note_branch(task, decider, index, index == taken, || {
+                if is_condition {
+                    format!("the {} branch", index == 0)
+                } else {
+                    format!("branch {index}")
+                }
             });
         }
     }

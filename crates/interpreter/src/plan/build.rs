@@ -217,9 +217,10 @@ impl<'m> Builder<'m> {
         let (first, width) = (self.producers.len() as u32, width.max(1));
         draft.wire = Wire { first, stride, width, cluster, is_contagious: cluster.is_none() };
         for (&output, index) in draft.outputs.iter().zip(0..) {
-            let wire = match is_fanned_out {
-                true => Wire { first: draft.wire.of(index), width: 1, ..Wire::default() },
-                false => Wire { first: first + index, ..draft.wire },
+            let wire = if is_fanned_out {
+                Wire { first: draft.wire.of(index), width: 1, ..Wire::default() }
+            } else {
+                Wire { first: first + index, ..draft.wire }
             };
             self.wires.insert(output, wire);
         }

@@ -80,9 +80,10 @@ impl<'m> Planner<'m> {
         fetched: &[Value],
     ) -> Result<Rc<Plan<'m>>> {
         let (ir, devices) = (scope.ir, self.devices.as_ref());
-        let nodes = match self.runs_all {
-            true => graph.snapshot_nodes(ir),
-            false => frames::needed_nodes(ir, graph, fetched),
+        let nodes = if self.runs_all {
+            graph.snapshot_nodes(ir)
+        } else {
+            frames::needed_nodes(ir, graph, fetched)
         };
         let clusters = Clusters::in_block(ir, ir.body(graph), devices)?;
         let items = Frames::of(ir, &nodes)?.plan_loops(scope, &clusters, devices)?;

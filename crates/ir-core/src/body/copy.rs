@@ -124,7 +124,7 @@ impl Copier<'_> {
             None => panic!("nothing stands for an operand of {}", source.name(op)),
         };
         let mut operands = SmallVec::<[Value; 8]>::from_slice(source.operands(op));
-        for operand in operands.iter_mut() {
+        for operand in &mut operands {
             *operand = lookup(operand);
         }
         let successors = source.successors(op).iter();

@@ -183,7 +183,7 @@ impl Body {
     pub(crate) fn create_from(&mut self, new: &mut NewOp) -> Op {
         let (attrs, loc) = (std::mem::take(&mut new.attrs), std::mem::take(&mut new.loc));
         let op = self.create_op(new.def, &new.operands, &new.results, attrs, loc);
-        for &region in new.regions.iter() {
+        for &region in &new.regions {
             self.attach_region(op, region);
         }
         if !new.successors.is_empty() {
@@ -232,7 +232,7 @@ impl Body {
             for op in self.nested(op) {
                 inside.push(op);
             }
-            for &op in inside.iter() {
+            for &op in &inside {
                 self.release_operands(op);
             }
             for &op in inside.iter().rev() {
@@ -245,7 +245,7 @@ impl Body {
     /// Erases `ops`, which may use each other's results in any order, and may be nested.
     pub fn erase_all(&mut self, ops: &[Op]) {
         let all: Vec<Op> = ops.iter().flat_map(|&op| self.walk(op)).collect();
-        for &op in all.iter() {
+        for &op in &all {
             self.release_operands(op);
         }
         for &op in ops {
@@ -257,7 +257,7 @@ impl Body {
 
     fn free_op(&mut self, op: Op) {
         let data = self.ops.remove(op);
-        for &result in data.parts.results().iter() {
+        for &result in data.parts.results() {
             self.free_value(result, data.def.name());
         }
         for &region in data.parts.regions() {

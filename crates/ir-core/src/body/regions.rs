@@ -136,7 +136,7 @@ impl Body {
         for &block in &old {
             (self.blocks[block].parent, self.blocks[block].owner) = (None, None);
         }
-        for &block in blocks.iter() {
+        for &block in blocks {
             self.attach_block(region, block);
         }
         let dropped: Vec<Block> =

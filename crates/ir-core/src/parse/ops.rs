@@ -201,9 +201,10 @@ impl<'a> Parser<'a> {
             return Err(ir.error(root, "must have one block"));
         }
         let stub = self.ir.create_op(&STUB, &[], &[], Dict::EMPTY, ir.loc(root).clone());
-        let child = match is_module {
-            true => Child::Module(Box::new(assemble(ir, children, self.registry))),
-            false => Child::Func(Box::new(ir)),
+        let child = if is_module {
+            Child::Module(Box::new(assemble(ir, children, self.registry)))
+        } else {
+            Child::Func(Box::new(ir))
         };
         self.children.push((stub, child));
         Ok(stub)

@@ -8,9 +8,10 @@ use smallvec::SmallVec;
 impl Parser<'_> {
     /// Reads a type.
     pub fn ty(&mut self) -> Result<Type> {
-        match self.rest().starts_with(b"tensor<") {
-            true => self.remembered(|p| &mut p.tensor_types, b'>', Self::any_type),
-            false => self.any_type(),
+        if self.rest().starts_with(b"tensor<") {
+            self.remembered(|p| &mut p.tensor_types, b'>', Self::any_type)
+        } else {
+            self.any_type()
         }
     }
 

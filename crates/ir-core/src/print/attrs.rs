@@ -210,9 +210,10 @@ impl AttrWriter<'_> {
         } else {
             self.in_pieces(bytes, |out, piece| {
                 // With no early exit, this compares a vector of bytes at a time.
-                match piece.iter().fold(true, |all, &byte| all & is_plain(byte)) {
-                    true => out.extend_from_slice(piece),
-                    false => push_escaped(out, piece),
+                if piece.iter().fold(true, |all, &byte| all & is_plain(byte)) {
+                    out.extend_from_slice(piece)
+                } else {
+                    push_escaped(out, piece)
                 }
             });
         }

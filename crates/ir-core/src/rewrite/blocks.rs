@@ -31,7 +31,7 @@ pub(super) fn erase_unreachable_blocks(ir: &mut Body, op: Op) {
 fn join_blocks(ir: &mut Body, region: Region) {
     let mut ways_in: HashMap<Block, usize> = HashMap::new();
     for end in ir.blocks(region).iter().filter_map(|&block| ir.last_op(block)) {
-        for &next in ir.successors(end).iter() {
+        for &next in ir.successors(end) {
             *ways_in.entry(next).or_default() += 1;
         }
     }

@@ -144,7 +144,7 @@ impl Cse {
             .or_insert_with(|| state.hash_one(ir.attrs(op)));
         let mut hasher = state.build_hasher();
         (ir.def(op), attrs).hash(&mut hasher);
-        for &result in ir.results(op).iter() {
+        for &result in ir.results(op) {
             ir.ty(result).hash(&mut hasher);
         }
         if ir.has_trait(op, Traits::COMMUTATIVE) {

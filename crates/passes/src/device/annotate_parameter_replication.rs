@@ -37,9 +37,12 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
 fn shared_operands(ir: &Body, call: ClusterFunc, replicate: Replicate) -> Vec<usize> {
     let mirrored = ir.attr(replicate, keys::MIRRORED_VARIABLE_INDICES).and_then(Attr::to_ints);
     let mirrored: HashSet<i64> = mirrored.into_iter().flatten().collect();
-    let is_shared = |value| match ir.owner(value) == Owner::Block(ir.body(replicate)) {
-        true => mirrored.contains(&(ir.index_of(value) as i64)),
-        false => !ir.is_defined_inside(value, replicate),
+    let is_shared = |value| {
+        if ir.owner(value) == Owner::Block(ir.body(replicate)) {
+            mirrored.contains(&(ir.index_of(value) as i64))
+        } else {
+            !ir.is_defined_inside(value, replicate)
+        }
     };
     let operands = ir.operands(call);
     (0..operands.len()).filter(|&index| is_shared(origin(ir, operands[index]))).collect()

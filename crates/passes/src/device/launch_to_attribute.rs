@@ -21,14 +21,14 @@ pub static LAUNCH_TO_ATTRIBUTE: Pass = Pass::per_function(
 .with_options(&[LEGACY_GRAPH_EXPORT]);
 
 fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
-    let (mut inner, mut stamps) = (Vec::new(), Stamps::default());
+    let (mut inner, mut cache) = (Vec::new(), MergeCache::default());
     for launch in ir.snapshot::<Launch>() {
         super::shared::expect_results_returned(ir, launch.op())?;
         inner.clear();
         inner.extend(ir.nested_post(launch).filter(|&op| is_tf_op(ir, op)));
         for &op in &inner {
             expect_no_other_device(ir, op, launch)?;
-            ir.set_attrs(op, stamps.apply(ir.attrs(op), ir.attrs(launch)));
+            ir.set_attrs(op, cache.apply(ir.attrs(op), ir.attrs(launch)));
         }
         ir.dissolve(launch);
     }
@@ -57,13 +57,13 @@ fn expect_no_other_device(ir: &Body, op: Op, launch: Launch) -> Result {
 
 /// Remembers the last attributes made, as the launches of one replica often hold alike ops.
 #[derive(Default)]
-struct Stamps {
+struct MergeCache {
     op: Dict,
     launch: Dict,
     merged: Dict,
 }
 
-impl Stamps {
+impl MergeCache {
     /// The attributes `op`, with what they inherit from those of a launch.
     fn apply(&mut self, op: &Dict, launch: &Dict) -> Dict {
         if (op.identity(), launch.identity()) != (self.op.identity(), self.launch.identity()) {
@@ -71,11 +71,12 @@ impl Stamps {
                 [keys::DEVICE, keys::PARALLEL_EXECUTION_IDS, keys::ICI_WEIGHT_DISTRIBUTION]
                     .contains(&key)
             };
-            let merged = match launch.iter().all(|(key, _)| is_inherited(key)) {
-                true => op.merged(launch),
-                false => op.merged(&launch.filtered(|key, _| is_inherited(key))),
+            let merged = if launch.iter().all(|(key, _)| is_inherited(key)) {
+                op.merged(launch)
+            } else {
+                op.merged(&launch.filtered(|key, _| is_inherited(key)))
             };
-            *self = Stamps { op: op.clone(), launch: launch.clone(), merged };
+            *self = MergeCache { op: op.clone(), launch: launch.clone(), merged };
         }
         self.merged.clone()
     }

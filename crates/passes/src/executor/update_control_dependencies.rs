@@ -62,7 +62,7 @@ fn update(ir: &mut Body, graph: Graph, effects: &FunctionEffects) {
         if controls != control_inputs(ir, node) {
             let data = data_inputs(ir, node).len();
             ir.retain_operands(node, |index, _| index < data);
-            for &control in controls.iter() {
+            for &control in &controls {
                 ir.push_operand(node, control);
             }
         }

@@ -58,7 +58,7 @@ impl Pipeline {
 
     /// Makes every step run in the nested modules, and not in the outermost.
     pub(crate) fn nest(&mut self) {
-        for step in self.steps.iter_mut() {
+        for step in &mut self.steps {
             step.depth += 1;
         }
     }

@@ -28,7 +28,7 @@ pub(super) struct Flows {
 }
 
 impl Flows {
-    pub fn of(module: &Module) -> Flows {
+    pub(super) fn of(module: &Module) -> Flows {
         let mut flows = Flows::default();
         flows.open.extend(module.referenced_funcs(module.top()));
         for (func, ir) in module.bodies() {
@@ -48,7 +48,7 @@ impl Flows {
     }
 
     /// Whether `handle` can be nothing but what flows into it.
-    pub fn is_closed(&self, module: &Module, (func, value): Handle) -> bool {
+    pub(super) fn is_closed(&self, module: &Module, (func, value): Handle) -> bool {
         let ir = &module[func];
         match ir.defining_op(value).or_else(|| ir.block_owner(ir.value_block(value)?)) {
             Some(op) if op == ir.root() => {
@@ -59,12 +59,12 @@ impl Flows {
     }
 
     /// Whether `op` only hands its handles on, to places that are all known.
-    pub fn carries(&self, ir: &Body, func: Func, op: Op) -> bool {
+    pub(super) fn carries(&self, ir: &Body, func: Func, op: Op) -> bool {
         self.carriers.contains(&(func, op)) || ir.isa::<Return>(op) && !self.open.contains(&func)
     }
 
     /// For each handle, the indices of the flows that have it at the end that `end` picks.
-    pub fn by(&self, end: fn(&Flow) -> Handle) -> HashMap<Handle, SmallVec<[usize; 2]>> {
+    pub(super) fn by(&self, end: fn(&Flow) -> Handle) -> HashMap<Handle, SmallVec<[usize; 2]>> {
         let mut index: HashMap<_, SmallVec<_>> = HashMap::new();
         for (position, flow) in self.all.iter().enumerate() {
             index.entry(end(flow)).or_default().push(position);
@@ -133,7 +133,7 @@ impl Flows {
                 link(from, ir.results(op));
             }
         } else {
-            for &end in ends.iter() {
+            for &end in &ends {
                 link(ir.operands(end), ir.results(op));
             }
         }

@@ -81,7 +81,7 @@ pub(super) fn private_copy(function: &Body, suffix: &str) -> Body {
 pub(super) struct Users(HashMap<Func, usize>);
 
 impl Users {
-    pub fn count(module: &Module) -> Users {
+    pub(super) fn count(module: &Module) -> Users {
         let mut users = Users(HashMap::new());
         for (_, ir) in module.bodies() {
             users.note(module, ir);
@@ -90,14 +90,20 @@ impl Users {
     }
 
     /// Counts the references in `ir`.
-    pub fn note(&mut self, module: &Module, ir: &Body) {
+    pub(super) fn note(&mut self, module: &Module, ir: &Body) {
         for func in ir.symbol_users().into_iter().flat_map(|op| module.named_funcs(ir, op)) {
             *self.0.entry(func).or_default() += 1;
         }
     }
 
     /// Gives an `If`, a `Case` or a `While` functions that nothing else uses, in place of `funcs`.
-    pub fn unshare(&mut self, module: &mut Module, ir: &mut Body, op: Op, funcs: &mut [Func]) {
+    pub(super) fn unshare(
+        &mut self,
+        module: &mut Module,
+        ir: &mut Body,
+        op: Op,
+        funcs: &mut [Func],
+    ) {
         for func in funcs.iter_mut() {
             if let Some(count) = self.0.get_mut(func).filter(|count| **count > 1) {
                 *count -= 1;

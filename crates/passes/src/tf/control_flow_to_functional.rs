@@ -112,7 +112,7 @@ impl Conversion<'_> {
 
     fn case_branches(&mut self) -> Vec<Func> {
         let captured = self.captured();
-        for &arg in captured.iter() {
+        for &arg in &captured {
             self.ir.push_operand(self.op, arg);
         }
         let count = self.ir.regions(self.op).len();

@@ -136,7 +136,7 @@ fn split_launch(ir: &mut Body, launch: Launch, op: Op, compilation: Op) -> Resul
     let device = launch.device(ir).clone();
     let second =
         Launch::build(&mut ir.after(compilation).located_as(launch), device.clone(), |b| {
-            for &op in moved.iter() {
+            for &op in &moved {
                 b.insert(op);
             }
             &moved_outputs

@@ -116,7 +116,7 @@ fn merge(ir: &mut Body, site: &Site, handles: &mut HandleUses<'_>) -> Result {
     let offset = site.result_offset(ir);
     let Some(variables) = variables(ir, site, offset, handles) else { return Ok(()) };
     let mut args = site.execute.args(ir).to_vec();
-    for (&handle, variable) in variables.iter() {
+    for (&handle, variable) in &variables {
         args[variable.arg] = handle;
     }
     if args.iter().filter(|&&arg| types::is_resource(ir.ty(arg))).count() != variables.len() {

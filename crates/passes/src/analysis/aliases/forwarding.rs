@@ -12,7 +12,7 @@ pub(super) struct Forwarding<'m> {
 
 impl<'m> Forwarding<'m> {
     /// `order` has callees first. Nothing is traced through a call that closes a cycle.
-    pub fn new(module: &'m Module, order: &[Func]) -> Self {
+    pub(super) fn new(module: &'m Module, order: &[Func]) -> Self {
         let mut all = Forwarding { module, args: HashMap::new() };
         for &func in order {
             let ir = &module[func];
@@ -24,12 +24,12 @@ impl<'m> Forwarding<'m> {
     }
 
     /// The argument of the function `name` that its result at `index` is.
-    pub fn function_arg(&self, name: &Bytes, index: usize) -> Option<usize> {
+    pub(super) fn function_arg(&self, name: &Bytes, index: usize) -> Option<usize> {
         *self.args.get(&self.module.lookup(name)?)?.get(index)?
     }
 
     /// The argument of `block` that each handle among its terminator's operands is.
-    pub fn block_args(&self, ir: &Body, block: Block) -> Vec<Option<usize>> {
+    pub(super) fn block_args(&self, ir: &Body, block: Block) -> Vec<Option<usize>> {
         let results = ir.last_op(block).map_or(&[][..], |end| ir.operands(end));
         let arg = |&result: &Value| {
             let origin = types::is_resource(ir.ty(result)).then(|| self.origin(ir, result))?;
@@ -39,7 +39,7 @@ impl<'m> Forwarding<'m> {
     }
 
     /// The earliest value that `value` is sure to equal.
-    pub fn origin(&self, ir: &Body, mut value: Value) -> Value {
+    pub(super) fn origin(&self, ir: &Body, mut value: Value) -> Value {
         // Unreachable blocks may hold cycles, which no path of this length can stay out of.
         for _ in 0..ir.op_count() {
             let Some(source) = self.source(ir, value) else { break };
@@ -49,7 +49,7 @@ impl<'m> Forwarding<'m> {
     }
 
     /// The value that the op which defines `value` passes on as it.
-    pub fn source(&self, ir: &Body, value: Value) -> Option<Value> {
+    pub(super) fn source(&self, ir: &Body, value: Value) -> Option<Value> {
         let (op, index) = (ir.defining_op(value)?, ir.index_of(value));
         if matches!(Tf::of(ir, op), Some(Tf::Identity | Tf::IdentityN | Tf::Cast)) {
             return ir.operands(op).get(index).copied();

@@ -68,7 +68,7 @@ impl FunctionAliases {
         let by_id = self.by_id.get_or_init(|| {
             let mut by_id = HashMap::<_, Vec<_>>::new();
             for &value in &self.values {
-                for &id in self.set(value).iter() {
+                for &id in self.set(value) {
                     by_id.entry(id).or_default().push(value);
                 }
             }

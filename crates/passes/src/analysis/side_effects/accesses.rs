@@ -28,7 +28,7 @@ pub(super) struct Collector<'a, 'm> {
 }
 
 impl<'a, 'm> Collector<'a, 'm> {
-    pub fn new(
+    pub(super) fn new(
         ir: &'m Body,
         aliases: &'a FunctionAliases,
         summaries: &'a mut Summaries<'m>,
@@ -63,20 +63,20 @@ impl<'a, 'm> Collector<'a, 'm> {
     }
 
     /// Whether `access` can order ops in a way that no other access of the same op does.
-    pub fn matters(&self, access: &ResourceAccess) -> bool {
+    pub(super) fn matters(&self, access: &ResourceAccess) -> bool {
         !matches!(access.resource, Resource::Handle(id) if self.roles[id.index()] != Role::Distinct)
     }
 
-    pub fn mark(&self) -> usize {
+    pub(super) fn mark(&self) -> usize {
         self.stack.len()
     }
 
-    pub fn forget(&mut self, mark: usize) {
+    pub(super) fn forget(&mut self, mark: usize) {
         self.stack.truncate(mark);
     }
 
     /// Adds the accesses of `op` to `out`, given that those of its regions are above `mark`.
-    pub fn finish(&mut self, op: Op, mark: usize, out: &mut Vec<ResourceAccess>) {
+    pub(super) fn finish(&mut self, op: Op, mark: usize, out: &mut Vec<ResourceAccess>) {
         if !self.summaries.may_have_effects(self.ir, op) {
             return self.forget(mark);
         }

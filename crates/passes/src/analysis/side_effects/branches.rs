@@ -13,7 +13,7 @@ pub(super) struct Branches<'a>(&'a str);
 
 impl<'a> Branches<'a> {
     /// Moves on to the branches of `op`.
-    pub fn step(&mut self, ir: &'a Body, op: Op, history: &mut History) {
+    pub(super) fn step(&mut self, ir: &'a Body, op: Op, history: &mut History) {
         let inner = ir.cast::<Island>(op).and_then(|island| ir.first_op(ir.body(island)));
         let ids = inner.and_then(|op| ir.str_attr(op, keys::PARALLEL_EXECUTION_IDS));
         let (old, new) = (self.0, ids.unwrap_or_default());

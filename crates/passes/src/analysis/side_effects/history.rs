@@ -58,7 +58,7 @@ struct Fork {
 
 impl History {
     /// Notes the `accesses` of `op`, and adds the ops that it must follow to `found`.
-    pub fn record<'a>(
+    pub(super) fn record<'a>(
         &mut self,
         ir: &Body,
         op: Op,
@@ -139,13 +139,13 @@ impl History {
     }
 
     /// Starts the first branch of a group.
-    pub fn fork(&mut self) {
+    pub(super) fn fork(&mut self) {
         self.epoch += 1;
         self.forks.push(Fork::default());
     }
 
     /// Ends a branch, and goes back to the state at the fork.
-    pub fn next_branch(&mut self) {
+    pub(super) fn next_branch(&mut self) {
         self.epoch += 1;
         let Some(mut fork) = self.forks.pop() else { return };
         for (resource, old) in fork.undo.drain(..) {
@@ -160,7 +160,7 @@ impl History {
     }
 
     /// Ends a group. What comes next follows the last accesses of all its branches.
-    pub fn join(&mut self) {
+    pub(super) fn join(&mut self) {
         self.next_branch();
         let Some(fork) = self.forks.pop() else { return };
         for (resource, (mut latest, changes)) in fork.ends {

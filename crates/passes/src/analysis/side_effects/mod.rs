@@ -117,7 +117,7 @@ impl FunctionEffects {
         let successors = self.successors.get_or_init(|| {
             let mut successors = HandleMap::<Op, Vec<Op>>::new();
             for &op in &self.ops {
-                for &p in self.predecessors(op).iter() {
+                for &p in self.predecessors(op) {
                     successors.get_or_default(p).push(op);
                 }
             }

@@ -29,7 +29,7 @@ enum Instance<'m> {
 
 impl<'m> Summaries<'m> {
     /// `order` has callees first, so that only functions on a cycle are looked at again.
-    pub fn new(module: &'m Module, graph: &CallGraph, order: &[Func]) -> Self {
+    pub(super) fn new(module: &'m Module, graph: &CallGraph, order: &[Func]) -> Self {
         let mut all = Summaries {
             module,
             impure: HashSet::new(),
@@ -56,11 +56,11 @@ impl<'m> Summaries<'m> {
         all
     }
 
-    pub fn is_pure(&self, func: Func) -> bool {
+    pub(super) fn is_pure(&self, func: Func) -> bool {
         !self.impure.contains(&func)
     }
 
-    pub fn is_generator(&self, resource: Resource) -> bool {
+    pub(super) fn is_generator(&self, resource: Resource) -> bool {
         matches!(resource, Resource::State(number) if self.generators.contains(&number))
     }
 
@@ -79,7 +79,7 @@ impl<'m> Summaries<'m> {
         }
     }
 
-    pub fn may_have_effects(&self, ir: &Body, op: Op) -> bool {
+    pub(super) fn may_have_effects(&self, ir: &Body, op: Op) -> bool {
         if matches!(ir.def(op).effects(), Effects::None) {
             return false;
         }
@@ -110,7 +110,7 @@ impl<'m> Summaries<'m> {
     }
 
     /// Adds what `op` does to state that no handle names, and returns all that it declares.
-    pub fn push_unnamed(
+    pub(super) fn push_unnamed(
         &mut self,
         ir: &'m Body,
         op: Op,

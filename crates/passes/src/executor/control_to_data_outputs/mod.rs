@@ -156,7 +156,7 @@ fn thread_chains(ir: &mut Body, graph: Graph, chains: &[Vec<Island>]) {
         let pass_on = |b: &mut Builder<'_>| [Identity::build(b, turn)];
         let start =
             Island::build(&mut ir.before(first).located_as(graph), &[], pass_on).control(ir);
-        for &island in chain.iter() {
+        for &island in chain {
             ir.push_operand(island, start);
         }
         let mut last: Vec<Value> = chain.iter().map(|island| island.control(ir)).collect();

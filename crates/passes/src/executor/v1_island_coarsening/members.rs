@@ -19,7 +19,7 @@ fn cluster_of(ir: &Body, op: Op) -> Option<Name> {
 pub(super) struct Holders(HashMap<Bytes, IndexSet<Name>>);
 
 impl Holders {
-    pub fn new(module: &Module) -> Self {
+    pub(super) fn new(module: &Module) -> Self {
         let clusters = |ir: &Body| ir.all_ops().filter_map(|op| cluster_of(ir, op)).collect();
         Holders(module.bodies().map(|(_, ir)| (ir.func_name().clone(), clusters(ir))).collect())
     }

@@ -49,8 +49,8 @@ fn run_by_partitioned_calls(module: &Module) -> IndexSet<Func> {
         let calls = ir.snapshot_of(&[Tf::TPUPartitionedCall]).into_iter();
         funcs.extend(calls.filter_map(|call| module.callee(ir, call, keys::F)));
     }
-    let funcs = module.reachable_funcs(funcs);
-    funcs
+
+    module.reachable_funcs(funcs)
 }
 
 fn coarsen(ir: &mut Body, graph: Graph, holders: &Holders) -> Result {

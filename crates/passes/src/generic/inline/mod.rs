@@ -79,8 +79,8 @@ fn inline_module(module: &mut Module, cx: &Context<'_>, pinned: &HashSet<Bytes>)
         summaries: HashMap::new(),
         path_lengths: HashMap::new(),
         dead: HashSet::new(),
-        growth: Allowance { used: 0, limit: MAX_GROWTH.max(GROWTH_FACTOR * size) },
-        moves: Allowance { used: 0, limit: 100_000 + 8 * size },
+        growth: Budget { used: 0, limit: MAX_GROWTH.max(GROWTH_FACTOR * size) },
+        moves: Budget { used: 0, limit: 100_000 + 8 * size },
     };
     inliner.run()
 }
@@ -108,12 +108,12 @@ struct Inliner<'a> {
     path_lengths: HashMap<Func, usize>,
     dead: HashSet<Func>,
     /// The ops copied from functions that stay.
-    growth: Allowance,
+    growth: Budget,
     /// The ops taken from functions that go.
-    moves: Allowance,
+    moves: Budget,
 }
 
-struct Allowance {
+struct Budget {
     used: usize,
     limit: usize,
 }
@@ -233,8 +233,8 @@ impl Inliner<'_> {
         if is_too_large || !legality::can_inline(ir, op, body, summary, is_last_use, registry) {
             return Ok(false);
         }
-        let allowance = if is_last_use { &mut self.moves } else { &mut self.growth };
-        allowance.used += summary.weight;
+        let budget = if is_last_use { &mut self.moves } else { &mut self.growth };
+        budget.used += summary.weight;
         if self.growth.used > self.growth.limit {
             let (name, limit) = (body.func_name(), self.growth.limit);
             let error = ir.error(op, format!("inlining @{name} would add over {limit} ops in all"));

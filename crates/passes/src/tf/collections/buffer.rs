@@ -24,38 +24,38 @@ pub(super) fn element_shape(buffer: Type) -> &'static [i64] {
 }
 
 impl Emitter<'_> {
-    pub fn identity(&mut self, value: Value) -> Value {
+    pub(super) fn identity(&mut self, value: Value) -> Value {
         Identity::build(&mut self.0, value)
     }
 
-    pub fn constant(&mut self, value: Dense) -> Value {
+    pub(super) fn constant(&mut self, value: Dense) -> Value {
         Const::build(&mut self.0, value)
     }
 
-    pub fn scalar(&mut self, value: i64) -> Value {
+    pub(super) fn scalar(&mut self, value: i64) -> Value {
         self.constant(Dense::scalar(Type::I32, value))
     }
 
-    pub fn vector(&mut self, values: &[i64]) -> Value {
+    pub(super) fn vector(&mut self, values: &[i64]) -> Value {
         self.constant(Dense::vector(Type::I32, values))
     }
 
-    pub fn reshape(&mut self, value: Value, shape: &[i64]) -> Value {
+    pub(super) fn reshape(&mut self, value: Value, shape: &[i64]) -> Value {
         let (sizes, ty) = (self.vector(shape), self.0.ty(value).with_shape(shape));
         Reshape::build(&mut self.0, value, sizes, ty).output(&self.0)
     }
 
-    pub fn increment(&mut self, length: Value) -> Value {
+    pub(super) fn increment(&mut self, length: Value) -> Value {
         let one = self.vector(&[1]);
         AddV2::build(&mut self.0, length, one).z(&self.0)
     }
 
-    pub fn decrement(&mut self, length: Value) -> Value {
+    pub(super) fn decrement(&mut self, length: Value) -> Value {
         let one = self.vector(&[1]);
         Sub::build(&mut self.0, length, one).z(&self.0)
     }
 
-    pub fn zeros(&mut self, buffer: Type) -> Value {
+    pub(super) fn zeros(&mut self, buffer: Type) -> Value {
         let mut zero = self.scalar(0);
         if buffer.element() != Type::I32 {
             zero = Cast::build_bare(&mut self.0, zero, Type::scalar(buffer.element()));
@@ -65,50 +65,50 @@ impl Emitter<'_> {
     }
 
     /// A variable that only this function knows.
-    pub fn variable(&mut self, stored: Type) -> Value {
+    pub(super) fn variable(&mut self, stored: Type) -> Value {
         LocalVariable::build(&mut self.0, Type::scalar(types::resource(&[stored])))
             .resource(&self.0)
     }
 
-    pub fn read(&mut self, variable: Value) -> Value {
+    pub(super) fn read(&mut self, variable: Value) -> Value {
         let ty = stored(&self.0, variable);
         ReadVariable::build(&mut self.0, variable, ty).value(&self.0)
     }
 
-    pub fn write(&mut self, variable: Value, value: Value) {
+    pub(super) fn write(&mut self, variable: Value, value: Value) {
         AssignVariable::build_bare(&mut self.0, variable, value);
     }
 
     /// The element at `index`, as a buffer of one.
-    pub fn row(&mut self, buffer: Value, index: Value) -> Value {
+    pub(super) fn row(&mut self, buffer: Value, index: Value) -> Value {
         let ty = self.0.ty(buffer);
         let sizes = self.vector(&rows(ty, 1));
         let start = self.corner(ty, index);
         self.slice(buffer, start, sizes, ty.with_shape(&rows(ty, 1)))
     }
 
-    pub fn get(&mut self, buffer: Value, index: Value) -> Value {
+    pub(super) fn get(&mut self, buffer: Value, index: Value) -> Value {
         let row = self.row(buffer, index);
         self.reshape(row, element_shape(self.0.ty(buffer)))
     }
 
     /// `element` as a buffer of one.
-    pub fn make_row(&mut self, buffer: Value, element: Value) -> Value {
+    pub(super) fn make_row(&mut self, buffer: Value, element: Value) -> Value {
         self.reshape(element, &rows(self.0.ty(buffer), 1))
     }
 
-    pub fn set_row(&mut self, buffer: Value, index: Value, row: Value) -> Value {
+    pub(super) fn set_row(&mut self, buffer: Value, index: Value, row: Value) -> Value {
         let ty = self.0.ty(buffer);
         let start = self.corner(ty, index);
         XlaDynamicUpdateSlice::build(&mut self.0, buffer, row, start, ty).output(&self.0)
     }
 
-    pub fn set(&mut self, buffer: Value, index: Value, element: Value) -> Value {
+    pub(super) fn set(&mut self, buffer: Value, index: Value, element: Value) -> Value {
         let row = self.make_row(buffer, element);
         self.set_row(buffer, index, row)
     }
 
-    pub fn add(&mut self, a: Value, b: Value) -> Value {
+    pub(super) fn add(&mut self, a: Value, b: Value) -> Value {
         if self.0.ty(a).element() == Type::I1 {
             LogicalOr::build(&mut self.0, a, b).z(&self.0)
         } else {
@@ -116,7 +116,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub fn gather(&mut self, buffer: Value, indices: Value) -> Value {
+    pub(super) fn gather(&mut self, buffer: Value, indices: Value) -> Value {
         let (ty, count) = (self.0.ty(buffer), capacity(self.0.ty(indices)));
         let result = ty.with_shape(&rows(ty, count));
         let Some(first) = first_of_run(&self.0, indices) else {
@@ -129,7 +129,7 @@ impl Emitter<'_> {
     }
 
     /// Sets the element that each row of `indices` names to that row of `updates`.
-    pub fn scatter(&mut self, buffer: Value, indices: Value, updates: Value) -> Value {
+    pub(super) fn scatter(&mut self, buffer: Value, indices: Value, updates: Value) -> Value {
         let (ty, b) = (self.0.ty(buffer), &mut self.0);
         TensorScatterUpdate::build(b, buffer, indices, updates, ty)
             .set_bad_indices_policy(b, "")
@@ -137,7 +137,12 @@ impl Emitter<'_> {
     }
 
     /// Adds each row of `updates` to the element that `indices` names, which may repeat.
-    pub fn scatter_add(&mut self, mut buffer: Value, indices: Value, updates: Value) -> Value {
+    pub(super) fn scatter_add(
+        &mut self,
+        mut buffer: Value,
+        indices: Value,
+        updates: Value,
+    ) -> Value {
         let ty = self.0.ty(buffer);
         if self.0.ty(updates) == ty && first_of_run(&self.0, indices) == Some(0) {
             return self.add(buffer, updates);

@@ -8,7 +8,7 @@ use crate::tf::callees;
 use atoll_dialect_tf::ops::While;
 
 impl Walk {
-    pub fn call(&mut self, frame: &mut Frame<'_>, op: Op, callees: Callees) -> Result {
+    pub(super) fn call(&mut self, frame: &mut Frame<'_>, op: Op, callees: Callees) -> Result {
         let args = frame.ir.operands(op).get(callees.first_arg..).unwrap_or_default().to_vec();
         let passed = self.pass_companions(frame, op, &args, &callees.funcs);
         let gives_variant = frame.ir.results(op).iter().any(|&v| types::is_variant(frame.ir.ty(v)));
@@ -59,7 +59,7 @@ impl Walk {
         for (arg, &value) in args.iter().enumerate() {
             let Some(mode) = frame.known.get(&value).map(|known| known.mode) else { continue };
             let given = (self.family.companions)(&mut self.site(frame, op), value, arg, funcs);
-            for &(_, value) in given.iter() {
+            for &(_, value) in &given {
                 frame.ir.push_operand(op, value);
             }
             let companions =

@@ -49,7 +49,7 @@ pub(super) struct Versions {
 }
 
 impl Callees {
-    pub fn of(module: &Module, ir: &Body, op: Op) -> Option<Callees> {
+    pub(super) fn of(module: &Module, ir: &Body, op: Op) -> Option<Callees> {
         let kind = Tf::of(ir, op)?;
         let funcs = match kind {
             Tf::If | Tf::Case | Tf::While => branch_names(ir, op)
@@ -64,7 +64,7 @@ impl Callees {
         Some(Callees { funcs, first_arg: usize::from(matches!(kind, Tf::If | Tf::Case)), kind })
     }
 
-    pub fn role(&self, index: usize) -> Role {
+    pub(super) fn role(&self, index: usize) -> Role {
         match self.kind {
             Tf::While if index == 1 => Role::LoopBody,
             Tf::If | Tf::Case | Tf::While => Role::Branch,
@@ -75,15 +75,15 @@ impl Callees {
 
 impl Versions {
     /// `func` as it was before any collection was passed to it.
-    pub fn original<'a>(&'a self, module: &'a Module, func: Func) -> &'a Body {
+    pub(super) fn original<'a>(&'a self, module: &'a Module, func: Func) -> &'a Body {
         self.originals.get(&func).unwrap_or(&module[func])
     }
 
-    pub fn defer(&mut self, func: Func) {
+    pub(super) fn defer(&mut self, func: Func) {
         self.deferred.insert(func);
     }
 
-    pub fn next_deferred(&mut self) -> Option<Func> {
+    pub(super) fn next_deferred(&mut self) -> Option<Func> {
         self.next += 1;
         self.deferred.get_index(self.next - 1).copied()
     }

@@ -40,7 +40,7 @@ pub(super) fn run(module: &mut Module, family: &'static Family) -> Result {
 impl Frame<'_> {
     /// Makes `end` also give the length of each list that it gives. Returns the mode of each operand
     /// that is a list.
-    pub fn give_lengths(&mut self, end: Op) -> Vec<Option<Mode>> {
+    pub(super) fn give_lengths(&mut self, end: Op) -> Vec<Option<Mode>> {
         let operands = self.ir.operands(end).to_vec();
         let give = |value| {
             let list = self.known.get(&value)?;
@@ -51,7 +51,12 @@ impl Frame<'_> {
     }
 
     /// Gives `op` the results that its branches now have, of which `lists` tells the old ones.
-    pub fn take_lengths(&mut self, op: Op, types: &[Type], lists: &[Vec<Option<Mode>>]) -> Result {
+    pub(super) fn take_lengths(
+        &mut self,
+        op: Op,
+        types: &[Type],
+        lists: &[Vec<Option<Mode>>],
+    ) -> Result {
         for (index, &ty) in types.iter().enumerate().take(self.ir.results(op).len()) {
             let modes = || lists.iter().map(|modes| modes.get(index).copied().flatten());
             if modes().all(|mode| mode.is_none()) {
@@ -72,12 +77,12 @@ impl Frame<'_> {
 }
 
 impl Walk {
-    pub fn site<'a>(&'a self, frame: &'a mut Frame<'_>, op: Op) -> Site<'a> {
+    pub(super) fn site<'a>(&'a self, frame: &'a mut Frame<'_>, op: Op) -> Site<'a> {
         let Frame { module, ir, known } = frame;
         Site { family: self.family, module, versions: &self.versions, ir, known, op }
     }
 
-    pub fn block(&mut self, frame: &mut Frame<'_>, block: Block) -> Result {
+    pub(super) fn block(&mut self, frame: &mut Frame<'_>, block: Block) -> Result {
         self.depth += 1;
         let mut next = frame.ir.first_op(block);
         while let Some(op) = next {

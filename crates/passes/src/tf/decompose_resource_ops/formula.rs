@@ -28,13 +28,13 @@ pub(super) fn stored_type(handle: Type, element: Type) -> Type {
 
 impl<'a> Formula<'a> {
     /// Starts a formula just before `op`.
-    pub fn before(ir: &'a mut Body, op: Op, element: Type) -> Self {
+    pub(super) fn before(ir: &'a mut Body, op: Op, element: Type) -> Self {
         Formula { builder: RefCell::new(ir.before(op)), element }
     }
 
     /// Replaces an op that has no result with what `write` makes of it. Its last operand gives the
     /// element type.
-    pub fn replace<T: View>(
+    pub(super) fn replace<T: View>(
         ir: &mut Body,
         op: Op,
         write: impl FnOnce(&Formula<'_>, T),
@@ -46,25 +46,25 @@ impl<'a> Formula<'a> {
     }
 
     /// Reads something from the IR, such as an attribute of the op.
-    pub fn get<T>(&self, read: impl FnOnce(&Body) -> T) -> T {
+    pub(super) fn get<T>(&self, read: impl FnOnce(&Body) -> T) -> T {
         read(&self.builder.borrow())
     }
 
-    pub fn term(&self, value: Value) -> Term<'_, 'a> {
+    pub(super) fn term(&self, value: Value) -> Term<'_, 'a> {
         Term { formula: self, value }
     }
 
     /// Adds ops, of which `build` returns a result.
-    pub fn build(&self, build: impl FnOnce(&mut Builder<'a>) -> Value) -> Term<'_, 'a> {
+    pub(super) fn build(&self, build: impl FnOnce(&mut Builder<'a>) -> Value) -> Term<'_, 'a> {
         self.term(build(&mut self.builder.borrow_mut()))
     }
 
-    pub fn constant(&self, value: Dense) -> Term<'_, 'a> {
+    pub(super) fn constant(&self, value: Dense) -> Term<'_, 'a> {
         self.build(|b| Const::build(b, value))
     }
 
     /// A scalar of the formula's element type.
-    pub fn number(&self, value: i64) -> Term<'_, 'a> {
+    pub(super) fn number(&self, value: i64) -> Term<'_, 'a> {
         self.constant(numbers::scalar(self.element, value))
     }
 }
@@ -96,56 +96,56 @@ macro_rules! binary {
 }
 
 impl Term<'_, '_> {
-    pub fn ty(self) -> Type {
+    pub(super) fn ty(self) -> Type {
         self.formula.builder.borrow().ty(self.value)
     }
 
     /// The value of this variable now.
-    pub fn read(self) -> Self {
+    pub(super) fn read(self) -> Self {
         let ty = stored_type(self.ty(), self.formula.element);
         self.formula.build(|b| ReadVariable::build(b, self.value, ty).value(b))
     }
 
     /// Sets this variable.
-    pub fn write(self, new: Self) {
+    pub(super) fn write(self, new: Self) {
         AssignVariable::build(&mut self.formula.builder.borrow_mut(), self.value, new.value);
     }
 
     /// `yes` where this scalar condition holds, and otherwise `no`.
-    pub fn select(self, yes: Self, no: Self) -> Self {
+    pub(super) fn select(self, yes: Self, no: Self) -> Self {
         let ty = infer::broadcast(yes.ty(), no.ty());
         self.formula.build(|b| SelectV2::build(b, self.value, yes.value, no.value, ty).output(b))
     }
 
-    pub fn clip(self, low: Self, high: Self) -> Self {
+    pub(super) fn clip(self, low: Self, high: Self) -> Self {
         let ty = self.ty();
         self.formula
             .build(|b| ClipByValue::build(b, self.value, low.value, high.value, ty).output(b))
     }
 
-    pub fn cast(self, element: Type) -> Self {
+    pub(super) fn cast(self, element: Type) -> Self {
         let ty = self.ty().with_element(element);
         self.formula.build(|b| Cast::build(b, self.value, ty))
     }
 
     /// The `count` elements of this vector.
-    pub fn unpack(self, count: usize) -> Vec<Self> {
+    pub(super) fn unpack(self, count: usize) -> Vec<Self> {
         let results = vec![Type::scalar(self.ty().element()); count];
         let b = &mut self.formula.builder.borrow_mut();
         let unpack = Unpack::build(b, self.value, &results).set_axis(b, 0);
         unpack.output(b).iter().map(|&value| self.formula.term(value)).collect()
     }
 
-    unary!(pub abs = Abs);
-    unary!(pub rsqrt = Rsqrt);
-    unary!(pub sign = Sign);
-    unary!(pub sqrt = Sqrt);
-    unary!(pub square = Square);
-    binary!(pub add_v1 = Add);
-    binary!(pub greater = Greater);
-    binary!(pub less = Less);
-    binary!(pub max = Maximum);
-    binary!(pub pow = Pow);
+    unary!(pub(super) abs = Abs);
+    unary!(pub(super) rsqrt = Rsqrt);
+    unary!(pub(super) sign = Sign);
+    unary!(pub(super) sqrt = Sqrt);
+    unary!(pub(super) square = Square);
+    binary!(pub(super) add_v1 = Add);
+    binary!(pub(super) greater = Greater);
+    binary!(pub(super) less = Less);
+    binary!(pub(super) max = Maximum);
+    binary!(pub(super) pow = Pow);
 }
 
 impl std::ops::Add for Term<'_, '_> {

@@ -37,11 +37,11 @@ pub(super) struct Functions {
 }
 
 impl Functions {
-    pub fn in_clusters() -> Self {
+    pub(super) fn in_clusters() -> Self {
         Functions { are_in_clusters: true, ..Functions::default() }
     }
 
-    pub fn lift_branches(&mut self, module: &mut Module, ir: &mut Body, op: Op) {
+    pub(super) fn lift_branches(&mut self, module: &mut Module, ir: &mut Body, op: Op) {
         let Some(mut funcs) = callees::branches(module, ir, op) else { return };
         let Some(plans) = plans(module, &funcs, ir.operands(op).len().saturating_sub(1)) else {
             return;
@@ -61,7 +61,7 @@ impl Functions {
         }
     }
 
-    pub fn lift_call(&mut self, module: &mut Module, ir: &mut Body, op: Op) {
+    pub(super) fn lift_call(&mut self, module: &mut Module, ir: &mut Body, op: Op) {
         let Some(func) = module.callee(ir, op, keys::F) else { return };
         let count = ir.operands(op).len();
         let users = &mut self.users;
@@ -88,7 +88,7 @@ impl Functions {
         }
     }
 
-    pub fn lift_loop(&mut self, module: &mut Module, ir: &mut Body, op: Op) -> Result {
+    pub(super) fn lift_loop(&mut self, module: &mut Module, ir: &mut Body, op: Op) -> Result {
         let Some(mut funcs) = callees::branches(module, ir, op) else { return Ok(()) };
         let Some(plans) = plans(module, &funcs, ir.operands(op).len()) else { return Ok(()) };
         let mut written = written(&plans);
@@ -125,7 +125,13 @@ impl Functions {
         Ok(())
     }
 
-    pub fn unshare(&mut self, module: &mut Module, ir: &mut Body, op: Op, funcs: &mut [Func]) {
+    pub(super) fn unshare(
+        &mut self,
+        module: &mut Module,
+        ir: &mut Body,
+        op: Op,
+        funcs: &mut [Func],
+    ) {
         let users = self.users.get_or_insert_with(|| {
             let mut users = Users::count(module);
             users.note(module, ir);

@@ -15,7 +15,7 @@ pub(super) fn prune(module: &mut Module, functions: &mut Functions, ir: &mut Bod
     functions.unshare(module, ir, op, &mut funcs);
     let is_used: Vec<bool> = ir.results(op).iter().map(|&result| ir.has_uses(result)).collect();
     ir.retain_results(op, |index| is_used[index]);
-    for &func in funcs.iter() {
+    for &func in &funcs {
         module[func].retain_func_results(|index| is_used[index]);
     }
 
@@ -23,7 +23,7 @@ pub(super) fn prune(module: &mut Module, functions: &mut Functions, ir: &mut Bod
     let args = 0..ir.operands(op).len() - 1;
     let is_used: Vec<bool> = args.map(|index| funcs.iter().any(|&f| uses(f, index))).collect();
     ir.retain_operands(op, |index, _| index == 0 || is_used[index - 1]);
-    for &func in funcs.iter() {
+    for &func in &funcs {
         module[func].retain_func_args(|index| is_used[index]);
     }
 }

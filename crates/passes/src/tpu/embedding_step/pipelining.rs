@@ -243,7 +243,7 @@ impl Pipeline<'_> {
         for (&original, &value) in originals.zip(known) {
             map.insert(original, value);
         }
-        for &kind in kinds.iter() {
+        for &kind in kinds {
             copier.copy(self.stage(kind), function, &mut map);
         }
         mapped(&map, kinds.iter().flat_map(|&kind| outputs(kind)))

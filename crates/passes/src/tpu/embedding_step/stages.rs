@@ -204,18 +204,18 @@ pub(super) struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(from: &'a Body, step: &'a Step, cluster: impl Into<Bytes>) -> Self {
+    pub(super) fn new(from: &'a Body, step: &'a Step, cluster: impl Into<Bytes>) -> Self {
         let cluster = cluster.into();
         Copier { from, step, cluster, is_declared: false, inputs: None }
     }
 
     /// Gives each argument one replicated input, as stages that share a variable need.
-    pub fn merging_inputs(self) -> Self {
+    pub(super) fn merging_inputs(self) -> Self {
         Copier { inputs: Some(HashMap::default()), ..self }
     }
 
     /// Appends `stage` to `function`. `map` holds its inputs, and receives its outputs.
-    pub fn copy(&mut self, stage: &Stage, function: &mut Body, map: &mut ValueMap) {
+    pub(super) fn copy(&mut self, stage: &Stage, function: &mut Body, map: &mut ValueMap) {
         let (from, block) = (self.from, function.body(function.root()));
         let is_on_tpu = stage.ops.iter().any(|&op| {
             from.has_attr(op, keys::REPLICATION_INFO) || from.isa::<ReplicatedOutput>(op)

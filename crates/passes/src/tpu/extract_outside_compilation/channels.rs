@@ -28,7 +28,7 @@ enum Ordinal {
 }
 
 impl Host {
-    pub fn new(
+    pub(super) fn new(
         ir: &mut Body,
         launch: Launch,
         cluster: Op,
@@ -46,7 +46,7 @@ impl Host {
         Host { launch, program, ordinal, device_type }
     }
 
-    pub fn receive(&self, b: &mut Builder<'_>, key: &str, types: &[Type]) -> Op {
+    pub(super) fn receive(&self, b: &mut Builder<'_>, key: &str, types: &[Type]) -> Op {
         let op: Op = match self.ordinal {
             Ordinal::Fixed(ordinal) => {
                 RecvAtHost::build(b, self.channel(key), ordinal, types).into()
@@ -59,7 +59,7 @@ impl Host {
         op
     }
 
-    pub fn send(&self, b: &mut Builder<'_>, key: &str, values: &[Value]) {
+    pub(super) fn send(&self, b: &mut Builder<'_>, key: &str, values: &[Value]) {
         let op: Op = match self.ordinal {
             Ordinal::Fixed(ordinal) => {
                 SendFromHost::build(b, self.channel(key), ordinal, values).into()
@@ -71,12 +71,12 @@ impl Host {
         b.set_attr(op, HAS_HOST_TRANSFER, true);
     }
 
-    pub fn has_transfers(&self, ir: &Body) -> bool {
+    pub(super) fn has_transfers(&self, ir: &Body) -> bool {
         ir.has_uses(self.program)
     }
 
     /// Erases the placeholders that no transfer uses.
-    pub fn drop_placeholders(&self, ir: &mut Body) {
+    pub(super) fn drop_placeholders(&self, ir: &mut Body) {
         let ordinal = match self.ordinal {
             Ordinal::Fixed(_) => None,
             Ordinal::Replicated(ordinal) => Some(ordinal),

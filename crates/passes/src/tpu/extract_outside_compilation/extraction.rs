@@ -57,7 +57,7 @@ impl<'a> Extraction<'a> {
         b.insert(cluster);
         Return::build(&mut b, &results);
         if !hosts[0].has_transfers(ir) {
-            for host in hosts.iter() {
+            for host in &hosts {
                 host.drop_placeholders(ir);
             }
         }

@@ -37,7 +37,7 @@ pub(super) struct Shards {
 
 impl Shards {
     /// The division that all the `inputs` of `op` share.
-    pub fn of(ir: &Body, op: Op, inputs: &[Value], cores: usize) -> Result<Self> {
+    pub(super) fn of(ir: &Body, op: Op, inputs: &[Value], cores: usize) -> Result<Self> {
         let mut shards = Shards { op, sharding: Bytes::default(), cores: cores as i64 };
         for (index, &input) in inputs.iter().enumerate() {
             shards.part_of(ir, ir.ty(input))?;
@@ -63,7 +63,7 @@ impl Shards {
     }
 
     /// Has each core call its own host. Returns the call, and its results put together again.
-    pub fn call_host(
+    pub(super) fn call_host(
         &self,
         b: &mut Builder<'_>,
         send_key: &str,

@@ -107,7 +107,7 @@ impl Extraction<'_> {
                 known.insert_all(&step.inputs, b.results(receive));
             }
             if core == 0 {
-                for &op in ops.iter() {
+                for &op in ops {
                     b.insert(op);
                 }
                 substitute(&mut b, ops, &received);
@@ -115,7 +115,7 @@ impl Extraction<'_> {
                 b.insert(copy);
                 substitute(&mut b, &[copy], known);
             } else {
-                for &op in ops.iter() {
+                for &op in ops {
                     b.copy(op, known);
                 }
             }
@@ -330,7 +330,7 @@ fn shape_module(ir: &Body, registry: &Registry, step: &Step<'_>) -> Bytes {
         map.insert(value, input);
     }
     let mut b = function.at_end(entry).located(loc.clone());
-    for &op in step.ops.iter() {
+    for &op in step.ops {
         b.import(ir, op, &mut map);
     }
     let outputs: Vec<Value> = step.outputs.iter().map(|&value| map.get_or_same(value)).collect();

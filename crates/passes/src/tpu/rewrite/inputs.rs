@@ -29,7 +29,7 @@ pub(super) fn distribute(
                 args[core].extend(joined.part(b, part));
             }
         } else if sharding.is_replicated() {
-            for args in args.iter_mut() {
+            for args in &mut args {
                 args.push(input);
             }
         } else if sharding.kind() == ShardingKind::Tiled {

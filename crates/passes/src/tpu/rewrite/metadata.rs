@@ -17,7 +17,7 @@ pub(super) struct Interface {
 }
 
 impl Interface {
-    pub fn of(ir: &Body, cluster: ClusterFunc) -> Result<Self> {
+    pub(super) fn of(ir: &Body, cluster: ClusterFunc) -> Result<Self> {
         Ok(Interface {
             inputs: shardings(ir, cluster, keys::INPUT_SHARDING, ir.operands(cluster).len())?,
             outputs: shardings(ir, cluster, keys::OUTPUT_SHARDING, ir.results(cluster).len())?,
@@ -25,7 +25,7 @@ impl Interface {
     }
 
     /// All the metadata but the fingerprint.
-    pub fn metadata(
+    pub(super) fn metadata(
         &self,
         ir: &Body,
         cluster: ClusterFunc,

@@ -33,7 +33,7 @@ enum Assembly {
 
 impl Outputs {
     /// `values` are the results of `cluster`, as the ops after it see them.
-    pub fn plan(
+    pub(super) fn plan(
         ir: &Body,
         cluster: ClusterFunc,
         values: &[Value],
@@ -73,7 +73,7 @@ impl Outputs {
     }
 
     /// Replaces the uses of each output, given the `results` of each core.
-    pub fn assemble(self, b: &mut Builder<'_>, results: &[Vec<Value>]) {
+    pub(super) fn assemble(self, b: &mut Builder<'_>, results: &[Vec<Value>]) {
         for Output { value, parts, assembly } in self.outputs.into_iter().rev() {
             let parts: Vec<Value> =
                 parts.iter().map(|&(core, index)| results[core][index]).collect();

@@ -19,7 +19,7 @@ pub(super) struct Program {
 pub(super) struct Programs(HashMap<Func, Program>);
 
 impl Programs {
-    pub fn of(&mut self, module: &mut Module, entry: Func) -> Result<Program> {
+    pub(super) fn of(&mut self, module: &mut Module, entry: Func) -> Result<Program> {
         if let Some(known) = self.0.get(&entry) {
             return Ok(known.clone());
         }

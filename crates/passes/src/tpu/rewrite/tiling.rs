@@ -16,7 +16,11 @@ pub(super) struct Tiling {
 
 impl Tiling {
     /// The error completes the sentence "The tensor ...".
-    pub fn new(sharding: &Sharding, ty: Type, cores: usize) -> std::result::Result<Self, String> {
+    pub(super) fn new(
+        sharding: &Sharding,
+        ty: Type,
+        cores: usize,
+    ) -> std::result::Result<Self, String> {
         let devices = sharding.tile_devices().ok_or("has a sharding that leaves tiles unplaced")?;
         if devices.len() != cores {
             return Err(format!(
@@ -41,13 +45,13 @@ impl Tiling {
     }
 
     /// The type of a tile of `whole`. Where tiles cannot be equal, the tensor is padded.
-    pub fn tile_type(&self, whole: Type) -> Type {
+    pub(super) fn tile_type(&self, whole: Type) -> Type {
         let cut = |ty, &(dim, pieces)| resized(ty, dim, |size| size.div_ceil(pieces as u64));
         self.cuts.iter().fold(whole, cut)
     }
 
     /// Cuts `whole` into tiles, in row-major order. The error is as that of [`Tiling::new`].
-    pub fn split(
+    pub(super) fn split(
         &self,
         b: &mut Builder<'_>,
         whole: Value,
@@ -83,7 +87,7 @@ impl Tiling {
     }
 
     /// Puts together a tensor of the type `whole` from its `tiles`, which are in row-major order.
-    pub fn join(&self, b: &mut Builder<'_>, mut tiles: Vec<Value>, whole: Type) -> Value {
+    pub(super) fn join(&self, b: &mut Builder<'_>, mut tiles: Vec<Value>, whole: Type) -> Value {
         for &(dim, pieces) in self.cuts.iter().rev() {
             let ty = resized(b.ty(tiles[0]), dim, |size| size.saturating_mul(pieces as u64));
             let concat = |row: &[Value]| {

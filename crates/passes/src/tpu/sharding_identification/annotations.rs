@@ -30,12 +30,12 @@ pub(super) struct Annotations<'a> {
 }
 
 impl<'a> Annotations<'a> {
-    pub fn new(module: &'a Module, cores: i64) -> Self {
+    pub(super) fn new(module: &'a Module, cores: i64) -> Self {
         Annotations { module, cores }
     }
 
     /// Fills the gaps in `shardings` from the body of `func`.
-    pub fn complete(&self, func: Func, shardings: &mut Shardings) -> Result {
+    pub(super) fn complete(&self, func: Func, shardings: &mut Shardings) -> Result {
         let ir = &self.module[func];
         if !ir.all_ops().any(|op| self.may_lead_to_mark(ir, op)) {
             return Ok(());

@@ -28,7 +28,7 @@ pub(super) fn nearest<N: Copy + Eq + Hash, T: Copy>(
     if !queue.is_empty() {
         let mut sources = vec![Vec::new(); found.len()];
         for (node, span) in spans.iter().enumerate() {
-            for &target in edges[span.clone()].iter() {
+            for &target in &edges[span.clone()] {
                 sources[target].push(node);
             }
         }

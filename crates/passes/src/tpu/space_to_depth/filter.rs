@@ -15,7 +15,7 @@ pub(super) struct Filter {
 }
 
 impl Filter {
-    pub fn new(ty: Type, block: i64) -> Option<Filter> {
+    pub(super) fn new(ty: Type, block: i64) -> Option<Filter> {
         let shape: [i64; 4] = ty.static_shape()?.try_into().ok()?;
         let is_usual = shape.iter().chain([&block]).all(|size| (1..MAX_SIZE).contains(size));
         is_usual.then_some(Filter { block, shape, element: ty.element() })
@@ -23,7 +23,12 @@ impl Filter {
 
     /// The blocks of zeros that stand for `padding` around an image of `size` along the dimension
     /// `dim`. `None` if the filter's blocks would not line up with the image's.
-    pub fn blocks_around(&self, dim: usize, size: i64, padding: [i64; 2]) -> Option<[i64; 2]> {
+    pub(super) fn blocks_around(
+        &self,
+        dim: usize,
+        size: i64,
+        padding: [i64; 2],
+    ) -> Option<[i64; 2]> {
         let ([before, after], block) = (padding, self.block);
         if ![size, before, after].iter().all(|amount| (0..MAX_SIZE).contains(amount)) {
             return None;
@@ -36,7 +41,7 @@ impl Filter {
     }
 
     /// Pads `weights` in front to whole blocks, and moves each block into the input channels.
-    pub fn pack(&self, b: &mut Builder<'_>, mut weights: Value) -> Value {
+    pub(super) fn pack(&self, b: &mut Builder<'_>, mut weights: Value) -> Value {
         let ([_, _, inputs, outputs], block) = (self.shape, self.block);
         if self.padded_shape() != self.shape {
             let amounts = [self.margin(0), 0, self.margin(1), 0, 0, 0, 0, 0];
@@ -49,7 +54,7 @@ impl Filter {
     }
 
     /// Computes the gradient of the packed filter, and unpacks it for the users of `gradient`.
-    pub fn replace_gradient(&self, ir: &mut Body, gradient: Conv2DBackpropFilter) {
+    pub(super) fn replace_gradient(&self, ir: &mut Body, gradient: Conv2DBackpropFilter) {
         let ([_, _, inputs, outputs], block) = (self.shape, self.block);
         let (image, backprop) = (gradient.input(ir), gradient.out_backprop(ir));
         let uses_cudnn = gradient.use_cudnn_on_gpu(ir);

@@ -65,7 +65,7 @@ fn compare_outputs(
             joined(group.iter().map(|&i| cases[i].ours)),
         ];
         if reference.difference(&sides[0], &sides[1])?.is_none() {
-            for &i in group.iter() {
+            for &i in &group {
                 agrees[i] = true;
             }
         } else if group.len() > 1 {

@@ -143,7 +143,7 @@ impl Judge {
             Target::Cpu => ("CPU bridge", [&NON_REPLICATED_CLUSTERING, &NON_TPU_RUNTIME, &EXPORT]),
         };
         let mut pipeline = Pipeline::new();
-        for stage in stages.iter() {
+        for stage in &stages {
             pipeline.append(stage.build());
         }
         let (flags, mut runs) = (stages.map(|stage| stage.name().to_owned()), Vec::new());
@@ -176,12 +176,11 @@ impl Judge {
             let mut dice = Dice::new(input.len() as u64);
             let own =
                 Vec::from_iter(steps.iter().filter(|(step, _)| std::ptr::eq(step.pass(), pass)));
-            let (step, input) = match own.is_empty() {
-                true => (&plain.steps()[0], &steps[dice.below(steps.len())].1),
-                false => {
-                    let (step, input) = dice.pick(&own);
-                    (step, input)
-                }
+            let (step, input) = if own.is_empty() {
+                (&plain.steps()[0], &steps[dice.below(steps.len())].1)
+            } else {
+                let (step, input) = dice.pick(&own);
+                (step, input)
             };
             let run = Run::of_step(&mut self.findings, origin, step, input)?;
             by_flag.entry(flag(step)).or_default().extend(run);
@@ -212,9 +211,10 @@ impl Judge {
             |run: &&'r Run| Some(Case { input: &run.input, ours: run.result.as_ref().ok()? });
         let cases = Vec::from_iter(accepted.iter().filter_map(case));
         for (run, agrees) in accepted.iter().zip(agreements(&mut self.reference, flags, &cases)?) {
-            match agrees {
-                true => *self.tally.entry((subject, SAME.into())).or_default() += 1,
-                false => others.push(run),
+            if agrees {
+                *self.tally.entry((subject, SAME.into())).or_default() += 1
+            } else {
+                others.push(run)
             }
         }
         Ok(others)

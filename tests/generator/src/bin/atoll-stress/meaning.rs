@@ -105,7 +105,9 @@ fn check_file(file: &Path) -> io::Result<Vec<Record>> {
     };
     let pipeline = own_pipeline(file, text).1;
     let (mut line, mut records) = (1, Vec::new());
-    for part in text.split("// -----\n").filter(|_| !pipeline.steps().is_empty()) {
+    let parts =
+        if pipeline.steps().is_empty() { Vec::new() } else { text.split("// -----\n").collect() };
+    for part in parts {
         records.push(record("test input, its pass", &format!("{name}:{line}"), || {
             through_pass(&name, part, line, &pipeline)
         }));

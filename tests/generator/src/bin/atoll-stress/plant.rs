@@ -153,8 +153,9 @@ fn drop_write(module: &mut Module, dice: &mut Dice) -> Option<Edit> {
 /// Half of the time, the constant is in the text of a compiled program.
 fn change_constant(module: &mut Module, dice: &mut Dice) -> Option<Edit> {
     let compile = choose(module, dice, |ir, op| ir.is(op, Tf::_TPUCompileMlir));
-    let Some((func, compile)) = compile.filter(|_| dice.percent(50)) else {
-        return add_one(module, dice);
+    let (func, compile) = match compile {
+        Some(compile) if dice.percent(50) => compile,
+        _ => return add_one(module, dice),
     };
     let text = module[func].bytes_attr(compile, "mlir_module")?;
     let mut program = parse_module(text, "program", module.registry()).ok()?;

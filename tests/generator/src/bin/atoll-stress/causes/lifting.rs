@@ -32,7 +32,7 @@ pub(crate) fn find(
     pipeline.push(difference.step.clone());
     for (remedies, cause) in remedies {
         let Ok(mut module) = load(difference.input) else { break };
-        for remedy in remedies.iter() {
+        for remedy in remedies {
             remedy(&mut module);
         }
         let input = generic(&module);
