@@ -14,7 +14,11 @@ const RELATIONS: TfTraits = TfTraits::SAME_TYPE
     .union(TfTraits::BROADCASTS);
 
 pub(super) fn verify(c: Check<'_>) -> Result {
-    let traits = c.kind.traits();
+    let mut traits = c.kind.traits();
+    // TensorFlow declares this one as a constraint, which the table of traits does not show.
+    if c.kind == Tf::StopGradient {
+        traits |= TfTraits::SAME_TYPE;
+    }
     let keeps_elements = keeps_element_type(c.kind);
     // Most often all the types are one, which satisfies every relation.
     if !(keeps_elements || traits.intersects(RELATIONS)) || all_equal(c.all_types()) {

@@ -61,6 +61,15 @@ impl Step {
         }
         let metadata: ReplicateMetadata = only_op(ir, block)?;
         let status: CompilationResult = only_op(ir, block)?;
+        let cluster = ir.bytes_attr(marked[0].1, keys::REPLICATION_INFO);
+        for op in marked.iter().map(|&(_, op)| op).chain([metadata.op()]) {
+            if ir.bytes_attr(op, keys::REPLICATION_INFO) != cluster {
+                let error = ir.error(op, "is not in the cluster of the step's embeddings");
+                return Err(
+                    error.note(ir.loc(marked[0].1), "the step's first embedding op is here")
+                );
+            }
+        }
         let cluster = metadata.cluster(ir);
         if cluster.is_none() || status.cluster(ir) != cluster {
             let error = ir.error(status, "names a cluster other than the step's");

@@ -156,3 +156,25 @@ func.func private @cond(%arg0: tensor<i32>, %arg1: tensor<f32>, %arg2: tensor<!t
   %0 = "tf.Less"(%arg0, %arg0) : (tensor<i32>, tensor<i32>) -> tensor<i1>
   return %0 : tensor<i1>
 }
+
+// -----
+// Lookups and updates must be in one cluster.
+func.func @main(%arg0: tensor<i32>, %arg1: tensor<f32>, %arg2: tensor<!tf_type.resource<tensor<f32>>>) {
+  %0:3 = "tf.While"(%arg0, %arg1, %arg2) <{body = @body, cond = @cond, is_stateless = false}> : (tensor<i32>, tensor<f32>, tensor<!tf_type.resource<tensor<f32>>>) -> (tensor<i32>, tensor<f32>, tensor<!tf_type.resource<tensor<f32>>>)
+  return
+}
+func.func private @body(%arg0: tensor<i32>, %arg1: tensor<f32>, %arg2: tensor<!tf_type.resource<tensor<f32>>>) -> (tensor<i32>, tensor<f32>, tensor<!tf_type.resource<tensor<f32>>>) {
+  "tf.TPUReplicateMetadata"() <{num_replicas = 2 : i64}> {_replication_info = "r"} : () -> ()
+  %0 = "tf.TPUCompilationResult"() {_tpu_compilation_status = "r"} : () -> tensor<!tf_type.string>
+  %1 = "tf.TPUReplicatedInput"(%arg2) <{is_packed = true}> : (tensor<!tf_type.resource<tensor<f32>>>) -> tensor<!tf_type.resource<tensor<f32>>>
+  %2 = "tf.ReadVariableOp"(%1) {_embedding_pipelining = "forward", _replication_info = "r"} : (tensor<!tf_type.resource<tensor<f32>>>) -> tensor<f32>
+  %3 = "tf.Lookup"(%2) {_embedding_pipelining = "forward", _replication_info = "r"} : (tensor<f32>) -> tensor<f32>
+  %4 = "tf.Dense"(%3) {_replication_info = "r"} : (tensor<f32>) -> tensor<f32>
+  "tf.AssignVariableOp"(%1, %4) {_embedding_pipelining = "backward", _replication_info = "other"} : (tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>) -> ()
+  %5 = "tf.Next"(%arg0) : (tensor<i32>) -> tensor<i32>
+  return %5, %arg1, %arg2 : tensor<i32>, tensor<f32>, tensor<!tf_type.resource<tensor<f32>>>
+}
+func.func private @cond(%arg0: tensor<i32>, %arg1: tensor<f32>, %arg2: tensor<!tf_type.resource<tensor<f32>>>) -> tensor<i1> {
+  %0 = "tf.Less"(%arg0, %arg0) : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  return %0 : tensor<i1>
+}

@@ -89,3 +89,10 @@ func.func @f(%arg0: tensor<!tf_type.resource<tensor<f32>>>) {
   %0 = "tf.VariableShape"(%arg0) : (tensor<!tf_type.resource<tensor<f32>>>) -> tensor<2xi32>
   return
 }
+
+// -----
+// A value keeps its shape when its gradient is stopped.
+func.func @f(%x: tensor<2xf32>) {
+  %0 = "tf.StopGradient"(%x) : (tensor<2xf32>) -> tensor<3xf32>
+  return
+}
