@@ -69,3 +69,17 @@ fn a_page_leaves_out_the_bulk_of_a_long_string() {
     };
     assert!(page(2_000) == page(20_000));
 }
+
+#[test]
+fn a_picture_draws_long_edges_that_it_does_not_route() {
+    let line = |index: usize| {
+        let ty = "(tensor<f32>, tensor<f32>) -> tensor<f32>";
+        format!("%{} = \"tf.Mul\"(%{index}, %x) : {ty}\n", index + 1)
+    };
+    let body = String::from_iter((0..60).map(line));
+    let text = format!("func.func @f(%0: tensor<f32>, %x: tensor<f32>) {{ {body} return }}");
+    let picture = svg(&parse("ladder.mlir", &text));
+    let edges = Vec::from_iter(picture.lines().filter(|line| line.contains("marker-end")));
+    assert_eq!(edges.len(), 120);
+    assert!(edges.iter().any(|edge| !edge.contains('Q')), "{picture}");
+}

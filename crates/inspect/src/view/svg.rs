@@ -15,8 +15,10 @@ use std::fmt::Write;
 const MAX_NODES: usize = 240;
 /// Boxes nested deeper stay folded. Each level multiplies the layers that dagre must order.
 const MAX_DEPTH: usize = 12;
-/// Past this many edges, those between the ops that are farthest apart do not shape the layout.
+/// Past this many edges, the longest do not shape the layout.
 const MAX_ROUTED: usize = 400;
+/// The most layers that long edges may cross in all. dagre orders a dummy node for each crossing.
+const MAX_CROSSED: usize = 2000;
 /// The width of a character in a title, of which one in a note takes less.
 const CHARACTER: f64 = 7.3;
 
@@ -162,9 +164,7 @@ impl Picture {
                 graph.set_parent(&id, Some(&format!("b{}", self.scene.nodes[index].parent)));
             }
         }
-        let mut routed = Vec::from_iter(&self.edges);
-        routed.sort_by_key(|&(&(from, to), &kind)| (kind == EdgeKind::Control, from.abs_diff(to)));
-        for (&(from, to), &kind) in routed.into_iter().take(MAX_ROUTED) {
+        for (from, to, kind) in self.routed_edges() {
             let label = EdgeLabel {
                 weight: if kind == EdgeKind::Data { 3 } else { 1 },
                 ..EdgeLabel::default()
@@ -183,6 +183,50 @@ impl Picture {
             dagre::layout(&mut graph, Some(options));
         }
         graph
+    }
+
+    /// The edges that shape the layout, shortest first. The others are drawn as straight lines.
+    fn routed_edges(&self) -> Vec<(usize, usize, EdgeKind)> {
+        let rows = self.rows();
+        let mut depths = vec![0; self.scene.nodes.len()];
+        for node in self.shown() {
+            depths[node] = depths[self.scene.nodes[node].parent] + 1;
+        }
+        // Between two rows, dagre keeps a layer for the top and the bottom of each level of boxes.
+        let layers = 2 * depths.into_iter().max().unwrap_or(0);
+        let skipped = |from: usize, to: usize| rows[from].abs_diff(rows[to]).saturating_sub(1);
+        let mut edges =
+            Vec::from_iter(self.edges.iter().map(|(&(from, to), &kind)| (from, to, kind)));
+        edges.sort_by_key(|&(from, to, kind)| {
+            (skipped(from, to), kind == EdgeKind::Control, from.abs_diff(to))
+        });
+        let (mut routed, mut crossed) = (0, 0);
+        for &(from, to, _) in edges.iter().take(MAX_ROUTED) {
+            crossed += layers * skipped(from, to);
+            if crossed > MAX_CROSSED {
+                break;
+            }
+            routed += 1;
+        }
+        edges.truncate(routed);
+        edges
+    }
+
+    /// About the row of each node: one below its lowest input, or else one above its highest user.
+    fn rows(&self) -> Vec<usize> {
+        let mut edges = Vec::from_iter(self.edges.keys().copied().filter(|(from, to)| from < to));
+        edges.sort_unstable();
+        let mut rows = vec![0; self.scene.nodes.len()];
+        for &(from, to) in &edges {
+            rows[to] = rows[to].max(rows[from] + 1);
+        }
+        for users in edges.chunk_by(|a, b| a.0 == b.0) {
+            let source = users[0].0;
+            if rows[source] == 0 {
+                rows[source] = users.iter().map(|&(_, to)| rows[to] - 1).min().unwrap_or(0);
+            }
+        }
+        rows
     }
 
     fn colour(&self, node: usize, lightness: f64) -> String {
