@@ -1,10 +1,10 @@
-//! Products and diagonals.
+//! Products, linear systems and diagonals.
 
 use super::call::Recipe::{self, OfOne, OfTwo, One};
 use super::call::{Call, short_ints, zero_like};
 use atoll_kernels::diagonal::{self, Band};
 use atoll_kernels::matmul::matmul;
-use atoll_kernels::{Binary, Result, Tensor, Unary, bail, einsum, ensure, index, layout, shape};
+use atoll_kernels::{Binary, Result, Tensor, Unary, bail, einsum, ensure, index, layout, linalg, shape};
 
 pub(super) fn find(name: &str) -> Option<Recipe> {
     Some(match name {
@@ -23,6 +23,16 @@ pub(super) fn find(name: &str) -> Option<Recipe> {
         }
         "SparseTensorDenseMatMul" => One(sparse_times_dense),
         "Cross" => OfTwo(cross),
+
+        "Cholesky" => OfOne(linalg::cholesky),
+        "MatrixDeterminant" => OfOne(linalg::determinant),
+        "MatrixInverse" => One(|c| linalg::inverse(&adjoint_if_asked(c, c.only()?)?)),
+        "MatrixSolve" => One(|c| linalg::solve(&adjoint_if_asked(c, c.input(0)?)?, c.input(1)?)),
+        "MatrixTriangularSolve" => One(|c| {
+            let ([a, b], is_lower) = (c.take()?, c.flag("lower"));
+            let triangle = diagonal::band_part(a, (!is_lower).then_some(0), is_lower.then_some(0))?;
+            linalg::solve(&adjoint_if_asked(c, &triangle)?, b)
+        }),
 
         "Diag" => OfOne(|x| {
             ensure!(x.rank() > 0, "a scalar cannot be a diagonal");
@@ -53,6 +63,14 @@ pub(super) fn find(name: &str) -> Option<Recipe> {
 
 fn conj_if(x: &Tensor, is_adjoint: bool) -> Result<Tensor> {
     if is_adjoint { x.unary(Unary::Conj) } else { Ok(x.clone()) }
+}
+
+fn adjoint_if_asked(call: &Call<'_>, x: &Tensor) -> Result<Tensor> {
+    if !call.flag("adjoint") {
+        return Ok(x.clone());
+    }
+    let rows = shape::axis(-2, x.rank())?;
+    layout::move_axis(x, rows, rows + 1)?.unary(Unary::Conj)
 }
 
 fn sparse_times_dense(call: &Call<'_>) -> Result<Tensor> {
