@@ -17,7 +17,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from folding_cases import GENERATORS, Case
+import layer_cases  # noqa: F401
+from op_cases import GENERATORS, Case
 from reference import Reference
 
 FLOAT = re.compile(r"-?\d+\.\d*(?:[eE][-+]?\d+)?|0x[0-9A-F]+")

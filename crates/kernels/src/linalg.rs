@@ -26,7 +26,8 @@ pub fn solve(a: &Tensor, b: &Tensor) -> Result<Tensor> {
 /// The inverse of each matrix.
 pub fn inverse(a: &Tensor) -> Result<Tensor> {
     let (_, size) = squares(a)?;
-    let (zeros, ones) = (Tensor::zeros(a.dtype(), &[size; 2])?, Tensor::full(a.dtype(), &[size], 1.0)?);
+    let (zeros, ones) =
+        (Tensor::zeros(a.dtype(), &[size; 2])?, Tensor::full(a.dtype(), &[size], 1.0)?);
     solve(a, &diagonal::write(&zeros, Band::default(), &ones)?)
 }
 
@@ -45,12 +46,17 @@ pub fn cholesky(a: &Tensor) -> Result<Tensor> {
     each_matrix(a, a.shape(), "is not positive definite", &|_, matrix, l| {
         for row in 0..size {
             for column in 0..=row {
-                let known: C128 = (0..column).map(|k| l[row * size + k] * l[column * size + k].conj()).sum();
+                let known: C128 =
+                    (0..column).map(|k| l[row * size + k] * l[column * size + k].conj()).sum();
                 let rest = matrix[row * size + column] - known;
                 if column == row && rest.re <= 0.0 {
                     return false;
                 }
-                l[row * size + column] = if column == row { rest.re.sqrt().into() } else { rest / l[column * (size + 1)] };
+                l[row * size + column] = if column == row {
+                    rest.re.sqrt().into()
+                } else {
+                    rest / l[column * (size + 1)]
+                };
             }
         }
         true

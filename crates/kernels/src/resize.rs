@@ -157,13 +157,19 @@ impl Blend {
             if !(0.0..=from as f32).contains(&exact) {
                 return Vec::new();
             }
-            let sources = grid.inside((exact - reach - 0.5).ceil())..=grid.inside(exact + reach - 0.5);
+            let sources =
+                grid.inside((exact - reach - 0.5).ceil())..=grid.inside(exact + reach - 0.5);
             sources.map(|at| (at, filter.weight((at as f32 + 0.5 - exact) / width))).collect()
         })
     }
 
     /// The weights of each place, of which there are at most `span`, are scaled to add up to one.
-    fn new(from: usize, to: usize, span: f32, taps: &dyn Fn(f32) -> Vec<(i64, f32)>) -> Result<Blend> {
+    fn new(
+        from: usize,
+        to: usize,
+        span: f32,
+        taps: &dyn Fn(f32) -> Vec<(i64, f32)>,
+    ) -> Result<Blend> {
         limits::check_size(to, 16 * (span as usize + 2))?;
         let mut taps = Vec::from_iter((0..to).map(|place| taps(place as f32)));
         for own in &mut taps {

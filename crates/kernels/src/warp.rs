@@ -44,9 +44,11 @@ pub fn project(
         for (y, tall) in neighbours(down, is_bilinear) {
             for (x_at, wide) in neighbours(across, is_bilinear) {
                 let is_inside = (y as usize) < height && (x_at as usize) < width;
-                let first = is_inside.then(|| ((image * height + y as usize) * width + x_at as usize) * channels);
+                let first = is_inside
+                    .then(|| ((image * height + y as usize) * width + x_at as usize) * channels);
                 for (channel, total) in out.iter_mut().enumerate() {
-                    *total += tall * wide * first.map_or(background, |first| x.get(first + channel));
+                    *total +=
+                        tall * wide * first.map_or(background, |first| x.get(first + channel));
                 }
             }
         }
@@ -58,7 +60,9 @@ pub fn project(
 fn neighbours(place: f32, is_bilinear: bool) -> impl Iterator<Item = (i64, f64)> {
     let before = if is_bilinear { place.floor() } else { place.round() };
     let weight = if is_bilinear { f64::from(place - before) } else { 0.0 };
-    [(before as i64, 1.0 - weight), ((before + 1.0) as i64, weight)].into_iter().take(1 + usize::from(is_bilinear))
+    [(before as i64, 1.0 - weight), ((before + 1.0) as i64, weight)]
+        .into_iter()
+        .take(1 + usize::from(is_bilinear))
 }
 
 impl Outside {

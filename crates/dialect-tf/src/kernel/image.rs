@@ -17,7 +17,9 @@ pub(super) fn find(name: &str) -> Option<Recipe> {
             resize::bilinear_gradient(c.input(0)?, [height, width], alignment(c)?)
         }),
         "ResizeArea" => One(|c| blended(c, &|_, from, to| Blend::area(from, to, alignment(c)?))),
-        "ResizeBicubic" => One(|c| blended(c, &|_, from, to| Blend::bicubic(from, to, alignment(c)?))),
+        "ResizeBicubic" => {
+            One(|c| blended(c, &|_, from, to| Blend::bicubic(from, to, alignment(c)?)))
+        }
         "ResizeBicubicGrad" => {
             One(|c| blend_gradient(c, &|_, from, to| Blend::bicubic(from, to, alignment(c)?)))
         }
@@ -88,7 +90,8 @@ fn project(call: &Call<'_>) -> Result<Tensor> {
         b"WRAP" => Outside::Wrap,
         other => bail!("there is no fill mode called `{}`", other.escape_ascii()),
     };
-    let (size, is_bilinear) = (height_and_width(call.input(2)?)?, call.is("interpolation", "BILINEAR"));
+    let (size, is_bilinear) =
+        (height_and_width(call.input(2)?)?, call.is("interpolation", "BILINEAR"));
     warp::project(call.input(0)?, call.input(1)?, size, is_bilinear, outside)
 }
 

@@ -4,7 +4,9 @@ use super::call::Recipe::{self, OfOne, OfTwo, One};
 use super::call::{Call, short_ints, zero_like};
 use atoll_kernels::diagonal::{self, Band};
 use atoll_kernels::matmul::matmul;
-use atoll_kernels::{Binary, Result, Tensor, Unary, bail, einsum, ensure, index, layout, linalg, shape};
+use atoll_kernels::{
+    Binary, Result, Tensor, Unary, bail, einsum, ensure, index, layout, linalg, shape,
+};
 
 pub(super) fn find(name: &str) -> Option<Recipe> {
     Some(match name {

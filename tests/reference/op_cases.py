@@ -1,4 +1,4 @@
-"""Random ops for folding.py. Some are invalid on purpose: those must be left alone."""
+"""Random ops for folding.py and kernels.py. Some are invalid on purpose."""
 
 import dataclasses
 import math
@@ -58,6 +58,8 @@ class Case:
 def attribute(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(attribute, value))}]"
+    if isinstance(value, bytes):
+        return '"' + "".join(f"\\{byte:02X}" for byte in value) + '"'
     if isinstance(value, str):
         return value if value.startswith("#") else f'"{value}"'
     return f"{value} : f32" if isinstance(value, float) else str(value).lower()
@@ -84,9 +86,9 @@ def dims(least: int = 0, most: int = 3) -> list[int]:
     return [0 if random() < 0.03 else randint(1, 4) for _ in range(randint(least, most))]
 
 
-def is_long(op: str) -> bool:
-    """Whether to try a vector of `f32` that is long enough for TensorFlow's fast approximations."""
-    return op in ("Exp", "Expm1", "Log", "Log1p", "Sin", "Cos", "Pow", "Sum", "Mean") and coin()
+def is_long() -> bool:
+    """Whether to try a tensor that takes several blocks to compute."""
+    return random() < 0.08
 
 
 def ints(values: Sequence[int], shape: Sequence[int] | None = None) -> Tensor:
@@ -126,16 +128,14 @@ def generates(ops: str) -> Callable[[Callable[[str], Case]], None]:
     "Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Erf Erfc Lgamma Relu Relu6 Elu Selu Sigmoid Softplus Softsign "
     "LeakyRelu OnesLike ZerosLike Snapshot StopGradient PreventGradient PlaceholderWithDefault IdentityN Identity "
     "Softmax LogSoftmax L2Loss BiasAddGrad Diag MatrixDiag Squeeze LogicalNot StringStrip "
-    "IsFinite IsInf IsNan PopulationCount Where Real Imag Angle ComplexAbs"
+    "Digamma Erfinv Ndtri MatrixDiagPart IsFinite IsInf IsNan PopulationCount Where Real Imag Angle ComplexAbs"
 )
 def unary(op: str) -> Case:
-    if is_long(op):
-        return Case(op, tensor("f32", [randint(8, 100)]))
     dtype = {"LogicalNot": "i1", "StringStrip": STRING}.get(op) or choice(FLOATS + ANY)
     if op in ("Real", "Imag", "Angle", "ComplexAbs"):
         return Case(op, tensor(dtype := choice(COMPLEX), dims()), out=[dtype[8:11]])
     out = "i1" if op.startswith("Is") else {"PopulationCount": "ui8", "Where": "i64"}.get(op, dtype)
-    return Case(op, tensor(dtype, dims(0, 2)), out=[out])
+    return Case(op, tensor(dtype, [2, 300] if is_long() and "Diag" not in op else dims(0, 2)), out=[out])
 
 
 @generates(
@@ -144,9 +144,7 @@ def unary(op: str) -> Case:
     "LogicalOr Less LessEqual Greater GreaterEqual Equal NotEqual"
 )
 def broadcasting(op: str) -> Case:
-    if is_long(op):
-        return Case(op, tensor("f32", choice([[], [3, 1]])), tensor("f32", [randint(8, 30)]))
-    dtype, shape = "i1" if op.startswith("Logical") else choice(ANY), dims()
+    dtype, shape = "i1" if op.startswith("Logical") else choice(ANY), [3, 2, 100] if is_long() else dims()
     compares = op.startswith(("Less", "Greater")) or op.endswith("Equal")
     return Case(op, tensor(dtype, narrower(shape)), tensor(dtype, narrower(shape)), out=["i1" if compares else dtype])
 
@@ -178,10 +176,10 @@ def select(op: str) -> Case:
     return Case(op, *map(tensor, ["i1", dtype, dtype], shapes), out=[dtype])
 
 
-@generates("Sum Prod Mean Max Min All Any")
+@generates("Sum Prod Mean Max Min All Any EuclideanNorm")
 def reduction(op: str) -> Case:
-    if is_long(op):
-        return Case(op, tensor("f32", [2, randint(8, 200)]), ints(choice([[1], [0, 1]])))
+    if is_long() and op in ("Sum", "Mean", "Max", "Min"):
+        return Case(op, tensor("f32", [2, 300, 3]), ints(choice([[1], [0, 1], [0, 2], [1, 2]])))
     shape = dims()
     axes = ints([axis(len(shape)) for _ in range(randint(0, len(shape)))])
     return Case(op, tensor("i1" if op[0] == "A" else choice(NUMBERS), shape), axes, keep_dims=coin())
@@ -298,52 +296,6 @@ def search(op: str) -> Case:
     }.get(op, Case(op, ints([-2, 0, 0, 1, 1, 3], [2, 3]), tensor("i32", [2, 4])))
 
 
-@generates(
-    "MatMul BatchMatMulV2 BatchMatMulV3 Einsum MatrixBandPart MatrixSetDiagV3 MatrixDiagV3 MatrixDiagPartV3 BiasAdd"
-)
-def matrix(op: str) -> Case:
-    dtype, batch, (m, n, k) = choice(NUMBERS), [] if op == "MatMul" else dims(0, 1), dims(3, 3)
-    x, zero, diagonal = tensor(dtype, [*batch, m, n]), tensor(dtype, []), scalar(randint(-1, 1))
-    flip = coin()
-    y = tensor(dtype, [*narrower(batch), *([k, n] if flip else [n, k])])
-    return {
-        "Einsum": Case(op, tensor(dtype, [m, n]), tensor(dtype, [k, n]), equation=choice(["ab,cb->ca", "ab,cb->b"])),
-        "MatrixBandPart": Case(op, x, scalar(randint(-1, 2)), scalar(randint(-1, 2))),
-        "MatrixSetDiagV3": Case(op, x, tensor(dtype, [*batch, min(m, n)]), diagonal),
-        "MatrixDiagV3": Case(op, x, diagonal, scalar(choice([-1, n + 1])), scalar(choice([-1, n])), zero),
-        "MatrixDiagPartV3": Case(op, x, diagonal, zero),
-        "BiasAdd": Case(op, x, tensor(dtype, [n])),
-    }.get(op, Case(op, x, y, transpose_b=flip, adj_y=flip))
-
-
-@generates("Conv2D DepthwiseConv2dNative MaxPool AvgPool SpaceToDepth DepthToSpace")
-def image(op: str) -> Case:
-    dtype, stride, window = choice([*FLOATS, "i32"]), randint(1, 2), [randint(1, 3), randint(1, 3)]
-    x = tensor(dtype, [1, 4, randint(3, 4), depth := choice([1, 4])])
-    filters = [tensor(dtype, [*window, depth, 2])] if "Conv" in op else []
-    padding = choice(["SAME", "VALID"])
-    return Case(op, x, *filters, strides=[1, stride, stride, 1], padding=padding, ksize=[1, *window, 1], block_size=2)
-
-
-@generates("Conv2DBackpropInput DepthwiseConv2dNativeBackpropInput AvgPoolGrad")
-def image_gradient(op: str) -> Case:
-    dtype, stride, window = choice(FLOATS), randint(1, 2), [randint(1, 3), randint(1, 3)]
-    sizes, padding = [randint(1, 2), 4, randint(3, 4), depth := choice([1, 3])], choice(["SAME", "VALID"])
-    spans = [1, 1] if padding == "SAME" else window
-    slid = [(size - span) // stride + 1 for size, span in zip(sizes[1:3], spans, strict=True)]
-    filters = [tensor(dtype, [*window, depth, 2])] if "Conv" in op else []
-    gradient = tensor(dtype, [sizes[0], *slid, {"C": 2, "D": 2 * depth, "A": depth}[op[0]]])
-    steps = {"strides": [1, stride, stride, 1], "ksize": [1, *window, 1]}
-    return Case(op, ints(sizes), *filters, gradient, out=[dtype], padding=padding, **steps)
-
-
-@generates("ResizeBilinear ResizeNearestNeighbor ResizeNearestNeighborGrad")
-def resized(op: str) -> Case:
-    x, size = tensor(choice([*FLOATS, "i32", "ui8"]), dims(4, 4)), ints([randint(1, 7), randint(1, 7)])
-    out = ["f32" if op == "ResizeBilinear" else x.dtype]
-    return Case(op, x, size, out=out, align_corners=random() < 0.3, half_pixel_centers=coin())
-
-
 @generates("SpaceToBatchND BatchToSpaceND")
 def blocks(op: str) -> Case:
     block = [randint(1, 2) for _ in range(randint(1, 2))]
@@ -358,27 +310,10 @@ def mirrored(op: str) -> Case:
     return Case(op, tensor(choice(NUMBERS), shape), margins, mode=choice(["REFLECT", "SYMMETRIC"]))
 
 
-@generates("ExtractImagePatches")
-def patches(op: str) -> Case:
-    steps = {key: [1, randint(1, 2), randint(1, 2), 1] for key in ("ksizes", "strides", "rates")}
-    x = tensor(choice(["f32", "i64"]), [randint(1, 2), 4, 3, randint(1, 2)])
-    return Case(op, x, out=[x.dtype], padding=choice(["SAME", "VALID"]), **steps)
-
-
 @generates("BroadcastArgs BroadcastGradientArgs")
 def shapes(op: str) -> Case:
     shape = dims(0, 4)
     return Case(op, ints(narrower(shape)), ints(narrower(shape)), out=["i32"] * (1 if op == "BroadcastArgs" else 2))
-
-
-@generates(
-    "StatelessRandomUniformV2 StatelessRandomNormalV2 StatelessRandomUniformIntV2 StatelessRandomUniformFullIntV2"
-)
-def stateless_random(op: str) -> Case:
-    dtype = choice(["i32", "i64", "ui32"] if "Int" in op else FLOATS)
-    bounds = [tensor(dtype, []), tensor(dtype, [])] if "UniformInt" in op else []
-    state = tensor("ui64", [1]), tensor("ui64", [2]), scalar(randint(1, 3))
-    return Case(op, ints(dims(0, 2)), *state, *bounds, out=[dtype])
 
 
 @generates("identities")
