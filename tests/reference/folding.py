@@ -48,7 +48,7 @@ def main() -> int:
             command = [str(args.atoll), "opt", "-", *flags]
             return subprocess.run(command, input=module, capture_output=True, text=True, check=False)
 
-        for op in args.ops or sorted(GENERATORS):
+        for op in args.ops or folded_ops():
             random.seed(f"{op}{args.seed}")
             cases = without_invalid([GENERATORS[op](op) for _ in range(args.count)], lambda text: atoll(text).stderr)
             expected = fold(cases, tensorflow)
@@ -57,6 +57,12 @@ def main() -> int:
             totals += report(op, rows, args)
     print(", ".join(f"{count} {verdict}" for verdict, count in sorted(totals.items())))
     return 1 if totals["different"] else 0
+
+
+def folded_ops() -> list[str]:
+    """The generators of the ops that the manual lists as folded."""
+    page = Path(__file__).parents[2].joinpath("docs/ops.md").read_text()
+    return sorted(GENERATORS.keys() & {"identities", "Identity", *re.findall(r"`(\w+)`", page.split("## Folded")[1])})
 
 
 def module_of(cases: list[Case]) -> str:

@@ -69,7 +69,7 @@ def diagonals(op: str) -> Case:
         "MatrixBandPart": [x, scalar(randint(-1, 2)), scalar(randint(-1, 2))],
         "MatrixSetDiag": [x, tensor(dtype, [*batch, min(m, n)])],
         "MatrixSetDiagV3": [x, stored, band],
-        "MatrixDiagV3": [stored, band, scalar(choice([-1, m])), scalar(choice([-1, n])), padding],
+        "MatrixDiagV3": [stored, band, *(scalar(-1 if low == high and coin() else size) for size in (m, n)), padding],
     }.get(op, [x, band, padding])
     align = {"align": f"{choice(['LEFT', 'RIGHT'])}_{choice(['LEFT', 'RIGHT'])}"} if op.endswith("V3") else {}
     return Case(op, *operands, out=[dtype], **align)
@@ -235,13 +235,14 @@ def counting(op: str) -> Case:
     x, rows = tensor(dtype, [3, 4]), ints([randint(0, 2), randint(0, 2)])
     points, size = Tensor("i64", [3, 2], [str(at) for at in sizes(6, 0, 2)]), Tensor("i64", [2], ["3", "3"])
     weights = tensor(dtype, choice([shape, [0]]))
+    is_binary = op == "DenseBincount" and weights.shape == [0] and coin()
     return {
         "UniqueWithCounts": Case(op, tensor(dtype, [7]), out=[dtype, "i32", "i32"]),
         "NthElement": Case(op, x, scalar(randint(0, 3)), reverse=coin()),
         "InplaceAdd": Case(op, x, rows, tensor(dtype, [2, 4])),
         "InplaceUpdate": Case(op, x, rows, tensor(dtype, [2, 4])),
         "SparseTensorDenseMatMul": Case(op, points, tensor(dtype, [3]), size, x, out=[dtype], adjoint_a=coin()),
-    }.get(op, Case(op, indices(shape, 5), scalar(4), weights, out=[dtype], binary_output=weights.shape == [0]))
+    }.get(op, Case(op, indices(shape, 5), scalar(4), weights, out=[dtype], binary_output=is_binary))
 
 
 @generates("Shape Rank Size ToBool ConcatOffset DataFormatDimMap DataFormatVecPermute")

@@ -1,31 +1,63 @@
 //! Running a kernel on constants, where TensorFlow would, and within bounds.
 
-use crate::kernel::{self, Kernel};
-use crate::{Tf, types};
+use crate::{Tf, kernel, types};
 use atoll_ir_core::{Body, Dense, Op, Type};
 use atoll_kernels::{Limits, Result, Tensor};
 use smallvec::SmallVec;
 
 const LIMITS: Limits = Limits { bytes: 1 << 28, steps: 1 << 28, is_portable: true };
 
-/// The kernel that folds this kind of op.
-pub(super) fn find(kind: Tf) -> Option<Kernel> {
-    match kind {
-        // TensorFlow keeps these, or has no CPU kernel for them.
-        Tf::Const | Tf::Identity => None,
-        // Their rules leave nothing for a kernel to do.
-        Tf::Empty | Tf::Range => None,
-        _ if kind.name().starts_with("tf.Xla") => None,
-        _ => kernel::find(kind),
-    }
+/// Whether ops of this kind are folded. More have kernels, but TensorFlow keeps some of those, and
+/// folds others to scratch values that it leaves open.
+#[rustfmt::skip]
+pub(super) fn is_folded(kind: Tf) -> bool {
+    use Tf::*;
+    matches!(
+        kind,
+        Abs | Acos | Acosh | Add | AddN | AddV2 | All | Angle | Any | ApproximateEqual | ArgMax
+        | ArgMin | Asin | Asinh | Atan | Atan2 | Atanh | AvgPool | AvgPoolGrad | BatchMatMul
+        | BatchMatMulV2 | BatchMatMulV3 | BatchToSpaceND | BiasAdd | BiasAddGrad | BiasAddV1
+        | Bitcast | BitwiseAnd | BitwiseOr | BitwiseXor | BroadcastArgs | BroadcastGradientArgs
+        | BroadcastTo | Bucketize | Cast | Ceil | ClipByValue | Complex | ComplexAbs | Concat
+        | ConcatOffset | ConcatV2 | Conj | ConjugateTranspose | Conv2D | Conv2DBackpropInput | Cos
+        | Cosh | Cumprod | Cumsum | DataFormatDimMap | DataFormatVecPermute | DepthToSpace
+        | DepthwiseConv2dNative | DepthwiseConv2dNativeBackpropInput | Diag | DiagPart | Div
+        | DivNoNan | DynamicPartition | DynamicStitch | Einsum | Elu | EluGrad | Empty | EnsureShape
+        | Equal | Erf | Erfc | Exp | ExpandDims | Expm1 | ExtractImagePatches | Fill | Floor
+        | FloorDiv | FloorMod | Gather | GatherNd | GatherV2 | Greater | GreaterEqual | IdentityN
+        | Imag | Inv | Invert | InvertPermutation | IsFinite | IsInf | IsNan | L2Loss | LeakyRelu
+        | LeakyReluGrad | LeftShift | Less | LessEqual | Lgamma | LinSpace | ListDiff | Log | Log1p
+        | LogSoftmax | LogicalAnd | LogicalNot | LogicalOr | LowerBound | MatMul | MatrixBandPart
+        | MatrixDiag | MatrixDiagPartV3 | MatrixDiagV2 | MatrixDiagV3 | MatrixSetDiag
+        | MatrixSetDiagV2 | MatrixSetDiagV3 | Max | MaxPool | Maximum | Mean | Min | Minimum
+        | MirrorPad | MirrorPadGrad | Mod | Mul | MulNoNan | Neg | NotEqual | OneHot | OnesLike
+        | Pack | Pad | PadV2 | ParallelDynamicStitch | PlaceholderWithDefault | PopulationCount
+        | Pow | PreventGradient | Prod | Range | Rank | Real | RealDiv | Reciprocal | ReciprocalGrad
+        | Relu | Relu6 | Relu6Grad | ReluGrad | Reshape | ResizeBilinear | ResizeNearestNeighbor
+        | ResizeNearestNeighborGrad | Reverse | ReverseSequence | ReverseV2 | RightShift | Rint
+        | Roll | Round | Rsqrt | RsqrtGrad | ScatterNd | Select | SelectV2 | Selu | SeluGrad | Shape
+        | ShapeN | ShardedFilename | Sigmoid | SigmoidGrad | Sign | Sin | Sinh | Size | Slice
+        | Snapshot | Softmax | Softplus | SoftplusGrad | Softsign | SoftsignGrad | SpaceToBatchND
+        | SpaceToDepth | SparseToDense | Split | SplitV | Sqrt | SqrtGrad | Square
+        | SquaredDifference | Squeeze | StatelessRandomNormalV2 | StatelessRandomUniformFullIntV2
+        | StatelessRandomUniformIntV2 | StatelessRandomUniformV2 | StopGradient | StridedSlice
+        | StridedSliceGrad | StringJoin | StringStrip | Sub | Sum | Tan | Tanh | TanhGrad
+        | TensorScatterAdd | TensorScatterMax | TensorScatterMin | TensorScatterSub
+        | TensorScatterUpdate | TensorStridedSliceUpdate | Tile | ToBool | TopKV2 | Transpose
+        | TruncateDiv | TruncateMod | Unique | Unpack | UnsortedSegmentMax | UnsortedSegmentMin
+        | UnsortedSegmentProd | UnsortedSegmentSum | UpperBound | Where | Xdivy | Xlog1py | Xlogy
+        | ZerosLike | _EagerConst
+    )
 }
 
 /// The results of `op`, unless computing them fails.
 pub(super) fn run(ir: &Body, op: Op, kind: Tf, inputs: &[&Dense]) -> Option<Vec<Dense>> {
-    if !runs_on_cpu(ir, op, kind, inputs) {
+    // The rules for `Empty` and `Range` leave nothing for a kernel to do.
+    let has_rule = matches!(kind, Tf::Empty | Tf::Range);
+    if has_rule || !is_folded(kind) || !runs_on_cpu(ir, op, kind, inputs) {
         return None;
     }
-    let kernel = find(kind)?;
+    let kernel = kernel::find(kind)?;
     let inputs: SmallVec<[Tensor; 4]> =
         inputs.iter().map(|input| kernel::to_tensor(input).ok()).collect::<Option<_>>()?;
     LIMITS.apply(|| kernel.run(ir, op, &inputs)).ok()?.iter().map(to_constant).collect()

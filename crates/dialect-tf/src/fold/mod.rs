@@ -54,9 +54,9 @@ pub fn evaluate(ir: &Body, op: Op, operands: &[Option<Attr>]) -> Option<SmallVec
     Site { ir, op, kind, known: Some(operands) }.evaluate()
 }
 
-/// Whether ops with this full name, such as `tf.MatMul`, can be computed from constant operands.
-pub fn has_kernel(name: &str) -> bool {
-    Tf::from_name(name).and_then(compute::find).is_some()
+/// Whether ops with this full name, such as `tf.MatMul`, are folded when their operands are constant.
+pub fn is_folded(name: &str) -> bool {
+    Tf::from_name(name).is_some_and(compute::is_folded)
 }
 
 pub(crate) fn fold(ir: &mut Body, op: Op) -> Fold {
