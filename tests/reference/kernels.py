@@ -25,6 +25,7 @@ import numpy as np
 import tensorflow as tf
 from folding import module_of, without_invalid
 from op_cases import GENERATORS, STRING, Case, Tensor
+from tensorflow.compiler.tf2xla.ops import gen_xla_ops
 from tensorflow.python.framework import op_def_registry
 
 DTYPES = {"i1": "bool", "bf16": "bfloat16", "complex<f32>": "complex64", "complex<f64>": "complex128", STRING: "string"}
@@ -79,13 +80,12 @@ def main() -> int:
 
 def tensorflow(case: Case) -> Arrays | None:
     """The results, unless TensorFlow refuses the case."""
-    function, arguments = getattr(tf.raw_ops, case.op), arguments_of(case)
+    function, arguments = getattr(gen_xla_ops if case.op.startswith("Xla") else tf.raw_ops, case.op), arguments_of(case)
     try:
         try:
             results = function(**arguments)
         except tf.errors.OpError:
-            is_first = str(case.attrs.get("data_format")).startswith("NC")
-            if not (case.op.startswith("Xla") or is_first or max(case.attrs.get("dilations", [1])) > 1):  # type: ignore[call-overload]
+            if not (case.op.startswith("Xla") or "data_format" in case.attrs):
                 return None
             results = tf.function(lambda: function(**arguments), jit_compile=True, autograph=False)()
     except (tf.errors.OpError, TypeError, ValueError):

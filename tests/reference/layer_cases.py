@@ -1,5 +1,6 @@
 """More random ops: products, windows, images, losses, random numbers, strings and XLA's ops."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from random import choice, randint, random, sample, uniform
@@ -101,6 +102,10 @@ class Sliding:
         spans = [1 if padding == "SAME" else (k - 1) * d + 1 for k, d in zip(self.window, dilations, strict=True)]
         rows = zip(self.space, margins, spans, self.strides, strict=True)
         self.places = [(size + sum(margin) - span) // stride + 1 for size, margin, span, stride in rows]
+        self.before = [margin[0] for margin in margins]
+        if padding == "SAME":
+            ends = zip(self.places, self.strides, self.window, self.space, strict=True)
+            self.before = [max((places - 1) * stride + span - size, 0) // 2 for places, stride, span, size in ends]
         middle = "DHW"[3 - rank :]
         self.attrs: dict[str, Any] = {
             "strides": self.shape(1, self.strides, 1),
@@ -114,6 +119,17 @@ class Sliding:
 
     def shape(self, batch: Any, space: list[Any], channels: Any) -> list[Any]:
         return [batch, channels, *space] if self.is_first else [batch, *space, channels]
+
+    def maxima(self, values: list[float], channels: int) -> list[float]:
+        """The result of max pooling."""
+        pixels = itertools.product(*map(range, self.shape(self.batch, self.space, channels)))
+        image, results = dict(zip(pixels, values, strict=True)), []
+        steps = self.shape(1, self.strides, 1), self.shape(0, self.before, 0), self.shape(1, self.window, 1)
+        for place in itertools.product(*map(range, self.shape(self.batch, self.places, channels))):
+            axes = zip(place, *steps, strict=True)
+            spans = [range(at * stride - before, at * stride - before + size) for at, stride, before, size in axes]
+            results.append(max(image.get(pixel, -math.inf) for pixel in itertools.product(*spans)))
+        return results
 
 
 @generates(
@@ -152,7 +168,8 @@ def pooling(op: str) -> Case:
     if "Grad" in op:
         # Which of two equal maxima gets the gradient is left open, so all differ.
         count = math.prod(image)
-        operands = [floats([(-1) ** at * 1.02 ** (at // 2) for at in sample(range(count), count)], image, dtype), dy]
+        values = [(-1) ** at * 1.02 ** (at // 2) for at in sample(range(count), count)]
+        operands = [floats(values, image, dtype), floats(slide.maxima(values, channels), dy.shape, dtype)]
         operands.append(tensor(dtype, image) if "GradGrad" in op else dy)
     if op.endswith("V2"):
         operands += [ints(attrs.pop("ksize")), ints(attrs.pop("strides"))]

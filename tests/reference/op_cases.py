@@ -12,6 +12,9 @@ NUMBERS = FLOATS + INTS + COMPLEX
 STRING = "!tf_type.string"
 ANY = [*NUMBERS, "i1", STRING]
 
+# TensorFlow has these for complex numbers, and Atoll does not.
+NOT_FOR_COMPLEX = ["Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "ClipByValue"]
+
 
 @dataclasses.dataclass
 class Tensor:
@@ -132,6 +135,9 @@ def generates(ops: str) -> Callable[[Callable[[str], Case]], None]:
 )
 def unary(op: str) -> Case:
     dtype = {"LogicalNot": "i1", "StringStrip": STRING}.get(op) or choice(FLOATS + ANY)
+    # TensorFlow rounds every integer to zero.
+    if op in NOT_FOR_COMPLEX or op == "Round":
+        dtype = choice(FLOATS)
     if op in ("Real", "Imag", "Angle", "ComplexAbs"):
         return Case(op, tensor(dtype := choice(COMPLEX), dims()), out=[dtype[8:11]])
     out = "i1" if op.startswith("Is") else {"PopulationCount": "ui8", "Where": "i64"}.get(op, dtype)
@@ -155,6 +161,8 @@ def broadcasting(op: str) -> Case:
 )
 def matching(op: str) -> Case:
     dtype, shape = STRING if op == "StringJoin" else choice(FLOATS + NUMBERS), dims(0, 2)
+    if op in NOT_FOR_COMPLEX:
+        dtype = choice(FLOATS + INTS)
     count = {"AddN": randint(1, 11), "ClipByValue": 3}.get(op, 2)
     operands = [tensor(dtype, shape) for _ in range(count)]
     return Case(op, *operands, out=["i1" if op == "ApproximateEqual" else dtype])
@@ -194,7 +202,8 @@ def along_axis(op: str) -> Case:
 
 @generates("Reshape Transpose ConjugateTranspose Tile BroadcastTo ReverseV2 Roll Slice Pad PadV2 MirrorPad")
 def layout(op: str) -> Case:
-    dtype, shape = choice(ANY), dims(1)
+    # TensorFlow aborts if it is asked to conjugate strings.
+    dtype, shape = choice(NUMBERS if op == "ConjugateTranspose" else ANY), dims(1)
     rank = len(shape)
     margins = ints([randint(0, 2) for _ in range(2 * rank)], [rank, 2])
     others = {

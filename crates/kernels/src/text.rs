@@ -153,8 +153,7 @@ fn write_nested(
 fn write_element(x: &Tensor, index: usize, text: &mut Vec<u8>) {
     let general = |value: f64, digits| float(value, Notation::General, digits);
     let element = match x.dtype() {
-        DType::String if x.rank() == 0 => return text.extend_from_slice(x.element(index)),
-        DType::String => format!("\"{}\"", x.element(index).escape_ascii()),
+        DType::String => return write_quoted(x.element(index), text),
         DType::C64 | DType::C128 => {
             let value = x.get::<crate::lane::C128>(index);
             format!("({},{})", general(value.re, 6), general(value.im, 6))
@@ -172,6 +171,18 @@ fn write_element(x: &Tensor, index: usize, text: &mut Vec<u8>) {
         _ => integer(x, index),
     };
     text.extend_from_slice(element.as_bytes());
+}
+
+fn write_quoted(string: &[u8], text: &mut Vec<u8>) {
+    text.push(b'"');
+    for &byte in string {
+        match byte {
+            b'\t' | b'\n' | b'\r' | b' '..=b'~' => text.extend(byte.escape_ascii()),
+            0x80.. => text.push(byte),
+            _ => text.extend(format!("\\{byte:03o}").bytes()),
+        }
+    }
+    text.push(b'"');
 }
 
 /// The number that each string spells.
