@@ -41,6 +41,8 @@ MEANINGFUL_RESULTS = {"FusedBatchNorm": 3, "FusedBatchNormV3": 3, "FusedBatchNor
 
 Arrays = list[Any]
 
+tf.get_logger().setLevel("ERROR")
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
