@@ -1,5 +1,6 @@
 //! End-to-end tests: each runs the binary as a user would. One module for each subject.
 
+mod freeze;
 mod harness;
 
 mod compile;

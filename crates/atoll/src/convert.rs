@@ -1,6 +1,6 @@
 //! Makes a TPU model run on a CPU.
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::model::{Content, Model};
 use crate::origin::Origin;
 use atoll_graphdef::{CpuOptions, Transfer};
@@ -10,17 +10,7 @@ impl Model {
     /// tensors that take the place of infeed and outfeed, and a warning names the variables
     /// whose writes by other replicas are lost.
     pub fn to_cpu(self, options: &CpuOptions) -> Result<Model> {
-        let Model { content, origin } = self;
-        let name = origin.source.name();
-        let (Content::Graph(file) | Content::Converted(file)) = content else {
-            return Err(Error::new(
-                ErrorKind::Rejected,
-                format!(
-                    "{name} is no GraphDef, MetaGraph or SavedModel\n\
-                     give a SavedModel's folder, the .meta file of a checkpoint, a .pb or a .pbtxt"
-                ),
-            ));
-        };
+        let (file, origin) = self.into_graph_file()?;
         let (file, report) = file.to_cpu(options).map_err(|error| origin.reject(error))?;
         for warning in report.warnings {
             origin.report(warning);

@@ -18,6 +18,7 @@
 //! | Run the bridge | [`Model::compile`] | A model |
 //! | Run chosen passes | [`Model::transform`] | A model |
 //! | Make a TPU model run on a CPU | [`Model::to_cpu`] | A model |
+//! | Make one graph of a model and its weights | [`Model::freeze`] | A model |
 //! | Convert to another format | [`Model::save`] | A file or a folder |
 //! | Run it without a TPU | [`Model::run`] | [`Results`] |
 //! | Show that compiling changes nothing | [`Model::check`], [`Model::check_against`] | A [`Comparison`] |
@@ -34,6 +35,7 @@ mod compile;
 mod convert;
 mod error;
 mod explain;
+mod freeze;
 mod input;
 mod interrupt;
 mod kernel_functions;
@@ -53,11 +55,13 @@ mod session;
 mod threads;
 mod transform;
 mod view;
+mod weights;
 
 pub use batch::{Batch, BatchOptions};
 pub use bridge::CompileOptions;
 pub use error::{Error, ErrorKind, Result};
 pub use explain::{Explanation, ReportStyle};
+pub use freeze::FreezeOptions;
 pub use interrupt::interrupt;
 pub use message::{Level, Listener, Message};
 pub use model::Model;
@@ -70,7 +74,7 @@ pub use threads::start_threads;
 pub use transform::PassOptions;
 pub use view::{View, ViewFormat, ViewOptions};
 
-pub use atoll_graphdef::{CpuOptions, Feed};
+pub use atoll_graphdef::{CpuOptions, Feed, checkpoint};
 pub use atoll_inspect::reduce::Size;
 pub use atoll_interpreter::{
     Arrays, DType, Options as RunOptions, Report as CheckReport, Tensor, Verdict,

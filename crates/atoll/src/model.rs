@@ -1,6 +1,6 @@
 //! The value that flows from reading, through the jobs, to writing.
 
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::origin::Origin;
 use crate::program::Program;
 use atoll_graphdef::GraphFile;
@@ -31,6 +31,22 @@ impl Model {
     /// The model as a module that verifies, for work of your own.
     pub fn into_module(self) -> Result<Module> {
         Ok(self.into_program()?.0.module)
+    }
+
+    /// The model as one of TensorFlow's files, for a job that rewrites those.
+    pub(crate) fn into_graph_file(self) -> Result<(GraphFile, Origin)> {
+        let Model { content, origin } = self;
+        let name = origin.source.name();
+        let (Content::Graph(file) | Content::Converted(file)) = content else {
+            return Err(Error::new(
+                ErrorKind::Rejected,
+                format!(
+                    "{name} is no GraphDef, MetaGraph or SavedModel\n\
+                     give a SavedModel's folder, the .meta file of a checkpoint, a .pb or a .pbtxt"
+                ),
+            ));
+        };
+        Ok((file, origin))
     }
 
     pub(crate) fn into_program(self) -> Result<(Program, Origin)> {

@@ -4,6 +4,7 @@ mod compile;
 mod completions;
 mod crash;
 mod explain;
+mod freeze;
 mod opt;
 mod passes;
 mod reading;
@@ -40,6 +41,8 @@ enum Command {
     Translate(translate::Args),
     /// Rewrite a model for TPUs so that it runs on a CPU
     ToCpu(to_cpu::Args),
+    /// Make one self-contained graph of a model and its weights
+    Freeze(freeze::Args),
     /// Run a model without a TPU, compiled or not
     Run(run::RunArgs),
     /// Show that compiling or converting a model changes nothing, or where it does
@@ -79,6 +82,7 @@ fn run() -> atoll::Result<ExitCode> {
         Command::Opt(args) => opt::run(&args, &pass_flags),
         Command::Translate(args) => translate::run(&args),
         Command::ToCpu(args) => to_cpu::run(&args),
+        Command::Freeze(args) => freeze::run(args),
         Command::Run(args) => run::run(&args),
         Command::Check(args) => run::check(&args),
         Command::Explain(args) => explain::run(&args),

@@ -20,8 +20,10 @@
 //! # Ok::<(), atoll_ir_core::Diagnostic>(())
 //! ```
 
+pub mod checkpoint;
 mod export;
 mod file;
+mod freeze;
 pub mod graph;
 mod import;
 mod keys;
@@ -35,6 +37,7 @@ mod versions;
 pub use atoll_proto::{Bytes, Encoding, Format, detect};
 pub use export::{ExportOptions, export};
 pub use file::GraphFile;
+pub use freeze::{Frozen, Stored};
 pub use import::{Boundary, Feed, ImportOptions, Imported, import, import_meta_graph};
 pub use session::Session;
 pub use to_cpu::{CpuOptions, CpuReport, Transfer};

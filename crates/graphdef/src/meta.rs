@@ -1,13 +1,17 @@
 //! What a MetaGraph holds around its graph: a saver, collections, signatures and assets.
 
-use crate::file::GraphFile;
+use crate::file::{GraphFile, choose};
 use atoll_ir_core::collections::HashSet;
 use atoll_ir_core::{Diagnostic, Loc, Result};
 use atoll_proto::control_flow_context_def::Ctxt;
 use atoll_proto::{
-    CondContextDef, Message, MetaGraphDef, VariableDef, WhileContextDef, collection_def, split_port,
+    CondContextDef, Message, MetaGraphDef, SignatureDef, VariableDef, WhileContextDef,
+    collection_def, split_port,
 };
 
+const INIT_SIGNATURE: &str = "__saved_model_init_op";
+/// The collections in which TensorFlow 1 names the init op.
+const INIT_COLLECTIONS: [&str; 2] = ["saved_model_main_op", "legacy_init_op"];
 /// The collections whose items are encoded `VariableDef`s.
 const VARIABLE_COLLECTIONS: [&str; 5] = [
     "variables",
@@ -51,6 +55,39 @@ impl GraphFile {
         }
         Ok(())
     }
+}
+
+/// The signature called `wanted`, or else the only one, if there is any.
+pub(crate) fn chosen_signature<'a>(
+    meta: &'a MetaGraphDef,
+    wanted: Option<&str>,
+) -> Result<Option<(&'a str, &'a SignatureDef)>> {
+    let all = Vec::from_iter(meta.signature_def.iter().filter(|(name, _)| *name != INIT_SIGNATURE));
+    if all.is_empty() && wanted.is_none() {
+        return Ok(None);
+    }
+    let names = Vec::from_iter(all.iter().map(|(name, _)| name.to_string()));
+    let (name, signature) = all[choose("signature", "--signature", &names, wanted)?];
+    Ok(Some((name, signature)))
+}
+
+/// The nodes that must run once, before any signature.
+pub(crate) fn init_ops(meta: &MetaGraphDef) -> Vec<String> {
+    let outputs = meta.signature_def.get(INIT_SIGNATURE).map(SignatureDef::output_tensors);
+    let mut tensors = Vec::from_iter(outputs.iter().flatten().map(|output| output.name));
+    for collection in INIT_COLLECTIONS {
+        if tensors.is_empty() {
+            tensors.extend(meta.node_collection(collection).iter().map(String::as_str));
+        }
+    }
+    tensors.into_iter().map(|tensor| split_port(tensor).0.to_owned()).collect()
+}
+
+/// The nodes that set up what a checkpoint does not hold: local variables and tables.
+pub(crate) fn local_initializers(meta: &MetaGraphDef) -> Vec<String> {
+    let mut nodes = meta.node_collection("table_initializer").to_vec();
+    nodes.extend(variables(meta, "local_variables").into_iter().map(|it| it.initializer_name));
+    nodes
 }
 
 /// Takes out of the collections of `meta` the nodes that are `gone`, and each loop or conditional
@@ -128,7 +165,7 @@ fn expect_nodes(meta: &MetaGraphDef, is_gone: &dyn Fn(&str) -> bool) -> Result {
 }
 
 fn variables(meta: &MetaGraphDef, collection: &str) -> Vec<VariableDef> {
-    match &meta.collection_def[collection].kind {
+    match meta.collection_def.get(collection).and_then(|items| items.kind.as_ref()) {
         Some(collection_def::Kind::BytesList(items))
             if VARIABLE_COLLECTIONS.contains(&collection) =>
         {

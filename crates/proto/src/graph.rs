@@ -1,8 +1,8 @@
 //! What readers of graphs ask of the messages.
 
 use crate::generated::tensorflow::{
-    AssetFileDef, FunctionDef, MetaGraphDef, NodeDef, SignatureDef, TensorInfo, TensorShapeProto,
-    collection_def, tensor_info, tensor_shape_proto,
+    AssetFileDef, DataType, FunctionDef, MetaGraphDef, NodeDef, SignatureDef, TensorInfo,
+    TensorShapeProto, collection_def, tensor_info, tensor_shape_proto,
 };
 use crate::wire;
 use std::collections::BTreeMap;
@@ -15,6 +15,8 @@ pub struct SignatureTensor<'a> {
     pub key: String,
     /// Such as `node:0`.
     pub name: &'a str,
+    /// The number of its `DataType`.
+    pub dtype: i32,
     /// Its shape, if the signature gives one.
     pub shape: Option<&'a TensorShapeProto>,
 }
@@ -94,25 +96,26 @@ fn tensors(infos: &BTreeMap<String, TensorInfo>) -> Vec<SignatureTensor<'_>> {
     for (key, info) in infos {
         if let Some(tensor_info::Encoding::Name(name)) = &info.encoding {
             let shape = info.tensor_shape.as_option();
-            all.push(SignatureTensor { key: key.clone(), name, shape });
+            all.push(SignatureTensor { key: key.clone(), name, dtype: info.dtype.to_i32(), shape });
             continue;
         }
         let mut parts = Vec::new();
         add_parts(info, &mut parts);
-        for (index, name) in parts.into_iter().enumerate() {
-            all.push(SignatureTensor { key: format!("{key}/{index}"), name, shape: None });
+        for (index, (name, dtype)) in parts.into_iter().enumerate() {
+            all.push(SignatureTensor { key: format!("{key}/{index}"), name, dtype, shape: None });
         }
     }
     all
 }
 
-fn add_parts<'a>(info: &'a TensorInfo, parts: &mut Vec<&'a str>) {
+fn add_parts<'a>(info: &'a TensorInfo, parts: &mut Vec<(&'a str, i32)>) {
+    let (dtype, index) = (info.dtype.to_i32(), DataType::DT_INT64 as i32);
     match &info.encoding {
-        Some(tensor_info::Encoding::Name(name)) => parts.push(name),
+        Some(tensor_info::Encoding::Name(name)) => parts.push((name, dtype)),
         Some(tensor_info::Encoding::CooSparse(sparse)) => parts.extend([
-            sparse.indices_tensor_name.as_str(),
-            &sparse.values_tensor_name,
-            &sparse.dense_shape_tensor_name,
+            (sparse.indices_tensor_name.as_str(), index),
+            (&sparse.values_tensor_name, dtype),
+            (&sparse.dense_shape_tensor_name, index),
         ]),
         Some(tensor_info::Encoding::CompositeTensor(composite)) => {
             for component in &composite.components {

@@ -38,7 +38,7 @@ pub use generated::tensorflow::*;
 pub use generated::xla;
 pub use graph::{SignatureTensor, split_port};
 pub use message::Message;
-pub use wire::take_varint;
+pub use wire::{put_varint, take_varint};
 
 /// How deep messages may nest, in either format.
 pub const MAX_DEPTH: usize = buffa::RECURSION_LIMIT as usize;

@@ -70,3 +70,8 @@ pub(crate) fn take_number(rest: &mut &[u8], wire_type: WireType) -> Result<u64, 
 pub fn take_varint(rest: &mut &[u8]) -> Option<u64> {
     decode_varint(rest).ok()
 }
+
+/// Adds to `out` what [`take_varint`] takes.
+pub fn put_varint(value: u64, out: &mut Vec<u8>) {
+    buffa::encoding::encode_varint(value, out);
+}

@@ -7,6 +7,9 @@ use atoll_proto::NodeDef;
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 
+/// From here on are numbered the outputs of which only the name is known, such as a custom op's.
+pub(super) const FIRST_UNKNOWN_PORT: usize = 1 << 30;
+
 /// A node of one graph. It stays valid through every edit but the node's removal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(pub(super) u32);
@@ -71,6 +74,13 @@ impl NodeId {
     /// The node's tensor at `port`.
     pub fn output(self, port: usize) -> Output {
         Output { node: self, port }
+    }
+}
+
+impl Output {
+    /// Whether `port` is the number that TensorFlow gives it, as it must be outside a function.
+    pub(crate) fn is_numbered(self) -> bool {
+        self.port < FIRST_UNKNOWN_PORT
     }
 }
 

@@ -38,6 +38,11 @@ impl Origins {
         self.origins.get(&(function, output)).copied().unwrap_or(output)
     }
 
+    /// The argument that `function` gives as its result at `index`, if it is one.
+    pub(crate) fn returned(&self, function: FunctionId, index: usize) -> Option<usize> {
+        self.returned.get(&(function, index)).copied()
+    }
+
     /// Whether the loop `node` leaves the value at `index` as it is.
     pub(crate) fn is_invariant(&self, program: &Program, node: &Node, index: usize) -> bool {
         let bodies = program.result_functions(node);

@@ -113,9 +113,11 @@ impl Program {
         })
     }
 
-    pub(crate) fn add(&mut self, function: Function) {
-        self.by_name.insert(function.def.name().to_owned(), FunctionId(self.functions.len()));
+    pub(crate) fn add(&mut self, function: Function) -> FunctionId {
+        let id = FunctionId(self.functions.len());
+        self.by_name.insert(function.def.name().to_owned(), id);
         self.functions.push(function);
+        id
     }
 
     pub(crate) fn remove(&mut self, id: FunctionId) {

@@ -1,14 +1,11 @@
 //! Resolves the names in `NodeDef`s to handles.
 
-use super::node::{Node, NodeId, Output, Role};
+use super::node::{FIRST_UNKNOWN_PORT, Node, NodeId, Output, Role};
 use super::ports::Ports;
 use super::store::Graph;
 use atoll_ir_core::prelude::*;
 use atoll_proto::{FunctionDef, FunctionDefLibrary, GraphDef, NodeDef, split_port};
 use std::mem::take;
-
-/// From here on are numbered the outputs of which only the name is known, such as a custom op's.
-const FIRST_UNKNOWN_PORT: usize = 1 << 30;
 
 /// The outputs of a library's functions, which a node may have as its op.
 #[derive(Clone, Debug, Default)]

@@ -6,16 +6,13 @@ use super::library::Library;
 use super::options::ImportOptions;
 use super::variables;
 use super::wiring::Wiring;
-use crate::file::choose;
+use crate::meta::{chosen_signature, init_ops};
 use atoll_dialect_tf::saved_model::{
     EXPORTED_NAMES, INDEX_PATH, INITIALIZER_TYPE, SEMANTICS, SessionInitializer,
 };
 use atoll_ir_core::prelude::*;
 use atoll_proto::{MetaGraphDef, NodeDef, SignatureDef, SignatureTensor, split_port};
 
-const INIT_SIGNATURE: &str = "__saved_model_init_op";
-/// The collections in which TensorFlow 1 names the init op.
-const INIT_COLLECTIONS: [&str; 2] = ["saved_model_main_op", "legacy_init_op"];
 const INITIALIZER: &str = "__tf_saved_model_session_initializer";
 
 /// Adds the chosen signature and the initializer. Returns whether there is a signature.
@@ -25,13 +22,9 @@ pub(super) fn add_signature(
     library: &mut Library<'_>,
     options: &ImportOptions,
 ) -> Result<bool> {
-    let names = meta.signature_def.keys().filter(|name| *name != INIT_SIGNATURE);
-    let names = Vec::from_iter(names.cloned());
-    if names.is_empty() && options.signature.is_none() {
+    let Some((name, signature)) = chosen_signature(meta, options.signature.as_deref())? else {
         return Ok(false);
-    }
-    let name = &names[choose("signature", "--signature", &names, options.signature.as_deref())?];
-    let signature = &meta.signature_def[name];
+    };
     let (inputs, outputs) = (distinct_inputs(signature), signature.output_tensors());
 
     let pruned = ImportOptions { prune: true, ..ImportOptions::default() };
@@ -56,21 +49,9 @@ pub(super) fn add_signature(
     let args = args.map(|(attrs, input)| attrs.with(INDEX_PATH, path(input))).collect();
     ir.set_all_arg_attrs(args);
     ir.set_all_result_attrs(outputs.iter().map(|it| dict! { INDEX_PATH => path(it) }).collect());
-    ir.set_attr(ir.root(), EXPORTED_NAMES, Attr::array([name.as_str()]));
+    ir.set_attr(ir.root(), EXPORTED_NAMES, Attr::array([name]));
     module.add(ir);
     Ok(true)
-}
-
-/// The nodes that must run once, before any signature.
-fn init_ops(meta: &MetaGraphDef) -> Vec<String> {
-    let outputs = meta.signature_def.get(INIT_SIGNATURE).map(SignatureDef::output_tensors);
-    let mut tensors = Vec::from_iter(outputs.iter().flatten().map(|output| output.name));
-    for collection in INIT_COLLECTIONS {
-        if tensors.is_empty() {
-            tensors.extend(meta.node_collection(collection).iter().map(String::as_str));
-        }
-    }
-    tensors.into_iter().map(|tensor| split_port(tensor).0.to_owned()).collect()
 }
 
 /// Several keys may name one tensor, which can be fed only once.

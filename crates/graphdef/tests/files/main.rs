@@ -1,5 +1,6 @@
 //! Graphs in the text format go in, and snapshots of what comes out are compared.
 
+mod checkpoint;
 mod export;
 mod graph;
 mod import;

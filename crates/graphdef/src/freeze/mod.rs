@@ -1,0 +1,85 @@
+//! Makes one self-contained graph of a model and its weights.
+//!
+//! A session that loads a model runs its restore op and then its init op. What these would put in
+//! each variable takes the variable's place, and what they would do to a table is done before each
+//! use of it.
+
+mod assets;
+mod boundary;
+mod inline;
+mod setup;
+mod tidy;
+mod values;
+mod weights;
+
+use crate::checkpoint::Checkpoint;
+use crate::file::GraphFile;
+use crate::graph::origins::Origins;
+use crate::graph::program::{MAIN, Program};
+use crate::import::ImportOptions;
+use atoll_ir_core::Result;
+use atoll_proto::GraphDef;
+use std::io;
+
+/// What is stored beside a graph.
+#[derive(Clone, Copy)]
+pub struct Stored<'a> {
+    /// The values of the variables, if there is a checkpoint.
+    pub checkpoint: Option<&'a Checkpoint>,
+    /// Gives the content of the asset with this file name.
+    pub read_asset: &'a dyn Fn(&str) -> io::Result<Vec<u8>>,
+}
+
+/// What [`GraphFile::freeze`] makes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Frozen {
+    /// The GraphDef. As a MetaGraph or as a module, it has the signature `serving_default`.
+    pub file: GraphFile,
+    /// Each input's key in the signature, and the tensor to feed.
+    pub feeds: Vec<(String, String)>,
+    /// Each output's key in the signature, and the tensor to fetch.
+    pub fetches: Vec<(String, String)>,
+}
+
+impl GraphFile {
+    /// The part of the graph that `part` chooses, by signature or by fetches, with constants for its
+    /// variables and with tables that fill themselves. It must not write either.
+    pub fn freeze(&self, part: &ImportOptions, stored: Stored<'_>) -> Result<Frozen> {
+        let mut meta = self.meta_graph(&part.tags)?.clone();
+        crate::versions::check(&meta.graph_def.versions)?;
+        let mut program = Program::take(&mut meta)?;
+
+        let graph = &mut program[MAIN].body;
+        let boundary = boundary::cut(graph, &meta, part)?;
+        let steps = setup::Steps::of(graph, &meta)?;
+        let assets = assets::mark(graph, &meta);
+        tidy::prune(graph, boundary.nodes().chain(steps.nodes()));
+        let mut scaffolding = inline::inline_calls(&mut program)?;
+
+        let origins = Origins::of(&program)?;
+        let graph = &mut program[MAIN].body;
+        let setup = setup::take_over(graph, &origins, &steps, &boundary)?;
+        tidy::prune(graph, boundary.nodes());
+        scaffolding.extend(values::replace_handles(&mut program, &origins, &setup.resources)?);
+        scaffolding.extend(setup.resources.handles.keys());
+
+        let graph = &mut program[MAIN].body;
+        tidy::simplify(graph, &scaffolding)?;
+        assets::embed(graph, &assets, stored.read_asset)?;
+        tidy::prune(graph, boundary.nodes());
+        assets::expect_unused(graph, &assets)?;
+        weights::read(graph, &setup.weights, stored.checkpoint)?;
+        let (feeds, fetches, signature) = boundary.name(graph);
+
+        tidy::prune_library(&mut program);
+        program.put_back(&mut meta)?;
+        let old = meta.graph_def.take().unwrap_or_default();
+        let mut graph = GraphDef { node: old.node, versions: old.versions, ..GraphDef::default() };
+        graph.library.get_or_insert_default().function =
+            old.library.into_option().unwrap_or_default().function;
+        let mut file = GraphFile::from(graph);
+        file.meta_graph_mut(&[])?.signature_def.insert("serving_default".into(), signature);
+        Ok(Frozen { file, feeds, fetches })
+    }
+}
