@@ -58,7 +58,9 @@ class Sessions(Case):
             v1.tpu.initialize_system(), v1.tpu.shutdown_system(), v1.global_variables_initializer(), v1.train.Saver()
         for flags in ([], ["--tf-output-arrays=y"]):
             new = self.compiled(graph, *flags)
-            self.assertEqual([executions(new, name) for name in ("loss", "y", "init", "save/restore_all")], [2, 1, 0, 0])
+            self.assertEqual(
+                [executions(new, name) for name in ("loss", "y", "init", "save/restore_all")], [2, 1, 0, 0]
+            )
             self.assertFalse(HOUSEKEEPING & {*needed_ops(new, "loss"), *needed_ops(new, "y")})
             self.assertNotIn("AssignVariableOp", needed_ops(new, "y"))
             self.assertEqual(executions(new, "TPUCompilationResult"), 0)
@@ -165,7 +167,10 @@ class Sessions(Case):
         old = graph.as_graph_def()
         new = self.through(old, "compile", "--verify-each")
         (call,) = (node for node in all_nodes(new) if node.op == "TPUPartitionedCall")
-        kept = [[it for it in graph.library.function if it.signature.name == call.attr["f"].func.name] for graph in (old, new)]
+        kept = [
+            [it for it in graph.library.function if it.signature.name == call.attr["f"].func.name]
+            for graph in (old, new)
+        ]
         self.assertEqual(len(kept[0]), 1)
         self.assertEqual(*kept)
         self.assertEqual(sum(node.op == "TPUExecute" for node in all_nodes(new)), 2)
