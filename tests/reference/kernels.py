@@ -8,6 +8,7 @@ compiled with XLA. A case that TensorFlow refuses is dropped. Any difference is 
 import argparse
 import ast
 import collections
+import inspect
 import os
 import random
 import subprocess
@@ -82,7 +83,8 @@ def main() -> int:
 
 def tensorflow(case: Case) -> Arrays | None:
     """The results, unless TensorFlow refuses the case."""
-    function, arguments = getattr(gen_xla_ops if case.op.startswith("Xla") else tf.raw_ops, case.op), arguments_of(case)
+    function = getattr(gen_xla_ops if case.op.startswith("Xla") else tf.raw_ops, case.op)
+    arguments = arguments_of(case, list(inspect.signature(function).parameters))
     try:
         try:
             results = function(**arguments)
@@ -95,14 +97,14 @@ def tensorflow(case: Case) -> Arrays | None:
     return [np.asarray(x.numpy(), x.dtype.as_numpy_dtype) for x in tf.nest.flatten(results)]
 
 
-def arguments_of(case: Case) -> dict[str, Any]:
-    """The keywords of the op's function in `tf.raw_ops`."""
+def arguments_of(case: Case, keywords: list[str]) -> dict[str, Any]:
+    """The arguments of the op's Python function, whose first keywords may rename the op's inputs."""
     definition, operands = op_def_registry.get(case.op), [constant(x) for x in case.operands]
     arguments = {attr.name: case.attrs[attr.name] for attr in definition.attr if attr.name in case.attrs}
     lists = [arg.name for arg in definition.input_arg if arg.number_attr or arg.type_list_attr]
     length = (len(operands) - len(definition.input_arg)) // max(len(lists), 1) + 1
-    for arg in definition.input_arg:
-        arguments[arg.name] = [operands.pop(0) for _ in range(length)] if arg.name in lists else operands.pop(0)
+    for arg, keyword in zip(definition.input_arg, keywords, strict=False):
+        arguments[keyword] = [operands.pop(0) for _ in range(length)] if arg.name in lists else operands.pop(0)
     inferred = {"", *(key for arg in definition.input_arg for key in (arg.type_attr, arg.number_attr))}
     for arg, result in zip(definition.output_arg, case.results, strict=False):
         if arg.type_attr not in inferred:

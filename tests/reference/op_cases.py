@@ -190,7 +190,9 @@ def reduction(op: str) -> Case:
         return Case(op, tensor("f32", [2, 300, 3]), ints(choice([[1], [0, 1], [0, 2], [1, 2]])))
     shape = dims()
     axes = ints([axis(len(shape)) for _ in range(randint(0, len(shape)))])
-    return Case(op, tensor("i1" if op[0] == "A" else choice(NUMBERS), shape), axes, keep_dims=coin())
+    # TensorFlow's norm of integers overflows with their squares.
+    dtypes = FLOATS + COMPLEX if op == "EuclideanNorm" else NUMBERS
+    return Case(op, tensor("i1" if op[0] == "A" else choice(dtypes), shape), axes, keep_dims=coin())
 
 
 @generates("ArgMax ArgMin Cumsum Cumprod ExpandDims")
@@ -277,7 +279,8 @@ def indexed(op: str) -> Case:
     "SparseToDense UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMax UnsortedSegmentMin"
 )
 def scatter(op: str) -> Case:
-    dtype, shape = choice(ANY), dims(1)
+    # Atoll does not add strings as it scatters them.
+    dtype, shape = choice(ANY if op in ("GatherNd", "SparseToDense", "TensorScatterUpdate") else ANY[:-1]), dims(1)
     depth = len(shape) if op == "SparseToDense" else randint(1, len(shape))
     x, points, updates = tensor(dtype, shape), indices([2, depth], min(shape)), tensor(dtype, [2, *shape[depth:]])
     operands = {

@@ -36,9 +36,10 @@ macro_rules! bail {
 /// Returns an [`Error`] with a formatted message, unless a condition holds.
 #[macro_export]
 macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
-        if !$condition {
+    ($condition:expr, $($message:tt)+) => {{
+        let holds: bool = $condition;
+        if !holds {
             $crate::bail!($($message)+);
         }
-    };
+    }};
 }

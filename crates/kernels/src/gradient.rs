@@ -21,15 +21,14 @@ pub fn rsqrt(y: &Tensor, dy: &Tensor) -> Result<Tensor> {
     y.constant(-0.5)?.mul(&dy.mul(&y)?)?.mul(&y.mul(&y)?)
 }
 
-/// Of the logistic function.
+/// Of the logistic function. A complex `y` must already be conjugated.
 pub fn sigmoid(y: &Tensor, dy: &Tensor) -> Result<Tensor> {
-    let y = conj(y)?;
-    dy.mul(&y)?.mul(&y.constant(1.0)?.sub(&y)?)
+    dy.mul(y)?.mul(&y.constant(1.0)?.sub(y)?)
 }
 
-/// Of the hyperbolic tangent.
+/// Of the hyperbolic tangent. A complex `y` must already be conjugated.
 pub fn tanh(y: &Tensor, dy: &Tensor) -> Result<Tensor> {
-    dy.mul(&conj(&y.constant(1.0)?.sub(&y.mul(y)?)?)?)
+    dy.mul(&y.constant(1.0)?.sub(&y.mul(y)?)?)
 }
 
 /// Of `max(x, 0)`.

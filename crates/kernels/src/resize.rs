@@ -136,6 +136,9 @@ impl Blend {
         let scale = Scale::new(from, to, alignment)?;
         Blend::new(from, to, scale.step + 2.0, &|place| {
             let (start, end) = (place * scale.step, (place + 1.0) * scale.step);
+            if start == end {
+                return vec![(scale.inside(start), 1.0)];
+            }
             let sources = (start as i64..end.ceil() as i64).map(|source| source as f32);
             sources.map(|at| (scale.inside(at), end.min(at + 1.0) - start.max(at))).collect()
         })

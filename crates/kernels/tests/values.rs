@@ -5,7 +5,7 @@ use atoll_kernels::random::Philox;
 use atoll_kernels::reduce::{Reduction, Scan, reduce, scan};
 use atoll_kernels::subscript::{self, Subscript};
 use atoll_kernels::window::{Padding, Window};
-use atoll_kernels::{Binary, DType, Limits, Result, Tensor, Unary};
+use atoll_kernels::{Binary, Complex, DType, Limits, Result, Tensor, Unary, gradient};
 use atoll_kernels::{
     conv, einsum, generate, index, layout, linalg, matmul, nn, pad, pool, resize, search,
 };
@@ -285,6 +285,23 @@ fn images_are_resized_between_their_pixels() -> Result<()> {
         &resize::Blend::area(2, 3, resize::Alignment::Origin)?.apply(&x, 2)?,
         &[0.0, 6.0, 12.0],
     );
+    Ok(())
+}
+
+#[test]
+fn a_single_pixel_covers_any_area() -> Result<()> {
+    let x = Tensor::full(DType::F32, &[1, 1, 1, 1], 5.0)?;
+    assert_close(&resize::Blend::area(1, 2, resize::Alignment::Corners)?.apply(&x, 1)?, &[5.0; 2]);
+    Ok(())
+}
+
+#[test]
+fn only_some_complex_gradients_conjugate() -> Result<()> {
+    let number = |real: f32, imag| Tensor::scalar(Complex::new(real, imag));
+    let (y, dy) = (number(1.0, 1.0), number(1.0, 0.0));
+    assert_eq!(gradient::tanh(&y, &dy)?.values::<Complex<f32>>()?[0], Complex::new(1.0, -2.0));
+    assert_eq!(gradient::sigmoid(&y, &dy)?.values::<Complex<f32>>()?[0], Complex::new(1.0, -1.0));
+    assert_eq!(gradient::sqrt(&y, &dy)?, number(0.25, 0.25));
     Ok(())
 }
 

@@ -36,6 +36,7 @@ use crate::Tf;
 use atoll_ir_core::{Body, Op};
 use atoll_kernels::{Result, Tensor, ensure};
 use call::{Call, Recipe};
+use std::sync::OnceLock;
 
 /// How to compute one kind of op.
 #[derive(Clone, Copy)]
@@ -43,7 +44,8 @@ pub struct Kernel(Recipe);
 
 /// The kernel for a kind of op.
 pub fn find(kind: Tf) -> Option<Kernel> {
-    find_by_name(kind.name())
+    static FOUND: [OnceLock<Option<Kernel>>; crate::table::COUNT] = [const { OnceLock::new() }; _];
+    *FOUND[kind as usize].get_or_init(|| find_by_name(kind.name()))
 }
 
 /// The kernel for ops with this full name, such as `tf.MatMul`. [`Tf`] need not list them.
