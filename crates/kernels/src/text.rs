@@ -44,6 +44,7 @@ pub fn format(x: &Tensor, style: Style) -> Result<Tensor> {
                 return Ok(());
             }
             DType::Bool => (x.element(index) != [0]).to_string(),
+            _ if dtype.is_int() && !dtype.is_signed() && flag != Some(b'0') => integer(x, index),
             _ if dtype.is_int() => signed(integer(x, index), style),
             _ => signed(float(x.get(index), style.notation, precision), style),
         };

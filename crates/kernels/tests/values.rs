@@ -4,6 +4,7 @@ use atoll_kernels::batch_norm::{self, Normalization};
 use atoll_kernels::random::Philox;
 use atoll_kernels::reduce::{Reduction, Scan, reduce, scan};
 use atoll_kernels::subscript::{self, Subscript};
+use atoll_kernels::text::{self, Notation, Style};
 use atoll_kernels::window::{Padding, Window};
 use atoll_kernels::{Binary, Complex, DType, Limits, Result, Tensor, Unary, gradient};
 use atoll_kernels::{
@@ -302,6 +303,17 @@ fn only_some_complex_gradients_conjugate() -> Result<()> {
     assert_eq!(gradient::tanh(&y, &dy)?.values::<Complex<f32>>()?[0], Complex::new(1.0, -2.0));
     assert_eq!(gradient::sigmoid(&y, &dy)?.values::<Complex<f32>>()?[0], Complex::new(1.0, -1.0));
     assert_eq!(gradient::sqrt(&y, &dy)?, number(0.25, 0.25));
+    Ok(())
+}
+
+#[test]
+fn numbers_and_tensors_are_written_as_text() -> Result<()> {
+    let style = Style { notation: Notation::General, precision: 3, width: 4, flag: Some(b'+') };
+    assert_eq!(text::format(&Tensor::scalar(1234.5), style)?, Tensor::string("+1.23e+03"));
+    assert_eq!(text::format(&Tensor::scalar(3_i8), style)?, Tensor::string("  +3"));
+    assert_eq!(text::format(&Tensor::scalar(3_u8), style)?, Tensor::string("   3"));
+    assert_eq!(text::summarize(&counting(DType::I32, &[2, 3]), 1)?, b"[[0 ... 2]\n [3 ... 5]]");
+    assert_eq!(text::summarize(&Tensor::string("a\n"), 1)?, b"\"a\\n\"");
     Ok(())
 }
 
