@@ -19,6 +19,7 @@ pub struct Dialect {
     pub(crate) verify_attrs: Option<fn(&Body, Op) -> Result>,
     pub(crate) verify_body: Option<fn(&Body) -> Result>,
     pub(crate) verify_module: Option<fn(&Module) -> Result>,
+    pub(crate) prepare_module: fn(&mut Module),
     pub(crate) canonicalize_module: fn(&mut Module),
     inlining: Option<&'static dyn Inlining>,
     caster: Option<Caster>,
@@ -96,6 +97,7 @@ impl Dialect {
             verify_attrs: None,
             verify_body: None,
             verify_module: None,
+            prepare_module: |_| {},
             canonicalize_module: |_| {},
             inlining: None,
             caster: None,
@@ -162,6 +164,12 @@ impl Dialect {
     /// Adds a check of each whole module, which runs after those of its ops.
     pub const fn with_module_check(mut self, check: fn(&Module) -> Result) -> Self {
         self.verify_module = Some(check);
+        self
+    }
+
+    /// Adds a step before ops are simplified, which can tell them what only their module knows.
+    pub const fn with_module_preparation(mut self, prepare: fn(&mut Module)) -> Self {
+        self.prepare_module = prepare;
         self
     }
 

@@ -6,7 +6,7 @@ use crate::ops::{
     Assert, Case, Cast, FakeParam, If, IfRegion, PartitionedCall, StatefulPartitionedCall,
     WhileRegion, constant_tensor, is_identity,
 };
-use atoll_ir_core::{Body, Key, Op, Value, View};
+use atoll_ir_core::{Attr, Body, Key, Module, Op, Value, View};
 
 /// On an `If` or a `Case`, what the types of its results also say.
 const OUTPUT_SHAPES: Key = "output_shapes";
@@ -34,16 +34,41 @@ pub(super) fn call_known_branch(ir: &mut Body, op: If) -> Rewritten {
     }
 }
 
-/// So is a `Case` whose index is known. One that is out of range picks the last branch.
+/// So is a `Case` whose index is known.
 pub(super) fn call_known_case(ir: &mut Body, op: Case) -> Rewritten {
-    let Some(index) = known_int(ir, op.branch_index(ir)) else {
+    let Some(callee) = known_case(ir, op).cloned() else {
         return ir.remove_attr(op, OUTPUT_SHAPES).map(drop);
     };
-    let branches = op.branches(ir)?.as_array()?;
-    let chosen = usize::try_from(index).ok().and_then(|index| branches.get(index));
-    let callee = chosen.or(branches.last())?.clone();
     let (args, types) = (op.inputs(ir).to_vec(), ir.result_types(op));
-    replace(ir, op, |b| PartitionedCall::build(b, callee, &args, &types))
+    if op.is_stateless(ir) {
+        replace(ir, op, |b| PartitionedCall::build(b, callee, &args, &types))
+    } else {
+        replace(ir, op, |b| StatefulPartitionedCall::build(b, callee, &args, &types))
+    }
+}
+
+/// The branch that `op` is sure to take. An index that is out of range picks the last.
+fn known_case(ir: &Body, op: Case) -> Option<&Attr> {
+    let (index, branches) = (known_int(ir, op.branch_index(ir))?, op.branches(ir)?.as_array()?);
+    usize::try_from(index).ok().and_then(|index| branches.get(index)).or(branches.last())
+}
+
+/// Marks each `Case` as stateless that is sure to take a branch without effects.
+pub(crate) fn mark_stateless_cases(module: &mut Module) {
+    if !module.contains(crate::Tf::Case) {
+        return;
+    }
+    for func in module.funcs() {
+        for op in module[func].snapshot::<Case>() {
+            let name = known_case(&module[func], op).and_then(Attr::as_symbol);
+            let Some(branch) = name.and_then(|name| module.lookup(name)) else { continue };
+            let callee = &module[branch];
+            let is_stateless = callee.nested(callee.root()).all(|op| callee.is_effect_free(op));
+            if is_stateless && !callee.is_declaration() {
+                op.set_is_stateless(&mut module[func], true);
+            }
+        }
+    }
 }
 
 /// An `IfRegion` whose condition is known gives way to the ops of that branch.

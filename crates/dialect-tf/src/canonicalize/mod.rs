@@ -9,6 +9,8 @@ mod control_flow;
 mod replace;
 mod upgrade;
 
+pub(crate) use control_flow::mark_stateless_cases;
+
 use crate::Tf;
 use atoll_ir_core::{Body, Op, View};
 
@@ -18,7 +20,7 @@ pub(crate) fn canonicalize(ir: &mut Body, op: Op) -> bool {
     let rewritten = match kind {
         AddV2 => arithmetic::add_negation(ir, View::assume(op)),
         Sub => arithmetic::subtract_negation(ir, View::assume(op)),
-        Div | RealDiv | TruncateDiv | Xdivy => arithmetic::multiply_instead(ir, op, kind),
+        Div | RealDiv | Xdivy => arithmetic::multiply_instead(ir, op, kind),
         DivNoNan | MulNoNan => arithmetic::decide_zero_check(ir, op, kind),
         Equal | NotEqual => arithmetic::require_compatible_shapes(ir, op, kind),
         Log => arithmetic::fuse_log(ir, View::assume(op)),

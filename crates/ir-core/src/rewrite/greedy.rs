@@ -20,6 +20,13 @@ pub fn canonicalize(ir: &mut Body, registry: &Registry) -> bool {
     ir.revision() != start
 }
 
+/// Lets each dialect look at a whole module, whose bodies are about to be made canonical.
+pub fn prepare_module(module: &mut Module) {
+    for dialect in module.registry().clone().dialects() {
+        (dialect.prepare_module)(module);
+    }
+}
+
 /// Applies each dialect's simplification of a whole module, whose bodies are canonical already.
 pub fn canonicalize_module(module: &mut Module) {
     for dialect in module.registry().clone().dialects() {

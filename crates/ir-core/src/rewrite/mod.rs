@@ -8,4 +8,4 @@ mod greedy;
 
 pub use cse::eliminate_common_subexpressions;
 pub use dce::eliminate_dead_code;
-pub use greedy::{Greedy, canonicalize, canonicalize_module, fold};
+pub use greedy::{Greedy, canonicalize, canonicalize_module, fold, prepare_module};

@@ -7,12 +7,13 @@
 //! ```
 
 use crate::prelude::*;
-use atoll_ir_core::rewrite::{Greedy, canonicalize, canonicalize_module};
+use atoll_ir_core::rewrite::{Greedy, canonicalize, canonicalize_module, prepare_module};
 
 /// `--canonicalize`.
 pub static CANONICALIZE: Pass =
     Pass::per_body("canonicalize", "Folds and simplifies ops, and removes dead code.", run)
         .with_options(&OPTIONS)
+        .started_by(prepare_module)
         .finished_by(canonicalize_module);
 
 const OPTIONS: [PassOption; 5] = [MAX_SWEEPS, MAX_REWRITES, REGIONS, MUST_SETTLE, TOP_DOWN];

@@ -11,6 +11,7 @@ pub struct Pass {
     summary: &'static str,
     options: &'static [PassOption],
     pub(super) run: Run,
+    pub(super) start: fn(&mut Module),
     pub(super) finish: fn(&mut Module),
 }
 
@@ -26,12 +27,12 @@ pub(super) enum Run {
 impl Pass {
     /// A pass that runs on each function that has a body, maybe on several at once.
     pub const fn per_function(name: &'static str, summary: &'static str, run: BodyFn) -> Pass {
-        Pass { name, summary, options: &[], run: Run::Function(run), finish: |_| {} }
+        Pass { name, summary, options: &[], run: Run::Function(run), start: |_| {}, finish: |_| {} }
     }
 
     /// Like [`Pass::per_function`], but also runs on loose ops and in nested modules.
     pub const fn per_body(name: &'static str, summary: &'static str, run: BodyFn) -> Pass {
-        Pass { name, summary, options: &[], run: Run::Body(run), finish: |_| {} }
+        Pass { name, summary, options: &[], run: Run::Body(run), start: |_| {}, finish: |_| {} }
     }
 
     /// A pass that sees the whole module.
@@ -40,7 +41,13 @@ impl Pass {
         summary: &'static str,
         run: fn(&mut Module, &Context<'_>) -> Result,
     ) -> Pass {
-        Pass { name, summary, options: &[], run: Run::Module(run), finish: |_| {} }
+        Pass { name, summary, options: &[], run: Run::Module(run), start: |_| {}, finish: |_| {} }
+    }
+
+    /// Adds a first step, which sees the whole module even if the pass is to run on its functions.
+    pub(crate) const fn started_by(mut self, start: fn(&mut Module)) -> Pass {
+        self.start = start;
+        self
     }
 
     /// Adds a last step to a [`Pass::per_body`], which runs if it was given a whole module.

@@ -130,6 +130,7 @@ fn invoke(step: &Invocation, module: &mut Module, session: &Session) -> Result {
         registry: module.registry().clone(),
         module_attrs: module.attrs().clone(),
     };
+    (step.pass().start)(module);
     match step.pass().run {
         Run::Module(run) => run(module, &cx),
         Run::Body(run) if !step.is_on_functions => {

@@ -117,3 +117,20 @@ func.func @main(%x: tensor<*xf32>, %s: tensor<*x!tf_type.string>) -> (tensor<f32
   }) : () -> tensor<!tf_type.string>
   return %kept, %y, %text : tensor<f32>, tensor<f32>, tensor<!tf_type.string>
 }
+
+// -----
+
+// A known case keeps the effects of its branch. One without any is dropped.
+func.func @known_cases(%v: tensor<!tf_type.resource>, %x: tensor<f32>) {
+  %first = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+  "tf.Case"(%first, %v, %x) {branches = [@writes, @idles], is_stateless = false} : (tensor<i32>, tensor<!tf_type.resource>, tensor<f32>) -> ()
+  "tf.Case"(%first, %v, %x) {branches = [@idles, @writes], is_stateless = false} : (tensor<i32>, tensor<!tf_type.resource>, tensor<f32>) -> ()
+  return
+}
+func.func private @writes(%v: tensor<!tf_type.resource>, %x: tensor<f32>) {
+  "tf.AssignVariableOp"(%v, %x) : (tensor<!tf_type.resource>, tensor<f32>) -> ()
+  return
+}
+func.func private @idles(%v: tensor<!tf_type.resource>, %x: tensor<f32>) {
+  return
+}
