@@ -7,21 +7,30 @@ use super::history::History;
 use crate::prelude::*;
 use atoll_dialect_executor::Island;
 
-/// The ids of the previous op.
 #[derive(Default)]
-pub(super) struct Branches<'a>(&'a str);
+pub(super) struct Branches<'a> {
+    /// The ids of the previous op.
+    ids: &'a str,
+    /// How many of the next ops stand for empty branches.
+    empty: usize,
+}
 
 impl<'a> Branches<'a> {
     /// Moves on to the branches of `op`.
     pub(super) fn step(&mut self, ir: &'a Body, op: Op, history: &mut History) {
-        let inner = ir.cast::<Island>(op).and_then(|island| ir.first_op(ir.body(island)));
-        let ids = inner.and_then(|op| ir.str_attr(op, keys::PARALLEL_EXECUTION_IDS));
-        let (old, new) = (self.0, ids.unwrap_or_default());
+        let (old, new) = (self.ids, ids(ir, op));
         // Comparing empty texts, whose pointers dangle, is very slow on processors with masked loads.
         if (old.is_empty() && new.is_empty()) || old == new {
             return;
         }
-        self.0 = new;
+        if self.empty == 0 {
+            self.empty = empty_branches(ir, op, old);
+        }
+        if self.empty > 0 {
+            self.empty -= 1;
+            return;
+        }
+        self.ids = new;
         let (old, new) = (groups(old), groups(new));
         let left = old.keys().filter(|group| !new.contains_key(*group)).count();
         let entered = new.keys().filter(|group| !old.contains_key(*group)).count();
@@ -40,6 +49,32 @@ impl<'a> Branches<'a> {
             history.fork();
         }
     }
+}
+
+fn wrapped(ir: &Body, op: Op) -> Option<Op> {
+    ir.first_op(ir.body(ir.cast::<Island>(op)?))
+}
+
+fn ids(ir: &Body, op: Op) -> &str {
+    wrapped(ir, op).and_then(|op| ir.str_attr(op, keys::PARALLEL_EXECUTION_IDS)).unwrap_or_default()
+}
+
+/// How many ops from `op` on are all that is left of the branches after the one in `old`. An empty
+/// branch has no op to bear its id, and becomes a `NoOp`. If that ended its group, a TPU would wait
+/// for the host that waits for it.
+fn empty_branches(ir: &Body, op: Op, old: &str) -> usize {
+    let is_no_op = |op| wrapped(ir, op).is_some_and(|op| ir.is(op, Tf::NoOp));
+    let is_empty = |&other: &Op| is_no_op(other) && ids(ir, other) == ids(ir, op);
+    let rest = || std::iter::successors(Some(op), |&op| ir.next_op(op));
+    let count = rest().take_while(is_empty).count();
+    let Some(next) = rest().nth(count).filter(|_| count > 0) else { return 0 };
+    let (own, later) = (groups(ids(ir, op)), groups(ids(ir, next)));
+    let skips_as_many = |(group, branch): (&str, &str)| {
+        let after = branch.parse::<usize>().ok().and_then(|branch| branch.checked_add(count + 1));
+        let resumes = after.is_some() && later.get(group).and_then(|it| it.parse().ok()) == after;
+        resumes && !own.contains_key(group)
+    };
+    if groups(old).into_iter().any(skips_as_many) { count } else { 0 }
 }
 
 fn groups(ids: &str) -> HashMap<&str, &str> {

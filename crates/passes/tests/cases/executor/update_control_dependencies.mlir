@@ -123,3 +123,15 @@ func.func @main(%key: !s) {
   }
   return
 }
+
+// -----
+// The NoOp is all that is left of an empty branch, so the last op does not wait for the first.
+func.func @empty_branch() {
+  tf_executor.graph {
+    %0 = tf_executor.island wraps "tf.Host"() {_parallel_execution_ids = "p0:0"} : () -> ()
+    %1 = tf_executor.island wraps "tf.NoOp"() : () -> ()
+    %2 = tf_executor.island wraps "tf.Device"() {_parallel_execution_ids = "p0:2"} : () -> ()
+    tf_executor.fetch
+  }
+  return
+}

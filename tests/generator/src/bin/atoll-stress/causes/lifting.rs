@@ -1,19 +1,14 @@
-//! TensorFlow's faults in lifting variables. Each is shown by taking its trigger out of the input,
-//! after which both must agree.
+//! TensorFlow's faults in lifting variables.
 
 use super::difference::Difference;
-use crate::reference::{Answer, Reference};
-use crate::trace::flag;
+use super::remedy::{self, Remedy};
+use crate::reference::Reference;
 use atoll_dialect_device::Replicate;
 use atoll_dialect_tf::ops::{ReadVariable, branch_names};
 use atoll_dialect_tf::{Tf, types};
-use atoll_generator::checks::{generic, load};
 use atoll_ir_core::prelude::*;
 use atoll_passes::{Pipeline, Runner, tf};
 use std::io;
-
-/// Takes a trigger out of a module.
-type Remedy = fn(&mut Module);
 
 const DROPPED: &str = "TensorFlow confuses the variables of a branch that ignores one";
 const PASSED: &str = "TensorFlow moves an access past another use of its variable";
@@ -28,23 +23,7 @@ pub(crate) fn find(
         (&[leave_only_reads_and_writes, use_every_variable], PASSED),
         (&[give_calls_their_own_variables], PASSED),
     ];
-    let mut pipeline = Pipeline::new();
-    pipeline.push(difference.step.clone());
-    for (remedies, cause) in remedies {
-        let Ok(mut module) = load(difference.input) else { break };
-        for remedy in remedies {
-            remedy(&mut module);
-        }
-        let input = generic(&module);
-        if input != difference.input
-            && Runner::new().run(&pipeline, &mut module).is_ok()
-            && let Answer::Done(theirs) = reference.run(&input, &[flag(difference.step)])?
-            && reference.difference(&theirs, &generic(&module))?.is_none()
-        {
-            return Ok(Some(cause));
-        }
-    }
-    Ok(None)
+    remedy::find(reference, difference, &remedies)
 }
 
 /// Makes each branch of an `If` or a `Case` read all of its variables.

@@ -3,7 +3,9 @@
 mod constants;
 mod difference;
 mod edges;
+mod effects;
 mod lifting;
+mod remedy;
 
 use crate::reference::{Answer, Reference};
 use crate::trace::flag;
@@ -15,6 +17,16 @@ use std::io;
 
 /// The cause of `difference`, if it is a known one.
 pub(crate) fn find(
+    reference: &mut Reference,
+    difference: &Difference<'_>,
+) -> io::Result<Option<&'static str>> {
+    match find_for_pass(reference, difference)? {
+        None => effects::find(reference, difference),
+        cause => Ok(cause),
+    }
+}
+
+fn find_for_pass(
     reference: &mut Reference,
     difference: &Difference<'_>,
 ) -> io::Result<Option<&'static str>> {
