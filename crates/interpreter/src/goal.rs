@@ -2,7 +2,7 @@
 
 use crate::options::Options;
 use crate::place::own_name;
-use crate::plan::{mark, needed_nodes, unwrapped};
+use crate::plan::{mark, needed_nodes, nodes_in_loops, unwrapped};
 use crate::program::Program;
 use atoll_dialect_executor::{Graph, control_output, is_control};
 use atoll_dialect_tf::keys;
@@ -76,6 +76,12 @@ impl<'m> Goal<'m> {
                 ends.push(self.fetching(&name.to_str_lossy(), control));
             }
         }
+        // No session can fetch what is inside a loop.
+        let inside = nodes_in_loops(ir, graph);
+        ends.retain(|end| {
+            let mut nodes = end.fetched.iter().flatten().filter_map(|&it| ir.defining_op(it));
+            !nodes.any(|node| inside.contains(&node))
+        });
         ends
     }
 

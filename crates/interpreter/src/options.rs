@@ -16,7 +16,9 @@ pub struct Options {
     /// Arguments and variables by name. Component `K` of the iterator `NAME` is `NAME/K`, with a
     /// row for each element.
     pub inputs: Arrays,
-    /// Decides all that `inputs` does not give, and the random ops that have no seed.
+    /// Stored values of variables, by name. `inputs` come first, and these need not all be used.
+    pub weights: Arrays,
+    /// Decides all that is not given, and the random ops that have no seed.
     pub seed: u64,
     /// The function to run, if not `main` or the public ones.
     pub function: Option<String>,
@@ -46,7 +48,7 @@ impl Options {
 
 impl Default for Options {
     fn default() -> Options {
-        let (inputs, function) = Default::default();
-        Options { inputs, seed: 0, function, exact: false, max_steps: 20_000_000 }
+        let (inputs, weights, function) = Default::default();
+        Options { inputs, weights, seed: 0, function, exact: false, max_steps: 20_000_000 }
     }
 }

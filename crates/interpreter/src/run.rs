@@ -40,13 +40,12 @@ pub fn run(program: &Program<'_>, options: &Options) -> Result<Outcome> {
         Runner::new(program, Rules { may_stand_in: false, max_steps: options.max_steps });
     let mut first_error = None;
     for guess in 0..GUESSES.len() {
-        let world =
-            World::new(&options.inputs, Recipe { seed: options.seed, guess, ..Recipe::default() });
-        let Run { state, results } = runner.run(&goal, world, Detail::Outcome);
+        let world = World::new(options, Recipe { seed: options.seed, guess, ..Recipe::default() });
+        let Run { mut state, results } = runner.run(&goal, world, Detail::Outcome);
         match results {
             Ok(results) => {
                 options.expect_known_inputs(&state.input_names().collect())?;
-                return Ok(outcome.fill(&goal, results, &state));
+                return Ok(outcome.fill(&goal, results, &mut state));
             }
             Err(error) => drop(first_error.get_or_insert(error)),
         }
@@ -85,7 +84,7 @@ fn choose_goal<'m>(
 }
 
 impl Outcome {
-    fn fill(mut self, goal: &Goal<'_>, results: Vec<Token>, state: &State) -> Outcome {
+    fn fill(mut self, goal: &Goal<'_>, results: Vec<Token>, state: &mut State) -> Outcome {
         for (name, result) in goal.results.iter().zip(results) {
             match result.value {
                 Value::Array(Array::Exact(tensor)) => {
@@ -96,14 +95,12 @@ impl Outcome {
                 }
             }
         }
-        for (name, id) in &state.named {
-            let variable = &state.resources[id.0];
-            let old =
-                state.world.known(&state.resources[variable.first_copy.unwrap_or(*id).0].name);
-            if let Content::Variable(Value::Array(Array::Exact(new))) = &variable.content
-                && old.is_none_or(|old| old.numbers() != new)
-            {
-                self.variables.insert(name.to_string(), new.clone());
+        for (name, id) in state.named.clone() {
+            let Content::Variable(Value::Array(new)) = state.resources[id.0].content.clone() else {
+                continue;
+            };
+            if !state.initial(id, Some(new.ty())).is_ok_and(|old| old.numbers() == new.numbers()) {
+                self.variables.insert(name.to_string(), new.numbers().clone());
             }
         }
         for effect in &state.trace.effects {

@@ -86,7 +86,7 @@ impl<'p> Runner<'p> {
                     state.read(&result.value, None, Place::default(), &event).map_err(failure)?;
                 result.origin = origin;
             }
-            if result.value.is_dead() && !self.rules.may_stand_in {
+            if result.value.is_dead() && !self.rules.may_stand_in && goal.fetched.is_none() {
                 return Err(failure(atoll_kernels::Error::new(format!(
                     "takes `{name}` from a branch that was not taken"
                 ))));

@@ -42,7 +42,11 @@ pub(crate) fn run(kernel: Kernel, call: &mut Call<'_>, inputs: &[&Array]) -> Out
         let results = kernel.run(call.ir, call.op, &lanes)?;
         return Ok(results.into_iter().map(|lanes| Array::sample(&shape, lanes).into()).collect());
     }
-    let types = stand_in::result_types(call);
+    let mut types = stand_in::result_types(call);
+    // A kernel may keep what it likes in this last result, so no shape function knows its size.
+    if let ("FusedBatchNormV3", Some(scratch)) = (call.kind(), types.last_mut()) {
+        *scratch = scratch.with_shape(&[0]);
+    }
     let is_small = |ty: &Type| ty.element_count().is_none_or(|count| count as usize <= limit);
     if !has_sample && types.iter().all(is_small) {
         return exactly(kernel, call, inputs);

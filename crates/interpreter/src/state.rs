@@ -148,6 +148,7 @@ impl State {
             return self.read_one(handle.handle()?, hint, place, event);
         };
         if variable.tiles.is_empty() {
+            self.compare_copies(&variable.parts, event);
             return self.read_one(variable.parts[0], hint, place, event);
         }
         let mut parts = Vec::with_capacity(variable.parts.len());
@@ -167,6 +168,7 @@ impl State {
         self.log(event.origin, &value)?;
         match handle {
             Value::Partitioned(variable) if variable.tiles.is_empty() => {
+                self.compare_copies(&variable.parts, event);
                 for &part in &variable.parts {
                     self.write_one(part, value.clone(), place, event);
                 }
@@ -277,14 +279,29 @@ impl State {
         }
     }
 
+    /// Notes it if the cores' `copies` of one variable are not the same when `event` uses it.
+    fn compare_copies(&mut self, copies: &[ResourceId], event: &Event) {
+        if self.trace.detail < Detail::Order {
+            return;
+        }
+        let value = |id: &ResourceId| self.current(*id).map(Array::numbers);
+        if copies.windows(2).any(|pair| value(&pair[0]) != value(&pair[1])) {
+            self.trace.disagreement.get_or_insert_with(|| event.site.clone());
+        }
+    }
+
+    /// What the variable `id` holds, if that is known.
+    fn current(&self, id: ResourceId) -> Option<&Array> {
+        let variable = &self.resources[id.0];
+        match &variable.content {
+            Content::Variable(value) => value.array().ok(),
+            _ => self.world.known(&self.resources[variable.first_copy.unwrap_or(id).0].name),
+        }
+    }
+
     /// Whether the variable `id` is known to hold `value`, bit for bit.
     fn holds(&self, id: ResourceId, value: &Value) -> bool {
-        let variable = &self.resources[id.0];
-        let old = match &variable.content {
-            Content::Variable(old) => old.array().ok(),
-            _ => self.world.known(&self.resources[variable.first_copy.unwrap_or(id).0].name),
-        };
-        let new = value.array().ok();
+        let (old, new) = (self.current(id), value.array().ok());
         old.zip(new)
             .is_some_and(|(old, new)| old.shape() == new.shape() && old.numbers() == new.numbers())
     }

@@ -3,7 +3,7 @@
 use crate::array::Array;
 use crate::draw::{Spread, draw};
 use crate::key::Key;
-use crate::options::Arrays;
+use crate::options::{Arrays, Options};
 use crate::rounding::{Digest, Likeness, Twins, compare_all};
 use crate::value::Contents;
 use atoll_dialect_tf::kernel::to_dtype;
@@ -67,8 +67,10 @@ pub(crate) struct World {
 }
 
 impl World {
-    pub(crate) fn new(given: &Arrays, recipe: Recipe) -> World {
-        World { recipe, given: given.clone(), ..World::default() }
+    pub(crate) fn new(options: &Options, recipe: Recipe) -> World {
+        let mut given = options.weights.clone();
+        given.extend(options.inputs.clone());
+        World { recipe, given, ..World::default() }
     }
 
     /// The argument or the variable called `name`, which has the type `ty`.

@@ -34,6 +34,7 @@ fn rounding_is_no_difference() {
     the same in what was run, on 2 sets of inputs: 1 result, 0 variables and 1 effect agree within rounding, and there is no new race
     stand-in, for want of a kernel: `tf.Custom` at a.mlir:5
     ");
+    assert!(verdict(scaled, "tf.Custom", "tf.CustomV2").contains("undecided: "));
     assert!(verdict(scaled, "3.0>", "3.001>").contains("different: "));
 }
 

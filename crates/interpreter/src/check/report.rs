@@ -19,7 +19,8 @@ pub enum Verdict {
     /// All that was run agrees.
     #[default]
     Same,
-    /// Values differ, but only such as a race in the original leaves open.
+    /// Values differ, but only such as a race in the original leaves open, or as follow from
+    /// different ops without a kernel.
     Undecided,
     /// The programs differ.
     Different,
@@ -108,10 +109,11 @@ impl Report {
     fn write_verdict(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Tally { results, variables, effects, is_rounded, .. } = self.tally;
         let findings = count(self.finding_count, "finding");
+        let cause = if self.racy.is_empty() { "the stand-ins" } else { "races in the original" };
         match self.verdict {
             Verdict::Different => writeln!(f, "different: {findings}"),
             Verdict::Undecided => {
-                writeln!(f, "undecided: {findings}, which races in the original may explain")
+                writeln!(f, "undecided: {findings}, which {cause} may explain")
             }
             Verdict::Same => writeln!(
                 f,

@@ -8,7 +8,7 @@ use crate::goal::Goal;
 use crate::key::Key;
 use crate::options::Options;
 use crate::runner::{Run, Runner};
-use crate::trace::Detail;
+use crate::trace::{Detail, Trace};
 use crate::world::{GUESSES, Recipe, World};
 use atoll_ir_core::{Diagnostic, Loc, Result};
 use std::collections::BTreeSet;
@@ -64,6 +64,8 @@ impl<'p> Trials<'p> {
             if run.results.is_ok() {
                 self.judge(goals, run, false)?;
                 trials += 1;
+            } else if run.state.trace.ops > self.options.max_steps {
+                break;
             }
         }
         self.report.trials = self.report.trials.max(trials);
@@ -81,11 +83,16 @@ impl<'p> Trials<'p> {
                 ..Recipe::default()
             };
             let mut run = self.run(0, goal, recipe, Detail::Order);
-            let is_runnable =
-                run.results.as_ref().err().is_none_or(|it| it.message().ends_with(NEEDS_ELEMENTS));
+            // A run that ended early has seen only the start of the work.
+            let limit = match &run.results {
+                Ok(_) => Some(MAX_EXACT_WORK),
+                Err(error) => {
+                    error.message().ends_with(NEEDS_ELEMENTS).then_some(MAX_EXACT_WORK / 50)
+                }
+            };
             if !run.state.world.has_samples {
                 run.state.world.recipe.is_sampled = false;
-            } else if is_runnable && run.state.trace.work <= MAX_EXACT_WORK {
+            } else if limit.is_some_and(|limit| run.state.trace.work <= limit) {
                 run = self.run(0, goal, Recipe { is_sampled: false, ..recipe }, Detail::Order);
             }
             let Err(error) = &run.results else { return Ok(run) };
@@ -105,7 +112,7 @@ impl<'p> Trials<'p> {
     }
 
     fn run(&mut self, side: usize, goal: &Goal<'p>, recipe: Recipe, detail: Detail) -> Run {
-        self.runners[side].run(goal, World::new(&self.options.inputs, recipe), detail)
+        self.runners[side].run(goal, World::new(self.options, recipe), detail)
     }
 
     /// Runs the other program in the world that the original has run in.
@@ -197,8 +204,12 @@ impl<'p> Trials<'p> {
             report.differ(in_goal(fault));
         }
         let doubt = Doubt::of(a, &comparison.racy);
+        // Two stand-ins differ even where one op is another version of the other.
+        let has_own =
+            |x: &Trace, y: &Trace| x.stand_ins.keys().any(|it| !y.stand_ins.contains_key(it));
+        let swaps_stand_ins = has_own(&a.trace, &b.trace) && has_own(&b.trace, &a.trace);
         let (open, certain): (Vec<_>, Vec<_>) =
-            comparison.differences.into_iter().partition(|it| doubt.covers(it));
+            comparison.differences.into_iter().partition(|it| swaps_stand_ins || doubt.covers(it));
         for (index, difference) in certain.into_iter().enumerate() {
             let is_shown = index < MAX_FINDINGS;
             report.differ(in_goal(if is_shown {

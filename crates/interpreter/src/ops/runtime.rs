@@ -53,11 +53,14 @@ pub(super) fn find(kind: &str) -> Option<Builtin> {
             let shape = call.state.world.shape(shaped_result(call)?);
             one(Tensor::zeros(call.result_dtype(0)?, &shape)?)
         },
-        // It changes the layout of its variables, so nothing may look at them meanwhile.
+        // It changes the layout of variables that live on a TPU, so nothing may look at them meanwhile.
         "TPUReshardVariables" => |call| {
             for index in 0..call.inputs.len().saturating_sub(2) {
                 let id = call.state.copy_at(call.input(index)?.handle()?, call.place);
-                call.state.note_access(id, &call.event, true);
+                let variable = &call.state.resources[id.0];
+                let is_on_tpu =
+                    variable.tpu.is_some() || variable.is_packed || variable.first_copy.is_some();
+                call.state.note_access(id, &call.event, is_on_tpu);
             }
             Ok(Vec::new())
         },

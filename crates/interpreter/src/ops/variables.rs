@@ -5,8 +5,8 @@ use crate::call::{Builtin, Call, Outputs, one, to_size};
 use crate::state::Content;
 use crate::tiles;
 use crate::value::Value;
-use atoll_dialect_tf::{attrs, types};
-use atoll_ir_core::Type;
+use atoll_dialect_tf::{Tf, attrs, kernel, types};
+use atoll_ir_core::{Body, Loc, Type};
 use atoll_kernels::{Binary, Error, Tensor, index};
 
 pub(super) fn find(kind: &str) -> Option<Builtin> {
@@ -115,16 +115,20 @@ fn assign_tiles(call: &mut Call<'_>) -> Outputs {
     store(call, whole)
 }
 
+/// Runs the op that has the same operands and attributes, but takes and returns a tensor.
 fn assign_slice(call: &mut Call<'_>) -> Outputs {
-    // This op has the same operands and attributes, but takes and returns a tensor.
-    let kernel = atoll_dialect_tf::kernel::find_by_name("tf.TensorStridedSliceUpdate");
-    let mut operands = vec![read_array(call)?.to_tensor()?];
+    let mut operands = vec![read_array(call)?];
     for index in 1..call.inputs.len() {
-        operands.push(call.tensor(index)?);
+        operands.push(call.array(index)?);
     }
-    let kernel = kernel.ok_or_else(|| Error::new("has no kernel"))?;
-    let updated = kernel.run(call.ir, call.op, &operands)?.swap_remove(0);
-    store(call, updated)
+    let types = Vec::from_iter(operands.iter().map(Array::ty));
+    let mut scratch = Body::function("", &types, &[], Loc::Unknown);
+    let (entry, args) = (scratch.body(scratch.root()), scratch.func_args().to_vec());
+    let (kind, attrs) = (Tf::TensorStridedSliceUpdate, call.ir.attrs(call.op).clone());
+    let op = scratch.at_end(entry).op(kind, &args, &types[..1], attrs);
+    let kernel = kernel::find(kind).ok_or_else(|| Error::new("has no kernel"))?;
+    let tensors: Result<Vec<Tensor>, _> = operands.iter().map(Array::to_tensor).collect();
+    store(call, kernel.run(&scratch, op, &tensors?)?.swap_remove(0))
 }
 
 /// Whether the indices of a scatter op are coordinates, and how it combines old and new.

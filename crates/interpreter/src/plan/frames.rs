@@ -31,6 +31,12 @@ pub(crate) fn needed_nodes(ir: &Body, graph: Graph, fetched: &[Value]) -> Vec<Op
     nodes
 }
 
+/// The nodes of `graph` whose results are in the frame of a loop.
+pub(crate) fn nodes_in_loops(ir: &Body, graph: Graph) -> HashSet<Op> {
+    let frames = Frames::of(ir, &graph.snapshot_nodes(ir));
+    frames.map(|frames| frames.homes.into_keys().collect()).unwrap_or_default()
+}
+
 /// The operands of `node` and of the ops in it.
 fn used_by(ir: &Body, node: Op) -> impl Iterator<Item = Value> {
     ir.walk(node).flat_map(|op| ir.operands(op).iter().copied())

@@ -11,7 +11,7 @@ mod node;
 
 pub(crate) use action::{Action, Regions};
 pub(crate) use clusters::{MAX_REPLICAS, mark, unwrapped};
-pub(crate) use frames::needed_nodes;
+pub(crate) use frames::{needed_nodes, nodes_in_loops};
 pub(crate) use node::{Device, Loop, Node, Plan, Scope, Work};
 
 use atoll_dialect_executor::{Graph, is_control};
