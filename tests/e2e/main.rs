@@ -14,6 +14,7 @@ mod limits_of_passes;
 mod opt;
 mod outputs;
 mod reduce;
+mod run;
 mod sessions;
 mod to_cpu;
 mod view;

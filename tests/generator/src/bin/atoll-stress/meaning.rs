@@ -1,6 +1,6 @@
 //! `atoll-stress check`: compiling, converting and single passes must not change what a program does.
 
-use crate::plant::{FAULTS, Planting};
+use crate::plant::{FAULTS, Planting, short_run};
 use crate::sweep::{collect, own_pipeline};
 use atoll::{CompileOptions, CpuOptions, Listener, Model, OpenOptions, RunOptions, Verdict};
 use atoll_generator::Dice;
@@ -39,6 +39,8 @@ enum Ending {
     Same,
     Caught,
     Harmless,
+    MeantToDiffer,
+    KnownFault,
     Undecided,
     Refused,
     NotRunnable,
@@ -54,6 +56,53 @@ struct Record {
     /// The input's name, and what there is to say of it.
     text: String,
 }
+
+/// The passes whose graphs lack their control edges, before or after.
+const EXPORTING: [&str; 5] = [
+    "tf-executor-split-into-island-per-op",
+    "tf-replicate-to-island",
+    "tf-parallel-execute-to-islands",
+    "tf-launch-to-device-attribute",
+    "tf-executor-update-control-dependencies",
+];
+
+/// The test inputs that a pass is meant to give another meaning: a file, and text in its part.
+const MEANT_TO_DIFFER: &[(&str, &str)] = &[
+    // These change a function's interface, its precision, or what a model does when it is loaded.
+    ("tf/promote_resources.mlir", ""),
+    ("serving/bf16_to_f32.mlir", ""),
+    ("serving/remove_initializer_vars.mlir", ""),
+    ("serving/trim_functions.mlir", ""),
+    // These spell out an op that has only a stand-in.
+    ("tf/decompose_reduce_dataset.mlir", ""),
+    ("tf/materialize_passthrough.mlir", ""),
+    // A launch on a fixed device runs once for all replicas, as a compilation must.
+    ("device/replicate_invariant_hoisting.mlir", ""),
+    // One variable is several operands of an optimizer, which has no defined result.
+    ("tf/decompose_resource_ops_in_cluster.mlir", "@only_decomposed_ops_change"),
+    // The embedding engine is not simulated, and a stand-in cannot follow what is done to its op.
+    ("tpu/embedding_enqueue_inputs.mlir", ""),
+    ("tpu/embedding_pipelining.mlir", ""),
+    ("tpu/embedding_program_key.mlir", ""),
+    ("tpu/embedding_rewrite.mlir", ""),
+    ("tpu/rewrite.mlir", "tf.Before"),
+    ("tf/shape_inference.mlir", "tf.RestoreV2"),
+    ("generic/canonicalize_upgrades.mlir", "tf.QuantizeAndDequantizeV2"),
+    // Made-up ops may do anything, and are not kept in order across the edge of a device.
+    ("tpu/cluster_formation.mlir", "a side effect between"),
+    ("tpu/extract_outside_compilation.mlir", "tf.H1"),
+    // XLA's buffers have one size, which the types give.
+    ("tf/stack_decomposition.mlir", "Pushes of different shapes"),
+    ("tf/tensor_list_decomposition.mlir", "The element shape comes from"),
+    ("tf/tensor_list_decomposition.mlir", "gives its whole buffer"),
+    // The old gradient stays behind, unused, with operands that no longer fit.
+    ("tpu/space_to_depth.mlir", "tf.Conv2DBackpropFilter"),
+    // The variable is used as a packed one, and its argument does not say that it is.
+    ("tpu/variable_reformatting.mlir", ""),
+];
+
+/// The test inputs on which a pass is wrong, as `docs/differences.md` says.
+const KNOWN_FAULTS: &[(&str, &str)] = &[("tf/resource_lifting.mlir", "@same_variable_twice")];
 
 /// Programs are checked this many at a time, so that a long run shows its findings as it goes.
 const BATCH: u64 = 500;
@@ -118,6 +167,8 @@ fn check_file(file: &Path) -> io::Result<Vec<Record>> {
 
 fn check_generated(seed: u64, plants: bool) -> Vec<Record> {
     let (name, text) = (format!("seed {seed}"), atoll_generator::program(seed));
+    // A graph knows the template of a `StringFormat` by another name than the dialect does.
+    let text = text.replace("strtemplate = ", "template = \"x = {}\", strtemplate = ");
     let model = || open("generated.mlir", text.as_bytes());
     let mut records = vec![
         record("generated, compile", &name, || through_compile(model()?)),
@@ -203,12 +254,22 @@ fn through_pass(name: &str, text: &str, line: u32, pipeline: &Pipeline) -> Outco
     original.verify().map_err(refused)?;
     let mut changed = original.clone();
     Runner::new().verify_each(true).run(pipeline, &mut changed).map_err(refused)?;
-    let mut options = RunOptions::default();
-    options.max_steps = 100_000;
-    let programs = Program::new(&original).and_then(|first| Ok((first, Program::new(&changed)?)));
+    let options = short_run();
+    let is_exporting = pipeline.steps().iter().any(|step| EXPORTING.contains(&step.pass().name()));
+    let program = |module| Ok(Program::new(module)?.without_control_edges(is_exporting));
+    let programs: atoll_ir_core::Result<_> =
+        program(&original).and_then(|a| Ok((a, program(&changed)?)));
     let report = programs
         .and_then(|(a, b)| atoll_interpreter::check(&a, &b, &options))
         .map_err(not_runnable)?;
+    let is_listed =
+        |(file, function): &(&str, &str)| name.ends_with(file) && text.contains(function);
+    if report.verdict() == Verdict::Different && MEANT_TO_DIFFER.iter().any(is_listed) {
+        return Ok((Ending::MeantToDiffer, String::new()));
+    }
+    if report.verdict() == Verdict::Different && KNOWN_FAULTS.iter().any(is_listed) {
+        return Ok((Ending::KnownFault, String::new()));
+    }
     ending(report.verdict(), || {
         report.findings().iter().map(|finding| format!("{finding}\n")).collect()
     })
@@ -217,11 +278,7 @@ fn through_pass(name: &str, text: &str, line: u32, pipeline: &Pipeline) -> Outco
 /// Checks `original` against copies of `compiled` with one fault each.
 fn plant(name: &str, original: &Module, compiled: &Module, dice: &mut Dice) -> Vec<Record> {
     let check = |other: &Module| {
-        atoll_interpreter::check(
-            &Program::new(original)?,
-            &Program::new(other)?,
-            &RunOptions::default(),
-        )
+        atoll_interpreter::check(&Program::new(original)?, &Program::new(other)?, &short_run())
     };
     // Where a program has no one behaviour, there is no saying whether a fault changes it.
     if !check(compiled).is_ok_and(|report| !report.original_has_races()) {

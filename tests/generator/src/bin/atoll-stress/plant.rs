@@ -49,7 +49,7 @@ impl Planting {
     /// Whether the fault is wrong on its face, or plain runs show it, on seeds that `check` does not use.
     pub(crate) fn changes_behaviour(&self, sound: &Module) -> bool {
         let behaviour = |module: &Module, seed: u64| {
-            let mut options = Options::default();
+            let mut options = short_run();
             options.seed = seed;
             let outcome = run(&Program::new(module).ok()?, &options).ok()?;
             let mut effects =
@@ -60,6 +60,13 @@ impl Planting {
         self.is_wrong
             || (1..=RUNS).any(|seed| behaviour(sound, seed) != behaviour(&self.module, seed))
     }
+}
+
+/// For programs that may loop for ever, as a changed constant makes many do.
+pub(crate) fn short_run() -> Options {
+    let mut options = Options::default();
+    options.max_steps = 20_000;
+    options
 }
 
 /// One of the ops of `module` that `accept` takes.
