@@ -4,6 +4,7 @@ import numpy as np
 import tensorflow as tf
 import tf_keras
 from harness import Case, numbers, session_of, v1
+from tensorflow.python.saved_model.save import save_and_return_nodes
 from tpu_system import TpuSystem
 
 XS, KERNEL = [numbers(2, 3, seed=seed) for seed in range(2)], numbers(3, 1, seed=9)
@@ -90,3 +91,42 @@ class Strategy(Case):
             self.assert_close([got["kernel"], got["iter"]], [trained(2 * steps), 2 * steps])
             self.assert_close(got["seen"], 2 * steps * XS[0].sum())
             self.assertIn("are kept: `seen`\n", self.notes)
+
+    def test_saved_model_binds_the_copies_to_one_variable(self):
+        for packed in (False, True):
+            with self.subTest(packed=packed):
+                self.save(TpuSystem(replicas=2, packed=packed), self.folder / f"tpu_{packed}")
+                self.atoll("to-cpu", f"tpu_{packed}", "-o", f"cpu_{packed}")
+                self.assertNotIn("warning", self.notes)
+                options = tf.saved_model.LoadOptions(experimental_skip_checkpoint=True)
+                loaded = tf.saved_model.load(str(self.folder / f"cpu_{packed}"), options=options)
+                loaded.kernel.assign(KERNEL)
+                loaded.steps.assign(0.0)
+                batch, kernel = np.concatenate(XS), KERNEL
+                for count, train in enumerate([loaded.train, loaded.signatures["serving_default"]] * 2, 1):
+                    self.assert_close(train(x=tf.constant(batch)), np.sum(np.square(batch @ kernel)))
+                    kernel = kernel - 0.01 * 2 * batch.T @ batch @ kernel
+                    self.assert_close([loaded.kernel.numpy(), loaded.steps.numpy()], [kernel, count])
+
+    def save(self, system, folder):
+        model = tf.Module()
+        with system.scope():
+            model.kernel, model.steps = tf.Variable(KERNEL, name="kernel"), tf.Variable(0.0, name="steps")
+
+        def step(x):
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_sum(tf.square(x @ model.kernel))
+            gradient = tf.distribute.get_replica_context().all_reduce("SUM", tape.gradient(loss, model.kernel))
+            model.kernel.assign_sub(0.01 * gradient)
+            model.steps.assign_add(1.0)
+            return loss
+
+        @tf.function(input_signature=[tf.TensorSpec([4, 3], name="x")])
+        def train(x):
+            losses = system.strategy.run(step, [system.distribute([x[:2], x[2:]])])
+            return system.strategy.reduce("SUM", losses, axis=None)
+
+        model.train = train
+        # No checkpoint can be read from devices that are only names.
+        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+        save_and_return_nodes(model, str(folder), train, options, experimental_skip_checkpoint=True)

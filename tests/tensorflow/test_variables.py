@@ -1,6 +1,7 @@
 """`to-cpu` on the variables that replicas and their hosts write, and on what a fetch runs."""
 
 import contextlib
+import itertools
 
 import numpy as np
 import tensorflow as tf
@@ -21,6 +22,10 @@ def add(variable, x):
     return after(variable.assign_add(x, read_value=False), x)
 
 
+def plain(body):
+    return lambda x: body(x)
+
+
 def in_branch(body):
     return lambda x: tf.cond(x > 0, lambda: body(x), lambda: x)
 
@@ -31,6 +36,20 @@ def twice(body):
 
 def on_host(body):
     return lambda x: outside_compilation(body, x * 1) + 0
+
+
+def slowly(x):
+    """`x`, after long enough for the other replicas to get ahead."""
+    return x + tf.reduce_sum(tf.random.uniform([150, 150]) @ tf.fill([150, 150], x * 0))
+
+
+def read_and_assign(variable, x):
+    return after(variable.assign(slowly(variable + x), read_value=False), x)
+
+
+def add_by_name(name, x):
+    handle = raw.VarHandleOp(dtype=tf.float32, shape=[], shared_name=name)
+    return after(raw.AssignAddVariableOp(resource=handle, value=x), x)
 
 
 class Variables(Case):
@@ -65,16 +84,118 @@ class Variables(Case):
             "host in a call": (lambda body: tf.function(on_host(body)), 15),
             "host in a fused loop": (lambda body: twice(lambda x: on_host(body)(v1.tpu.cross_replica_sum(x))), 300),
         }
-        for name, (place, wanted) in places.items():
-            with self.subTest(name):
-                self.assert_total(lambda total, place=place: place(lambda x: add(total, x)), wanted)
+        for (name, (place, wanted)), update in itertools.product(places.items(), [add, read_and_assign]):
+            with self.subTest(name, update=update.__name__):
+                self.assert_total(lambda total, f=update, place=place: place(lambda x: f(total, x)), wanted)
                 self.assertNotIn("warning", self.notes)
+
+    def test_host_updates_around_an_exchange(self):
+        def make_step(total):
+            update = on_host(lambda x: read_and_assign(total, x))
+            return lambda x: on_host(lambda y: add(total, y))(update(v1.tpu.cross_replica_sum(update(x))))
+
+        self.assert_total(make_step, 135)
+
+    def test_host_update_in_some_replicas(self):
+        def make_step(total):
+            return lambda x: tf.cond(x > 1, lambda: on_host(lambda y: read_and_assign(total, y))(x), lambda: x)
+
+        self.assert_total(make_step, 14)
+
+    def test_branch_or_loop_in_the_middle_of_a_host_update(self):
+        def branch(total, x):
+            old = slowly(total + 0)
+            return after(total.assign(tf.cond(x > 1, lambda: old + x, lambda: old), read_value=False), x)
+
+        def loop(total, x):
+            old = twice(lambda y: add(total, y))(total + 0)
+            return after(total.assign(slowly(old + x), read_value=False), x)
+
+        for update, wanted in [(branch, 14), (loop, 15)]:
+            self.assert_total(lambda total, update=update: on_host(lambda x: update(total, x)), wanted)
+
+    def test_fetch_runs_only_its_own_host_updates(self):
+        with new_graph() as graph:
+            a, b = tf.Variable(0.0), tf.Variable(0.0)
+
+            def host(x):
+                old = a + 0
+                return old, after(a.assign(old + x, read_value=False), x), read_and_assign(b, x)
+
+            outputs = v1.tpu.replicate(lambda x: outside_compilation(host, x * 1), INPUTS)
+        with self.started(graph) as (session, values):
+            for output, wanted in zip(outputs[0], [[0, 0], [15, 0], [15, 15]], strict=True):
+                session.run(output.name)
+                self.assert_close(values(), wanted)
 
     def test_host_and_device_update_one_variable(self):
         def make_step(total):
             return lambda x: on_host(lambda y: add(total, y))(after(total.assign_add(100.0), x))
 
-        self.assert_total(make_step, 115, kinds=[True])
+        self.assert_total(make_step, 115)
+
+    def test_host_update_does_not_undo_a_write_on_the_device(self):
+        def make_step(total):
+            def step(x):
+                late = tf.cond(x < 2, lambda: slowly(x), lambda: x)
+                return on_host(lambda y: read_and_assign(total, y))(add(total, late * 100) * 0 + x)
+
+            return step
+
+        self.assert_total(make_step, 115)
+
+    def test_host_and_device_update_one_variable_in_a_call_branch_or_loop(self):
+        def both(total, x):
+            return on_host(lambda y: add(total, y))(add(total, 100.0) * 0 + x)
+
+        places = {
+            "call": (tf.function, 115),
+            "branch": (in_branch, 115),
+            "loop": (twice, 230),
+            "nested": (lambda body: twice(tf.function(in_branch(body))), 230),
+        }
+        for name, (place, wanted) in places.items():
+            with self.subTest(name):
+                self.assert_total(lambda total, place=place: place(lambda x: both(total, x)), wanted)
+
+    def test_one_branch_writes_on_the_host_and_one_on_the_device(self):
+        def make_step(total):
+            return lambda x: tf.cond(x > 3, lambda: on_host(lambda y: add(total, y))(x), lambda: add(total, x))
+
+        self.assert_total(make_step, 13)
+
+    def test_variable_that_is_opened_by_name(self):
+        places = {
+            "plain": (lambda body: body, 1),
+            "call": (tf.function, 1),
+            "branch": (in_branch, 1),
+            "loop": (twice, 2),
+            "nested": (lambda body: twice(in_branch(tf.function(body))), 2),
+            "fused loop": (lambda body: twice(lambda x: body(x) + 0 * v1.tpu.cross_replica_sum(x)), 2),
+        }
+        for name, (place, wanted) in places.items():
+            with self.subTest(name):
+                self.assert_total(lambda _, place=place: place(lambda x: add_by_name("total", x)), wanted)
+                self.assertIn("`total`", self.notes)
+
+    def test_variable_that_is_both_passed_and_opened_by_name(self):
+        with new_graph() as graph:
+            total = tf.Variable(100.0, name="total")
+
+            def step(x):
+                return after(tf.function(lambda y: add_by_name("total", y))(add(total, x)), x) * 0 + 0
+
+            def read_after(x):
+                with tf.control_dependencies([step(x)]):
+                    return total + 0
+
+            @tf.function
+            def train():
+                return v1.tpu.replicate(read_after, INPUTS)
+
+            outputs = train()
+        with self.started(graph) as (session, values):
+            self.assert_close([session.run(names(outputs)), values()], [[102, 104, 108, 116], [102]])
 
     def test_different_writes_keep_the_first_and_are_named(self):
         places = {"plain": (lambda body: body, 1), "call": (tf.function, 1), "loop": (twice, 2)}
@@ -125,6 +246,20 @@ class Variables(Case):
             session.run(done.name)
             self.assert_close(values(), [1])
 
+    def test_copies_on_several_cores_are_all_written(self):
+        for v2, (place, wanted) in itertools.product([True, False], [(tf.function, 1), (in_branch, 1), (twice, 2)]):
+            with self.subTest(control_flow_v2=v2, wanted=wanted), new_graph(v2) as graph:
+                copies = [tf.Variable(0.0).handle for _ in range(2)]
+                handle = raw.TPUPartitionedInputV2(inputs=copies, partition_dims=[])
+
+                def step(x, handle=handle):
+                    return after(raw.AssignAddVariableOp(resource=handle, value=x), x)
+
+                (output,) = v1.tpu.rewrite(plain(place(step)), [1.0])
+                with self.started(graph) as (session, values):
+                    session.run(output.name)
+                    self.assert_close(values(), [wanted] * 2)
+
     def test_fetch_runs_only_its_own_updates(self):
         with new_graph() as graph:
             a, b, counter, unused = (tf.Variable(0.0) for _ in range(4))
@@ -142,6 +277,51 @@ class Variables(Case):
             self.assert_close(values(), [1, 0, 0, 0])
             session.run(outputs[1][1].name, {fed.name: 10})
             self.assert_close(values(), [1, 11, 1, 0])
+
+    def test_fetch_runs_only_its_own_outside_writes(self):
+        with new_graph() as graph:
+            a, b = tf.Variable(0.0), tf.Variable(0.0)
+
+            def step(x, y):
+                early, update = a + 0, add(b, x)
+                return early, update, update + y, a.assign_add(y) + 0
+
+            outputs = v1.tpu.replicate(step, [[1.0, a.assign_add(slowly(10.0))]] * 2)[1]
+        wanted = [(0, [0, 0]), (1, [0, 1]), (11, [10, 2]), (40, [40, 2])]
+        with self.started(graph) as (session, values):
+            for output, one in zip(outputs, wanted, strict=True):
+                self.assert_close((session.run(output.name), values()), one)
+
+    def test_function_runs_only_the_arguments_that_a_fetch_needs(self):
+        with new_graph() as graph:
+            total, counter = tf.Variable(0.0), tf.Variable(0.0)
+
+            def step(x, y):
+                update = add(total, x)
+                return update, update + y
+
+            @tf.function
+            def train(x, y):
+                return v1.tpu.replicate(step, [[x, y]] * 2)[1]
+
+            outputs = train(tf.constant(1.0), counter.assign_add(1.0))
+        new = self.to_cpu(graph)
+        (function,) = [one for one in new.library.function if "train" in one.signature.name]
+        sources = {node.name: [name.lstrip("^").split(":")[0] for name in node.input] for node in function.node_def}
+        needed = [node.name for node in function.node_def if node.op == "AssignAddVariableOp"]
+        for name in needed:
+            needed.extend(set(sources.get(name, [])) - set(needed))
+        self.assertEqual({"x", "y"} & set(needed), {"x"})
+        with self.started(graph) as (session, values):
+            self.assert_close([session.run(names(outputs)), values()], [[1, 2], [1, 1]])
+
+    def test_update_follows_the_write_that_its_result_needs(self):
+        with new_graph() as graph:
+            total = tf.Variable(0.0)
+            outputs = v1.tpu.replicate(lambda x: total.assign_add(1.0) + x, [[total.assign(slowly(5.0))]] * 2)
+        with self.started(graph) as (session, values):
+            self.assert_close(session.run(names(outputs))[1], [11])
+            self.assert_close(values(), [6])
 
     def test_replicas_see_the_writes_before_them(self):
         with new_graph() as graph:

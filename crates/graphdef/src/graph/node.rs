@@ -97,6 +97,11 @@ impl Node {
         Node { inputs, ..Node::from(NodeDef::new("", op)) }
     }
 
+    /// An argument or a result, with no name yet.
+    pub(crate) fn in_role(role: Role) -> Node {
+        Node { role, ..Node::default() }
+    }
+
     /// The node with this name.
     pub fn named(mut self, name: impl Into<String>) -> Node {
         self.def.name = name.into();

@@ -57,6 +57,14 @@ impl<'g> Builder<'g> {
         id.into()
     }
 
+    /// Adds `node` with no edges but its own, so that without any it is outside every loop.
+    pub(super) fn add_in_no_frame(&mut self, label: &str, node: Node) -> Output {
+        let anchor = self.anchor.take();
+        let added = self.add_as(label, node);
+        self.anchor = anchor;
+        added
+    }
+
     /// Puts `node` in the place of `old`, to run after what that waited for.
     pub(super) fn replace(&mut self, old: NodeId, mut node: Node) {
         let controls =

@@ -1,6 +1,8 @@
 //! The TF1 loops that the nodes of a graph are in.
 
-use crate::graph::{Graph, Node, NodeId};
+use crate::graph::{Graph, Node, NodeId, Output};
+use crate::keys::OUTPUT_SHAPES;
+use atoll_dialect_tf::{keys, types};
 use atoll_ir_core::prelude::*;
 
 pub(super) const FRAME_NAME: &str = "frame_name";
@@ -58,6 +60,34 @@ impl Frames {
     /// Each frame with the one around it, inner frames first.
     pub(super) fn inner_first(&self) -> impl Iterator<Item = (NodeId, Option<NodeId>)> {
         self.parents.iter().rev().map(|(&frame, &parent)| (frame, parent))
+    }
+
+    /// `frame` and those around it, inner frames first.
+    pub(super) fn around(&self, frame: Option<NodeId>) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(frame, |frame| self.parents[frame])
+    }
+
+    /// A `handle` of the frame `from`, as `user` can read it. Each new `Enter` is put in `added`,
+    /// with its frame.
+    pub(super) fn bring_handle(
+        &self,
+        graph: &mut Graph,
+        mut handle: Output,
+        from: Option<NodeId>,
+        user: NodeId,
+        added: &mut Vec<(NodeId, NodeId)>,
+    ) -> Output {
+        let path = self.around(self.innermost(user)).take_while(|&frame| Some(frame) != from);
+        for frame in Vec::from_iter(path).into_iter().rev() {
+            let mut enter =
+                Node::new("Enter", [handle]).named(format!("{}/entered_handle", graph[user].name));
+            enter.attr = graph[frame].attr.clone();
+            enter.attr.retain(|key, _| key != OUTPUT_SHAPES && key != keys::CLASS);
+            let enter = enter.with("T", types::resource(&[])).with("is_constant", true);
+            handle = graph.add_after(user, enter).into();
+            added.push((handle.node, frame));
+        }
+        handle
     }
 
     /// The frame that the users of `node` get its outputs in.

@@ -59,6 +59,7 @@ fn convert(meta: &mut MetaGraphDef, options: &CpuOptions, report: &mut CpuReport
     bf16::widen_sums(&mut program)?;
     loops::serialize_on_tpu(&mut program);
     replicas::expand(&mut program, report)?;
+    replicas::core_copies::keep_equal(&mut program)?;
     transfers::expose(&mut program, report)?;
     lower::tpu_ops(&mut program)?;
     marks::remove(&mut program);

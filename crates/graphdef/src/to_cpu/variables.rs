@@ -111,6 +111,15 @@ pub(super) fn is_bundle(node: &Node) -> bool {
     matches!(&*node.op, "TPUReplicatedInput" | "TPUPartitionedInput" | "TPUPartitionedInputV2")
 }
 
+pub(super) fn is_write(node: &Node) -> bool {
+    own_usage(node).is_some_and(|usage| usage.device_writes)
+}
+
+/// Whether `node` writes a variable in a way that may undo what another writes at the same time.
+pub(super) fn is_unguarded_write(node: &Node) -> bool {
+    is_write(node) && !matches!(&*node.op, "AssignAddVariableOp" | "AssignSubVariableOp")
+}
+
 fn handle_slots(node: &Node) -> impl Iterator<Item = usize> {
     let declared = Signature::find(&node.op).into_iter().flat_map(Signature::inputs);
     let types = declared.map(|arg| arg.data_type().and_then(types::from_data_type));

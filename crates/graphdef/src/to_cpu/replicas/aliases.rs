@@ -5,12 +5,25 @@
 use super::disjoint_sets::DisjointSets;
 use crate::graph::origins::Origins;
 use crate::graph::program::{FunctionId, Program};
-use crate::graph::{NodeId, Output, Role};
+use crate::graph::{Node, NodeId, Output, Role};
 use crate::to_cpu::layout::is_partitioned_input;
 use atoll_dialect_tf::keys;
 use atoll_ir_core::prelude::*;
 use atoll_proto::DataType;
 use std::hash::Hash;
+
+/// The container of a variable, and its name there.
+pub(super) type VariableName = (String, String);
+
+/// What `node` opens, if that is the same variable each time.
+pub(super) fn variable_name(node: &Node) -> Option<VariableName> {
+    if node.op != "VarHandleOp" || node.is_anonymous() {
+        return None;
+    }
+    let name = node.text(keys::SHARED_NAME).filter(|name| !name.is_empty());
+    let container = node.text(keys::CONTAINER).unwrap_or_default();
+    Some((container, name.unwrap_or_else(|| node.name.clone())))
+}
 
 pub(super) struct Aliases<'p> {
     program: &'p Program,
@@ -19,12 +32,19 @@ pub(super) struct Aliases<'p> {
     earlier: HashMap<(FunctionId, Output), Output>,
     /// For an argument, the name of a variable that a caller passes.
     names: HashMap<(FunctionId, NodeId), String>,
+    /// For an argument, the variable that every caller passes.
+    passed: HashMap<(FunctionId, NodeId), VariableName>,
 }
 
 impl<'p> Aliases<'p> {
     pub(super) fn of(program: &'p Program, origins: &'p Origins) -> Result<Self> {
-        let mut aliases =
-            Aliases { program, origins, earlier: HashMap::new(), names: HashMap::new() };
+        let mut aliases = Aliases {
+            program,
+            origins,
+            earlier: HashMap::new(),
+            names: HashMap::new(),
+            passed: HashMap::new(),
+        };
         let call_sites = program.call_sites();
         for function in program.callees_first().into_iter().rev() {
             aliases.unite_arguments(function, call_sites.get(&function).map_or(&[], Vec::as_slice));
@@ -77,20 +97,44 @@ impl<'p> Aliases<'p> {
                 }
             }
         }
+        for &index in &handles {
+            let mut names = call_sites.iter().map(|&site| self.passed_at(site, index));
+            if let Some(Some(first)) = names.next()
+                && names.all(|name| name.as_ref() == Some(&first))
+            {
+                self.passed.insert((id, function.arguments[index]), first);
+            }
+        }
         for (&argument, leader) in function.arguments.iter().zip(sets.into_leaders()) {
             self.earlier.insert((id, argument.into()), function.arguments[leader].into());
         }
     }
 
+    fn passed_at(
+        &self,
+        (caller, call): (FunctionId, NodeId),
+        index: usize,
+    ) -> Option<VariableName> {
+        let body = &self.program[caller].body;
+        let call = &body[call];
+        let handle = *call.inputs.get(self.program.first_argument(call)? + index)?;
+        let origin = self.variable(caller, handle).node;
+        variable_name(&body[origin]).or_else(|| self.passed.get(&(caller, origin)).cloned())
+    }
+
     fn unite_nodes(&mut self, function: FunctionId) -> Result {
         let (body, mut by_name) = (&self.program[function].body, HashMap::new());
+        for &argument in &self.program[function].arguments {
+            if let Some(name) = self.passed.get(&(function, argument)) {
+                by_name.insert(name.clone(), self.variable(function, argument.into()));
+            }
+        }
         for id in body.topological_order()? {
             let node = &body[id];
             let same = if is_partitioned_input(node) {
                 self.variable(function, node.first_input()?)
-            } else if node.op == "VarHandleOp" && !node.is_anonymous() {
-                let container = node.text(keys::CONTAINER).unwrap_or_default();
-                *by_name.entry((container, self.name(function, id.into()))).or_insert(id.into())
+            } else if let Some(name) = variable_name(node) {
+                *by_name.entry(name).or_insert(id.into())
             } else {
                 continue;
             };

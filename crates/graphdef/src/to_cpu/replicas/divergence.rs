@@ -19,7 +19,7 @@ use atoll_ir_core::prelude::*;
 enum Fact {
     /// All results of a node.
     Node(FunctionId, NodeId),
-    /// One result of a call, a branch or a loop.
+    /// One result of a call, a branch, a loop or an `IdentityN`.
     Result(FunctionId, Output),
     /// What a variable holds.
     Variable(FunctionId, Output),
@@ -86,6 +86,13 @@ impl<'a> Divergence<'a> {
         }
         if let Some(first) = self.program.first_argument(node) {
             return self.add_call(function, id, first);
+        }
+        // A custom gradient passes the terms of a sum through one of these, beside the sum.
+        if node.op == "IdentityN" {
+            for (port, &input) in node.inputs.iter().enumerate() {
+                self.implies(self.tensor(function, input), Fact::Result(function, id.output(port)));
+            }
+            return;
         }
         if let Some(exchange) = self.needs.exchange(function, id)
             && matches!(&*node.op, "CrossReplicaSum" | "XlaAllReduce")
@@ -202,9 +209,11 @@ impl<'a> Divergence<'a> {
     }
 
     fn tensor(&self, function: FunctionId, output: Output) -> Fact {
-        match self.program.first_argument(&self.program[function].body[output.node]) {
-            Some(_) => Fact::Result(function, output),
-            None => Fact::Node(function, output.node),
+        let node = &self.program[function].body[output.node];
+        if node.op == "IdentityN" || self.program.first_argument(node).is_some() {
+            Fact::Result(function, output)
+        } else {
+            Fact::Node(function, output.node)
         }
     }
 

@@ -1,7 +1,7 @@
 //! Runs the replicas that exchange data as one call, branch or loop, of one function.
 
 use super::copies::Copies;
-use super::variants::Variant;
+use super::variants::{Pace, Variant};
 use crate::graph::program::{Function, Program};
 use crate::graph::{Graph, Node, NodeId, Output};
 use crate::to_cpu::builder::{Builder, identities, identity, no_op, string_constant};
@@ -64,19 +64,37 @@ pub(super) fn agreed(graph: &mut Graph, owner: NodeId, choices: &[Output], ty: T
         return first;
     }
     let b = &mut Builder::new(graph, owner);
+    let (is_agreed, all) = compare(b, choices, ty);
+    let check = expect_agreement(b, is_agreed, all, ty);
+    b.add_as("agreed", identity(first, ty).after([check]))
+}
+
+/// Whether the `choices` are equal, and all of them in one tensor.
+pub(super) fn compare(b: &mut Builder<'_>, choices: &[Output], ty: Type) -> (Output, Output) {
     let all = b.stack(choices, ty, 0);
-    let is_same = b.add(Node::new("Equal", [all, first]).with("T", ty));
+    let is_same = b.add(Node::new("Equal", [all, choices[0]]).with("T", ty));
+    (all_true(b, is_same), all)
+}
+
+fn all_true(b: &mut Builder<'_>, flags: Output) -> Output {
     let flat = b.constant(Dense::vector(Type::I32, &[-1]));
-    let (is_same, axis) = (b.reshape(is_same, Type::I1, flat), b.int(0));
-    let is_agreed = b.add(Node::new("All", [is_same, axis]).with("Tidx", Type::I32));
-    let message = b.add(string_constant("replicas that exchange data take different paths:"));
-    let check = Node::new("Assert", [is_agreed, message, all]);
-    let check = b.add(check.with("T", Attr::array([types::string(), ty])));
-    b.add_as("agreed", identity(first, ty).after([check.node]))
+    let (flags, axis) = (b.reshape(flags, Type::I1, flat), b.int(0));
+    b.add(Node::new("All", [flags, axis]).with("Tidx", Type::I32))
+}
+
+pub(super) fn expect_agreement(
+    b: &mut Builder<'_>,
+    is_agreed: Output,
+    choices: Output,
+    ty: Type,
+) -> NodeId {
+    let message = b.add(string_constant("replicas that may exchange data take different paths:"));
+    let check = Node::new("Assert", [is_agreed, message, choices]);
+    b.add(check.with("T", Attr::array([types::string(), ty]))).node
 }
 
 /// A call op for `node`, whose op is a function.
-fn explicit_call(node: &Node, signature: &OpDef) -> Result<Node> {
+pub(super) fn explicit_call(node: &Node, signature: &OpDef) -> Result<Node> {
     let types = |arguments: &[ArgDef]| {
         let plain = |arg: &ArgDef| {
             if arg.number_attr.is_empty() {
@@ -117,7 +135,13 @@ pub(super) fn finish_function(
         let condition = body[result].first_input()?;
         let conditions =
             Vec::from_iter((0..count).map(|position| copies.output(condition, position)));
-        body[result].inputs[0] = agreed(body, result, &conditions, ty);
+        body[result].inputs[0] = if variant.pace == Pace::UntilOneStops {
+            let b = &mut Builder::new(body, result);
+            let all = b.stack(&conditions, ty, 0);
+            all_true(b, all)
+        } else {
+            agreed(body, result, &conditions, ty)
+        };
     }
     remove_unused_constants(&mut function.body);
     Ok(function)

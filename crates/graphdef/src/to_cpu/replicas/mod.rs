@@ -16,12 +16,19 @@ mod clusters;
 mod collectives;
 mod constants;
 mod copies;
+pub(super) mod core_copies;
 mod disjoint_sets;
 mod divergence;
+mod follow_up;
 mod fuse;
+mod guards;
+mod handles;
+mod host_updates;
 mod needs;
+mod parting;
 mod shared_variables;
 mod specialize;
+mod starts;
 mod tables;
 mod variants;
 
@@ -33,20 +40,26 @@ use budget::Budget;
 use clusters::Clusters;
 use needs::Needs;
 use specialize::Specializer;
-use variants::{Variant, Variants};
+use variants::{Pace, Variant, Variants};
 
 pub(super) fn expand(program: &mut Program, report: &mut CpuReport) -> Result {
-    let mut clustered = IndexMap::default();
-    for id in program.ids() {
-        let clusters = Clusters::find(&mut program[id].body)?;
-        if !clusters.all.is_empty() {
-            clustered.insert(id, clusters);
-        }
-    }
+    let mut clustered = find_clusters(program)?;
     if clustered.is_empty() {
         return Ok(());
     }
-    let variables = Variables::of(program)?;
+    if let Some(originals) = handles::open_outside(program, &clustered)? {
+        remove_unused(program, &originals);
+        clustered = find_clusters(program)?;
+    }
+    let mut variables = Variables::of(program)?;
+    let originals = handles::split_for_host(program, &clustered, &variables)?;
+    if !originals.is_empty() {
+        remove_unused(program, &originals);
+        (clustered, variables) = (find_clusters(program)?, Variables::of(program)?);
+    }
+    if host_updates::lock(program, &clustered, &variables)? {
+        (clustered, variables) = (find_clusters(program)?, Variables::of(program)?);
+    }
     let needs = Needs::of(program, &variables.origins);
     Budget::expect_room(program, &clustered, &needs)?;
     shared_variables::separate(program, &mut clustered, &variables, &needs, report)?;
@@ -54,8 +67,13 @@ pub(super) fn expand(program: &mut Program, report: &mut CpuReport) -> Result {
     let mut variants = Variants::default();
     for (id, clusters) in clustered {
         let mut function = std::mem::take(&mut program[id]);
-        let specializer =
-            Specializer { program, needs: &needs, variants: &mut variants, source: id };
+        let specializer = Specializer {
+            program,
+            needs: &needs,
+            variants: &mut variants,
+            source: id,
+            is_apart: false,
+        };
         specializer.replicate(&mut function, &clusters)?;
         program[id] = function;
     }
@@ -69,6 +87,17 @@ pub(super) fn expand(program: &mut Program, report: &mut CpuReport) -> Result {
     Ok(())
 }
 
+fn find_clusters(program: &mut Program) -> Result<IndexMap<FunctionId, Clusters>> {
+    let mut clustered = IndexMap::default();
+    for id in program.ids() {
+        let clusters = Clusters::find(&mut program[id].body)?;
+        if !clusters.all.is_empty() {
+            clustered.insert(id, clusters);
+        }
+    }
+    Ok(clustered)
+}
+
 fn make(
     program: &Program,
     needs: &Needs,
@@ -78,7 +107,8 @@ fn make(
 ) -> Result<Function> {
     let mut function = program[variant.original].clone();
     let clusters = Clusters::whole(&function.body, &variant.replicas, variant.is_condition);
-    let specializer = Specializer { program, needs, variants, source: variant.original };
+    let is_apart = variant.pace == Pace::Apart;
+    let specializer = Specializer { program, needs, variants, source: variant.original, is_apart };
     let copies = specializer.replicate(&mut function, &clusters)?;
     fuse::finish_function(function, name, variant, &copies)
 }

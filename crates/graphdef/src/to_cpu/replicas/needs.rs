@@ -6,8 +6,10 @@ use crate::graph::origins::Origins;
 use crate::graph::program::{FunctionId, Program};
 use crate::graph::{Node, NodeId};
 use crate::to_cpu::transfers::is_on_device;
+use atoll_dialect_tf::keys;
 use atoll_dialect_tf::signature::Signature;
 use atoll_ir_core::prelude::*;
+use atoll_proto::DataType;
 
 /// In a node itself, or in a function that it runs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +34,12 @@ pub(super) struct Needs {
     exchanges: HashMap<(FunctionId, NodeId), Exchange>,
     /// For the nodes that need them.
     peers: HashMap<(FunctionId, NodeId), Peers>,
+    /// For the same nodes, if no exchange over all replicas is reached.
+    near_peers: HashMap<(FunctionId, NodeId), Peers>,
+    /// The functions that reach an exchange over all replicas each time they run.
+    always_wide: HashSet<FunctionId>,
+    /// The functions that two copies cannot share the work of: each has its own seeds and queues.
+    indivisible: IndexSet<FunctionId>,
 }
 
 impl Needs {
@@ -64,7 +72,68 @@ impl Needs {
             }
             of_functions.insert(function, of_function);
         }
+        needs.add_near_peers(program);
+        needs.indivisible = program.reaching(|node| is_on_device(node) || is_seeded(node));
         needs
+    }
+
+    fn add_near_peers(&mut self, program: &Program) {
+        let mut of_functions: HashMap<FunctionId, Peers> = HashMap::new();
+        for function in program.callees_first() {
+            let mut of_function = Peers::None;
+            for (id, node) in program[function].body.iter() {
+                let Some(all) = self.peers.get(&(function, id)) else { continue };
+                let (callees, mut near) = (program.callees(node), Peers::None);
+                let is_wide = if is_collective(node) {
+                    all.is_wide()
+                } else {
+                    let is_call = !node.is_branch() && !node.is_while();
+                    is_call && callees.iter().any(|callee| self.always_wide.contains(callee))
+                };
+                if is_wide {
+                    self.always_wide.insert(function);
+                } else if is_collective(node) {
+                    near = all.clone();
+                }
+                for callee in callees {
+                    near = near.join(of_functions.get(&callee).unwrap_or(&Peers::All));
+                }
+                of_function = of_function.join(&near);
+                self.near_peers.insert((function, id), near);
+            }
+            of_functions.insert(function, of_function);
+        }
+    }
+
+    /// Whether replicas can differ at the branch or loop `node` without a hang on a TPU.
+    pub(super) fn may_part(&self, program: &Program, node: &Node) -> bool {
+        let callees = program.callees(node);
+        let narrow = callees.iter().filter(|&callee| !self.always_wide.contains(callee)).count();
+        if callees.iter().any(|callee| self.indivisible.contains(callee)) {
+            return false;
+        }
+        if node.is_branch() {
+            return narrow > 1;
+        }
+        // The condition runs once more where they part.
+        let conditions = program.named_by(node, keys::COND);
+        let is_test = |&id: &FunctionId| {
+            let results = &program[id].def.signature.output_arg;
+            results.iter().all(|result| result.r#type == DataType::DT_BOOL)
+        };
+        let has_effect = |node: &Node| {
+            node.op != "ReadVariableOp"
+                && Signature::find(&node.op).is_some_and(Signature::is_stateful)
+        };
+        let is_pure = |&id: &FunctionId| !program[id].body.iter().any(|(_, node)| has_effect(node));
+        node.is_while()
+            && narrow == callees.len()
+            && conditions.iter().all(is_test)
+            && program.reachable(conditions).iter().all(is_pure)
+    }
+
+    pub(super) fn near_peers(&self, function: FunctionId, node: NodeId) -> Option<&Peers> {
+        self.near_peers.get(&(function, node))
     }
 
     pub(super) fn of_function(&self, function: FunctionId) -> Need {

@@ -13,9 +13,11 @@
 use super::aliases::Aliases;
 use super::clusters::{Clusters, INPUT};
 use super::divergence::Divergence;
+use super::handles::redirect;
 use super::needs::Needs;
+use super::starts::{Awaited, Starts, break_cycles};
 use crate::graph::program::{FunctionId, Program};
-use crate::graph::{Edge, Graph, Node, NodeId, Output, closure, strong_components};
+use crate::graph::{Graph, Node, NodeId, Output};
 use crate::to_cpu::builder::{Builder, assign, identity, no_op, read};
 use crate::to_cpu::frames::Frames;
 use crate::to_cpu::report::CpuReport;
@@ -24,6 +26,7 @@ use atoll_dialect_tf::types;
 use atoll_ir_core::prelude::*;
 
 /// A variable that several replicas of one cluster use, and that the cluster writes.
+#[derive(Clone)]
 struct Shared {
     variable: Output,
     usage: Usage,
@@ -31,10 +34,12 @@ struct Shared {
     entries: Vec<(NodeId, usize)>,
     /// The inputs of the outside-compiled nodes that use it, if one of them writes it.
     host_uses: Vec<(NodeId, usize)>,
+    /// The writes from outside the cluster that its copies wait for, or nodes that follow those.
+    awaited: Awaited,
 }
 
-/// For each cluster of a function, its shared variables, and what their copies must wait for.
-type Plan = Vec<(Vec<Shared>, Vec<NodeId>)>;
+/// For each cluster of a function, its shared variables, and what all their copies wait for.
+type Plan = Vec<(Vec<Shared>, Awaited)>;
 
 struct Planner<'a> {
     program: &'a Program,
@@ -43,6 +48,8 @@ struct Planner<'a> {
     function: FunctionId,
     graph: &'a Graph,
     clusters: &'a Clusters,
+    /// Whether a loop runs the function.
+    is_in_loop: bool,
 }
 
 pub(super) fn separate(
@@ -54,9 +61,12 @@ pub(super) fn separate(
 ) -> Result {
     let aliases = &Aliases::of(program, &variables.origins)?;
     let (mut plans, mut shared) = (Vec::new(), Vec::new());
+    let loops = program.nodes().filter(|(_, _, node)| node.is_while());
+    let in_loops = program.reachable(loops.flat_map(|(_, _, node)| program.callees(node)));
     for (&function, clusters) in clustered.iter() {
-        let graph = &program[function].body;
-        let plan = Planner { program, variables, aliases, function, graph, clusters }.plan()?;
+        let (graph, is_in_loop) = (&program[function].body, in_loops.contains(&function));
+        let plan = Planner { program, variables, aliases, function, graph, clusters, is_in_loop }
+            .plan()?;
         shared.extend(plan.iter().flat_map(|(all, _)| all).map(|one| (function, one.variable)));
         plans.push(plan);
     }
@@ -69,13 +79,27 @@ pub(super) fn separate(
 
     for ((&function, clusters), plan) in clustered.iter_mut().zip(plans) {
         let graph = &mut program[function].body;
+        let frames = Frames::of(graph)?;
         for (cluster, (all, awaited)) in plan.into_iter().enumerate() {
             let Some(first) = all.first() else { continue };
             let owner = clusters.all[cluster].metadata.unwrap_or(first.entries[0].0);
             let awaited = clusters.all[cluster].metadata.into_iter().chain(awaited);
             let start = Builder::new(graph, owner).add_as("start", no_op(awaited)).node;
             for shared in all {
-                give_copies(graph, function, clusters, cluster, &shared, start);
+                let mut start = start;
+                if !shared.awaited.is_empty() {
+                    let awaited = no_op(shared.awaited.iter().copied()).after([start]);
+                    start = Builder::new(graph, start).add_as("written", awaited).node;
+                }
+                let own = give_copies(graph, function, clusters, cluster, &shared, start);
+                for &input in &shared.host_uses {
+                    for (id, like) in redirect(graph, &frames, input, own, frames.innermost(owner))
+                    {
+                        if let Some(cluster) = clusters.of(like) {
+                            clusters.add(cluster, id);
+                        }
+                    }
+                }
             }
         }
     }
@@ -115,11 +139,10 @@ impl Planner<'_> {
                     .entries
                     .sort_by_key(|&(user, slot)| ranks[&self.graph[user].inputs[slot].node]);
             }
-            self.add_host_uses(cluster, &mut all)?;
+            self.add_host_uses(cluster, &mut all);
             by_cluster.push(all.into_values().collect());
         }
-        let awaited = self.earlier_writes(&by_cluster)?;
-        Ok(by_cluster.into_iter().zip(awaited).collect())
+        self.add_starts(by_cluster)
     }
 
     fn variable(&self, handle: Output) -> Output {
@@ -139,7 +162,13 @@ impl Planner<'_> {
         let mut all: IndexMap<Output, Shared> = IndexMap::default();
         for (handle, usage) in self.variables.usages(self.program, self.function, nodes) {
             let variable = self.variable(handle);
-            let new = Shared { variable, usage, entries: Vec::new(), host_uses: Vec::new() };
+            let new = Shared {
+                variable,
+                usage,
+                entries: Vec::new(),
+                host_uses: Vec::new(),
+                awaited: Awaited::new(),
+            };
             all.entry(variable)
                 .and_modify(|known| known.usage = known.usage.join(usage))
                 .or_insert(new);
@@ -165,95 +194,89 @@ impl Planner<'_> {
     }
 
     /// The host has no copies: each replica's outside-compiled nodes work on the variable itself.
-    fn add_host_uses(&self, cluster: usize, all: &mut IndexMap<Output, Shared>) -> Result {
+    fn add_host_uses(&self, cluster: usize, all: &mut IndexMap<Output, Shared>) {
         if !all.values().any(|shared| shared.usage.host_writes) {
-            return Ok(());
+            return;
         }
-        let nodes = &self.clusters.all[cluster].nodes;
-        for &id in nodes {
+        for &id in &self.clusters.all[cluster].nodes {
             let node = &self.graph[id];
             for (slot, usage) in self.variables.accesses(self.program, node) {
-                let variable = self.first_replicas_variable(node.inputs[slot]);
-                let Some(shared) = all.get_mut(&variable).filter(|shared| shared.usage.host_writes)
-                else {
-                    continue;
-                };
-                let is_switched =
-                    matches!(&*self.graph[node.inputs[slot].node].op, "Switch" | "Enter");
-                if usage.host_writes && (usage.device_writes || is_switched) {
-                    let name = self.aliases.name(self.function, variable);
-                    return Err(node
-                        .error(format_args!("writes `{name}` on the host, and its cluster also does on the TPU"))
-                        .help("update the variable in one place: inside `outside_compilation`, or outside it"));
-                }
-                if usage.host_writes || node.is_outside_compiled() && !is_switched {
+                if let Some(shared) = all.get_mut(&self.first_replicas_variable(node.inputs[slot]))
+                    && shared.usage.host_writes
+                    && (usage.host_writes || node.is_outside_compiled())
+                    && shared.host_uses.last() != Some(&(id, slot))
+                {
                     shared.host_uses.push((id, slot));
                 }
             }
         }
-        Ok(())
     }
 
-    /// For each cluster, the nodes outside it that it waits for and that follow a write to a shared
-    /// variable. Its other inputs are left out, so that a fetch needs no more feeds than before.
-    fn earlier_writes(&self, by_cluster: &[Vec<Shared>]) -> Result<Vec<Vec<NodeId>>> {
-        let (graph, mut awaited) = (self.graph, vec![Vec::new(); by_cluster.len()]);
-        let shared: HashSet<Output> = by_cluster.iter().flatten().map(|one| one.variable).collect();
-        if shared.is_empty() {
-            return Ok(awaited);
+    /// Notes what the copies wait for. Uses that follow different writes get copies of their own.
+    fn add_starts(&self, by_cluster: Vec<Vec<Shared>>) -> Result<Plan> {
+        if by_cluster.iter().all(Vec::is_empty) {
+            return Ok(Plan::new());
         }
-        let is_shared = |handle| shared.contains(&self.first_replicas_variable(handle));
-        let is_writer = |&(_, node): &(NodeId, &Node)| {
-            let mut accesses = self.variables.accesses(self.program, node).into_iter();
-            accesses.any(|(slot, usage)| {
-                (usage.device_writes || usage.host_writes) && is_shared(node.inputs[slot])
-            })
-        };
-        let users = graph.users();
-        let writers = graph.iter().filter(is_writer).map(|(id, _)| id);
-        // TensorFlow inlines functions and overlaps the trips of a loop, so any argument may follow one.
-        let arguments = self.program[self.function].arguments.iter().copied();
-        let after_write =
-            closure(writers.chain(arguments), |id| users.of(id).iter().map(|edge| edge.user));
-
-        // Each cluster's start is one more vertex. An edge to it must not close a cycle.
-        let start = |cluster: usize| graph.id_count() + cluster;
-        let forward = graph
-            .iter()
-            .flat_map(|(id, _)| graph.edges_into(id))
-            .filter(|&edge| !graph.is_back_edge(edge));
-        let mut edges =
-            Vec::from_iter(forward.map(|edge| (edge.source.index(), edge.user.index())));
-        let frames = Frames::of(graph)?;
-        let mut candidates = IndexSet::default();
-        for (cluster, all) in by_cluster.iter().enumerate() {
-            let entries = Vec::from_iter(
-                all.iter().flat_map(|shared| &shared.entries).map(|&(user, _)| user),
-            );
-            edges.extend(entries.iter().map(|user| (start(cluster), user.index())));
-            let is_own = |id: &NodeId| self.clusters.of(*id) == Some(cluster);
-            let dependents =
-                closure(entries, |id| users.of(id).iter().map(|edge| edge.user).filter(is_own));
-            let frame = self.clusters.all[cluster].metadata.and_then(|id| frames.innermost(id));
-            for id in closure(dependents, |id| graph[id].sources().filter(is_own)) {
-                for Edge { source, .. } in graph.edges_into(id) {
-                    if !is_own(&source)
-                        && after_write.contains(&source)
-                        && frames.of_outputs(graph, source) == frame
-                    {
-                        candidates.insert((source, cluster));
+        let (graph, clusters) = (self.graph, self.clusters);
+        let (users, frames, mut plan) = (&graph.users(), &Frames::of(graph)?, Plan::new());
+        let accesses = self.accesses();
+        for (cluster, all) in by_cluster.into_iter().enumerate() {
+            let mut starts = Starts { graph, users, frames, clusters, cluster, is_repeated: false };
+            starts.is_repeated = self.is_in_loop || starts.frame().is_some();
+            let is_own = |id: &NodeId| clusters.of(*id) == Some(cluster);
+            let (mut parts, mut all_uses) = (Vec::new(), Vec::new());
+            for shared in all {
+                let accesses = accesses.get(&shared.variable).cloned().unwrap_or_default();
+                let uses = Vec::from_iter(accesses.keys().copied().filter(is_own));
+                let writes = Vec::from_iter(accesses.keys().copied().filter(|id| accesses[id]));
+                // In a loop, the cluster's own writes come before those of its next trip.
+                let earlier = writes.iter().filter(|id| starts.frame().is_some() || !is_own(id));
+                let inputs = starts.inputs_after(earlier.copied());
+                let entered = Vec::from_iter(shared.entries.iter().map(|&(user, _)| user));
+                let is_direct = entered.iter().all(|user| accesses.contains_key(user))
+                    && entered.len() == uses.len();
+                if is_direct && !inputs.is_empty() && !shared.usage.host_writes {
+                    for (awaited, mut positions) in starts.partition(&entered, &writes, &inputs) {
+                        positions.sort_unstable();
+                        let entries = positions.iter().map(|&at| shared.entries[at]).collect();
+                        parts.push(Shared { entries, awaited, ..shared.clone() });
                     }
+                } else {
+                    parts.push(Shared { awaited: starts.awaited(&uses, &inputs), ..shared });
+                }
+                all_uses.extend(uses);
+            }
+            // TensorFlow inlines functions and overlaps trips, so any argument may follow a write.
+            let arguments = self.program[self.function].arguments.iter().copied();
+            plan.push((parts, starts.awaited(&all_uses, &starts.inputs_after(arguments))));
+        }
+
+        let mut waits = Vec::new();
+        let entered = |shared: &Shared| Vec::from_iter(shared.entries.iter().map(|&(id, _)| id));
+        for (all, awaited) in &mut plan {
+            waits.push((all.iter().flat_map(entered).collect(), awaited));
+            waits.extend(all.iter_mut().map(|shared| (entered(shared), &mut shared.awaited)));
+        }
+        break_cycles(graph, &mut waits);
+        Ok(plan)
+    }
+
+    /// For each variable, the nodes that use it, and whether they write it.
+    fn accesses(&self) -> HashMap<Output, IndexMap<NodeId, bool>> {
+        let mut accesses: HashMap<_, IndexMap<_, bool>> = HashMap::new();
+        for (id, node) in self.graph.iter() {
+            for (slot, usage) in self.variables.accesses(self.program, node) {
+                let variable = self.variable(node.inputs[slot]);
+                let source = &self.graph[variable.node];
+                let bundled = if source.op == INPUT { &source.inputs[..] } else { &[] };
+                for variable in bundled.iter().map(|&input| self.variable(input)).chain([variable])
+                {
+                    *accesses.entry(variable).or_default().entry(id).or_default() |=
+                        usage.device_writes || usage.host_writes;
                 }
             }
         }
-        edges.extend(candidates.iter().map(|&(source, cluster)| (source.index(), start(cluster))));
-        let components = strong_components(start(by_cluster.len()), &edges);
-        for (source, cluster) in candidates {
-            if components[source.index()] != components[start(cluster)] {
-                awaited[cluster].push(source);
-            }
-        }
-        Ok(awaited)
+        accesses
     }
 }
 
@@ -262,6 +285,7 @@ fn replica_of(user: &Node, slot: usize) -> Option<usize> {
     if user.op == INPUT && user.inputs.len() > 1 { Some(slot) } else { None }
 }
 
+/// Returns the handle of the variable itself, which comes once the copies have its value.
 fn give_copies(
     graph: &mut Graph,
     function: FunctionId,
@@ -269,7 +293,7 @@ fn give_copies(
     cluster: usize,
     shared: &Shared,
     start: NodeId,
-) {
+) -> Output {
     let (count, resource) = (clusters.all[cluster].replicas.len(), types::resource(&[]));
     let replicas = shared.entries.iter().map(|&(user, slot)| replica_of(&graph[user], slot));
     let mut replicas =
@@ -317,8 +341,5 @@ fn give_copies(
             });
         }
     }
-    for &(user, slot) in &shared.host_uses {
-        let old = std::mem::replace(&mut graph[user].inputs[slot], own);
-        graph[user].controls.push(old.node);
-    }
+    own
 }

@@ -4,9 +4,11 @@ use super::clusters::{Clusters, INPUT};
 use super::collectives;
 use super::copies::{Copies, replica_name};
 use super::fuse;
+use super::guards::Guards;
 use super::needs::{Need, Needs, is_seeded};
+use super::parting;
 use super::tables::Peers;
-use super::variants::Variants;
+use super::variants::{Pace, Variants};
 use crate::graph::program::{Function, FunctionId, Program};
 use crate::graph::{Graph, NodeId};
 use crate::to_cpu::builder::{Builder, constant, identity};
@@ -21,9 +23,11 @@ pub(super) struct Specializer<'a> {
     pub variants: &'a mut Variants,
     /// The function that `needs` knows these nodes by.
     pub source: FunctionId,
+    /// Whether the replicas have parted from some that they might have exchanged data with.
+    pub is_apart: bool,
 }
 
-impl Specializer<'_> {
+impl<'a> Specializer<'a> {
     pub(super) fn replicate(
         mut self,
         function: &mut Function,
@@ -31,12 +35,19 @@ impl Specializer<'_> {
     ) -> Result<Copies> {
         let frames = Frames::of(&function.body)?;
         let loops = self.replicated_loops(&function.body, clusters, &frames);
+        let mut guards = Guards::of(&function.body, &frames)?;
         let copies = Copies::make(&mut function.body, clusters)?;
         let mut merged_conditions = HashMap::new();
         for cluster in &clusters.all {
             for &id in &cluster.nodes {
-                let (graph, copies) = (&mut function.body, copies.of(id));
+                let graph = &mut function.body;
                 let peers = frames.innermost(id).and_then(|frame| loops.get(&frame));
+                let met = if is_enter(&graph[id]) { peers } else { self.peers(id) };
+                for positions in met.map(|met| met.partition(&cluster.replicas)).unwrap_or_default()
+                {
+                    guards.check(graph, &copies, id, &positions);
+                }
+                let copies = copies.of(id);
                 if let Some(peers) = peers
                     && (is_enter(&graph[id]) || graph[id].op == "LoopCond")
                 {
@@ -73,7 +84,7 @@ impl Specializer<'_> {
         for &id in clusters.all.iter().flat_map(|cluster| &cluster.nodes) {
             let Some(frame) = frames.innermost(id) else { continue };
             let of_frame = peers.entry(frame).or_default();
-            if let Some(own) = self.needs.peers(self.source, id) {
+            if let Some(own) = self.peers(id) {
                 *of_frame = of_frame.join(own);
             }
             if graph[id].op == "LoopCond" {
@@ -88,6 +99,14 @@ impl Specializer<'_> {
         }
         peers.retain(|frame, _| replicated.contains(frame));
         peers
+    }
+
+    fn peers(&self, id: NodeId) -> Option<&'a Peers> {
+        if self.is_apart {
+            self.needs.near_peers(self.source, id)
+        } else {
+            self.needs.peers(self.source, id)
+        }
     }
 
     fn specialize(&mut self, graph: &mut Graph, copies: &[NodeId], replicas: &[usize]) -> Result {
@@ -107,6 +126,11 @@ impl Specializer<'_> {
                 }
             }
             Need::Peers => match self.needs.exchange(self.source, id) {
+                Some(_) if self.peers(id) == Some(&Peers::None) && self.is_apart => {
+                    for &copy in copies {
+                        parting::fail(graph, copy)?;
+                    }
+                }
                 Some(exchange) => collectives::lower(graph, copies, replicas, exchange)?,
                 None => self.run_in_step(graph, copies, replicas)?,
             },
@@ -123,22 +147,54 @@ impl Specializer<'_> {
             let seed = node.int("seed2")?.wrapping_add((replica as i64) << 32);
             node.set("seed2", seed);
         } else if !is_on_device(node) {
-            self.variants.retarget(self.program, self.needs, node, &Rc::from([replica]));
+            self.variants.retarget(
+                self.program,
+                self.needs,
+                node,
+                &Rc::from([replica]),
+                Pace::InStep,
+            );
         }
         Ok(())
     }
 
     /// Gives each group of peers one call, branch or loop.
     fn run_in_step(&mut self, graph: &mut Graph, copies: &[NodeId], replicas: &[usize]) -> Result {
-        let peers = self.needs.peers(self.source, copies[0]).unwrap_or(&Peers::All);
-        for positions in peers.partition(replicas) {
-            let group = Vec::from_iter(positions.iter().map(|&position| copies[position]));
-            let replicas = positions.iter().map(|&position| replicas[position]).collect();
-            let fused = fuse::nodes(self.program, graph, &group)?;
-            self.variants.retarget(self.program, self.needs, &mut graph[fused], &replicas);
+        let id = copies[0];
+        let pace = if self.is_apart { Pace::Apart } else { Pace::InStep };
+        let near = self.needs.near_peers(self.source, id).unwrap_or(&Peers::All);
+        let may_part = !self.is_apart && self.needs.may_part(self.program, &graph[id]);
+        for positions in self.peers(id).unwrap_or(&Peers::All).partition(replicas) {
+            let (group, replicas) = (pick(copies, &positions), pick(replicas, &positions));
+            let parts = near.partition(&replicas);
+            if !may_part || parts.len() == 1 {
+                self.fuse(graph, &group, &replicas, pace)?;
+                continue;
+            }
+            let [in_step, apart] = parting::split(graph, &group)?;
+            self.fuse(graph, &in_step, &replicas, Pace::UntilOneStops)?;
+            for part in parts {
+                self.fuse(graph, &pick(&apart, &part), &pick(&replicas, &part), Pace::Apart)?;
+            }
         }
         Ok(())
     }
+
+    fn fuse(
+        &mut self,
+        graph: &mut Graph,
+        group: &[NodeId],
+        replicas: &[usize],
+        pace: Pace,
+    ) -> Result {
+        let fused = fuse::nodes(self.program, graph, group)?;
+        self.variants.retarget(self.program, self.needs, &mut graph[fused], &replicas.into(), pace);
+        Ok(())
+    }
+}
+
+fn pick<T: Copy>(items: &[T], positions: &[usize]) -> Vec<T> {
+    positions.iter().map(|&position| items[position]).collect()
 }
 
 /// Puts the `group` of copies of an `Enter` or a `LoopCond` in one loop, named after the replica

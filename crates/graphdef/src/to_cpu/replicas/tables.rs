@@ -91,6 +91,15 @@ impl Peers {
         Peers::Groups(sets.into_leaders().into())
     }
 
+    /// Whether there is just one group.
+    pub(super) fn is_wide(&self) -> bool {
+        match self {
+            Peers::None => false,
+            Peers::Groups(leaders) => leaders.iter().all(|&leader| leader == 0),
+            Peers::All => true,
+        }
+    }
+
     /// The peers of what does the exchanges of both.
     pub(super) fn join(&self, other: &Peers) -> Peers {
         match (self, other) {

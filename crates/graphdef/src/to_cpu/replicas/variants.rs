@@ -14,6 +14,17 @@ pub(super) struct Variant {
     pub replicas: Rc<[usize]>,
     /// Whether it has one result for several replicas, as the condition of their loop does.
     pub is_condition: bool,
+    pub pace: Pace,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Pace {
+    /// With all their peers.
+    InStep,
+    /// Likewise, in a loop that ends when it does for one of them.
+    UntilOneStops,
+    /// Without those that only an exchange over all replicas ties them to.
+    Apart,
 }
 
 #[derive(Default)]
@@ -32,6 +43,7 @@ impl Variants {
         needs: &Needs,
         node: &mut Node,
         replicas: &Rc<[usize]>,
+        pace: Pace,
     ) {
         let is_fused = replicas.len() > 1;
         let mut rename = |name: &str, is_condition: bool| {
@@ -39,7 +51,11 @@ impl Variants {
             if !is_fused && needs.of_function(original) == Need::Nothing {
                 return None;
             }
-            Some(self.name(program, Variant { original, replicas: replicas.clone(), is_condition }))
+            // Only a condition ends a loop.
+            let pace =
+                if pace == Pace::UntilOneStops && !is_condition { Pace::InStep } else { pace };
+            let replicas = replicas.clone();
+            Some(self.name(program, Variant { original, replicas, is_condition, pace }))
         };
         for key in Vec::from_iter(node.function_keys().into_iter().map(str::to_owned)) {
             let is_condition = is_fused && key == keys::COND;
