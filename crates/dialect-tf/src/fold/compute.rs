@@ -84,6 +84,11 @@ fn runs_on_cpu(ir: &Body, op: Op, kind: Tf, inputs: &[&Dense]) -> bool {
         Tf::ApproximateEqual | Tf::LinSpace | Tf::Rint => {
             return [T::F32, T::F64].contains(&element);
         }
+        Tf::Where if inputs[0].shape().is_empty() => return false,
+        Tf::ToBool if inputs[0].shape().is_empty() => return !element.is_complex(),
+        Tf::StatelessRandomUniformIntV2 => {
+            return [T::I32, T::I64].contains(&inputs[inputs.len() - 1].ty().element());
+        }
         Tf::Snapshot => return !types::is_string(element),
         Tf::AvgPool
         | Tf::AvgPoolGrad
