@@ -38,7 +38,7 @@ impl Model {
                 }
                 if is_open(&file, &origin.options) {
                     let program = session::compile_partly(file, options, &origin, observer)?;
-                    return Ok(Model { content: Content::Program(program), origin });
+                    return Ok(Model { content: Content::Program(program.into()), origin });
                 }
                 Content::Compiled(file)
             }
@@ -46,6 +46,6 @@ impl Model {
         };
         let (mut program, origin) = Model { content, origin }.into_program()?;
         run_bridge(&mut program, options, &origin, observer)?;
-        Ok(Model { content: Content::Program(program), origin })
+        Ok(Model { content: Content::Program(program.into()), origin })
     }
 }

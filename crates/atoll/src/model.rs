@@ -24,7 +24,7 @@ pub(crate) enum Content {
     Converted(GraphFile),
     /// The graph of a session after the bridge. It is saved as MLIR unless its new name says otherwise.
     Compiled(GraphFile),
-    Program(Program),
+    Program(Box<Program>),
 }
 
 impl Model {
@@ -57,7 +57,7 @@ impl Model {
             }
             Content::Compiled(file) => Program::import_session(&file, &origin.options)
                 .and_then(|program| program.verify().map(|()| program)),
-            Content::Program(program) => program.verify().map(|()| program),
+            Content::Program(program) => program.verify().map(|()| *program),
         };
         let mut program = program.map_err(|error| origin.reject(error))?;
         program.is_verified = true;

@@ -50,7 +50,7 @@ impl Model {
         }
         let program = Program::parse(dumps[0].text, name, dumps[0].first_line, options);
         let program = program.map_err(|error| origin.reject(error))?;
-        Ok(Model { content: Content::Program(program), origin })
+        Ok(Model { content: Content::Program(program.into()), origin })
     }
 }
 

@@ -20,7 +20,7 @@ impl Model {
         let result = run_passes(&mut program, pipeline, options, &mut ());
         origin.report_warnings(&mut program.module);
         result.map_err(|error| origin.reject(error))?;
-        Ok(Model { content: Content::Program(program), origin })
+        Ok(Model { content: Content::Program(program.into()), origin })
     }
 }
 

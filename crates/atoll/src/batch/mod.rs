@@ -162,7 +162,7 @@ impl Part {
     ) -> Part {
         let (model, diagnostics) = match program {
             Ok(program) => {
-                (Some(Model { content: Content::Program(program), origin: origin.clone() }), vec![])
+                (Some(Model { content: Content::Program(program.into()), origin: origin.clone() }), vec![])
             }
             Err(error) => (None, vec![error]),
         };
