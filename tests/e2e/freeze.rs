@@ -67,3 +67,20 @@ fn a_checkpoint_must_be_there_and_fit() {
     std::fs::remove_file(folder.path("model.index")).unwrap();
     assert!(folder.run(&FREEZE).errors(1).contains("the model came without one"));
 }
+
+#[test]
+fn run_reads_the_checkpoint() {
+    let flags = ["--tf-output-arrays", "read", "--tf-prune-unused-nodes"];
+    let table = with_weight(SEVEN).run(&[&["run", "model.meta"][..], &flags].concat()).output();
+    assert!(table.lines().any(|line| line.starts_with("read") && line.ends_with(" 7")), "{table}");
+}
+
+#[cfg(unix)]
+#[test]
+fn private_weights_stay_private() {
+    use std::os::unix::fs::PermissionsExt;
+    // The checkpoint's writer leaves its files to their owner.
+    let folder = with_weight(SEVEN);
+    folder.run(&FREEZE).output();
+    assert_eq!(folder.path("out.mlir").metadata().unwrap().permissions().mode() & 0o077, 0);
+}

@@ -6,6 +6,7 @@ use crate::options::OpenOptions;
 use crate::origin::Origin;
 use crate::weights;
 use atoll_graphdef::Stored;
+use std::cell::Cell;
 use std::path::PathBuf;
 
 /// How [`Model::freeze`] works.
@@ -19,9 +20,15 @@ impl Model {
     /// The GraphDef of one signature, or of the outputs that the model was opened with. Its weights
     /// are constants, and its tables fill themselves. A note names what to feed and to fetch.
     pub fn freeze(self, options: &FreezeOptions) -> Result<Model> {
-        let (file, origin) = self.into_graph_file()?;
-        let checkpoint = weights::open_checkpoint(&file, &origin, options.checkpoint.as_deref())?;
-        let read_asset = |name: &str| weights::read_asset(&file, &origin, name);
+        let (file, mut origin) = self.into_graph_file()?;
+        let checkpoint =
+            weights::open_checkpoint(&file, &mut origin, options.checkpoint.as_deref())?;
+        let mode = Cell::new(origin.mode);
+        let read_asset = |name: &str| {
+            let (content, own) = weights::read_asset(&file, &origin, name)?;
+            mode.set(mode.get().within(own));
+            Ok(content)
+        };
         let stored = Stored { checkpoint: checkpoint.as_ref(), read_asset: &read_asset };
         expect_effect(&origin.options)?;
         let frozen = file.freeze(&origin.options.for_import(), stored);
@@ -31,7 +38,8 @@ impl Model {
         // What chose the part of the graph has done its work.
         let OpenOptions { devices, registry, listener, .. } = origin.options;
         let options = OpenOptions { devices, registry, listener, ..OpenOptions::default() };
-        Ok(Model { content: Content::Converted(frozen.file), origin: Origin { options, ..origin } })
+        let origin = Origin { options, mode: mode.get(), ..origin };
+        Ok(Model { content: Content::Converted(frozen.file), origin })
     }
 }
 

@@ -161,9 +161,10 @@ impl Part {
         origin: &Origin,
     ) -> Part {
         let (model, diagnostics) = match program {
-            Ok(program) => {
-                (Some(Model { content: Content::Program(program.into()), origin: origin.clone() }), vec![])
-            }
+            Ok(program) => (
+                Some(Model { content: Content::Program(program.into()), origin: origin.clone() }),
+                vec![],
+            ),
             Err(error) => (None, vec![error]),
         };
         Part { text, first_line, model, diagnostics }

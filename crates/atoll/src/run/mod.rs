@@ -13,6 +13,7 @@ use crate::model::Model;
 use crate::output::file::Output;
 use crate::output::kind::Kind;
 use crate::output::mode::Mode;
+use crate::weights;
 use atoll_interpreter::{Arrays, Options, Outcome};
 use runnable::Runnable;
 use std::fmt;
@@ -26,10 +27,14 @@ pub struct Results {
 
 impl Model {
     /// Runs the model on simulated devices, at whatever stage of the bridge it is. What `options`
-    /// does not give is drawn from their seed.
-    pub fn run(self, options: &Options) -> Result<Results> {
+    /// does not give comes from the model's checkpoint, or else is drawn from their seed.
+    pub fn run(mut self, options: &Options) -> Result<Results> {
+        let mut options = options.clone();
+        for (name, value) in weights::stored_variables(&mut self)? {
+            options.weights.entry(name).or_insert(value);
+        }
         let model = Runnable::of(self)?;
-        let outcome = atoll_interpreter::run(&model.program()?, options);
+        let outcome = atoll_interpreter::run(&model.program()?, &options);
         let outcome = outcome.map_err(|error| model.origin.reject(error))?;
         for note in &outcome.notes {
             model.origin.note(note.as_str());

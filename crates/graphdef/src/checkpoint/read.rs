@@ -10,7 +10,7 @@ use atoll_proto::{
     BundleEntryProto, BundleHeaderProto, Bytes, DataType, EnumValue, Message, TensorProto,
     TensorShapeProto, TrackableObjectGraph,
 };
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -64,6 +64,13 @@ impl Checkpoint {
         let entries = entries.map(decode).collect::<Option<_>>().ok_or_else(damaged)?;
         let shards = header.num_shards.try_into().map_err(|_| damaged())?;
         Ok(Checkpoint { prefix, shards, entries })
+    }
+
+    /// Its index, and the data files that hold a tensor.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let shards = BTreeSet::from_iter(self.entries.values().map(|it| it.shard_id as usize));
+        let data = shards.into_iter().map(|shard| data_path(&self.prefix, shard, self.shards));
+        std::iter::once(index_path(&self.prefix)).chain(data)
     }
 
     /// The tensors, in order of name.

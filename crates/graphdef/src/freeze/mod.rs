@@ -17,7 +17,7 @@ use crate::file::GraphFile;
 use crate::graph::origins::Origins;
 use crate::graph::program::{MAIN, Program};
 use crate::import::ImportOptions;
-use atoll_ir_core::Result;
+use atoll_ir_core::{Dense, Result};
 use atoll_proto::GraphDef;
 use std::io;
 
@@ -81,5 +81,23 @@ impl GraphFile {
         let mut file = GraphFile::from(graph);
         file.meta_graph_mut(&[])?.signature_def.insert("serving_default".into(), signature);
         Ok(Frozen { file, feeds, fetches })
+    }
+
+    /// The value that `checkpoint` holds for each variable of the MetaGraph with these `tags`, by
+    /// the variable's shared name.
+    pub fn stored_variables(
+        &self,
+        tags: &[String],
+        checkpoint: &Checkpoint,
+    ) -> Result<Vec<(String, Dense)>> {
+        let mut meta = self.meta_graph(tags)?.clone();
+        let mut program = Program::take(&mut meta)?;
+        let steps = setup::Steps::of(&program[MAIN].body, &meta)?;
+        tidy::prune(&mut program[MAIN].body, steps.nodes());
+        inline::inline_calls(&mut program)?;
+        let origins = Origins::of(&program)?;
+        let nothing = boundary::Boundary::default();
+        let setup = setup::take_over(&mut program[MAIN].body, &origins, &steps, &nothing)?;
+        weights::by_variable(&setup.weights, checkpoint)
     }
 }

@@ -218,8 +218,7 @@ fn variable_of(node: &Node) -> Option<Variable> {
     if !matches!(&*node.op, "VarHandleOp" | "VariableV2" | "Variable") {
         return None;
     }
-    let shared = node.text("shared_name").filter(|name| !name.is_empty() && !node.is_anonymous());
-    Some((node.text("container").unwrap_or_default(), shared.unwrap_or_else(|| node.name.clone())))
+    Some((node.text("container").unwrap_or_default(), weights::shared_name(node)))
 }
 
 /// Whether the node is there for its effect alone. An unknown op may be.

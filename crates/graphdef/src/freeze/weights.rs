@@ -57,7 +57,7 @@ pub(super) fn read(
     weights: &[Weight],
     checkpoint: Option<&Checkpoint>,
 ) -> Result {
-    for Weight { constant, key, slice, owner } in weights {
+    for weight @ Weight { constant, owner, .. } in weights {
         if !graph.contains(*constant) {
             continue;
         }
@@ -67,23 +67,48 @@ pub(super) fn read(
                 .error("has its value in a checkpoint, and the model came without one")
                 .help("keep the .index and .data files with the model, or give --checkpoint"));
         };
-        let tensor = match Slice::parse(slice) {
-            Some(slice) => checkpoint.read_slice(key, &slice)?,
-            None if slice.is_empty() => checkpoint.read(key)?,
-            None => {
-                return Err(
-                    node.error(format_args!("is restored from `{slice}`, which is no slice"))
-                );
-            }
-        };
-        expect_fit(node, key, &tensor)?;
-        let tensor = AttrValue { value: Some(tensor.into()), ..Default::default() };
-        graph[*constant].attr.insert("value".into(), tensor.into());
+        let stored = read_one(weight, node, checkpoint)?;
+        graph[*constant].attr.insert("value".into(), stored.into());
         if let Some(owner) = owner {
             graph.rename(*constant, &owner.name);
         }
     }
     Ok(())
+}
+
+/// The value of each variable of numbers or strings, by the name under which it is shared.
+pub(super) fn by_variable(
+    weights: &[Weight],
+    checkpoint: &Checkpoint,
+) -> Result<Vec<(String, Dense)>> {
+    let mut values = Vec::new();
+    for weight in weights {
+        let Some(owner) = &weight.owner else { continue };
+        let stored = value::convert(&read_one(weight, owner, checkpoint)?);
+        if let Attr::Dense(dense) = stored.map_err(|problem| owner.error(problem))? {
+            values.push((shared_name(owner), dense));
+        }
+    }
+    Ok(values)
+}
+
+pub(super) fn shared_name(variable: &Node) -> String {
+    match variable.text("shared_name") {
+        Some(name) if !name.is_empty() && !variable.is_anonymous() => name,
+        _ => variable.name.clone(),
+    }
+}
+
+/// What is stored for `weight`, which must fit `node`.
+fn read_one(weight: &Weight, node: &Node, checkpoint: &Checkpoint) -> Result<AttrValue> {
+    let Weight { key, slice, .. } = weight;
+    let tensor = match Slice::parse(slice) {
+        Some(slice) => checkpoint.read_slice(key, &slice)?,
+        None if slice.is_empty() => checkpoint.read(key)?,
+        None => return Err(node.error(format_args!("is restored from the bad slice `{slice}`"))),
+    };
+    expect_fit(node, key, &tensor)?;
+    Ok(AttrValue { value: Some(tensor.into()), ..Default::default() })
 }
 
 fn expect_fit(node: &Node, key: &str, tensor: &TensorProto) -> Result {
