@@ -40,6 +40,8 @@ pub(crate) struct Resource {
     copies: IndexMap<u32, ResourceId>,
     /// For such a copy, the first.
     pub(crate) first_copy: Option<ResourceId>,
+    /// Whether it is the copy that a core other than the first has of a partitioned variable.
+    pub(crate) is_spare: bool,
     /// What was last written to all copies at once.
     pub(crate) shared_value: Option<Value>,
 }
@@ -169,6 +171,9 @@ impl State {
         match handle {
             Value::Partitioned(variable) if variable.tiles.is_empty() => {
                 self.compare_copies(&variable.parts, event);
+                for spare in variable.parts.iter().filter(|&&part| part != variable.parts[0]) {
+                    self.resources[spare.0].is_spare = true;
+                }
                 for &part in &variable.parts {
                     self.write_one(part, value.clone(), place, event);
                 }

@@ -27,7 +27,7 @@ pub(super) struct Tally {
     pub(super) effects: usize,
     /// Results and variables that have nothing but NaN, and so agree whatever led to them.
     pub(super) nans: usize,
-    /// Copies of packed variables that only the original has.
+    /// Copies of packed and partitioned variables that only the original has.
     pub(super) copies: usize,
     pub(super) is_rounded: bool,
 }

@@ -193,7 +193,7 @@ impl fmt::Display for Report {
         if self.tally.copies > 0 {
             writeln!(
                 f,
-                "not compared: {} further copies of packed variables, since the other program has no replicas",
+                "not compared: {} further copies of packed or partitioned variables, since the other program has no TPUs",
                 self.tally.copies
             )?;
         }

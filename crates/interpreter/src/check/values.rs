@@ -58,7 +58,9 @@ impl Comparison {
         let has_copies = states[1].resources.iter().any(|resource| resource.first_copy.is_some());
         let has_replicas = has_copies || !states[1].trace.placements.is_empty();
         for (name, first_copy) in IndexSet::<(Rc<str>, Option<Rc<str>>)>::from_iter(written) {
-            if first_copy.is_some() && !has_replicas {
+            let is_spare =
+                states[0].named.get(&name).is_some_and(|id| states[0].resources[id.0].is_spare);
+            if (first_copy.is_some() || is_spare) && !has_replicas {
                 self.tally.copies += 1;
                 continue;
             }

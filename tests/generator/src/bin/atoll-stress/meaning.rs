@@ -80,6 +80,8 @@ const MEANT_TO_DIFFER: &[(&str, &str)] = &[
     ("device/replicate_invariant_hoisting.mlir", ""),
     // One variable is several operands of an optimizer, which has no defined result.
     ("tf/decompose_resource_ops_in_cluster.mlir", "@only_decomposed_ops_change"),
+    // A stand-in's result has the shape that its type says, which the pass refines.
+    ("generic/unused_results.mlir", ""),
     // The embedding engine is not simulated, and a stand-in cannot follow what is done to its op.
     ("tpu/embedding_enqueue_inputs.mlir", ""),
     ("tpu/embedding_pipelining.mlir", ""),
@@ -91,6 +93,7 @@ const MEANT_TO_DIFFER: &[(&str, &str)] = &[
     // Made-up ops may do anything, and are not kept in order across the edge of a device.
     ("tpu/cluster_formation.mlir", "a side effect between"),
     ("tpu/extract_outside_compilation.mlir", "tf.H1"),
+    ("tpu/extract_outside_compilation.mlir", "tf.H3"),
     // XLA's buffers have one size, which the types give.
     ("tf/stack_decomposition.mlir", "Pushes of different shapes"),
     ("tf/tensor_list_decomposition.mlir", "The element shape comes from"),
