@@ -80,7 +80,7 @@ const MEANT_TO_DIFFER: &[(&str, &str)] = &[
     ("device/replicate_invariant_hoisting.mlir", ""),
     // One variable is several operands of an optimizer, which has no defined result.
     ("tf/decompose_resource_ops_in_cluster.mlir", "@only_decomposed_ops_change"),
-    // A stand-in's result has the shape that its type says, which the pass refines.
+    // A `FakeParam` may have any value, and the pass gives it another shape.
     ("generic/unused_results.mlir", ""),
     // The embedding engine is not simulated, and a stand-in cannot follow what is done to its op.
     ("tpu/embedding_enqueue_inputs.mlir", ""),

@@ -4,7 +4,7 @@ use atoll_dialect_executor::{Graph, Island, control_inputs, is_control};
 use atoll_dialect_tf::ops::{Const, constant_tensor};
 use atoll_dialect_tf::{Tf, keys, types};
 use atoll_generator::Dice;
-use atoll_interpreter::{Options, Program, run};
+use atoll_interpreter::{Arrays, Options, Program, Tensor, run};
 use atoll_ir_core::collections::HashSet;
 use atoll_ir_core::ops::VALUE;
 use atoll_ir_core::{Body, Bytes, Dense, Func, Module, Op, PrintOptions, Value, parse_module};
@@ -35,6 +35,7 @@ struct Edit {
 pub(crate) struct Planting {
     pub(crate) module: Module,
     pub(crate) description: String,
+    swaps_variables: bool,
     is_wrong: bool,
 }
 
@@ -43,7 +44,8 @@ impl Planting {
         let mut module = compiled.clone();
         let Edit { description, is_wrong } = (fault.plant)(&mut module, dice)?;
         module.verify().ok()?;
-        Some(Planting { module, description, is_wrong })
+        let swaps_variables = description.starts_with("variable");
+        Some(Planting { module, description, swaps_variables, is_wrong })
     }
 
     /// Whether the fault is wrong on its face, or plain runs show it, on seeds that `check` does not use.
@@ -51,6 +53,9 @@ impl Planting {
         let behaviour = |module: &Module, seed: u64| {
             let mut options = short_run();
             options.seed = seed;
+            if self.swaps_variables {
+                options.weights = equal_variables(sound, seed);
+            }
             let outcome = run(&Program::new(module).ok()?, &options).ok()?;
             let mut effects =
                 Vec::from_iter(outcome.effects.iter().map(|effect| format!("{effect:?}")));
@@ -67,6 +72,15 @@ pub(crate) fn short_run() -> Options {
     let mut options = Options::default();
     options.max_steps = 20_000;
     options
+}
+
+/// One value for all the variables that `main` takes. A plain run draws a mirrored variable by the
+/// name of the copy that it meets first, so swapping two equal copies would seem to matter.
+fn equal_variables(module: &Module, seed: u64) -> Arrays {
+    let inputs = module.lookup("main").map_or(&[][..], |main| module[main].func_inputs());
+    let value = Tensor::from_vec(&[4, 4], vec![seed as f32 / 10.0]).expect("one value is a splat");
+    let variables = inputs.iter().enumerate().filter(|&(_, &ty)| types::is_resource(ty));
+    variables.map(|(index, _)| (format!("in{index}"), value.clone())).collect()
 }
 
 /// One of the ops of `module` that `accept` takes.
@@ -105,7 +119,8 @@ fn swap_operands(module: &mut Module, dice: &mut Dice) -> Option<Edit> {
     let values = [first, second].map(|op| ir.operand(op, index));
     ir.set_operand(first, index, values[1]);
     ir.set_operand(second, index, values[0]);
-    Some(edit(ir, first, &format!("operand {index} swapped with another replica's"), false))
+    let kind = if types::is_resource(ir.ty(values[0])) { "variable" } else { "operand" };
+    Some(edit(ir, first, &format!("{kind} {index} swapped with another replica's"), false))
 }
 
 fn drop_control_edge(module: &mut Module, dice: &mut Dice) -> Option<Edit> {
