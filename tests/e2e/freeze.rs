@@ -72,7 +72,7 @@ fn a_checkpoint_must_be_there_and_fit() {
 fn run_reads_the_checkpoint() {
     let flags = ["--tf-output-arrays", "read", "--tf-prune-unused-nodes"];
     let table = with_weight(SEVEN).run(&[&["run", "model.meta"][..], &flags].concat()).output();
-    assert!(table.lines().any(|line| line.starts_with("read") && line.ends_with(" 7")), "{table}");
+    assert_eq!(table, "results\n  read  int32[]  7\n");
 }
 
 #[cfg(unix)]
