@@ -17,3 +17,10 @@ pub(super) fn condition_writes(ir: &Body, op: Op) -> Diagnostic {
     ir.error(op, "writes a variable in its condition, which a cluster cannot do")
         .help("move the write into the body of the loop")
 }
+
+pub(super) fn passes_variables(ir: &Body, op: Op) -> bool {
+    matches!(
+        Tf::of(ir, op),
+        Some(Tf::If | Tf::Case | Tf::While | Tf::PartitionedCall | Tf::StatefulPartitionedCall)
+    )
+}

@@ -9,7 +9,8 @@
 //! })                                             "tf.AssignVariableOp"(%v, %new)
 //! ```
 //!
-//! The work goes from the inside out. First each variable gets one name ([`aliases`]). Then each
+//! The work goes from the inside out. First each variable gets one name ([`repeats`],
+//! [`aliases`]). Then each
 //! block is reduced to reads at its start and one write of each variable ([`accesses`]), and those
 //! move out of the op that holds the block ([`regions`]) or calls it ([`functions`]). Variables with
 //! different names are taken to be different, and one that any other op uses stays where it is.
@@ -21,6 +22,7 @@ mod handles;
 mod order;
 mod pruning;
 mod regions;
+mod repeats;
 
 use super::callees;
 use crate::analysis::callee_names;
@@ -28,6 +30,7 @@ use crate::prelude::*;
 use atoll_dialect_device::Cluster;
 use atoll_dialect_tf::ops::is_region_control_flow;
 use functions::Functions;
+use handles::passes_variables;
 
 /// `--tf-resource-op-lifting`.
 pub static RESOURCE_LIFTING: Pass = Pass::per_module(
@@ -46,12 +49,19 @@ pub static RESOURCE_LIFTING_IN_MAIN: Pass = Pass::per_module(
 /// Brings the accesses of the control flow and calls in `func` into its own block.
 pub(super) fn lift_into(module: &mut Module, func: Func) -> Result {
     callees::expect_plain(&module[func])?;
+    let scope = (func, module[func].root());
+    repeats::merge(module, vec![scope]);
     lift_in_functions(module, &mut Functions::default(), |_, _| vec![func])
 }
 
 fn run(module: &mut Module, _: &Context<'_>) -> Result {
     let mut holders = module.funcs();
     holders.retain(|&func| module[func].contains(Cluster::DEF));
+    let mut clusters = Vec::new();
+    for &func in &holders {
+        clusters.extend(module[func].snapshot::<Cluster>().into_iter().map(|it| (func, it.op())));
+    }
+    repeats::merge(module, clusters);
     let mut functions = Functions::in_clusters();
     lift_in_functions(module, &mut functions, |module, follow| {
         let bodies = holders.iter().map(|&func| &module[func]);
@@ -131,13 +141,6 @@ fn followed_ops(ir: &Body, op: Op, follow: Follow) -> Vec<Op> {
         }
     }
     ops
-}
-
-fn passes_variables(ir: &Body, op: Op) -> bool {
-    matches!(
-        Tf::of(ir, op),
-        Some(Tf::If | Tf::Case | Tf::While | Tf::PartitionedCall | Tf::StatefulPartitionedCall)
-    )
 }
 
 fn lift_out_of(module: &mut Module, functions: &mut Functions, ir: &mut Body, op: Op) -> Result {

@@ -40,7 +40,6 @@ enum Ending {
     Caught,
     Harmless,
     MeantToDiffer,
-    KnownFault,
     Undecided,
     Refused,
     NotRunnable,
@@ -103,9 +102,6 @@ const MEANT_TO_DIFFER: &[(&str, &str)] = &[
     // The variable is used as a packed one, and its argument does not say that it is.
     ("tpu/variable_reformatting.mlir", ""),
 ];
-
-/// The test inputs on which a pass is wrong, as `docs/differences.md` says.
-const KNOWN_FAULTS: &[(&str, &str)] = &[("tf/resource_lifting.mlir", "@same_variable_twice")];
 
 /// Programs are checked this many at a time, so that a long run shows its findings as it goes.
 const BATCH: u64 = 500;
@@ -269,9 +265,6 @@ fn through_pass(name: &str, text: &str, line: u32, pipeline: &Pipeline) -> Outco
         |(file, function): &(&str, &str)| name.ends_with(file) && text.contains(function);
     if report.verdict() == Verdict::Different && MEANT_TO_DIFFER.iter().any(is_listed) {
         return Ok((Ending::MeantToDiffer, String::new()));
-    }
-    if report.verdict() == Verdict::Different && KNOWN_FAULTS.iter().any(is_listed) {
-        return Ok((Ending::KnownFault, String::new()));
     }
     ending(report.verdict(), || {
         report.findings().iter().map(|finding| format!("{finding}\n")).collect()
