@@ -5,6 +5,8 @@ use super::source::Source;
 use crate::error::{Error, ErrorKind, Result};
 use crate::output::mode::Mode;
 use bytes::Bytes;
+use positioned_io::ReadAt;
+use rayon::prelude::*;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -15,6 +17,8 @@ const MAX_FILE: u64 = 4;
 const MAX_STREAM: u64 = 1;
 /// From this many bytes, a file's text is not kept for quoting: it is as big as its module.
 const LARGE: usize = 1 << 20;
+/// How much of a file one thread reads at a time.
+const PIECE: usize = 2 << 20;
 
 /// The names that a SavedModel's graph may have in its folder.
 pub(crate) const SAVED_MODEL_FILES: [&str; 2] = ["saved_model.pb", "saved_model.pbtxt"];
@@ -91,15 +95,20 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     read_whole(&file, facts.len())
 }
 
-/// Reads a file that had `len` bytes when it was opened.
-fn read_whole(file: impl Read, len: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(len as usize + 1)?;
+/// Reads a file that had `len` bytes when it was opened. The threads share the pieces, as most of
+/// the time goes to getting memory for them.
+fn read_whole(file: &File, len: u64) -> io::Result<Vec<u8>> {
     // A part of a graph can be a graph too, so no parser would notice.
-    if file.take(len + 1).read_to_end(&mut bytes)? as u64 != len {
-        return Err(io::Error::other("it changed while it was being read"));
+    let changed = || io::Error::other("it changed while it was being read");
+    let mut bytes = bytemuck::allocation::try_zeroed_vec(len as usize)
+        .map_err(|()| io::ErrorKind::OutOfMemory)?;
+    let read = |(index, piece)| file.read_exact_at((index * PIECE) as u64, piece);
+    match bytes.par_chunks_mut(PIECE).enumerate().map(read).collect::<io::Result<()>>() {
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(changed()),
+        Err(error) => Err(error),
+        Ok(()) if file.read_at(len, &mut [0])? > 0 => Err(changed()),
+        Ok(()) => Ok(bytes),
     }
-    Ok(bytes)
 }
 
 fn read_stream(stream: impl Read) -> io::Result<Vec<u8>> {
@@ -140,9 +149,11 @@ fn saved_model_file(folder: &Path) -> Result<PathBuf> {
 
 #[test]
 fn a_file_that_shrinks_or_grows_is_an_error() {
-    assert_eq!(read_whole(&b"four"[..], 4).unwrap(), b"four");
+    let mut file = tempfile::tempfile().unwrap();
+    io::Write::write_all(&mut file, b"four").unwrap();
+    assert_eq!(read_whole(&file, 4).unwrap(), b"four");
     for len in [3, 5] {
-        let error = read_whole(&b"four"[..], len).unwrap_err();
+        let error = read_whole(&file, len).unwrap_err();
         assert_eq!(error.to_string(), "it changed while it was being read");
     }
 }
