@@ -22,6 +22,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
+/// TensorFlow has no such passes to compare with.
+const ONLY_IN_ATOLL: [&str; 2] = ["infer-shapes", "tf-executor-raise-control-flow"];
+
 /// How many programs TensorFlow is given at once.
 const BATCH: usize = 24;
 
@@ -60,6 +63,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> io::Result<ExitCode> {
     let mut passes = Catalog::new().passes().to_vec();
+    passes.retain(|pass| !ONLY_IN_ATOLL.contains(&pass.name()));
     if let Some(name) = args.only.iter().find(|&name| passes.iter().all(|it| it.name() != name)) {
         return Err(io::Error::other(format!("there is no pass `{name}`")));
     }
