@@ -26,7 +26,8 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     }
     let mut pending = Vec::new();
     for node in graph.nodes(ir) {
-        let Some(op) = op_of(ir, node) else { return Ok(()) };
+        let wrapped = ir.cast::<Island>(node).map_or(Some(node), |island| island.wrapped_op(ir));
+        let Some(op) = wrapped else { return Ok(()) };
         if follows_inputs(ir, op) && assigned_device(ir, op).is_none() {
             pending.push(node);
         }
@@ -48,9 +49,10 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     Ok(())
 }
 
-/// The op that bears the attributes of `node`.
+/// The op that bears the attributes of `node`. Each island is known to wrap one, and to check that
+/// again would cost a look at all of its results.
 fn op_of(ir: &Body, node: Op) -> Option<Op> {
-    ir.cast::<Island>(node).map_or(Some(node), |island| island.wrapped_op(ir))
+    ir.cast::<Island>(node).map_or(Some(node), |island| ir.first_op(ir.body(island)))
 }
 
 fn follows_inputs(ir: &Body, op: Op) -> bool {
