@@ -87,7 +87,7 @@ class Freezing(Case):
         root.lines = tf.lookup.StaticHashTable(text(path, tf.string, 0, tf.int64, -1, value_index_offset=3), -1)
         root.floats = tf.lookup.StaticHashTable(text(path, tf.string, 0, tf.float32, 1, vocab_size=2), 0)
         root.ints = tf.lookup.StaticHashTable(text(path, tf.string, 0, tf.int32, 2, value_index_offset=10), 0)
-        root.longs = tf.lookup.StaticHashTable(text(path, tf.string, 0, tf.int64, 2, value_index_offset=10), 0)
+        root.longs = tf.lookup.StaticHashTable(text(path, tf.string, 0, tf.int64, 2, value_index_offset=20), 0)
         root.listed = tf.lookup.StaticVocabularyTable(
             tf.lookup.KeyValueTensorInitializer(["b"], tf.constant([0], tf.int64)), 3
         )

@@ -131,7 +131,13 @@ class RandomOps(RunCase):
                 tf.random.uniform([4], 0, 9, tf.int32),
             ]
             draws.append(tf.random.truncated_normal([9], dtype=tf.float64))
-            again = tf.while_loop(lambda i, _: i < 3, lambda i, _: (i + 1, tf.random.uniform([5])), (0, tf.zeros([5])))
+            # Trips that overlap would draw in any order.
+            again = tf.while_loop(
+                lambda i, _: i < 3,
+                lambda i, _: (i + 1, tf.random.uniform([5])),
+                (0, tf.zeros([5])),
+                parallel_iterations=1,
+            )
         self.assert_session_agrees(graph, [*draws, again[1]], {})
 
     def test_a_generator_moves_on(self):
