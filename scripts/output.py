@@ -8,6 +8,11 @@ SOURCE = Path(__file__).resolve().parent.parent / "crates/dialect-tf/src"
 OP_TABLE = SOURCE / "table/generated.rs"
 REGISTRY = SOURCE / "signature/generated.rs"
 VIEWS = SOURCE / "ops/generated.rs"
+STABLEHLO_OPS = SOURCE.parent.parent / "dialect-stablehlo/src/code/generated.rs"
+XLA_KERNELS = SOURCE.parent.parent / "inspect/src/verdict/kernels/generated.rs"
+LITE = SOURCE.parent.parent / "dialect-lite/src"
+LITE_TABLE = LITE / "table/generated.rs"
+LITE_SCHEMA = LITE / "schema/generated.rs"
 
 
 def write(path: Path, origin: str, parts: Iterable[str]) -> None:

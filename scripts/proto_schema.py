@@ -21,7 +21,7 @@ import tensorflow as tf
 from google.protobuf import descriptor_pb2, descriptor_pool, wrappers_pb2
 from google.protobuf.internal.decoder import _DecodeVarint
 from tensorflow.compiler.xla import xla_data_pb2
-from tensorflow.core.framework import summary_pb2, variable_pb2
+from tensorflow.core.framework import graph_debug_info_pb2, summary_pb2, variable_pb2
 from tensorflow.core.protobuf import (
     control_flow_pb2,
     queue_runner_pb2,
@@ -42,6 +42,7 @@ TYPED = [
     saved_model_pb2.SavedModel,
     control_flow_pb2.CondContextDef,
     control_flow_pb2.WhileContextDef,
+    graph_debug_info_pb2.GraphDebugInfo,
     variable_pb2.VariableDef,
     saved_object_graph_pb2.SavedObject,
     struct_pb2.StructuredValue,

@@ -30,10 +30,10 @@ class Reference:
             self.cache.write_text(json.dumps(self.answers))
         self.folder.cleanup()
 
-    def facts(self) -> list[Fact]:
-        """The facts of each `tf` op, in order of name."""
+    def facts(self, dialect: str = "tf") -> list[Fact]:
+        """The facts of each op of `dialect`, in order of name."""
         lines = subprocess.run([self.program, "--op-facts"], check=True, capture_output=True, text=True).stdout
-        facts = [fact for line in lines.splitlines() if (fact := json.loads(line))["op"].startswith("tf.")]
+        facts = [fact for line in lines.splitlines() if (fact := json.loads(line))["op"].startswith(f"{dialect}.")]
         return sorted(facts, key=lambda fact: fact["op"])
 
     def properties(self, fact: Fact) -> list[str]:
@@ -54,17 +54,22 @@ class Reference:
         return self.answers[text]
 
     def ask(self, text: str) -> str:
+        status, _, errors = self.run(text.encode())
+        return "crashed" if not status else "" if status == "0" else errors.partition("\n")[0]
+
+    def run(self, content: bytes, *flags: str) -> tuple[str, bytes, str]:
+        """The exit status, the output and the errors for one input. The status is empty if the server died."""
         folder, pipe = self.folder.name, subprocess.PIPE
         if not self.server:
             command = [self.program, "--serve"]
             self.server = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True)
         assert self.server.stdin and self.server.stdout
-        Path(folder, "in.mlir").write_text(text)
-        call = [folder, f"{folder}/errors", "in.mlir", "--mlir-disable-threading", "-o", "out"]
+        Path(folder, "in.mlir").write_bytes(content)
+        call = [folder, f"{folder}/errors", "in.mlir", "--mlir-disable-threading", "-o", "out", *flags]
         print(*call, sep="\t", file=self.server.stdin, flush=True)
         status = self.server.stdout.readline().strip()
         if not status:
             self.server.communicate()
             self.server = None
-            return "crashed"
-        return "" if status == "0" else Path(folder, "errors").read_text().partition("\n")[0]
+            return "", b"", ""
+        return status, Path(folder, "out").read_bytes(), Path(folder, "errors").read_text()

@@ -2,7 +2,9 @@
 
 use crate::harness::{Folder, project_file};
 use atoll_dialect_tf::{Tf, fold, kernel, shape, signature::Signature};
-use atoll_passes::{Catalog, Pass, PassOption, device, executor, generic, serving, tf, tpu};
+use atoll_passes::{
+    Catalog, Pass, PassOption, device, executor, generic, optimize, serving, stablehlo, tf, tpu,
+};
 use std::{env, fs};
 
 #[test]
@@ -53,13 +55,17 @@ fn passes_page() -> String {
          `--inline='max-iterations=2 default-pipeline=cse'`. The source of each pass opens with an example.\n",
     );
     let catalog = Catalog::new();
-    let families: [(&str, &[&Pass]); 6] = [
+    let families: [(&str, &[&Pass]); 10] = [
         ("Any dialect", generic::ALL),
         ("Graphs and islands", executor::ALL),
         ("Devices", device::ALL),
         ("TPUs", tpu::ALL),
         ("Shapes, resources and control flow", tf::ALL),
+        ("Optimizations", optimize::ALL),
         ("Serving", serving::ALL),
+        ("StableHLO", stablehlo::ALL),
+        ("TFLite", atoll_passes::lite::ALL),
+        ("Partitioning", atoll_passes::partition::ALL),
     ];
     assert_eq!(families.iter().map(|family| family.1.len()).sum::<usize>(), catalog.passes().len());
     for (title, passes) in families {
@@ -76,8 +82,47 @@ fn passes_page() -> String {
         let (steps, options) = (Vec::from_iter(steps).join(", "), options(" ", named.options()));
         page += &format!("\n### `--{}`\n\n{}{options}\n\n{steps}\n", named.name(), named.summary());
     }
-    page
+    page + FROM_MHLO + LEFT_OUT
 }
+
+const FROM_MHLO: &str = "
+## From mhlo to tf
+
+`--tf-legalize-hlo` leaves dead ops behind, so follow it with `--canonicalize`. An op that it has no
+rule for stays, and so does one whose types the `tf` op does not take.
+
+| Ops of `mhlo` | Become |
+| --- | --- |
+| Arithmetic, logic, `compare`, `select`, `clamp`, `convert`, `bitcast_convert`, constants | Their counterparts |
+| Broadcasts, reshapes, slices, `transpose`, `reverse`, `concatenate`, `iota`, `get_dimension_size`, `pad` without interior padding | The same moves in `tf` |
+| `dot`, `dot_general` | `BatchMatMulV3` |
+| `convolution` of one to three dimensions | `Conv2D`, `DepthwiseConv2dNative`, `Conv3D`, `Conv2DBackpropInput` |
+| `reduce` | `Sum`, `Prod`, `Max`, `Min`, `All`, `Any`, and `ArgMax` or `ArgMin` as JAX writes them |
+| `reduce_window` | `MaxPool`, `AvgPool`, their 3D forms, `Cumsum`, `Cumprod` |
+| `gather` of static shapes, with no batching dimensions, that takes the dimensions it does not index whole | `GatherNd` |
+| A descending `sort` of the last dimension with an `iota` | `TopKV2` |
+| `if`, `while` | `IfRegion`, `WhileRegion` |
+
+As in TensorFlow, `scatter`, `case`, `real`, `imag`, `tan`, `fft`, comparisons in total order and the
+ops of `chlo` and `stablehlo` stay. The region of a reduction or a sort that stays gets `tf` ops, and
+`atoll run` cannot run it then.
+
+The rules come from trying TensorFlow's pass on single ops and a few idioms. Atoll has none for longer
+idioms, such as a rounding, a floored remainder, a resize or a random draw that is spelled out in
+several ops. It turns those op by op.
+";
+
+const LEFT_OUT: &str = "
+## Left out
+
+These `tf-` flags of `tf-opt` are not in Atoll.
+
+| Flag | Why |
+| --- | --- |
+| `--xla-legalize-tf` and the other `--xla-` passes | They lower `tf` ops to XLA's, which is XLA's own job |
+| `--tf-xla-call-module-op-to-stablehlo-pass`, `--tf-xla-callmodule-op-to-stablehlo-pass` | They lower to XLA. `--tf-xla-call-module-deserialization` gives the StableHLO inside an `XlaCallModule` |
+| `--tf-test-resource-alias-analysis` | It exists for TensorFlow's tests. `atoll_passes::analysis` has the analysis |
+";
 
 fn options(gap: &str, options: &[PassOption]) -> String {
     let describe = |o: &PassOption| format!("{gap}`{}={}`: {}", o.name(), o.default(), o.summary());

@@ -35,3 +35,34 @@ fn an_unknown_op_is_an_error() {
     let errors = atoll(&["explain", &example("linear.mlir"), "--op", "tf.Matmul"], "").errors(1);
     assert!(errors.contains("similar: tf.MatMul"), "{errors}");
 }
+
+/// A graph with an op that XLA has no kernel for, which line 2 of `train.py` has made.
+const REFUSED: &str = r#"
+    node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+    node { name: "y" op: "PartitionedCall" input: "x"
+           attr { key: "f" value { func { name: "step" } } }
+           attr { key: "_XlaMustCompile" value { b: true } }
+           attr { key: "Tin" value { list { type: DT_FLOAT } } }
+           attr { key: "Tout" value { list { type: DT_FLOAT } } } }
+    library { function {
+      signature { name: "step" input_arg { name: "x" type: DT_FLOAT } output_arg { name: "y" type: DT_FLOAT } }
+      node_def { name: "root" op: "MatrixSquareRoot" input: "x" attr { key: "T" value { type: DT_FLOAT } } }
+      ret { key: "y" value: "root:output:0" } } }
+    debug_info { files: "train.py"
+                 traces { key: "root@step" value { file_line_cols { file_index: 0 line: 2 } } } }"#;
+
+#[test]
+fn what_xla_will_refuse_is_an_error_of_explain_and_a_warning_of_compile() {
+    let folder = Folder::new();
+    folder.write("in.pbtxt", REFUSED).write("train.py", "def step(x):\n    return sqrtm(x)\n");
+    let explained = folder.run(&["explain", "in.pbtxt"]);
+    assert!(explained.stdout.starts_with("Verdict: it will not compile"), "{}", explained.stdout);
+    let compiled = folder.run(&["compile", "in.pbtxt", "-o", "out.mlir"]);
+    for (text, head) in [(explained.errors(1), "error"), (compiled.errors(0), "warning")] {
+        assert!(
+            text.contains(&format!("{head}: `tf.MatrixSquareRoot` has no XLA kernel")),
+            "{text}"
+        );
+        assert!(text.contains("train.py:2") && text.contains("return sqrtm(x)"), "{text}");
+    }
+}

@@ -155,9 +155,7 @@ fn elided_constants_are_carried_through_and_never_merged_away() {
 #[test]
 fn other_kinds_of_file_are_named_with_what_to_do() {
     let index = b"\0\0\x06\x08\x01\x57\xFB\x80\x8B\x24\x75\x47\xDB";
-    let files: [(&str, &[u8], &str, &str); 9] = [
-        ("m.mlirbc", b"ML\xEFR\x0DMLIR", "MLIR bytecode", "tf-opt"),
-        ("m.tflite", b"\x1C\0\0\0TFL3\x14\0", "a TFLite model", "give the SavedModel"),
+    let files: [(&str, &[u8], &str, &str); 7] = [
         ("m.h5", b"\x89HDF\r\n\x1A\n\0", "an HDF5 file", "model.export"),
         ("m.keras", b"PK\x03\x04", "a ZIP archive", "model.export"),
         ("m.pb.gz", b"\x1F\x8B\x08", "compressed", "unpack"),

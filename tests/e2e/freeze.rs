@@ -84,3 +84,14 @@ fn private_weights_stay_private() {
     folder.run(&FREEZE).output();
     assert_eq!(folder.path("out.mlir").metadata().unwrap().permissions().mode() & 0o077, 0);
 }
+
+#[test]
+fn check_runs_on_the_checkpoint() {
+    let folder = with_weight(SEVEN);
+    folder.run(&FREEZE).output();
+    let check =
+        ["check", "model.meta", "out.mlir", "--tf-output-arrays", "y", "--tf-prune-unused-nodes"];
+    assert!(folder.run(&check).output().starts_with("the same on"));
+    folder.write("out.mlir", folder.read("out.mlir").replace("dense<7>", "dense<3>"));
+    assert!(folder.run(&check).stdout.contains("the result `y` differs"));
+}

@@ -3,6 +3,7 @@
 mod freeze;
 mod harness;
 
+mod call_modules;
 mod compile;
 mod completions;
 mod docs;
@@ -13,8 +14,11 @@ mod limits;
 mod limits_of_passes;
 mod opt;
 mod outputs;
+mod partition;
 mod reduce;
 mod run;
+mod saved_models;
 mod sessions;
+mod stablehlo;
 mod to_cpu;
 mod view;

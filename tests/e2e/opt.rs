@@ -103,3 +103,99 @@ fn large_tensors_can_be_left_out() {
     let output = atoll(&["opt", "--mlir-elide-elementsattrs-if-larger=2"], input).output();
     assert!(output.contains("dense_resource<__elided__>"), "{output}");
 }
+
+#[test]
+fn passes_that_report_write_to_stderr() {
+    let run =
+        atoll(&["opt", "--print-op-stats", "--cse", "--print-op-stats=json", "--tf-print"], TWICE);
+    assert!(run.stderr.ends_with(&format!("{}\n", run.stdout.trim_end())), "{}", run.stderr);
+    assert_snapshot!(run.stderr.split("module {").next().unwrap(), @r#"
+    Operations encountered:
+    -----------------------
+      builtin.module , 1
+         func.func   , 1
+         func.return , 1
+           tf.Sin    , 2
+    {
+      "builtin.module" : 1,
+      "func.func" : 1,
+      "func.return" : 1,
+      "tf.Sin" : 1
+    }
+    "#);
+}
+
+#[test]
+fn the_module_is_dumped_after_a_failure_if_that_is_asked() {
+    let flags = ["opt", "--cse", "--tf-verify-for-export", "--mlir-print-ir-after-failure"];
+    let errors = atoll(&flags, TWICE).errors(1);
+    assert!(errors.starts_with("// -----// IR Dump After tf-verify-for-export Failed"), "{errors}");
+    assert_eq!(errors.split("error:").next().unwrap().matches("\"tf.Sin\"").count(), 1);
+    assert!(!atoll(&flags[..3], TWICE).errors(1).contains("IR Dump"));
+}
+
+#[test]
+fn a_vocabulary_is_read_into_the_program() {
+    let program = |file: &str, size: i64| {
+        format!(
+            r#"func.func @init(%table: tensor<!tf_type.resource>) {{
+              %file = "tf.Const"() {{value = dense<"{file}"> : tensor<!tf_type.string>}} : () -> tensor<!tf_type.string>
+              "tf.InitializeTableFromTextFileV2"(%table, %file) {{key_index = -2, value_index = -1, offset = 5, vocab_size = {size}}}
+                : (tensor<!tf_type.resource>, tensor<!tf_type.string>) -> ()
+              return
+            }}"#
+        )
+    };
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("model/assets")).unwrap();
+    folder
+        .write("words.txt", "kelp\r\nsea urchin\r\nreef")
+        .write("model/assets/words.txt", "tide\n");
+    let run = |flag, text: String| folder.run_with(&["opt", flag], text.as_bytes());
+    let flag = "--tf-init-text-file-to-import";
+
+    let all = run(flag, program("words.txt", -1)).output();
+    assert!(
+        all.contains(r#"["kelp", "sea urchin", "reef"]"#) && all.contains("[5, 6, 7]"),
+        "{all}"
+    );
+    assert!(run(flag, program("words.txt", 2)).output().contains(r#"["kelp", "sea urchin"]"#));
+    let in_model = "--tf-init-text-file-to-import=tf-saved-model-dir=model";
+    assert!(run(in_model, program("elsewhere/words.txt", -1)).output().contains(r#""tide""#));
+    for (file, size, cause) in [
+        ("words.txt", 4, "needs 4 words"),
+        ("none.txt", -1, "cannot read"),
+        ("model", -1, "not a regular file"),
+    ] {
+        let run = run(flag, program(file, size));
+        assert!(run.stderr.contains(cause), "{}", run.stderr);
+        assert!(run.stdout.contains("InitializeTableFromTextFileV2"));
+    }
+}
+
+#[test]
+fn products_keep_their_values_when_they_are_spelled_out() {
+    let products = [
+        ("abc,cde->edba", "2x3x4", "4x5x6", "6x5x3x2"),
+        ("c,abc->abc", "4", "2x3x4", "2x3x4"),
+        ("nabd,nabd->ab", "2x3x4x5", "2x3x4x5", "3x4"),
+        ("...ab,...bc->c...a", "2x3x4x5", "3x5x6", "6x2x3x4"),
+    ];
+    let folder = Folder::new();
+    for (equation, x, y, z) in products {
+        let [x, y, z] = [x, y, z].map(|shape| format!("tensor<{shape}xf32>"));
+        let text = format!(
+            r#"func.func @main(%x: {x}, %y: {y}) -> {z} {{
+              %z = "tf.Einsum"(%x, %y) {{equation = "{equation}"}} : ({x}, {y}) -> {z}
+              return %z : {z}
+            }}"#
+        );
+        let lowered = atoll(&["opt", "--tf-einsum", "--tf-unroll-batch-matmul"], &text).output();
+        assert!(!lowered.contains("Einsum") && !lowered.contains("BatchMatMul"), "{lowered}");
+        folder
+            .write("a.mlir", text)
+            .write("b.mlir", lowered)
+            .run(&["check", "a.mlir", "b.mlir"])
+            .output();
+    }
+}

@@ -23,8 +23,8 @@ fn a_name_that_stands_for_another_kind_is_refused() {
     let (folder, text, graph) = (Folder::new(), example("linear.mlir"), example("linear.pb"));
     fs::create_dir(folder.path("existing")).unwrap();
     let calls: [&[&str]; 12] = [
-        &["compile", &text, "-o", "out.tflite"],
-        &["compile", &text, "-o", "out.MLIRBC"],
+        &["compile", &text, "-o", "out.onnx"],
+        &["compile", &text, "-o", "out.H5"],
         &["compile", &text, "-o", "new/"],
         &["compile", &text, "-o", "existing"],
         &["compile", &graph, "-o", "saved_model.pb"],
@@ -139,6 +139,14 @@ fn an_option_without_effect_is_a_wrong_call() {
         let errors = run.errors(2);
         assert!(errors.contains("no effect") || errors.contains("nothing to dump"), "{errors}");
     }
+}
+
+#[test]
+fn devices_have_no_effect_on_a_graph_with_nothing_for_tpus() {
+    let folder = Folder::new();
+    folder.write("in.pbtxt", r#"node { name: "n" op: "NoOp" }"#);
+    let run = folder.run(&["compile", "in.pbtxt", "--devices", "/device:CPU:0", "-o", "out.pb"]);
+    assert!(run.errors(2).contains("no effect"));
 }
 
 #[cfg(unix)]

@@ -100,3 +100,61 @@ fn each_end_of_a_session_graph_is_compared_alone() {
     assert_eq!(run.status, Some(1));
     insta::assert_snapshot!(run.stdout);
 }
+
+/// Nothing waits for `add` or `unused`, and both are in the cluster that computes `y`.
+#[test]
+fn a_session_runs_a_cluster_whole() {
+    let graph = r#"
+      node { name: "x" op: "Placeholder" DTYPE SCALAR }
+      node { name: "v" op: "VarHandleOp" DTYPE SCALAR }
+      node { name: "w" op: "VarHandleOp" DTYPE SCALAR }
+      node { name: "bump" op: "AssignAddVariableOp" input: ["w", "x"] DTYPE }
+      node { name: "z" op: "Neg" input: ["x", "^bump"] FLOAT }
+      node { name: "meta" op: "TPUReplicateMetadata" ONCE MARK }
+      node { name: "status" op: "TPUCompilationResult" input: "^meta"
+             attr { key: "_tpu_compilation_status" value { s: "c" } } }
+      node { name: "unused" op: "Identity" input: ["z", "^meta"] FLOAT MARK }
+      node { name: "add" op: "AssignAddVariableOp" input: ["v", "x", "^meta"] DTYPE MARK }
+      node { name: "neg" op: "Neg" input: ["x", "^meta"] FLOAT MARK }
+      node { name: "out" op: "TPUReplicatedOutput" input: "neg" FLOAT ONCE }
+      node { name: "y" op: "Identity" input: "out" FLOAT }"#
+        .replace("FLOAT", r#"attr { key: "T" value { type: DT_FLOAT } }"#)
+        .replace("DTYPE", r#"attr { key: "dtype" value { type: DT_FLOAT } }"#)
+        .replace("SCALAR", r#"attr { key: "shape" value { shape {} } }"#)
+        .replace("ONCE", r#"attr { key: "num_replicas" value { i: 1 } }"#)
+        .replace("MARK", r#"attr { key: "_tpu_replicate" value { s: "c" } }"#);
+    let folder = Folder::new();
+    assert!(
+        folder
+            .write("in.pbtxt", &graph)
+            .run(&["check", "in.pbtxt"])
+            .output()
+            .contains("2 variables")
+    );
+    folder.run(&["to-cpu", "in.pbtxt", "-o", "cpu.pb"]).output();
+    assert!(folder.run(&["check", "in.pbtxt", "cpu.pb"]).output().starts_with("the same"));
+
+    folder.write("pruned.pbtxt", graph.replace(r#""v", "x", "^meta""#, r#""w", "x", "^meta""#));
+    let run = folder.run(&["check", "in.pbtxt", "pruned.pbtxt"]);
+    assert!(run.stdout.contains("the variable `v` differs"), "{run:?}");
+}
+
+#[test]
+fn a_run_that_cannot_fit_in_memory_is_refused_before_it_starts() {
+    let product = r#"%0 = "tf.MatMul"(%x, %x) : (!m, !m) -> !m"#;
+    let types = ["!m"; 4000].join(", ");
+    let (mut ops, mut results) = (String::new(), Vec::new());
+    for index in 0..4000 {
+        ops += &product.replace("%0", &format!("%{index}"));
+        results.push(format!("%{index}"));
+    }
+    let text = format!(
+        "!m = tensor<30000x30000xf32> func.func @main(%x: !m) -> ({types}) {{ {ops} return {} : {types} }}",
+        results.join(", ")
+    );
+    let folder = Folder::new();
+    folder.write("in.mlir", text);
+    for command in [&["run", "in.mlir"][..], &["check", "in.mlir", "in.mlir", "--exact"]] {
+        assert!(folder.run(command).errors(1).contains("does not fit in memory"));
+    }
+}

@@ -22,15 +22,16 @@ fn attr(key: &str, value: &str) -> String {
 fn cluster(name: &str, writes: bool) -> String {
     let mark = attr("_tpu_replicate", &format!("s: {name:?}"));
     let (one, own) = (attr("num_replicas", "i: 1"), |node: &str| format!("{name}/{node}"));
-    let (after_metadata, after_write) = (format!("^{name}/metadata"), format!("^{name}/write"));
+    let after_metadata = format!("^{name}/metadata");
     let mut text = node(&own("metadata"), "TPUReplicateMetadata", &[], &[&mark, &one]);
     text += &node(&own("input"), "TPUReplicatedInput", &["x"], &[FLOAT, &attr("N", "i: 1")]);
     text += &node(&own("read"), "ReadVariableOp", &["w", &after_metadata], &[DTYPE, &mark]);
     text += &node(&own("mul"), "Mul", &[&own("input"), &own("read")], &[FLOAT, &mark]);
-    // Nothing waits for it unless the cluster writes, so a session would not run it.
-    text += &node(&own("write"), "AssignVariableOp", &["w", &own("mul")], &[DTYPE, &mark]);
-    let inputs = [&*own("mul"), &after_write];
-    text += &node(&own("result"), "Identity", &inputs[..1 + usize::from(writes)], &[FLOAT, &mark]);
+    if writes {
+        // Nothing waits for it, but a session runs a cluster whole.
+        text += &node(&own("write"), "AssignVariableOp", &["w", &own("mul")], &[DTYPE, &mark]);
+    }
+    text += &node(&own("result"), "Identity", &[&own("mul")], &[FLOAT, &mark]);
     text + &node(&own("output"), "TPUReplicatedOutput", &[&own("result")], &[FLOAT, &one])
 }
 
@@ -106,6 +107,24 @@ fn mlir_runs_no_more_than_its_outputs_need() {
         clusters.contains("func.func @train(") && clusters.contains("func.func @predict("),
         "{clusters}"
     );
+}
+
+#[test]
+fn explain_and_view_take_each_cluster_by_itself() {
+    // As one function, these would be on a cycle: no edge orders their writes.
+    let mut text = node("x", "Placeholder", &[], &[DTYPE, SCALAR]);
+    text += &node("w", "VarHandleOp", &[], &[DTYPE, SCALAR, &attr("shared_name", r#"s: "w""#)]);
+    for step in 0..12 {
+        let input = if step == 0 { "x".into() } else { format!("step{}/output", step - 1) };
+        let step = cluster(&format!("step{step}"), true);
+        text += &step.replace(r#"input: "x""#, &format!("input: {input:?}"));
+    }
+    let folder = Folder::new();
+    folder.write("in.pbtxt", text + "versions { producer: 1000 }");
+    let run = folder.run(&["explain", "in.pbtxt"]);
+    assert!(run.stdout.contains("step0") && run.stdout.contains("step11"), "{}", run.stdout);
+    assert!(run.errors(0).contains("compiled by itself"));
+    folder.run(&["view", "in.pbtxt", "-o", "page.html"]).errors(0);
 }
 
 #[test]

@@ -17,7 +17,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import layer_cases  # noqa: F401
+import variant_cases  # noqa: F401
 from op_cases import GENERATORS, Case
 from reference import Reference
 
@@ -61,8 +61,14 @@ def main() -> int:
 
 def folded_ops() -> list[str]:
     """The generators of the ops that the manual lists as folded."""
-    page = Path(__file__).parents[2].joinpath("docs/ops.md").read_text()
-    return sorted(GENERATORS.keys() & {"identities", "Identity", *re.findall(r"`(\w+)`", page.split("## Folded")[1])})
+    return sorted(GENERATORS.keys() & {"identities", "Identity", *listed_ops("Folded")})
+
+
+def listed_ops(word: str) -> set[str]:
+    """The ops that the manual lists under the headings with this word."""
+    sections = Path(__file__).parents[2].joinpath("docs/ops.md").read_text().split("\n## ")[1:]
+    chosen = [section for section in sections if word in section.partition("\n")[0]]
+    return {op for section in chosen for op in re.findall(r"`(\w+)`", section)}
 
 
 def module_of(cases: list[Case]) -> str:
@@ -99,7 +105,7 @@ def report(op: str, rows: list[tuple[Case, str, str]], args: argparse.Namespace)
         verdict = judge(expected, actual)
         counts[verdict] += 1
         if verdict == "different" or (verdict == "close" and args.exact):
-            types.add(case.operands[0].dtype)
+            types.add(case.results[0].dtype)
             if (shown := shown + 1) <= args.show:
                 print(f"{case.function('f')}TensorFlow:\n{expected}\natoll:\n{actual}")
     if types or counts["close"] or not rows:

@@ -21,13 +21,13 @@ os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 # TensorFlow's own kernels are the reference, and not those of the processor's maker.
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
-import layer_cases  # noqa: F401
 import numpy as np
 import tensorflow as tf
-from folding import module_of, without_invalid
+from folding import listed_ops, module_of, without_invalid
 from op_cases import GENERATORS, STRING, Case, Tensor
 from tensorflow.compiler.tf2xla.ops import gen_xla_ops
-from tensorflow.python.framework import op_def_registry
+from tensorflow.python.framework import op_def_library, op_def_registry
+from variant_cases import NEED_A_GRAPH, NEED_XLA
 
 DTYPES = {"i1": "bool", "bf16": "bfloat16", "complex<f32>": "complex64", "complex<f64>": "complex128", STRING: "string"}
 DTYPES |= {f"f{bits}": f"float{bits}" for bits in (16, 32, 64)}
@@ -38,7 +38,12 @@ TOLERANCES = {"bfloat16": 4e-2, "float16": 5e-3, "float32": 1e-4, "complex64": 1
 TOLERANCES |= {"float64": 1e-11, "complex128": 1e-11}
 
 # The results after these are scratch space, whose contents TensorFlow leaves open.
-MEANINGFUL_RESULTS = {"FusedBatchNorm": 3, "FusedBatchNormV3": 3, "FusedBatchNormGradV3": 3}
+MEANINGFUL_RESULTS = {f"FusedBatchNorm{kind}{version}": 3 for kind in ("", "Grad") for version in ("", "V2", "V3")}
+
+# Every case is made of constants. A reference is no constant.
+WITHOUT_CASES = {"Const", "HostConst", "RefIdentity"}
+# TensorFlow cannot run these on a CPU.
+WITHOUT_CASES |= {"Conv2DBackpropFilterV2", "Conv2DBackpropInputV2", "TopK", "XlaClusterOutput"}
 
 Arrays = list[Any]
 
@@ -58,6 +63,8 @@ def main() -> int:
         command = [str(args.atoll), "opt", "-"]
         return subprocess.run(command, input=module, capture_output=True, text=True, check=False).stderr
 
+    if missing := listed_ops("kernel") - GENERATORS.keys() - WITHOUT_CASES:
+        parser.error(f"these kernels need a generator: {' '.join(sorted(missing))}")
     totals, untried = collections.Counter[str](), []
     ops = args.ops or sorted(op for op in GENERATORS if op_def_registry.get(op))
     for op in ops:
@@ -83,13 +90,15 @@ def main() -> int:
 
 def tensorflow(case: Case) -> Arrays | None:
     """The results, unless TensorFlow refuses the case."""
-    function = getattr(gen_xla_ops if case.op.startswith("Xla") else tf.raw_ops, case.op)
-    arguments = arguments_of(case, list(inspect.signature(function).parameters))
+    function: Any = getattr(tf.raw_ops, case.op, None) or getattr(gen_xla_ops, case.op, None)
     try:
+        if not function or case.op in NEED_A_GRAPH:
+            return in_old_graph(case)
+        arguments = arguments_of(case, list(inspect.signature(function).parameters))
         try:
             results = function(**arguments)
         except tf.errors.OpError:
-            if not (case.op.startswith("Xla") or "data_format" in case.attrs):
+            if not (case.op.startswith("Xla") or case.op in NEED_XLA or "data_format" in case.attrs):
                 return None
             results = tf.function(lambda: function(**arguments), jit_compile=True, autograph=False)()
     except (tf.errors.OpError, TypeError, ValueError):
@@ -97,10 +106,25 @@ def tensorflow(case: Case) -> Arrays | None:
     return [np.asarray(x.numpy(), x.dtype.as_numpy_dtype) for x in tf.nest.flatten(results)]
 
 
+def in_old_graph(case: Case) -> Arrays:
+    """The results in a session, on a graph so old that no op has been retired from it."""
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        tf.import_graph_def(tf.compat.v1.GraphDef(versions={"producer": 6}))
+        definition = op_def_registry.get(case.op)
+        defaults = {attr.name: None for attr in definition.attr if attr.type in ("bool", "list(int)")}
+        arguments = defaults | arguments_of(case, [arg.name for arg in definition.input_arg])
+        results = tf.nest.flatten(op_def_library.apply_op(case.op, name="op", **arguments))
+        return [np.asarray(x, it.dtype.as_numpy_dtype) for x, it in zip(session.run(results), results, strict=True)]
+
+
 def arguments_of(case: Case, keywords: list[str]) -> dict[str, Any]:
     """The arguments of the op's Python function, whose first keywords may rename the op's inputs."""
     definition, operands = op_def_registry.get(case.op), [constant(x) for x in case.operands]
-    arguments = {attr.name: case.attrs[attr.name] for attr in definition.attr if attr.name in case.attrs}
+    arguments: dict[str, Any] = {
+        attr.name: case.attrs[attr.name] for attr in definition.attr if attr.name in case.attrs
+    }
+    if "shape" in arguments:
+        arguments["shape"] = [None if size < 0 else size for size in arguments["shape"]]
     lists = [arg.name for arg in definition.input_arg if arg.number_attr or arg.type_list_attr]
     length = (len(operands) - len(definition.input_arg)) // max(len(lists), 1) + 1
     for arg, keyword in zip(definition.input_arg, keywords, strict=False):

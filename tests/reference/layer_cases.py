@@ -152,7 +152,8 @@ def convolution(op: str) -> Case:
 
 @generates(
     "AvgPool AvgPoolGrad AvgPool3D AvgPool3DGrad MaxPool MaxPoolV2 MaxPoolGrad MaxPoolGradV2 MaxPoolGradGrad "
-    "MaxPool3D MaxPool3DGrad MaxPoolWithArgmax ExtractImagePatches ExtractVolumePatches"
+    "MaxPoolGradGradV2 MaxPool3D MaxPool3DGrad MaxPool3DGradGrad MaxPoolWithArgmax "
+    "ExtractImagePatches ExtractVolumePatches"
 )
 def pooling(op: str) -> Case:
     dtype, channels = choice(FLOATS + ["i32"] * (op in ("MaxPool", "ExtractImagePatches"))), randint(1, 2)
@@ -238,7 +239,8 @@ def picture(op: str) -> Case:
 
 @generates(
     "SegmentSum SegmentMean SegmentProd SegmentMax SegmentMin SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN "
-    "SparseSegmentSumWithNumSegments SparseSegmentSumGrad SparseSegmentMeanGrad SparseSegmentSqrtNGrad"
+    "SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments "
+    "SparseSegmentSumGrad SparseSegmentMeanGrad SparseSegmentSqrtNGrad"
 )
 def sorted_segments(op: str) -> Case:
     x, ids = tensor(choice([*FLOATS, "i32"]), [4, *dims(0, 2)]), ints(sorted(sizes(4, 0, 3)))

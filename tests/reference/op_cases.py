@@ -61,6 +61,8 @@ class Case:
 def attribute(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(attribute, value))}]"
+    if isinstance(value, tuple):
+        return f"#tf_type.shape<{'x'.join('?' if size < 0 else str(size) for size in value)}>"
     if isinstance(value, bytes):
         return '"' + "".join(f"\\{byte:02X}" for byte in value) + '"'
     if isinstance(value, str):

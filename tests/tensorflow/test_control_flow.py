@@ -9,7 +9,9 @@ V1_NODES = "Switch|Merge$|Enter|Exit|NextIteration|LoopCond|ControlTrigger"
 
 
 def with_gradients(y, *xs):
-    return [y, *map(tf.convert_to_tensor, tf.gradients(tf.reduce_sum(y * y), xs))]
+    """Those of a resource variable are gated, as an optimizer does by default."""
+    is_gated = xs[-1].dtype == tf.float32
+    return [y, *map(tf.convert_to_tensor, tf.gradients(tf.reduce_sum(y * y), xs, gate_gradients=is_gated))]
 
 
 def nested_conditionals(x, w):
@@ -52,6 +54,11 @@ def gradient_in_another_conditional(x, w):
     return [tf.cond(x[0, 1] > 0, lambda: tf.gradients(y * x, x)[0], lambda: y)]
 
 
+def second_gradient(x, w):
+    y = tf.cond(x[0, 0] > 0, lambda: tf.cond(x[0, 1] > 0, lambda: tf.tanh(x @ w), lambda: x * x), lambda: x * x * w)
+    return with_gradients(tf.gradients(y, x)[0], x, w)
+
+
 def tensor_arrays(x, w):
     states = tf.scan(lambda state, row: tf.tanh(tf.linalg.matvec(w, state) + row), x)
     return with_gradients(tf.map_fn(lambda row: w[1] * row, states), x, w)
@@ -59,6 +66,13 @@ def tensor_arrays(x, w):
 
 def sparse_gradient(x, w):
     return with_gradients(tf.map_fn(lambda row: tf.gather(w, 1) * row, x), x, w)
+
+
+def sparse_gradient_in_a_branch(x, w):
+    def step(row):
+        return tf.cond(row[0] > 0, lambda: tf.gather(w, tf.argsort(row)) * row, lambda: tf.sin(w))
+
+    return with_gradients(tf.map_fn(step, x), x, w)
 
 
 def growing_loop(x, _):
@@ -104,13 +118,14 @@ STATIC_PROGRAMS = [
     conditionals_nested_in_a_loop,
     loop_in_a_conditional,
     gradient_in_another_conditional,
+    second_gradient,
     tensor_arrays,
     case_of_many,
     updates,
     shared_by_condition_and_body,
     index_of_a_merge,
 ]
-PROGRAMS = [*STATIC_PROGRAMS, growing_loop, sparse_gradient]
+PROGRAMS = [*STATIC_PROGRAMS, growing_loop, sparse_gradient, sparse_gradient_in_a_branch]
 SIGNS = [np.float32([a, b, 1]) for a in (1, -1) for b in (1, -1)]
 
 

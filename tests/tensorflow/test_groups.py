@@ -114,20 +114,126 @@ class Groups(Case):
 
             return tf.while_loop(lambda _, y: y < 50.0, body, [0, x])
 
-        self.assert_gives(step, [1, 1, 6, 6], [[3, 60]] * 2 + [[3, 80]] * 2, kinds=[True])
-        self.assert_gives(step, [1, 1, 9, 9], [[3, 84]] * 2 + [[2, 58]] * 2, kinds=[True])
+        self.assert_gives(step, [1, 1, 6, 6], [[3, 60]] * 2 + [[3, 80]] * 2)
+        self.assert_gives(step, [1, 1, 9, 9], [[3, 84]] * 2 + [[2, 58]] * 2)
 
-    def test_groups_that_are_fed_run_in_step(self):
+    def test_groups_that_are_fed_take_their_own_paths(self):
+        steps = [
+            (lambda x, groups: tf.cond(x > 1.5, lambda: total(x, groups), lambda: x), [1, 20, 1, 20]),
+            (lambda x, groups: double_until(20.0, x, groups), [32, 20, 32, 20]),
+        ]
+        for (step, wanted), v2 in itertools.product(steps, [True, False]):
+            with self.subTest(wanted, control_flow_v2=v2), new_graph(v2) as graph:
+                xs, groups = v1.placeholder(tf.float32, [4]), v1.placeholder(tf.int32, [2, 2])
+                outputs = v1.tpu.replicate(lambda x, f=step, it=groups: f(x, it), [[x] for x in tf.unstack(xs)])
+            with session_of(self.to_cpu(graph)) as session:
+                self.assert_close(session.run(names(outputs), {xs.name: [1, 10, 1, 10], groups.name: STRIDED}), wanted)
+                with self.assertRaisesRegex(tf.errors.InvalidArgumentError, "different paths"):
+                    session.run(outputs[0][0].op.name, {xs.name: [1, 30, 1, 30], groups.name: PAIRS})
+
+    def test_groups_of_a_path_that_is_not_taken_tie_no_one(self):
+        def step(x):
+            def body(y):
+                return [tf.cond(y < 0, lambda: total(y, STRIDED), lambda: total(y, PAIRS))]
+
+            return tf.while_loop(lambda y: y < 20.0, body, [x])
+
+        self.assert_gives(step, [1, 1, 10, 10], [32, 32, 20, 20])
+
+    def test_loop_that_only_some_enter(self):
+        def step(x):
+            def outer(count, y):
+                return count + 1, tf.cond(y > 0, lambda: double_until(20.0, y, PAIRS) / 8, lambda: y - 1)
+
+            return tf.cond(x > -5, lambda: tf.while_loop(lambda n, _: n < 2, outer, [0, x])[1], lambda: x)
+
+        self.assert_gives(step, [1, 1, -1, -9], [4, 4, -3, -9])
+        self.assert_gives(step, [-1, -9, 10, 10], [-3, -9, 2.5, 2.5])
+        self.assert_gives(step, [-9] * 4, [-9] * 4)
+
+    def test_seeded_op_keeps_its_stream_when_groups_part(self):
+        def make_step(has_exchanges):
+            def body(count, y):
+                if has_exchanges:
+                    y += 0 * tf.cond(count < 1, lambda: total(y), lambda: total(y, PAIRS))
+                return count + 1, y + tf.random.uniform([], seed=5)
+
+            return lambda x: tf.while_loop(lambda count, _: count < x, body, [0.0, x])[1]
+
+        for v2 in (True, False):
+            self.assert_close(*(self.on_cpu(make_step(it), [2, 2, 4, 4], v2, seed=1) for it in (True, False)))
+
+    def test_condition_with_an_effect_runs_once_for_each_test(self):
         for v2 in (True, False):
             with self.subTest(control_flow_v2=v2), new_graph(v2) as graph:
-                xs, groups = v1.placeholder(tf.float32, [4]), v1.placeholder(tf.int32, [2, 2])
+                counts = [tf.Variable(0.0).handle for _ in range(4)]
+                own = tf.raw_ops.TPUReplicatedInput(inputs=counts)
 
-                def step(x, groups=groups):
-                    return tf.cond(x > 0, lambda: total(x, groups), lambda: x)
+                def condition(count, y, own=own):
+                    with tf.control_dependencies([tf.raw_ops.AssignAddVariableOp(resource=own, value=1.0)]):
+                        return y < 50.0
 
-                outputs = v1.tpu.replicate(step, [[x] for x in tf.unstack(xs)])
+                def body(count, y):
+                    return count + 1, tf.cond(count < 1, lambda: y + total(y), lambda: total(y, PAIRS))
+
+                outputs = v1.tpu.replicate(lambda x: tf.while_loop(condition, body, [0, x]), [[1.0]] * 2 + [[9.0]] * 2)  # noqa: B023
+                start = v1.global_variables_initializer()
+                values = [tf.raw_ops.ReadVariableOp(resource=count, dtype=tf.float32) for count in counts]
             with session_of(self.to_cpu(graph)) as session:
-                got = session.run(names(outputs), {xs.name: [1, 2, 3, 4], groups.name: STRIDED})
-                self.assert_close(got, [4, 6, 4, 6])
-                with self.assertRaisesRegex(tf.errors.InvalidArgumentError, "different paths"):
-                    session.run(outputs[0][0].op.name, {xs.name: [1, -2, 3, -4], groups.name: STRIDED})
+                session.run(start.name)
+                self.assert_close(session.run(names(outputs)), [[3, 84]] * 2 + [[2, 58]] * 2)
+                self.assert_close(session.run(names(values)), [4, 4, 3, 3])
+
+    def test_each_replica_takes_its_own_infeed(self):
+        def body(count, y):
+            y += tf.raw_ops.InfeedDequeue(dtype=tf.float32, shape=[])
+            return count + 1, tf.cond(count < 1, lambda: total(y), lambda: total(y, PAIRS))
+
+        for v2 in (True, False):
+            with self.subTest(control_flow_v2=v2), new_graph(v2) as graph:
+                trips = [[1]] * 2 + [[2]] * 2
+                outputs = v1.tpu.replicate(lambda n: tf.while_loop(lambda i, _: i < n, body, [0, 0.0])[1], trips)
+            with session_of(self.to_cpu(graph)) as session:
+                rows = dict(zip(self.listed("infeed"), [[1], [2], [3, 10], [4, 20]], strict=True))
+                self.assert_close(session.run(names(outputs), rows), [10, 10, 50, 50])
+
+    def test_branch_that_waits_for_its_argument_beside_an_exchange(self):
+        def step(x):
+            awaited = x * x
+
+            def wait():
+                with tf.control_dependencies([v1.get_default_graph().capture(awaited)]):
+                    return tf.constant(8.0) * x
+
+            return tf.cond(x > 0, lambda: total(x, PAIRS) + tf.cond(x > 1, wait, lambda: x), lambda: x)
+
+        self.assert_gives(step, [1, 2, -3, -4], [4, 19, -3, -4], kinds=[True])
+
+    def test_saved_model(self):
+        def step(x):
+            def body(y):
+                return [total(tf.function(lambda z: tf.minimum(z, 99.0))(y), PAIRS)]
+
+            return tf.cond(x > 0, lambda: tf.while_loop(lambda y: y < 20.0, body, [x])[0], lambda: x)
+
+        def run(xs):
+            return tf.stack([y for (y,) in v1.tpu.replicate(step, [[x] for x in tf.unstack(xs)])])
+
+        model = tf.Module()
+        model.run = tf.function(run, input_signature=[tf.TensorSpec([4])])
+        tf.saved_model.save(model, str(self.folder / "in"))
+        self.atoll("to-cpu", "in", "-o", "out")
+        loaded = tf.saved_model.load(str(self.folder / "out"))
+        self.assert_close(loaded.run([1, 1, 10, 10]), np.array([32, 32, 20, 20]))
+        self.assert_close(loaded.run([-1, -2, 3, 3]), np.array([-1, -2, 24, 24]))
+
+    def test_large_constant_is_not_copied(self):
+        weights = np.linspace(0, 1, 50_000, dtype=np.float32)
+
+        def step(x):
+            return tf.while_loop(lambda y: y < 20.0, lambda y: [total(y, PAIRS) * tf.reduce_max(weights)], [x])
+
+        for v2 in (True, False):
+            self.assert_gives(step, [1, 1, 10, 10], [32, 32, 20, 20], kinds=[v2])
+            old, new = ((self.folder / name).stat().st_size for name in ("in.pb", "out.pb"))
+            self.assertLess(new, old + weights.nbytes / 2)

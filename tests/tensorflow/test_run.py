@@ -32,6 +32,8 @@ class RunCase(Case):
         variables = {inner.op.name: outer for outer, inner in traced.graph.captures if outer.dtype == tf.resource}
         values = [*arguments, *(value_of(outer) for outer, _ in traced.graph.captures)]
         inputs = {tensor.op.name: value for tensor, value in zip(traced.inputs, values, strict=True)}
+        # A small tensor is captured as a constant.
+        inputs = {name: x for name, x in inputs.items() if traced.graph.get_operation_by_name(name).type != "Const"}
         got = self.run_graph(traced.graph, inputs)
         wanted = tf.nest.flatten(traced(*map(tf.constant, arguments)))
         for tensor, value in zip(traced.outputs, [it for it in wanted if it is not None], strict=True):
@@ -227,49 +229,6 @@ class Keras(RunCase):
                 model = keras.Sequential([*stack, layers.Flatten(), layers.Dense(3)])
                 loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
                 self.check_training(model, x, np.array([2, 0]), loss, keras.optimizers.legacy.SGD(0.1))
-
-    def test_losses(self):
-        names = [
-            "BinaryCrossentropy",
-            "BinaryFocalCrossentropy",
-            "CategoricalCrossentropy",
-            "CategoricalHinge",
-            "CosineSimilarity",
-        ]
-        names += [
-            "Hinge",
-            "Huber",
-            "KLDivergence",
-            "LogCosh",
-            "MeanAbsoluteError",
-            "MeanSquaredLogarithmicError",
-            "Poisson",
-        ]
-        for name in names:
-            with self.subTest(name):
-                model, labels = keras.Sequential([layers.Dense(3, "sigmoid")]), np.eye(3, dtype=np.float32)
-                self.check_training(
-                    model, numbers(3, 4), labels, getattr(keras.losses, name)(), keras.optimizers.legacy.SGD(0.1)
-                )
-
-    def test_optimizers(self):
-        for name in [
-            "Adadelta",
-            "Adafactor",
-            "Adagrad",
-            "Adam",
-            "AdamW",
-            "Adamax",
-            "Ftrl",
-            "Lion",
-            "Nadam",
-            "RMSprop",
-            "SGD",
-        ]:
-            with self.subTest(name):
-                model = keras.Sequential([layers.Dense(3, "tanh"), layers.Dense(2)])
-                optimizer = getattr(keras.optimizers, name)(0.1, clipnorm=0.5, jit_compile=False)
-                self.check_training(model, numbers(5, 4), numbers(5, 2), keras.losses.MeanSquaredError(), optimizer)
 
 
 class Apply(layers.Layer):

@@ -1,5 +1,7 @@
 """After `compile`, each fetch of a session graph runs what it ran before."""
 
+import itertools
+
 import numpy as np
 import tensorflow as tf
 import test_control_flow as programs
@@ -147,6 +149,59 @@ class Sessions(Case):
             )
         with session_of(self.compiled(graph)) as session:
             self.assert_close(session.run(y.name, {"size:0": 3, "scale:0": 2}), np.full([3], 5))
+
+    def test_constant_that_is_compiled_in_is_not_fed_in_silence(self):
+        with new_graph() as graph:
+            order, size = tf.constant([1, 0], name="order"), tf.constant(2, name="size")
+            (y,) = v1.tpu.rewrite(lambda x: tf.transpose(x, order), [tf.fill([size, 3], 1.0)])
+
+        def start(feeds, *flags):
+            """Runs what the TPU waits for."""
+            new = self.compiled(graph, *flags)
+            (execute,) = (node for node in new.node if node.op == "TPUExecute")
+            self.assertEqual(executions(new, y.name), 1)
+            with tf.Graph().as_default(), host_session() as session:
+                tf.import_graph_def(new, name="")
+                session.run([name[1:] for name in execute.input if name.endswith("/ready")], feeds)
+
+        start({"order:0": [1, 0], "size:0": 2})
+        start({"size:0": 4}, "--tf-input-arrays=size")
+        for feeds, message in [({"order:0": [0, 1]}, "`order` is compiled in"), ({"size:0": 4}, "not compatible")]:
+            with self.assertRaisesRegex(tf.errors.InvalidArgumentError, message):
+                start(feeds)
+
+    def test_call_for_xla_can_take_its_sizes_as_arguments(self):
+        with new_graph() as graph:
+            transpose = tf.function(lambda x, order: tf.transpose(x, order), jit_compile=True)
+            x, order = tf.ones([2, 3]), tf.constant([1, 0], name="order")
+            ys = [transpose(x, order), tf.function(lambda: transpose(x, order))()]
+        with session_of(self.compiled(graph)) as session:
+            self.assert_close(session.run(names(ys)), [np.ones([3, 2])] * 2)
+            self.assert_close(session.run(names(ys), {"order:0": [0, 1]}), [np.ones([2, 3])] * 2)
+
+    def test_constants_of_several_replicas_are_inputs(self):
+        with new_graph() as graph:
+            v1.tpu.replicate(lambda x: x * 2, [[tf.constant(1, name="a")], [tf.constant(2, name="b")]])
+        executed = [node.input[0] for node in self.compiled(graph).node if node.op == "TPUExecute"]
+        self.assertEqual(sorted(executed), ["a", "b"])
+
+    def test_update_that_nothing_waits_for_happens(self):
+        places = {
+            "plain": lambda update, x: update(),
+            "branch": lambda update, x: tf.cond(x > 0, update, lambda: x),
+            "loop": lambda update, x: tf.while_loop(lambda y: y < 3, lambda y: y + update(), [x]),
+        }
+        for (name, place), v2 in itertools.product(places.items(), [True, False]):
+            with self.subTest(name, control_flow_v2=v2), new_graph(v2) as graph:
+                total = v1.get_variable("total", initializer=0.0)
+
+                def step(x, place=place, total=total):
+                    place(lambda: total.assign_add(1.0) + 0, x)
+                    return x * 2
+
+                (y,) = v1.tpu.rewrite(step, [v1.placeholder(tf.float32, [])])
+                ops = needed_ops(self.compiled(graph), y.name)
+                self.assertTrue({"AssignVariableOp", "TPUExecuteAndUpdateVariables"} & set(ops), ops)
 
     def test_function_of_a_partitioned_call_is_untouched(self):
         with new_graph() as graph:

@@ -82,7 +82,7 @@ class Variables(Case):
             "host in a branch": (lambda body: in_branch(on_host(body)), 15),
             "host in a loop": (lambda body: twice(on_host(body)), 30),
             "host in a call": (lambda body: tf.function(on_host(body)), 15),
-            "host in a fused loop": (lambda body: twice(lambda x: on_host(body)(v1.tpu.cross_replica_sum(x))), 300),
+            "host beside an exchange": (lambda body: twice(lambda x: on_host(body)(v1.tpu.cross_replica_sum(x))), 300),
         }
         for (name, (place, wanted)), update in itertools.product(places.items(), [add, read_and_assign]):
             with self.subTest(name, update=update.__name__):
@@ -114,7 +114,7 @@ class Variables(Case):
         for update, wanted in [(branch, 14), (loop, 15)]:
             self.assert_total(lambda total, update=update: on_host(lambda x: update(total, x)), wanted)
 
-    def test_fetch_runs_only_its_own_host_updates(self):
+    def test_any_fetch_runs_all_host_updates(self):
         with new_graph() as graph:
             a, b = tf.Variable(0.0), tf.Variable(0.0)
 
@@ -124,7 +124,7 @@ class Variables(Case):
 
             outputs = v1.tpu.replicate(lambda x: outside_compilation(host, x * 1), INPUTS)
         with self.started(graph) as (session, values):
-            for output, wanted in zip(outputs[0], [[0, 0], [15, 0], [15, 15]], strict=True):
+            for output, wanted in zip(outputs[0], [[15, 15], [30, 30], [45, 45]], strict=True):
                 session.run(output.name)
                 self.assert_close(values(), wanted)
 
@@ -171,7 +171,7 @@ class Variables(Case):
             "branch": (in_branch, 1),
             "loop": (twice, 2),
             "nested": (lambda body: twice(in_branch(tf.function(body))), 2),
-            "fused loop": (lambda body: twice(lambda x: body(x) + 0 * v1.tpu.cross_replica_sum(x)), 2),
+            "loop with an exchange": (lambda body: twice(lambda x: body(x) + 0 * v1.tpu.cross_replica_sum(x)), 2),
         }
         for name, (place, wanted) in places.items():
             with self.subTest(name):
@@ -251,6 +251,8 @@ class Variables(Case):
             with self.subTest(control_flow_v2=v2, wanted=wanted), new_graph(v2) as graph:
                 copies = [tf.Variable(0.0).handle for _ in range(2)]
                 handle = raw.TPUPartitionedInputV2(inputs=copies, partition_dims=[])
+                if v2:
+                    handle = raw.TPUReplicatedInput(inputs=[handle])
 
                 def step(x, handle=handle):
                     return after(raw.AssignAddVariableOp(resource=handle, value=x), x)
@@ -260,60 +262,93 @@ class Variables(Case):
                     session.run(output.name)
                     self.assert_close(values(), [wanted] * 2)
 
-    def test_fetch_runs_only_its_own_updates(self):
+    def test_fetch_runs_its_whole_cluster_after_all_inputs(self):
+        """As a cluster for XLA does, which can be run here."""
+
+        def run(compile, convert):
+            with new_graph() as graph:
+                a, b, counter, unused, other = (tf.Variable(0.0) for _ in range(5))
+
+                def step(x, y, z):
+                    unused.assign_add(1.0)
+                    return a + 0, add(b, x), x + y, z
+
+                outputs = compile(step, [tf.constant(1.0), a.assign_add(slowly(10.0)) + 0, counter.assign_add(1.0) + 0])
+                compile(lambda x: add(other, x), [tf.constant(1.0)])
+                start, values = v1.global_variables_initializer(), [v + 0 for v in v1.global_variables()]
+            with session_of(convert(graph)) as session:
+                session.run(start.name)
+                return [(session.run(output.name), session.run(names(values))) for output in outputs]
+
+        wanted = run(tf.xla.experimental.compile, tf.Graph.as_graph_def)
+        self.assert_close(wanted[0], (10, [10, 1, 1, 1, 0]))
+        for replicas in (1, 2):
+            got = run(lambda step, inputs, n=replicas: v1.tpu.replicate(step, [inputs] * n)[-1], self.to_cpu)
+            self.assert_close(got, wanted)
+
+    def test_asking_whether_a_cluster_compiles_runs_nothing(self):
         with new_graph() as graph:
-            a, b, counter, unused = (tf.Variable(0.0) for _ in range(4))
-            fed = v1.placeholder(tf.float32, [])
-
-            def step(x, y, z):
-                unused.assign_add(1.0)
-                return add(a, x), add(b, y + z), a + b
-
-            status, outputs = tpu.split_compile_and_replicate(step, [[1.0, fed, counter.assign_add(1.0)]] * 2)
+            a, counter = tf.Variable(0.0), tf.Variable(0.0)
+            status, _ = tpu.split_compile_and_replicate(lambda x: add(a, x), [[counter.assign_add(1.0)]] * 2)
         with self.started(graph) as (session, values):
-            session.run(names([status, outputs[1][2]]))
-            self.assert_close(values(), [0, 0, 0, 0])
-            session.run(outputs[0][0].name)
-            self.assert_close(values(), [1, 0, 0, 0])
-            session.run(outputs[1][1].name, {fed.name: 10})
-            self.assert_close(values(), [1, 11, 1, 0])
+            session.run(status.name)
+            self.assert_close(values(), [0, 0])
 
-    def test_fetch_runs_only_its_own_outside_writes(self):
+    def test_update_that_nothing_waits_for_happens(self):
+        def make_step(place):
+            return lambda total: lambda x: (place(lambda y: add(total, y))(x), x)[1]
+
+        for place, wanted in [(plain, 1), (in_branch, 1), (twice, 2), (on_host, 15)]:
+            self.assert_total(make_step(place), wanted)
+
+    def test_update_that_no_result_of_a_branch_or_loop_needs(self):
+        """XLA keeps it in a function, and is not given it between `Switch` and `Merge`."""
+
+        def run(place, v2, compile, convert, exchange):
+            with new_graph(v2) as graph:
+                total = tf.Variable(0.0)
+                outputs = compile(place(lambda x: (total.assign_add(1.0), exchange(x) * 2)[1]), [tf.constant(1.0)])
+                start, value = v1.global_variables_initializer(), total + 0
+            with session_of(convert(graph)) as session:
+                session.run(start.name)
+                session.run(names(outputs))
+                return session.run(value.name)
+
+        def replicate(step, inputs):
+            return v1.tpu.replicate(step, [inputs] * 2)
+
+        for (place, count), v2 in itertools.product([(in_branch, 1), (twice, 2)], [True, False]):
+            with self.subTest(place.__name__, control_flow_v2=v2):
+                wanted = run(place, v2, tf.xla.experimental.compile, tf.Graph.as_graph_def, tf.identity)
+                self.assertEqual(wanted, count if v2 else 0)
+                for exchange in (tf.identity, v1.tpu.cross_replica_sum):
+                    self.assertEqual(run(place, v2, replicate, self.to_cpu, exchange), wanted)
+
+    def test_host_update_that_needs_nothing_of_its_trip(self):
+        def make_step(total, exchange):
+            def step(x):
+                def body(count, y):
+                    return count + 1, exchange(y) + on_host(lambda z: read_and_assign(total, z))(x)
+
+                return tf.while_loop(lambda count, _: count < x, body, [0.0, x])[1]
+
+            return step
+
+        alone = lambda y: v1.tpu.cross_replica_sum(y, [[0], [1], [2], [3]])  # noqa: E731
+        for exchange in (tf.identity, alone):
+            self.assert_total(lambda total, it=exchange: make_step(total, it), 1 + 4 + 16 + 64)
+
+    def test_cluster_in_a_function_follows_its_arguments(self):
         with new_graph() as graph:
-            a, b = tf.Variable(0.0), tf.Variable(0.0)
-
-            def step(x, y):
-                early, update = a + 0, add(b, x)
-                return early, update, update + y, a.assign_add(y) + 0
-
-            outputs = v1.tpu.replicate(step, [[1.0, a.assign_add(slowly(10.0))]] * 2)[1]
-        wanted = [(0, [0, 0]), (1, [0, 1]), (11, [10, 2]), (40, [40, 2])]
-        with self.started(graph) as (session, values):
-            for output, one in zip(outputs, wanted, strict=True):
-                self.assert_close((session.run(output.name), values()), one)
-
-    def test_function_runs_only_the_arguments_that_a_fetch_needs(self):
-        with new_graph() as graph:
-            total, counter = tf.Variable(0.0), tf.Variable(0.0)
-
-            def step(x, y):
-                update = add(total, x)
-                return update, update + y
+            total = tf.Variable(0.0)
 
             @tf.function
-            def train(x, y):
-                return v1.tpu.replicate(step, [[x, y]] * 2)[1]
+            def train(x):
+                return v1.tpu.replicate(lambda x: total.assign_add(1.0) + x, [[x]] * 2)[1]
 
-            outputs = train(tf.constant(1.0), counter.assign_add(1.0))
-        new = self.to_cpu(graph)
-        (function,) = [one for one in new.library.function if "train" in one.signature.name]
-        sources = {node.name: [name.lstrip("^").split(":")[0] for name in node.input] for node in function.node_def}
-        needed = [node.name for node in function.node_def if node.op == "AssignAddVariableOp"]
-        for name in needed:
-            needed.extend(set(sources.get(name, [])) - set(needed))
-        self.assertEqual({"x", "y"} & set(needed), {"x"})
+            outputs = train(total.assign(slowly(5.0)))
         with self.started(graph) as (session, values):
-            self.assert_close([session.run(names(outputs)), values()], [[1, 2], [1, 1]])
+            self.assert_close([session.run(names(outputs)), values()], [[11], [6]])
 
     def test_update_follows_the_write_that_its_result_needs(self):
         with new_graph() as graph:

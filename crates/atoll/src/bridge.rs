@@ -5,6 +5,7 @@ use crate::kernel_functions::KernelFunctions;
 use crate::origin::Origin;
 use crate::program::Program;
 use crate::transform::{PassOptions, run_passes};
+use crate::warnings::Judging;
 use atoll_passes::Observer;
 use atoll_passes::pipelines::{Stage, bridge};
 
@@ -26,8 +27,12 @@ pub(crate) fn run_bridge(
     let left = KernelFunctions::take(&mut program.module);
     program.prepare_for_bridge(origin).map_err(|error| origin.reject(error))?;
     let pipeline = bridge(&program.module, options.stop_after.unwrap_or(Stage::Export));
-    let result = run_passes(program, &pipeline, &options.passes, observer);
+    let mut judging = Judging::new(observer);
+    let result = run_passes(program, &pipeline, &options.passes, &mut judging);
     origin.report_warnings(&mut program.module);
+    if let Some(warnings) = judging.into_warnings() {
+        origin.report(warnings);
+    }
     result.map_err(|error| origin.reject(error))?;
     left.restore(&mut program.module);
     Ok(())

@@ -20,17 +20,13 @@ impl Model {
     /// The GraphDef of one signature, or of the outputs that the model was opened with. Its weights
     /// are constants, and its tables fill themselves. A note names what to feed and to fetch.
     pub fn freeze(self, options: &FreezeOptions) -> Result<Model> {
+        expect_effect(&self.origin.options)?;
         let (file, mut origin) = self.into_graph_file()?;
         let checkpoint =
             weights::open_checkpoint(&file, &mut origin, options.checkpoint.as_deref())?;
-        let mode = Cell::new(origin.mode);
-        let read_asset = |name: &str| {
-            let (content, own) = weights::read_asset(&file, &origin, name)?;
-            mode.set(mode.get().within(own));
-            Ok(content)
-        };
+        let (assets, mode) = (weights::assets_folder(&file, &origin), Cell::new(origin.mode));
+        let read_asset = |name: &str| weights::read_asset(assets.as_deref(), name, &mode);
         let stored = Stored { checkpoint: checkpoint.as_ref(), read_asset: &read_asset };
-        expect_effect(&origin.options)?;
         let frozen = file.freeze(&origin.options.for_import(), stored);
         let frozen = frozen.map_err(|error| origin.reject(error))?;
         origin.note(format!("feed {}; fetch {}", list(&frozen.feeds), list(&frozen.fetches)));
@@ -38,7 +34,7 @@ impl Model {
         // What chose the part of the graph has done its work.
         let OpenOptions { devices, registry, listener, .. } = origin.options;
         let options = OpenOptions { devices, registry, listener, ..OpenOptions::default() };
-        let origin = Origin { options, mode: mode.get(), ..origin };
+        let origin = Origin { options, mode: mode.get(), saved_model: None, ..origin };
         Ok(Model { content: Content::Converted(frozen.file), origin })
     }
 }
@@ -48,6 +44,8 @@ fn expect_effect(options: &OpenOptions) -> Result {
         ("--tf-graph-as-function", options.as_function),
         ("--tf-upgrade-legacy", options.upgrade_legacy),
         ("--tf-enable-shape-inference-on-import", options.infer_shapes),
+        ("--savedmodel-objectgraph-to-mlir", options.object_graph),
+        ("--savedmodel-signaturedefs-to-mlir", options.signature_defs),
     ];
     match flags.into_iter().find(|&(_, is_given)| is_given) {
         Some((flag, _)) => Err(Error::usage(format!("{flag} has no effect on freezing"))),

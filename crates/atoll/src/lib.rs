@@ -19,10 +19,11 @@
 //! | Run chosen passes | [`Model::transform`] | A model |
 //! | Make a TPU model run on a CPU | [`Model::to_cpu`] | A model |
 //! | Make one graph of a model and its weights | [`Model::freeze`] | A model |
+//! | Split a TFLite model across devices | [`Model::partition`] | A [`Partition`] |
 //! | Convert to another format | [`Model::save`] | A file or a folder |
 //! | Run it without a TPU | [`Model::run`] | [`Results`] |
 //! | Show that compiling changes nothing | [`Model::check`], [`Model::check_against`] | A [`Comparison`] |
-//! | Say what the bridge does | [`Model::explain`] | An [`Explanation`] |
+//! | Say what the bridge does, and whether XLA will take it | [`Model::explain`], [`Model::explain_with`] | An [`Explanation`] |
 //! | Draw it | [`Model::view`] | A [`View`] |
 //! | Shrink a failing input | [`Model::reduce`] | A file |
 //!
@@ -31,6 +32,7 @@
 
 mod batch;
 mod bridge;
+mod checkpoint_summary;
 mod compile;
 mod convert;
 mod error;
@@ -39,12 +41,15 @@ mod freeze;
 mod input;
 mod interrupt;
 mod kernel_functions;
+mod lite;
 mod message;
 mod model;
 mod open;
 mod options;
 mod origin;
 mod output;
+mod partition;
+mod parts;
 mod program;
 mod reduce;
 mod render;
@@ -52,9 +57,11 @@ mod run;
 mod save;
 mod saved_model;
 mod session;
+mod stacks;
 mod threads;
 mod transform;
 mod view;
+mod warnings;
 mod weights;
 
 pub use batch::{Batch, BatchOptions};
@@ -67,15 +74,18 @@ pub use message::{Level, Listener, Message};
 pub use model::Model;
 pub use options::OpenOptions;
 pub use output::write_text;
+pub use partition::{Partition, PartitionOptions};
 pub use reduce::{Goal, Reduction};
-pub use run::{Comparison, Results, read_arrays};
+pub use run::{Comparison, Results, decode_arrays, encode_arrays, read_arrays};
 pub use save::{Form, SaveOptions};
 pub use threads::start_threads;
 pub use transform::PassOptions;
 pub use view::{View, ViewFormat, ViewOptions};
 
 pub use atoll_graphdef::{CpuOptions, Feed, checkpoint};
+pub use atoll_inspect::explain::{Options as ExplainOptions, Tpu};
 pub use atoll_inspect::reduce::Size;
+pub use atoll_inspect::verdict::{Problem, Severity};
 pub use atoll_interpreter::{
     Arrays, DType, Options as RunOptions, Report as CheckReport, Tensor, Verdict,
 };

@@ -3,11 +3,17 @@
 use crate::error::{Error, Result};
 use crate::input::dumps::{Dump, dumps};
 use crate::input::read::Input;
+use crate::lite;
 use crate::model::{Content, Model};
 use crate::options::OpenOptions;
 use crate::origin::Origin;
 use crate::program::Program;
-use atoll_graphdef::GraphFile;
+use crate::saved_model::folder;
+use crate::saved_model::import::as_tensorflow;
+use crate::stacks::Stacks;
+use atoll_graphdef::{Format, GraphFile};
+use atoll_ir_core::bytecode::is_bytecode;
+use atoll_ir_core::{Diagnostic, Loc};
 use std::path::Path;
 
 impl Model {
@@ -32,13 +38,20 @@ impl Model {
     }
 
     pub(crate) fn of_input(input: &Input, options: &OpenOptions) -> Result<Model> {
-        let (origin, name) = (Origin::new(input, options), input.source.name());
+        let (mut origin, name) = (Origin::new(input, options), input.source.name());
         atoll_ir_core::check_interned_bytes().map_err(|error| origin.reject(error))?;
+        if lite::is_lite(input) {
+            let program = lite::read(input, &origin)?.map_err(|error| origin.reject(error))?;
+            return Ok(Model { content: Content::Program(program.into()), origin });
+        }
         if is_graph(input, options) {
             let file = GraphFile::read(input.bytes.clone(), name);
-            let file = file.map_err(|error| origin.reject(error))?;
-            options.check(name, Some(file.format()))?;
-            return Ok(Model { content: Content::Graph(file), origin });
+            let mut file = file.map_err(|error| origin.reject(error))?;
+            let content = match adopt(&mut file, input, &mut origin)? {
+                Some(program) => Content::Program(program.into()),
+                None => Content::Graph(file),
+            };
+            return Ok(Model { content, origin });
         }
         let dumps = chosen_dumps(input, options)?;
         if dumps.len() > 1 {
@@ -48,14 +61,41 @@ impl Model {
                 dumps[0].title.escape_ascii()
             ));
         }
-        let program = Program::parse(dumps[0].text, name, dumps[0].first_line, options);
+        let program = Program::parse(
+            &input.bytes.slice_ref(dumps[0].text),
+            name,
+            dumps[0].first_line,
+            options,
+        );
         let program = program.map_err(|error| origin.reject(error))?;
         Ok(Model { content: Content::Program(program.into()), origin })
     }
 }
 
+/// Tells `origin` of `file`, which has been read from `input`, and checks the options against it. Returns
+/// its module if they ask for one of TensorFlow's ways to import a SavedModel.
+pub(crate) fn adopt(
+    file: &mut GraphFile,
+    input: &Input,
+    origin: &mut Origin,
+) -> Result<Option<Program>> {
+    origin.options.check(origin.source.name(), Some(file.format()))?;
+    origin.stacks = Stacks::of(file, folder::folder(file, origin));
+    let program = as_tensorflow(file, origin)?;
+    if file.repair_loading() && origin.options.signature_defs {
+        let warning = "as in TensorFlow, the variables of this Keras 3 model have no values here";
+        let warning = Diagnostic::error(Loc::Unknown, warning)
+            .help("import its objects, or what `atoll translate MODEL -o FOLDER/` writes of it");
+        origin.report(warning.into_warning());
+    }
+    if file.format() == Format::SavedModel {
+        origin.saved_model = Some((input.bytes.clone(), origin.options.tags.clone()));
+    }
+    Ok(program)
+}
+
 pub(crate) fn is_graph(input: &Input, options: &OpenOptions) -> bool {
-    options.literal || atoll_graphdef::detect(&input.bytes).is_some()
+    options.literal || !is_bytecode(&input.bytes) && atoll_graphdef::detect(&input.bytes).is_some()
 }
 
 /// The dumps in an input of MLIR, or the one that the options choose. There is at least one: text
@@ -63,7 +103,7 @@ pub(crate) fn is_graph(input: &Input, options: &OpenOptions) -> bool {
 pub(crate) fn chosen_dumps<'a>(input: &'a Input, options: &OpenOptions) -> Result<Vec<Dump<'a>>> {
     let name = input.source.name();
     options.check(name, None)?;
-    let mut dumps = dumps(&input.bytes);
+    let mut dumps = if is_bytecode(&input.bytes) { Vec::new() } else { dumps(&input.bytes) };
     match options.dump.map(usize::from) {
         None if dumps.is_empty() => {
             Ok(vec![Dump { title: b"", text: &input.bytes, first_line: 1 }])

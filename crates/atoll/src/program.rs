@@ -2,11 +2,12 @@
 
 use crate::options::OpenOptions;
 use crate::origin::Origin;
+use atoll_dialect_stablehlo::portable;
 use atoll_dialect_tf::keys;
-use atoll_dialect_tf::saved_model::SEMANTICS;
+use atoll_dialect_tf::saved_model::{INITIALIZER_TYPE, SEMANTICS, is_exported};
 use atoll_graphdef::{Boundary, ExportOptions, Format, GraphFile, ImportOptions, Session, graph};
-use atoll_ir_core::{Attr, Item, Module, Result};
-use atoll_passes::{Pipeline, Runner, executor, pipelines, tf};
+use atoll_ir_core::{Attr, Body, Func, Item, Module, Result, bytecode};
+use atoll_passes::{Pipeline, Runner, StoredValues, executor, pipelines, tf};
 
 /// A module, and what its file said of it that the module does not.
 #[derive(Clone)]
@@ -18,17 +19,26 @@ pub(crate) struct Program {
     pub(crate) meta_graph: Option<GraphFile>,
     /// False after passes that nothing has checked. Saving then verifies while it writes.
     pub(crate) is_verified: bool,
+    /// The values of its variables, for the passes that are about to run.
+    pub(crate) values: Option<StoredValues>,
 }
 
 impl Program {
-    /// Reads `text`, the part of the file called `name` that starts at `first_line`.
+    /// Reads `text`, the part of the file called `name` that starts at `first_line`. It may
+    /// also be bytecode.
     pub(crate) fn parse(
-        text: &[u8],
+        text: &bytes::Bytes,
         name: &str,
         first_line: u32,
         options: &OpenOptions,
     ) -> Result<Program> {
-        let module = atoll_ir_core::parse_module_at(text, name, first_line, &options.registry)?;
+        let module = if portable::version_of(text).is_some() {
+            portable::read(text, name, &options.registry)?
+        } else if bytecode::is_bytecode(text) {
+            bytecode::read(text, name, &options.registry)?
+        } else {
+            atoll_ir_core::parse_module_at(text, name, first_line, &options.registry)?
+        };
         let mut export = ExportOptions::default();
         export.boundary = Boundary::Arguments;
         Program::prepare(module, export, options)
@@ -40,7 +50,12 @@ impl Program {
         part: &ImportOptions,
         options: &OpenOptions,
     ) -> Result<Program> {
-        let imported = atoll_graphdef::import(file, part, &options.registry)?;
+        let imported =
+            atoll_graphdef::import(&*file.with_exports(part, false)?, part, &options.registry)?;
+        if imported.module.attrs().contains(SEMANTICS) && imported.module.bodies().all(is_internal)
+        {
+            options.listener.note("the model has no signature and no traced function");
+        }
         let mut export = ExportOptions::default();
         let is_session =
             !imported.module.attrs().contains(SEMANTICS) && Session::is_meant(file, part);
@@ -51,6 +66,12 @@ impl Program {
             program.meta_graph = Some(file.clone());
         }
         Ok(program)
+    }
+
+    /// Reads what `options` choose of `file`, and else all that it exports.
+    pub(crate) fn import_all(file: &GraphFile, options: &OpenOptions) -> Result<Program> {
+        let part = options.for_import();
+        Program::import(&*file.with_exports(&part, true)?, &part, options)
     }
 
     /// Reads the graph of a session, so that a call runs nothing that its outputs do not need.
@@ -75,6 +96,7 @@ impl Program {
         let mut bare = file.clone();
         for meta in bare.meta_graphs_mut() {
             meta.signature_def.clear();
+            meta.object_graph_def.take();
         }
         let mut program = Program::import(&bare, &ImportOptions::default(), options)?;
         if let Some(meta_graph) = &mut program.meta_graph {
@@ -103,7 +125,7 @@ impl Program {
         if !options.devices.is_empty() {
             module.set_attr(keys::DEVICES, Attr::array(options.devices.iter().map(String::as_str)));
         }
-        Ok(Program { module, export, meta_graph: None, is_verified: true })
+        Ok(Program { module, export, meta_graph: None, is_verified: true, values: None })
     }
 
     pub(crate) fn verify(&self) -> Result {
@@ -134,6 +156,11 @@ impl Program {
 
     /// Gives the bridge what it needs: one module and, for TPUs, a list of devices.
     pub(crate) fn prepare_for_bridge(&mut self, origin: &Origin) -> Result {
+        if atoll_dialect_lite::is_lite(&self.module) {
+            let error =
+                self.module.error("this is a TFLite model, and the job is one for TensorFlow's");
+            return Err(error.help("give the model that it was made from; `partition`, `explain`, `view`, `opt` and `translate` take this one"));
+        }
         self.expect_one_module()?;
         self.assume_devices(origin);
         Ok(())
@@ -169,6 +196,11 @@ impl Program {
         ));
         self.module.set_attr(keys::DEVICES, Attr::array(devices));
     }
+}
+
+/// Whether no user of a saved model can call the function.
+fn is_internal((_, ir): (Func, &Body)) -> bool {
+    !is_exported(ir, ir.root()) || ir.has_attr(ir.root(), INITIALIZER_TYPE)
 }
 
 /// Whether no one function can stand for the graph of `file`, as nothing says what to run of it.

@@ -1,11 +1,15 @@
 //! Lays out diagnostics with the source lines that they are about.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use atoll_inspect::frames::user_position;
 use atoll_ir_core::{Diagnostic, Loc, Severity};
 
 /// How much of a line is shown before and after the column, in bytes. Real lines run to megabytes.
 const BEFORE: usize = 60;
 const AFTER: usize = 80;
+
+/// A larger source file is not quoted.
+const MAX_SOURCE: u64 = 16 << 20;
 
 /// Past this many messages, the rest are only counted.
 const MAX_SHOWN: usize = 50;
@@ -44,11 +48,11 @@ pub(crate) fn render(diagnostic: &Diagnostic, name: &str, text: &[u8], has_colou
 }
 
 fn located<'a>(mut group: Group<'a>, loc: &'a Loc, name: &str, text: &[u8]) -> Group<'a> {
-    if let Some((file, line, column)) = loc.position() {
+    if let Some((file, line, column)) = user_position(loc) {
         group = group.element(Origin::path(file).line(line as usize).char_column(column as usize));
-        if file == name
-            && let Some((text, span)) = excerpt(text, line, column)
-        {
+        let quoted =
+            if file == name { excerpt(text, line, column) } else { python_excerpt(file, line) };
+        if let Some((text, span)) = quoted {
             let mark = AnnotationKind::Primary.span(span);
             group = group.element(Snippet::source(text).line_start(line as usize).annotation(mark));
         }
@@ -57,6 +61,20 @@ fn located<'a>(mut group: Group<'a>, loc: &'a Loc, name: &str, text: &[u8]) -> G
         Some(name) => group.element(Level::NOTE.message(format!("at node {name:?}"))),
         None => group,
     }
+}
+
+/// A line of the user's program, with its statement marked. A model may name any file, so only
+/// Python's are opened.
+fn python_excerpt(file: &str, line: u32) -> Option<(String, std::ops::Range<usize>)> {
+    let is_source = |facts: std::fs::Metadata| facts.is_file() && facts.len() <= MAX_SOURCE;
+    let path =
+        std::fs::canonicalize(file).ok().filter(|path| path.extension() == Some("py".as_ref()))?;
+    if !std::fs::metadata(&path).is_ok_and(is_source) {
+        return None;
+    }
+    let (text, _) = excerpt(&std::fs::read(path).ok()?, line, 1)?;
+    let statement = text.len() - text.trim_start().len()..text.len();
+    Some((text, statement))
 }
 
 /// The part of a line around a column, and where the token at that column is within it.

@@ -6,9 +6,10 @@ use crate::origin::Origin;
 use crate::output::file::Output;
 use crate::output::kind::Kind;
 use crate::program::Program;
-use crate::saved_model;
+use crate::saved_model::{folder, loading};
+use crate::weights;
 use atoll_graphdef::{Encoding, Format, GraphFile};
-use atoll_ir_core::PrintOptions;
+use atoll_ir_core::{PrintOptions, bytecode};
 use std::io;
 use std::path::Path;
 
@@ -22,13 +23,17 @@ pub struct SaveOptions {
     pub print: PrintOptions,
 }
 
-/// The two forms that a model has on disk.
+/// The forms that a model has on disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// MLIR text.
+    /// MLIR: text, unless the name says otherwise.
     Mlir,
+    /// MLIR bytecode, under any name for MLIR.
+    Bytecode,
     /// One of TensorFlow's own files: a GraphDef as text, unless the name says otherwise.
     Graph,
+    /// A `.tflite` file.
+    Lite,
 }
 
 impl Form {
@@ -36,6 +41,8 @@ impl Form {
     pub fn named_by(path: impl AsRef<Path>) -> Option<Form> {
         match Output::at(path.as_ref()).ok()?.kind? {
             Kind::Mlir => Some(Form::Mlir),
+            Kind::Bytecode => Some(Form::Bytecode),
+            Kind::Lite => Some(Form::Lite),
             Kind::Graph(..) | Kind::Folder => Some(Form::Graph),
             _ => None,
         }
@@ -50,9 +57,12 @@ impl Model {
     /// | `.pb`, `.graphdef`; `.pbtxt`, `.textproto`, `.txtpb` | A GraphDef, binary or text |
     /// | `.meta`; `.meta.pbtxt` | A MetaGraph, binary or text |
     /// | A folder; `saved_model.pb` | A SavedModel, if the model is one |
-    /// | `.mlir` | MLIR |
+    /// | `.tflite` | A TFLite model, if the model has only TFLite's ops |
+    /// | `.mlir`; `.mlirbc` | MLIR, as text or as bytecode |
     /// | One that stands for another kind of file | An error |
-    /// | Any other | MLIR, or after [`Model::to_cpu`] what the input was |
+    /// | Any other | MLIR, or after [`Model::to_cpu`] what the input was. A compiled SavedModel is a folder |
+    ///
+    /// A GraphDef of a SavedModel has its restore op, its init op and its assets, and a note names them.
     pub fn save(&self, path: impl AsRef<Path>) -> Result {
         self.save_with(path, &SaveOptions::default())
     }
@@ -66,6 +76,9 @@ impl Model {
         let origin = &self.origin;
         let kind = self.kind_for(output, options.form)?;
         self.protect_input(output, kind)?;
+        if origin.has_unused_devices && matches!(kind, Kind::Graph(..) | Kind::Folder) {
+            return Err(Error::usage("--devices has no effect: nothing here is for a TPU"));
+        }
         let file = match &self.content {
             Content::Program(program) => {
                 return write_program(program, origin, output, kind, options);
@@ -76,18 +89,23 @@ impl Model {
         let is_whole = !origin.options.changes_graph();
         let is_saved_model = is_whole && file.format() == Format::SavedModel;
         match kind {
-            Kind::Folder if is_saved_model => saved_model::write(file, origin, output),
+            Kind::Folder if is_saved_model => {
+                folder::write(&cut_down(file, file.format(), origin)?, origin, output)
+            }
             Kind::Graph(format, encoding) if is_whole => {
                 if format == Format::SavedModel && !is_saved_model {
                     return Err(output.mismatch(&format!("a {}", file.format().name())));
                 }
-                write_graph(&cut_down(file, format, origin)?, encoding, origin, output)
+                write_graph(cut_down(file, format, origin)?, true, encoding, origin, output)
             }
             _ => {
                 let mut part = origin.options.for_import();
                 // From graph to graph, no boundary is made up.
-                part.infer &= kind == Kind::Mlir;
-                let program = Program::import(file, &part, &origin.options);
+                part.infer = false;
+                let program = match kind {
+                    Kind::Mlir | Kind::Bytecode => Program::import_all(file, &origin.options),
+                    _ => Program::import(file, &part, &origin.options),
+                };
                 let program = program.map_err(|error| origin.reject(error))?;
                 write_program(&program, origin, output, kind, options)
             }
@@ -99,6 +117,12 @@ impl Model {
         match (output.kind, form) {
             (None, Some(Form::Graph)) => Ok(Kind::Graph(Format::GraphDef, Encoding::Text)),
             (None, Some(Form::Mlir)) => Ok(Kind::Mlir),
+            (None | Some(Kind::Mlir | Kind::Bytecode), Some(Form::Bytecode))
+            | (Some(Kind::Bytecode), None | Some(Form::Mlir)) => Ok(Kind::Bytecode),
+            (None | Some(Kind::Lite), Some(Form::Lite)) | (Some(Kind::Lite), None) => {
+                Ok(Kind::Lite)
+            }
+            (Some(_), Some(Form::Lite)) => Err(output.mismatch("a TFLite model")),
             (None, None) => Ok(self.own_kind(output)),
             (Some(Kind::Mlir), None | Some(Form::Mlir)) => Ok(Kind::Mlir),
             (Some(Kind::Folder), None) => Ok(Kind::Folder),
@@ -108,7 +132,7 @@ impl Model {
                 Ok(Kind::Graph(Format::MetaGraph, encoding))
             }
             (Some(kind @ Kind::Graph(..)), None | Some(Form::Graph)) => Ok(kind),
-            (Some(_), Some(Form::Mlir)) => Err(output.mismatch("MLIR")),
+            (Some(_), Some(Form::Mlir | Form::Bytecode)) => Err(output.mismatch("MLIR")),
             (Some(_), Some(Form::Graph)) => Err(output.mismatch("a graph")),
             (Some(_), None) => Err(output.mismatch("MLIR or a TensorFlow graph")),
         }
@@ -116,11 +140,15 @@ impl Model {
 
     /// What the model is written as where the name does not say.
     fn own_kind(&self, output: &Output) -> Kind {
-        let Content::Converted(file) = &self.content else { return Kind::Mlir };
-        if saved_model::folder(file, &self.origin).is_some() && output.is_replaced() {
-            return Kind::Folder;
+        match &self.content {
+            Content::Converted(file) | Content::Compiled(file)
+                if folder::folder(file, &self.origin).is_some() && output.is_replaced() =>
+            {
+                Kind::Folder
+            }
+            Content::Converted(file) => Kind::Graph(file.format(), file.encoding()),
+            _ => Kind::Mlir,
         }
-        Kind::Graph(file.format(), file.encoding())
     }
 
     /// Whether this is a MetaGraph that its owner calls `.pb` or `.pbtxt`, as some do.
@@ -133,10 +161,12 @@ impl Model {
     /// Refuses to write a conversion over its input, or a SavedModel into the one that it was.
     fn protect_input(&self, output: &Output, kind: Kind) -> Result {
         let Some(input) = self.origin.path.as_deref() else { return Ok(()) };
-        let (Content::Graph(file) | Content::Converted(file)) = &self.content else {
+        let (Content::Graph(file) | Content::Converted(file) | Content::Compiled(file)) =
+            &self.content
+        else {
             return Ok(());
         };
-        let folder = saved_model::folder(file, &self.origin);
+        let folder = folder::folder(file, &self.origin);
         let protected = match kind {
             Kind::Folder | Kind::Graph(Format::SavedModel, _) => folder.unwrap_or(input),
             _ if matches!(self.content, Content::Converted(_)) => input,
@@ -166,7 +196,7 @@ fn cut_down(file: &GraphFile, format: Format, origin: &Origin) -> Result<GraphFi
     Ok(part)
 }
 
-/// Writes the compiled graph of a session. Its feeds and its pruning are already in it.
+/// Writes a compiled SavedModel, or the compiled graph of a session. Its feeds and its pruning are already in it.
 fn write_compiled(
     file: &GraphFile,
     origin: &Origin,
@@ -174,7 +204,15 @@ fn write_compiled(
     kind: Kind,
     options: &SaveOptions,
 ) -> Result {
+    let is_saved_model = file.format() == Format::SavedModel;
     let program = match kind {
+        Kind::Folder if is_saved_model => {
+            weights::verify_checkpoint(file, origin)?;
+            return folder::write(file, origin, output);
+        }
+        Kind::Graph(Format::SavedModel, encoding) if is_saved_model => {
+            return write_graph(file.clone(), true, encoding, origin, output);
+        }
         Kind::Graph(..) if origin.options.upgrade_legacy || origin.options.infer_shapes => {
             Program::import_nodes(file, &origin.options)
         }
@@ -184,9 +222,11 @@ fn write_compiled(
             if origin.options.prune {
                 file.expect_named_nodes().map_err(|error| origin.reject(error))?;
             }
-            return write_graph(&file, encoding, origin, output);
+            return write_graph(file, !origin.options.prune, encoding, origin, output);
         }
-        _ => Program::import_session(file, &origin.options),
+        _ => file
+            .with_exports(&origin.options.for_import(), true)
+            .and_then(|file| Program::import_session(&file, &origin.options)),
     };
     write_program(&program.map_err(|error| origin.reject(error))?, origin, output, kind, options)
 }
@@ -200,16 +240,37 @@ fn write_program(
 ) -> Result {
     match kind {
         Kind::Mlir => write_mlir(program, &options.print, origin, output),
+        Kind::Bytecode => {
+            program.verify().map_err(|error| origin.reject(error))?;
+            output.write(origin.mode, |sink| bytecode::write(&program.module, sink))
+        }
+        Kind::Lite => {
+            let file = program.verify().and_then(|()| atoll_dialect_lite::export(&program.module));
+            let file = file.map_err(|error| origin.reject(error))?;
+            output.write(origin.mode, |sink| file.write_to(sink))
+        }
         Kind::Graph(format @ (Format::GraphDef | Format::MetaGraph), encoding) => {
             let file = program.to_file(format).map_err(|error| origin.reject(error))?;
-            write_graph(&file, encoding, origin, output)
+            write_graph(file, false, encoding, origin, output)
         }
         _ => Err(output.mismatch("one graph, which is written as .mlir, .pb, .pbtxt or .meta")),
     }
 }
 
-fn write_graph(file: &GraphFile, encoding: Encoding, origin: &Origin, output: &Output) -> Result {
-    output.write(origin.mode, |sink| file.write(encoding, sink))
+/// `file` `is_whole` if it has every node of the input.
+fn write_graph(
+    mut file: GraphFile,
+    is_whole: bool,
+    encoding: Encoding,
+    origin: &Origin,
+    output: &Output,
+) -> Result {
+    let how_to_load = loading::complete(&mut file, is_whole, origin)?;
+    output.write(origin.mode, |sink| file.write(encoding, sink))?;
+    if let Some(note) = how_to_load {
+        origin.note(note);
+    }
+    Ok(())
 }
 
 fn write_mlir(program: &Program, print: &PrintOptions, origin: &Origin, output: &Output) -> Result {

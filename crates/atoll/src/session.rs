@@ -3,10 +3,10 @@
 use crate::bridge::{CompileOptions, run_bridge};
 use crate::error::Result;
 use crate::origin::Origin;
+use crate::parts::{self, Outcome};
 use crate::program::Program;
 use atoll_graphdef::{GraphFile, Session};
-use atoll_ir_core::Type;
-use atoll_passes::{Observer, Pipeline, Runner, tf};
+use atoll_passes::Observer;
 
 /// `file` with each part that needs the bridge replaced by what the bridge makes of it.
 pub(crate) fn compile(
@@ -32,16 +32,15 @@ pub(crate) fn compile_partly(
     options: &CompileOptions,
     origin: &Origin,
     observer: &mut dyn Observer,
-) -> Result<Program> {
-    let session = open(file.clone(), origin)?;
+) -> Result<Outcome> {
+    let session = open(file, origin)?;
     if !session.has_parts() {
-        return Program::import_session(&file, &origin.options)
-            .map_err(|error| origin.reject(error));
+        return session.splice(None).map(Outcome::File).map_err(|error| origin.reject(error));
     }
     origin.note(
         "this is a function for each cluster; the other nodes join them after the last stage",
     );
-    compile_parts(&session, options, origin, observer)
+    Ok(Outcome::Parts(compile_parts(&session, options, origin, observer)?.into()))
 }
 
 fn open(file: GraphFile, origin: &Origin) -> Result<Session> {
@@ -55,15 +54,8 @@ fn compile_parts(
     origin: &Origin,
     observer: &mut dyn Observer,
 ) -> Result<Program> {
-    let parts = input_types(session).and_then(|types| session.parts(&types));
-    let program = parts.and_then(|module| Program::of_module(module, &origin.options));
-    let mut program = program.map_err(|error| origin.reject(error))?;
+    let mut program =
+        parts::functions(session, &origin.options).map_err(|error| origin.reject(error))?;
     run_bridge(&mut program, options, origin, observer)?;
     Ok(program)
-}
-
-fn input_types(session: &Session) -> atoll_ir_core::Result<Vec<Type>> {
-    let mut module = session.inputs()?;
-    Runner::new().run(&Pipeline::of(&tf::SHAPE_INFERENCE), &mut module)?;
-    Ok(module.lookup("main").map(|main| module[main].func_results().to_vec()).unwrap_or_default())
 }

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::model::{Content, Model};
 use crate::program::Program;
+use crate::weights;
 use atoll_graphdef::Boundary;
 use atoll_passes::{Invocation, Observer, Pipeline, Runner, executor};
 
@@ -16,7 +17,8 @@ pub struct PassOptions {
 impl Model {
     /// Runs `pipeline`, which a [`Catalog`](crate::Catalog) makes of the names of passes.
     pub fn transform(self, pipeline: &Pipeline, options: &PassOptions) -> Result<Model> {
-        let (mut program, origin) = self.into_program()?;
+        let (mut program, mut origin) = self.with_exports()?.into_program()?;
+        program.values = weights::for_passes(pipeline, &mut origin)?;
         let result = run_passes(&mut program, pipeline, options, &mut ());
         origin.report_warnings(&mut program.module);
         result.map_err(|error| origin.reject(error))?;
@@ -43,5 +45,14 @@ pub(crate) fn run_passes(
     // Debug builds also check the IR's own bookkeeping.
     let runner =
         Runner::new().verify_each(options.verify_each).self_check_each(cfg!(debug_assertions));
-    runner.run_observed(pipeline, &mut program.module, observer)
+    let runner = runner.with_files(read_regular_file);
+    runner.with_values(program.values.take()).run_observed(pipeline, &mut program.module, observer)
+}
+
+/// A program chooses the path, and a device or a pipe may never end.
+fn read_regular_file(path: &std::path::Path) -> std::io::Result<Vec<u8>> {
+    if !path.metadata()?.is_file() {
+        return Err(std::io::Error::other("it is not a regular file"));
+    }
+    std::fs::read(path)
 }

@@ -48,7 +48,9 @@ pub struct View {
 impl Model {
     /// Runs the passes and draws the result. If one fails, a page still shows those before it.
     pub fn view(self, options: &ViewOptions) -> Result<View> {
-        let (mut program, origin) = self.into_program()?;
+        let model = if options.may_draw_bridge() { self.divided()? } else { self };
+        let (mut program, origin) = model.into_program()?;
+        origin.stacks.add_to_module(&mut program.module);
         let pipeline = pipeline(&mut program, options, &origin)?;
         let (module, runner) = (&mut program.module, Runner::new().verify_each(true));
         let (format, mode) = (options.format, origin.mode);
@@ -67,6 +69,13 @@ impl Model {
         }
         let error = error.map(|error| origin.reject(error));
         Ok(View { text: page.to_html(), format, error, mode })
+    }
+}
+
+impl ViewOptions {
+    fn may_draw_bridge(&self) -> bool {
+        let is_page = self.format == ViewFormat::Page;
+        self.pipeline.is_none() && self.stage.as_ref().map_or(is_page, |stage| stage != "input")
     }
 }
 
@@ -114,8 +123,7 @@ fn pipeline(program: &mut Program, options: &ViewOptions, origin: &Origin) -> Re
     if let Some(given) = &options.pipeline {
         return stage.map_or_else(|| Ok(given.clone()), |stage| up_to(given, stage));
     }
-    let shows_bridge = options.format == ViewFormat::Page && is_tensorflow(&program.module);
-    if stage == Some("input") || (stage.is_none() && !shows_bridge) {
+    if !options.may_draw_bridge() || (stage.is_none() && !is_tensorflow(&program.module)) {
         return Ok(Pipeline::new());
     }
     program.prepare_for_bridge(origin).map_err(|error| origin.reject(error))?;
@@ -130,7 +138,8 @@ fn pipeline(program: &mut Program, options: &ViewOptions, origin: &Origin) -> Re
 /// Whether the bridge has anything to do with `module`.
 fn is_tensorflow(module: &Module) -> bool {
     let is_ours = |dialect: &str| dialect == "tf" || dialect.starts_with("tf_");
-    module.bodies().any(|(_, ir)| ir.all_ops().any(|op| is_ours(ir.def(op).dialect())))
+    !atoll_dialect_lite::is_lite(module)
+        && module.bodies().any(|(_, ir)| ir.all_ops().any(|op| is_ours(ir.def(op).dialect())))
 }
 
 /// The steps of `pipeline` up to the one with the number `stage`, or the first with that name.

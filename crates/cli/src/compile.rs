@@ -9,7 +9,7 @@ use std::process::ExitCode;
 pub(crate) struct Args {
     /// MLIR, a GraphDef, a MetaGraph or a SavedModel; - for standard input
     input: PathBuf,
-    /// Where the result goes: a GraphDef for .pb and .pbtxt, a MetaGraph for .meta, and else MLIR
+    /// Where the result goes: a GraphDef for .pb and .pbtxt, a MetaGraph for .meta, a SavedModel for a folder, and else MLIR
     #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
     /// Stop after this stage

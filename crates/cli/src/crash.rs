@@ -5,14 +5,14 @@ use std::ffi::OsString;
 use std::sync::Once;
 
 /// Makes the first panic print its cause and the command that reproduces it.
-pub(crate) fn report_panics() {
+pub(crate) fn report_panics(words: Vec<OsString>) {
     static REPORTED: Once = Once::new();
     let print_backtrace = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         REPORTED.call_once(|| {
             let cause = panic.payload_as_str().unwrap_or("no message");
             let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
-            say(report(&format!("{cause}{place}"), std::env::args_os().skip(1)));
+            say(report(&format!("{cause}{place}"), words.iter().skip(1).cloned()));
         });
         if std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
             print_backtrace(panic);
@@ -47,7 +47,7 @@ mod tests {
     #[test]
     fn panic_prints_the_command() {
         if std::env::var_os("IS_CHILD").is_some() {
-            super::report_panics();
+            super::report_panics(std::env::args_os().collect());
             panic!("out of luck");
         }
         let mut child = Command::new(std::env::current_exe().unwrap());

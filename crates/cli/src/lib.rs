@@ -6,6 +6,7 @@ mod crash;
 mod explain;
 mod freeze;
 mod opt;
+mod partition;
 mod passes;
 mod reading;
 mod reduce;
@@ -20,6 +21,7 @@ mod words;
 
 use atoll::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 /// TensorFlow's TPU bridge, as one small binary.
@@ -43,6 +45,8 @@ enum Command {
     ToCpu(to_cpu::Args),
     /// Make one self-contained graph of a model and its weights
     Freeze(freeze::Args),
+    /// Split a TFLite model across devices
+    Partition(partition::Args),
     /// Run a model without a TPU, compiled or not
     Run(run::RunArgs),
     /// Show that compiling or converting a model changes nothing, or where it does
@@ -57,11 +61,11 @@ enum Command {
     Completions(completions::Args),
 }
 
-/// Does what the process's arguments ask, and returns its exit status.
-pub fn main() -> ExitCode {
-    crash::report_panics();
+/// Does what `words` ask, which start with the command's name, and returns the process's exit status.
+pub fn main(words: Vec<OsString>) -> ExitCode {
+    crash::report_panics(words.clone());
     signals::catch();
-    let result = run();
+    let result = run(words);
     terminal::end_progress();
     result.unwrap_or_else(|error| {
         if error.kind() == ErrorKind::Interrupted {
@@ -72,8 +76,7 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn run() -> atoll::Result<ExitCode> {
-    let mut words: Vec<_> = std::env::args_os().collect();
+fn run(mut words: Vec<OsString>) -> atoll::Result<ExitCode> {
     let cli = Cli::command().mut_subcommands(|cli| cli.mut_args(words::with_optional_value));
     let pass_flags = words::take_pass_flags(&mut words, &cli);
     let cli = Cli::from_arg_matches(&cli.get_matches_from(words)).unwrap_or_else(|e| e.exit());
@@ -83,6 +86,7 @@ fn run() -> atoll::Result<ExitCode> {
         Command::Translate(args) => translate::run(&args),
         Command::ToCpu(args) => to_cpu::run(&args),
         Command::Freeze(args) => freeze::run(args),
+        Command::Partition(args) => partition::run(args),
         Command::Run(args) => run::run(&args),
         Command::Check(args) => run::check(&args),
         Command::Explain(args) => explain::run(&args),

@@ -4,5 +4,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    atoll_cli::main()
+    atoll_cli::main(std::env::args_os().collect())
 }

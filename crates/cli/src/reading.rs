@@ -11,9 +11,9 @@ pub(crate) struct Flags {
     #[arg(long, visible_alias = "tf-devices", value_name = "A,B", value_delimiter = ',')]
     devices: Vec<String>,
     /// The tags of the MetaGraph to read from a SavedModel
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, visible_alias = "tf-savedmodel-tags", value_name = "A,B", value_delimiter = ',')]
     tags: Vec<String>,
-    /// The signature to read from a SavedModel or a MetaGraph
+    /// The signature or the exported function to read from a SavedModel or a MetaGraph
     #[arg(long, value_name = "NAME")]
     signature: Option<String>,
     /// The module to read from a file of several dumps, counted from 1
@@ -46,6 +46,18 @@ pub(crate) struct Flags {
     /// Infer shapes after reading
     #[arg(long)]
     tf_enable_shape_inference_on_import: bool,
+    /// Read a SavedModel's variables and functions as TensorFlow does
+    #[arg(long)]
+    savedmodel_objectgraph_to_mlir: bool,
+    /// Read a SavedModel's signatures and their variables as TensorFlow does
+    #[arg(long)]
+    savedmodel_signaturedefs_to_mlir: bool,
+    /// With either of those two, what to export
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    tf_savedmodel_exported_names: Vec<String>,
+    /// With the second, set the variables in the session initializer
+    #[arg(long)]
+    tf_include_variables_in_initializers: bool,
 }
 
 impl Flags {
@@ -53,8 +65,7 @@ impl Flags {
         let [tensors, types, shapes] =
             [&self.tf_input_arrays, &self.tf_input_data_types, &self.tf_input_shapes]
                 .map(|flag| flag.as_deref().unwrap_or_default());
-        let names =
-            |list: &[String]| list.iter().filter(|name| !name.is_empty()).cloned().collect();
+        let names = |list: &[String]| list.iter().filter(|it| !it.is_empty()).cloned().collect();
         Ok(OpenOptions {
             devices: self.devices.clone(),
             tags: self.tags.clone(),
@@ -68,6 +79,10 @@ impl Flags {
             literal: false,
             upgrade_legacy: self.tf_upgrade_legacy,
             infer_shapes: self.tf_enable_shape_inference_on_import,
+            object_graph: self.savedmodel_objectgraph_to_mlir,
+            signature_defs: self.savedmodel_signaturedefs_to_mlir,
+            exported_names: names(&self.tf_savedmodel_exported_names),
+            variables_in_initializers: self.tf_include_variables_in_initializers,
             registry: atoll::passes::registry().allow_unregistered(allows_any_dialect),
             listener: terminal::listener(),
         })

@@ -11,15 +11,18 @@ pub(crate) struct Args {
     /// The input, or - for standard input
     #[arg(default_value = "-")]
     input: PathBuf,
-    /// Where the result goes: a GraphDef for .pb and .pbtxt, a MetaGraph for .meta, and else MLIR
+    /// Where the result goes: a graph for .pb, .pbtxt and .meta, TFLite for .tflite, and else MLIR
     #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
-    /// Read a graph, with only the arguments and results that flags give, and write MLIR
-    #[arg(long, conflicts_with = "mlir_to_graphdef")]
+    /// Write MLIR as TensorFlow does: a graph has only the arguments and results that flags give
+    #[arg(long, visible_alias = "tflite-flatbuffer-to-mlir", group = "direction")]
     graphdef_to_mlir: bool,
     /// Write a GraphDef: binary if OUT ends in .pb, and else text
-    #[arg(long)]
+    #[arg(long, group = "direction", conflicts_with = "emit_bytecode")]
     mlir_to_graphdef: bool,
+    /// Write a .tflite file
+    #[arg(long, group = "direction")]
+    mlir_to_tflite_flatbuffer: bool,
     /// Carry through ops of unknown dialects
     #[arg(long)]
     allow_unregistered_dialect: bool,
@@ -33,7 +36,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let form = match (args.graphdef_to_mlir, args.mlir_to_graphdef) {
         (true, _) => Some(Form::Mlir),
         (_, true) => Some(Form::Graph),
-        _ => None,
+        _ => args.mlir_to_tflite_flatbuffer.then_some(Form::Lite),
     };
     let watcher = args.watch.start();
     let save = args.watch.save_options(&args.output, form)?;

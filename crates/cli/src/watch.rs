@@ -14,6 +14,9 @@ pub(crate) struct Flags {
     /// Print every op in generic form
     #[arg(long)]
     mlir_print_op_generic: bool,
+    /// Write MLIR as bytecode, as a name that ends in .mlirbc also does
+    #[arg(long)]
+    emit_bytecode: bool,
     /// Print locations
     #[arg(long)]
     mlir_print_debuginfo: bool,
@@ -38,6 +41,9 @@ pub(crate) struct Flags {
     /// Dump after a pass only if it changed something
     #[arg(long)]
     mlir_print_ir_after_change: bool,
+    /// Dump the module, in generic form, after a pass that fails
+    #[arg(long)]
+    mlir_print_ir_after_failure: bool,
     /// Report the time of each pass on stderr
     #[arg(long)]
     mlir_timing: bool,
@@ -55,6 +61,7 @@ impl Flags {
     }
 
     pub(crate) fn save_options(&self, output: &Path, form: Option<Form>) -> Result<SaveOptions> {
+        let form = if self.emit_bytecode { Some(Form::Bytecode) } else { form };
         let dumps_after = self.mlir_print_ir_after_all || !self.mlir_print_ir_after.is_empty();
         if self.mlir_print_ir_after_change && !dumps_after {
             return Err(Error::usage(
@@ -67,9 +74,12 @@ impl Flags {
             || self.mlir_print_debuginfo
             || self.mlir_print_local_scope
             || self.mlir_elide_elementsattrs_if_larger.is_some();
-        if shapes_mlir && !dumps && form.or(Form::named_by(output)) == Some(Form::Graph) {
+        if shapes_mlir
+            && !dumps
+            && form.or(Form::named_by(output)).is_some_and(|it| it != Form::Mlir)
+        {
             return Err(Error::usage(
-                "flags for printing MLIR have no effect: the output is a graph",
+                "flags for printing MLIR have no effect: the output is not MLIR text",
             ));
         }
         Ok(SaveOptions { form, print: self.print_options() })
@@ -123,12 +133,14 @@ impl Watcher<'_> {
         Ok(())
     }
 
-    fn dump(&self, when: &str, step: &Invocation, module: &Module) {
+    fn dump(&self, when: &str, step: &Invocation, module: &Module, has_failed: bool) {
         terminal::end_progress();
-        let name = step.pass().name();
-        say(format_args!("// -----// IR Dump {when} {name} ({name}) //----- //"));
+        let (name, outcome) = (step.pass().name(), if has_failed { " Failed" } else { "" });
+        say(format_args!("// -----// IR Dump {when} {name}{outcome} ({name}) //----- //"));
+        let mut options = self.flags.print_options();
+        options.generic |= has_failed;
         // A dump that cannot be written is no reason to stop compiling.
-        let _ = module.write_to(&mut std::io::stderr().lock(), &self.flags.print_options());
+        let _ = module.write_to(&mut std::io::stderr().lock(), &options);
         say("");
     }
 }
@@ -137,7 +149,7 @@ impl Observer for Watcher<'_> {
     fn before(&mut self, step: &Invocation, module: &Module) {
         terminal::progress(step.pass().name());
         if self.flags.mlir_print_ir_before_all || names(&self.flags.mlir_print_ir_before, step) {
-            self.dump("Before", step, module);
+            self.dump("Before", step, module, false);
         }
     }
 
@@ -146,8 +158,19 @@ impl Observer for Watcher<'_> {
         let is_wanted =
             self.flags.mlir_print_ir_after_all || names(&self.flags.mlir_print_ir_after, step);
         if is_wanted && (changed || !self.flags.mlir_print_ir_after_change) {
-            self.dump("After", step, module);
+            self.dump("After", step, module, false);
         }
+    }
+
+    fn failed(&mut self, step: &Invocation, module: &Module) {
+        if self.flags.mlir_print_ir_after_failure {
+            self.dump("After", step, module, true);
+        }
+    }
+
+    fn report(&mut self, text: &str) {
+        terminal::end_progress();
+        say(text.trim_end());
     }
 }
 

@@ -35,6 +35,7 @@ pub use remote::{Receive, RemoteRun, Send};
 pub use replicate::Replicate;
 pub use terminator::Return;
 
+use atoll_ir_core::bytecode::Property;
 use atoll_ir_core::{Dialect, Registry, View};
 
 /// The `tf_device` dialect.
@@ -54,7 +55,11 @@ pub static DIALECT: Dialect = Dialect::new(
     ],
 )
 .with_inlining(&interfaces::Inliner)
-.with_operand_types(interfaces::operand_types);
+.with_operand_types(interfaces::operand_types)
+.with_property_layout(|_, key| match key {
+    atoll_ir_core::ops::OPERAND_SEGMENT_SIZES => Property::Sizes(2),
+    _ => Property::required_if(key != Replicate::DEVICES && key != "policy"),
+});
 
 /// This dialect and those it builds on.
 pub fn registry() -> Registry {

@@ -64,12 +64,24 @@ impl Island {
         Yield(ir.terminator(self))
     }
 
-    /// The island's one op, if it has just one and yields exactly its results.
+    /// The island's one op, if it has just one, whatever it yields. This takes constant time, so
+    /// it is the one to ask for each edge.
+    #[inline]
+    pub fn only_op(self, ir: &Body) -> Option<Op> {
+        let first = ir.first_op(ir.body(self))?;
+        ir.next_op(ir.next_op(first)?).is_none().then_some(first)
+    }
+
+    /// The island's one op, if it has just one and yields exactly its results, which are compared.
     #[inline]
     pub fn wrapped_op(self, ir: &Body) -> Option<Op> {
-        let first = ir.first_op(ir.body(self))?;
-        let end = ir.next_op(first)?;
-        (ir.next_op(end).is_none() && ir.results(first) == ir.operands(end)).then_some(first)
+        self.only_op(ir).filter(|&op| ir.results(op) == ir.operands(self.yield_op(ir)))
+    }
+
+    /// The op that a node of a graph stands for: the one that it wraps, or else the node itself.
+    #[inline]
+    pub fn op_of(ir: &Body, node: Op) -> Op {
+        ir.cast::<Island>(node).and_then(|island| island.wrapped_op(ir)).unwrap_or(node)
     }
 }
 

@@ -33,6 +33,7 @@ pub use graph::{Fetch, Graph};
 pub use island::{ControlTrigger, Island, Yield};
 pub use node::{control_inputs, control_output, control_type, data_inputs, is_control, token_type};
 
+use atoll_ir_core::bytecode::Property;
 use atoll_ir_core::{Dialect, OperandTypes, Registry, TypeDef, View};
 
 /// The `tf_executor` dialect.
@@ -56,7 +57,10 @@ pub static DIALECT: Dialect = Dialect::new(
 )
 .with_types(&[TypeDef::plain(node::CONTROL), TypeDef::plain(node::TOKEN)])
 .with_inlining(&interfaces::Inliner)
-.with_operand_types(|_, _| OperandTypes::Refinable);
+.with_operand_types(|_, _| OperandTypes::Refinable)
+.with_property_layout(|def, key| {
+    Property::required_if(def != Enter::DEF || key == Enter::FRAME_NAME)
+});
 
 /// This dialect and those it builds on.
 pub fn registry() -> Registry {

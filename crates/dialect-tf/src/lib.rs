@@ -18,6 +18,7 @@
 //! ```
 
 pub mod attrs;
+pub mod call_module;
 mod canonicalize;
 mod data_type;
 pub mod effects;
@@ -34,6 +35,7 @@ mod table;
 pub mod types;
 mod verify;
 
+pub use canonicalize::invert_ignoring_nan;
 pub use interfaces::CASTER;
 #[doc(hidden)]
 pub use ops::support as __macros;
@@ -45,6 +47,7 @@ use atoll_ir_core::{Dialect, OperandTypes, Registry};
 pub static DIALECT: Dialect = Dialect::new("tf", &[])
     .with_op_table(|name| Some(op_def(name)))
     .with_unknown_ops()
+    .with_property_layout(table::property_layout)
     .with_constants(ops::Const::materialize)
     .with_module_preparation(canonicalize::mark_stateless_cases)
     .with_inlining(&interfaces::Inliner)

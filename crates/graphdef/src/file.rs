@@ -7,6 +7,12 @@ use atoll_proto::{
 };
 use std::io::{self, Write};
 
+/// What a `saved_model.cpb` is, which cannot be read, and what to do instead.
+pub const CHUNKED: [&str; 2] = [
+    "a chunked SavedModel, which TensorFlow writes for a graph of over 2 GB",
+    "save it again without experimental_image_format, with its large constants as variables",
+];
+
 /// A GraphDef, a MetaGraph, a SavedModel or a FunctionDef, with all that the file held: debug info
 /// and unknown fields too. Its tensors share the bytes that it was read from.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,11 +28,8 @@ impl GraphFile {
     /// encoding. What [`detect`] does not know is read as a GraphDef, for the sake of the error.
     pub fn read(bytes: Bytes, file: &str) -> Result<GraphFile> {
         if atoll_proto::is_chunked(&bytes) {
-            let problem =
-                "this is a chunked SavedModel, which TensorFlow writes for a graph of over 2 GB";
-            return Err(Diagnostic::error(Loc::Unknown, problem).help(
-                "save it again without experimental_image_format, with its large constants as variables",
-            ));
+            let [what, advice] = CHUNKED;
+            return Err(Diagnostic::error(Loc::Unknown, format!("this is {what}")).help(advice));
         }
         let (format, encoding) =
             detect(&bytes).unwrap_or_else(|| (Format::GraphDef, Encoding::of(&bytes)));

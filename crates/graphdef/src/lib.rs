@@ -21,14 +21,17 @@
 //! ```
 
 pub mod checkpoint;
+mod colocation;
 mod export;
 mod file;
 mod freeze;
 pub mod graph;
 mod import;
 mod keys;
+mod library;
 mod meta;
 mod op_type;
+mod saved_model;
 mod session;
 mod to_cpu;
 mod value;
@@ -36,8 +39,12 @@ mod versions;
 
 pub use atoll_proto::{Bytes, Encoding, Format, detect};
 pub use export::{ExportOptions, export};
-pub use file::GraphFile;
-pub use freeze::{Frozen, Stored};
-pub use import::{Boundary, Feed, ImportOptions, Imported, import, import_meta_graph};
+pub use file::{CHUNKED, GraphFile};
+pub use freeze::{Frozen, Stored, Variables};
+pub use import::{
+    Boundary, Feed, ImportOptions, Imported, import, import_meta_graph, import_object_graph,
+    import_signatures,
+};
+pub use saved_model::{Loading, Methods};
 pub use session::Session;
 pub use to_cpu::{CpuOptions, CpuReport, Transfer};

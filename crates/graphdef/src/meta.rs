@@ -1,14 +1,19 @@
 //! What a MetaGraph holds around its graph: a saver, collections, signatures and assets.
 
 use crate::file::{GraphFile, choose};
+use crate::value::function_names;
+use atoll_dialect_tf::keys;
 use atoll_ir_core::collections::HashSet;
 use atoll_ir_core::{Diagnostic, Loc, Result};
 use atoll_proto::control_flow_context_def::Ctxt;
 use atoll_proto::{
-    CondContextDef, Message, MetaGraphDef, SignatureDef, VariableDef, WhileContextDef,
-    collection_def, split_port,
+    AssetFileDef, CondContextDef, Message, MetaGraphDef, NodeDef, SignatureDef, TensorInfo,
+    VariableDef, WhileContextDef, collection_def, split_port, tensor_info,
 };
 
+/// How the `method_name` of a signature starts if it was made for an exported function, whose name follows.
+pub(crate) const FUNCTION_METHOD: &str = "function/";
+pub(crate) const DEFAULT_SIGNATURE: &str = "serving_default";
 const INIT_SIGNATURE: &str = "__saved_model_init_op";
 /// The collections in which TensorFlow 1 names the init op.
 const INIT_COLLECTIONS: [&str; 2] = ["saved_model_main_op", "legacy_init_op"];
@@ -57,18 +62,48 @@ impl GraphFile {
     }
 }
 
-/// The signature called `wanted`, or else the only one, if there is any.
+/// The signatures that a caller may run, by name.
+pub(crate) fn signatures(meta: &MetaGraphDef) -> impl Iterator<Item = (&str, &SignatureDef)> {
+    let all = meta.signature_def.iter().map(|(name, signature)| (name.as_str(), signature));
+    all.filter(|&(name, _)| name != INIT_SIGNATURE)
+}
+
+/// The traced function that `signature` is a wrapper around, as those of TensorFlow 2 are.
+pub(crate) fn wrapped_function(meta: &MetaGraphDef, signature: &SignatureDef) -> Option<String> {
+    let callee = |node: &NodeDef| function_names(node.attr.get(keys::F)?).pop();
+    let call = split_port(signature.output_tensors().first()?.name).0;
+    let wrapper = callee(meta.graph_def.node.iter().find(|node| node.name == call)?)?;
+    let wrapper = meta.graph_def.library.function.iter().find(|it| it.name() == wrapper)?;
+    meta.object_graph_def.as_option().and(wrapper.node_def.iter().find_map(callee))
+}
+
+/// The signature called `wanted`, or else the only one, if there is any. Keras serves one function under
+/// two names, which count as one.
 pub(crate) fn chosen_signature<'a>(
     meta: &'a MetaGraphDef,
     wanted: Option<&str>,
 ) -> Result<Option<(&'a str, &'a SignatureDef)>> {
-    let all = Vec::from_iter(meta.signature_def.iter().filter(|(name, _)| *name != INIT_SIGNATURE));
+    let all = Vec::from_iter(signatures(meta));
     if all.is_empty() && wanted.is_none() {
         return Ok(None);
     }
+    let default =
+        meta.signature_def.get(DEFAULT_SIGNATURE).and_then(|it| wrapped_function(meta, it));
+    let is_one =
+        default.is_some() && all.iter().all(|(_, it)| wrapped_function(meta, it) == default);
+    let wanted = wanted.or(is_one.then_some(DEFAULT_SIGNATURE));
     let names = Vec::from_iter(all.iter().map(|(name, _)| name.to_string()));
     let (name, signature) = all[choose("signature", "--signature", &names, wanted)?];
     Ok(Some((name, signature)))
+}
+
+/// The tensor that loading feeds with the path of each asset, and the name of its file.
+pub(crate) fn asset_tensors(meta: &MetaGraphDef) -> Vec<(String, String)> {
+    let named = |asset: AssetFileDef| match &asset.tensor_info.encoding {
+        Some(tensor_info::Encoding::Name(name)) => (name.clone(), asset.filename),
+        _ => (String::new(), asset.filename),
+    };
+    meta.assets().into_iter().map(named).collect()
 }
 
 /// The nodes that must run once, before any signature.
@@ -81,6 +116,22 @@ pub(crate) fn init_ops(meta: &MetaGraphDef) -> Vec<String> {
         }
     }
     tensors.into_iter().map(|tensor| split_port(tensor).0.to_owned()).collect()
+}
+
+pub(crate) fn set_init_ops(meta: &mut MetaGraphDef, nodes: Vec<String>) {
+    meta.collection_def.retain(|name, _| !INIT_COLLECTIONS.contains(&name.as_str()));
+    let output = |node: String| {
+        (
+            node.clone(),
+            TensorInfo {
+                encoding: Some(tensor_info::Encoding::Name(node)),
+                ..TensorInfo::default()
+            },
+        )
+    };
+    let outputs = nodes.into_iter().map(output).collect();
+    meta.signature_def
+        .insert(INIT_SIGNATURE.into(), SignatureDef { outputs, ..SignatureDef::default() });
 }
 
 /// The nodes that set up what a checkpoint does not hold: local variables and tables.

@@ -1,6 +1,7 @@
 //! Shows what the bridge did to a module and why.
 //!
 //! - [`explain`] reports on each cluster, or follows one op through the passes.
+//! - [`verdict`] says what XLA will refuse, and [`frames`] whose line that is.
 //! - [`view`] draws a module after each pass.
 //! - [`reduce`] shrinks a module while it keeps some property.
 //!
@@ -21,7 +22,11 @@
 //! ```
 
 pub mod explain;
+mod fit;
 mod flow;
+pub mod frames;
+mod program;
 pub mod reduce;
 mod text;
+pub mod verdict;
 pub mod view;

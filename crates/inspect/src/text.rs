@@ -1,5 +1,6 @@
 //! Short ways to write types, sizes and counts for people.
 
+use atoll_dialect_lite::quant::storage_type;
 use atoll_ir_core::{DYNAMIC, Type};
 
 /// A tensor's type as XLA writes it, such as `f32[8,?]`. Any other type is written as in MLIR.
@@ -7,15 +8,35 @@ pub(crate) fn short_type(ty: Type) -> String {
     if !ty.is_tensor() {
         return ty.text().to_owned();
     }
-    let element = match ty.element().as_dialect() {
-        Some(("tf_type.resource", [held])) => return format!("resource<{}>", short_type(*held)),
-        Some((name, _)) => name.trim_start_matches("tf_type."),
-        None => ty.element().text(),
-    };
+    if let Some(("tf_type.resource", [held])) = ty.element().as_dialect() {
+        return format!("resource<{}>", short_type(*held));
+    }
     let dim = |&size: &i64| if size == DYNAMIC { "?".into() } else { size.to_string() };
     let dims =
         ty.shape().map_or("*".into(), |shape| Vec::from_iter(shape.iter().map(dim)).join(","));
-    format!("{element}[{dims}]")
+    match storage_type(ty) {
+        Some(storage) => format!("q{storage}[{dims}]"),
+        None => format!("{}[{dims}]", short_element(ty)),
+    }
+}
+
+/// The type of the elements of `ty`, such as `f32` or `string`.
+pub(crate) fn short_element(ty: Type) -> &'static str {
+    let element = ty.element();
+    element.as_dialect().map_or(element.text(), |(name, _)| name.trim_start_matches("tf_type."))
+}
+
+/// A number of bytes, such as `1.5 KiB`.
+pub(crate) fn size(bytes: Option<u64>) -> String {
+    let Some(bytes) = bytes else { return "? B".into() };
+    match bytes.checked_ilog(1024).unwrap_or(0).min(4) {
+        0 => format!("{bytes} B"),
+        power => format!(
+            "{:.1} {}iB",
+            bytes as f64 / 1024f64.powi(power as i32),
+            ["K", "M", "G", "T"][power as usize - 1]
+        ),
+    }
 }
 
 /// `1 op`, `2 ops`.

@@ -76,3 +76,18 @@ fn a_name_that_no_op_has_gets_suggestions() {
     let error = follow(&mut load("host.mlir"), "/sin").err().unwrap().to_string();
     assert!(error.ends_with("first/sin, second/sin"), "{error}");
 }
+
+#[test]
+fn the_reserved_space_of_a_normalization_is_no_dynamic_shape() {
+    let (x, c) = ("tensor<2x2x2x3xf32>", "tensor<3xf32>");
+    let text = format!(
+        r#"func.func @main(%x: {x}, %c: {c}) -> {x} attributes {{tf._XlaMustCompile = true}} {{
+             %y:6 = "tf.FusedBatchNormV3"(%x, %c, %c, %c, %c) : ({x}, {c}, {c}, {c}, {c}) -> ({x}, {c}, {c}, {c}, {c}, tensor<*xf32>)
+             %d:5 = "tf.FusedBatchNormGradV3"(%y#0, %x, %c, %y#3, %y#4, %y#5)
+               : ({x}, {x}, {c}, {c}, {c}, tensor<*xf32>) -> ({x}, {c}, {c}, tensor<*xf32>, tensor<*xf32>)
+             return %d#0 : {x}
+           }}"#
+    );
+    let report = explain(&mut parse("norm.mlir", &text)).unwrap().to_string();
+    assert!(report.contains("Dynamic shapes: none") && !report.contains("unknown"), "{report}");
+}

@@ -1,7 +1,10 @@
 //! Tests of the library: text in, text out.
 
 mod explain;
+mod fit;
+mod frames;
 mod reduce;
+mod verdict;
 mod view;
 
 use atoll_ir_core::Module;

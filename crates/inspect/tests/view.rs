@@ -67,7 +67,7 @@ fn a_page_leaves_out_the_bulk_of_a_long_string() {
             format!("func.func private @f() attributes {{t.a = \"{}\"}}", String::from_iter(noise));
         Page::new("long.mlir", b"", &parse("long.mlir", &text)).to_html()
     };
-    assert!(page(2_000) == page(20_000));
+    assert!(page(10_000) == page(30_000));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::trace::{Effect, Event};
 use crate::value::{ResourceId, Value};
 use atoll_dialect_tf::signature::attr_or_default;
 use atoll_dialect_tf::{kernel, keys, types};
-use atoll_ir_core::{Attr, Body, Op, Type};
+use atoll_ir_core::{Attr, Body, Module, Op, Type};
 use atoll_kernels::{DType, Error, Result, Tensor};
 
 /// The results of an op.
@@ -18,6 +18,10 @@ pub(crate) type Outputs = Result<Vec<Value>>;
 pub(crate) type Builtin = fn(&mut Call<'_>) -> Outputs;
 
 pub(crate) struct Call<'a> {
+    /// Where its symbols are found.
+    pub(crate) module: &'a Module,
+    /// How long the loops in its regions may run.
+    pub(crate) max_steps: u64,
     pub(crate) ir: &'a Body,
     pub(crate) op: Op,
     pub(crate) inputs: Vec<Value>,

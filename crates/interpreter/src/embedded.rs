@@ -1,5 +1,6 @@
-//! The programs that a module's `_TPUCompileMlir` ops hold as text.
+//! The programs that a module's `_TPUCompileMlir` ops hold as text, and those of JAX in either.
 
+use crate::called_modules::CalledModules;
 use atoll_dialect_tpu::CompileMetadata;
 use atoll_dialect_tpu::ops::Compile;
 use atoll_ir_core::collections::HashMap;
@@ -14,6 +15,7 @@ pub(crate) struct Embedded {
 #[derive(Default)]
 pub(crate) struct Programs {
     pub(crate) all: Vec<Embedded>,
+    pub(crate) called: CalledModules,
     by_source: HashMap<[Bytes; 2], usize>,
 }
 
@@ -28,6 +30,10 @@ impl Programs {
                     programs.by_source.insert(source, programs.all.len() - 1);
                 }
             }
+        }
+        programs.called.add_all(module);
+        for embedded in &programs.all {
+            programs.called.add_all(&embedded.module);
         }
         Ok(programs)
     }

@@ -25,14 +25,17 @@
 
 mod array;
 mod call;
+mod called_modules;
 mod channel;
 mod check;
 mod draw;
 mod embedded;
 mod goal;
 mod history;
+mod hlo_arguments;
 mod key;
 mod machine;
+mod memory;
 mod ops;
 mod options;
 mod place;

@@ -26,6 +26,8 @@ pub struct Options {
     pub exact: bool,
     /// How many ops may run before a loop is taken to be endless.
     pub max_steps: u64,
+    /// A run that computes every element is refused if it would hold more bytes of tensors at once.
+    pub max_memory: Option<u64>,
 }
 
 impl Options {
@@ -49,6 +51,14 @@ impl Options {
 impl Default for Options {
     fn default() -> Options {
         let (inputs, weights, function) = Default::default();
-        Options { inputs, weights, seed: 0, function, exact: false, max_steps: 20_000_000 }
+        Options {
+            inputs,
+            weights,
+            seed: 0,
+            function,
+            exact: false,
+            max_steps: 20_000_000,
+            max_memory: None,
+        }
     }
 }

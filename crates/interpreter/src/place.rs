@@ -27,6 +27,23 @@ impl fmt::Display for Tpu {
     }
 }
 
+/// The TPU of one logical core of one replica.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Placement {
+    /// How many replicas and cores the cluster has. That is all that a compiled one is known by.
+    pub(crate) counts: [u32; 2],
+    pub(crate) replica: u32,
+    pub(crate) core: u32,
+    pub(crate) tpu: Tpu,
+}
+
+impl Placement {
+    pub(crate) fn new(counts: [usize; 2], replica: usize, core: usize, tpu: Tpu) -> Placement {
+        let counts = counts.map(|count| count as u32);
+        Placement { counts, replica: replica as u32, core: core as u32, tpu }
+    }
+}
+
 /// Who runs an op.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Place {
@@ -36,6 +53,8 @@ pub(crate) struct Place {
     pub(crate) replicas: u32,
     pub(crate) task: u32,
     pub(crate) tpu: Option<Tpu>,
+    /// For an op that is yet to be compiled for several replicas, which run of which cluster it is in.
+    pub(crate) cluster: Option<Key>,
 }
 
 /// An op, as a report names it.

@@ -40,8 +40,12 @@ pub fn run(program: &Program<'_>, options: &Options) -> Result<Outcome> {
         Runner::new(program, Rules { may_stand_in: false, max_steps: options.max_steps });
     let mut first_error = None;
     for guess in 0..GUESSES.len() {
-        let world = World::new(options, Recipe { seed: options.seed, guess, ..Recipe::default() });
-        let Run { mut state, results } = runner.run(&goal, world, Detail::Outcome);
+        let recipe = Recipe { seed: options.seed, guess, ..Recipe::default() };
+        let Run { mut state, results } = match runner.rehearse(&goal, options, recipe) {
+            Ok(Some(run)) => run,
+            Ok(None) => runner.run(&goal, World::new(options, recipe), Detail::Outcome),
+            Err(error) => return Err(first_error.unwrap_or(error)),
+        };
         match results {
             Ok(results) => {
                 options.expect_known_inputs(&state.input_names().collect())?;
@@ -86,15 +90,9 @@ fn choose_goal<'m>(
 impl Outcome {
     fn fill(mut self, goal: &Goal<'_>, results: Vec<Token>, state: &mut State) -> Outcome {
         for (name, result) in goal.results.iter().zip(results) {
-            match result.value {
-                Value::Array(Array::Exact(tensor)) => {
-                    drop(self.results.insert(name.clone(), tensor))
-                }
-                other => {
-                    self.notes.push(format!("`{name}` is left out, since it is {}", other.kind()))
-                }
-            }
+            self.add_result(name.clone(), result.value);
         }
+        state.make_written_copies();
         for (name, id) in state.named.clone() {
             let Content::Variable(Value::Array(new)) = state.resources[id.0].content.clone() else {
                 continue;
@@ -112,6 +110,18 @@ impl Outcome {
             self.notes.push(format!("drawn from the seed: the elements of {names}"));
         }
         self
+    }
+
+    fn add_result(&mut self, name: String, value: Value) {
+        match value {
+            Value::Array(Array::Exact(tensor)) => drop(self.results.insert(name, tensor)),
+            Value::Tuple(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    self.add_result(format!("{name}/{index}"), item.clone());
+                }
+            }
+            other => self.notes.push(format!("`{name}` is left out, since it is {}", other.kind())),
+        }
     }
 }
 

@@ -2,15 +2,18 @@
 
 use crate::goal::{Goal, initializers};
 use crate::history::Time;
+use crate::hlo_arguments;
 use crate::key::Key;
 use crate::machine::{Machine, Rules, Token};
+use crate::memory::Memory;
+use crate::options::Options;
 use crate::place::{Place, Site};
 use crate::plan::{Device, Planner, Scope};
 use crate::program::Program;
 use crate::state::State;
 use crate::trace::{Detail, Event};
 use crate::value::Value;
-use crate::world::{Role, World};
+use crate::world::{Recipe, World};
 use atoll_dialect_executor::Graph;
 use atoll_dialect_tf::saved_model::{self, Asset, GlobalTensor};
 use atoll_dialect_tf::{kernel, keys, types};
@@ -20,6 +23,9 @@ use atoll_kernels::Tensor;
 
 /// On an argument, that it is a packed variable.
 const COMPOSITE_DEVICE: &str = "tf._composite_device";
+
+/// A loop may never end on made-up values, so a rehearsal is cut short.
+const MAX_REHEARSED_STEPS: u64 = 1_000_000;
 
 /// Keeps the plans of a program from one run to the next.
 pub(crate) struct Runner<'p> {
@@ -36,11 +42,7 @@ pub(crate) struct Run {
 
 impl<'p> Runner<'p> {
     pub(crate) fn new(program: &'p Program<'p>, rules: Rules) -> Runner<'p> {
-        Runner {
-            program,
-            planner: Planner::new(program.module, program.lacks_control_edges),
-            rules,
-        }
+        Runner { program, planner: Planner::new(program), rules }
     }
 
     pub(crate) fn run(&mut self, goal: &Goal<'p>, world: World, detail: Detail) -> Run {
@@ -48,6 +50,32 @@ impl<'p> Runner<'p> {
         let results =
             self.load(&mut state).and_then(|loaded| Ok(self.call(goal, &mut state, loaded)?.0));
         Run { state, results }
+    }
+
+    /// Runs `goal` with samples for its large tensors, and fails if the tensors themselves would
+    /// not fit in memory. If it needed no sample, that is the real run, and is returned.
+    pub(crate) fn rehearse(
+        &mut self,
+        goal: &Goal<'p>,
+        options: &Options,
+        recipe: Recipe,
+    ) -> Result<Option<Run>> {
+        let Some(limit) = options.max_memory else { return Ok(None) };
+        let mut world =
+            World::new(options, Recipe { is_sampled: true, samples_given: true, ..recipe });
+        world.memory = Some(Memory::new(limit));
+        let max_steps = self.rules.max_steps;
+        self.rules.max_steps = max_steps.min(MAX_REHEARSED_STEPS);
+        let run = self.run(goal, world, Detail::Outcome);
+        self.rules.max_steps = max_steps;
+        let world = &run.state.world;
+        match run.results {
+            Err(error) if world.memory.as_ref().is_some_and(Memory::is_full) => {
+                Err(error.help("use a smaller batch or fewer replicas; `check` without --exact needs little memory"))
+            }
+            Ok(_) if !world.has_samples => Ok(Some(run)),
+            _ => Ok(None),
+        }
     }
 
     /// Runs a saved model's initializers, and returns when they end.
@@ -97,9 +125,10 @@ impl<'p> Runner<'p> {
 
     fn arguments(&self, goal: &Goal<'p>, state: &mut State) -> atoll_kernels::Result<Vec<Value>> {
         let (ir, top) = (goal.ir, self.program.module.top());
+        let inputs = hlo_arguments::types(goal, self.program.module, &mut state.world);
         let mut aliases = HashMap::new();
         let mut args = Vec::with_capacity(goal.args.len());
-        for (index, (name, &ty)) in goal.args.iter().zip(ir.func_inputs()).enumerate() {
+        for (index, (name, ty)) in goal.args.iter().zip(inputs).enumerate() {
             let global = saved_model::bound_input(ir, index)
                 .and_then(|it| self.program.module.lookup_op(it));
             if let Some(asset) = global.and_then(|op| top.cast::<Asset>(op)) {
@@ -118,7 +147,7 @@ impl<'p> Runner<'p> {
                 let device =
                     ir.arg_attr(index, keys::ARG_DEVICE).and_then(Attr::as_str).unwrap_or_default();
                 let resource = &mut state.resources[id.0];
-                resource.is_packed = ir.arg_attr(index, COMPOSITE_DEVICE).is_some()
+                resource.is_packed |= ir.arg_attr(index, COMPOSITE_DEVICE).is_some()
                     || device.contains(":COMPOSITE:");
                 if let Some(Device::Tpu(tpu)) = Device::parse(device) {
                     resource.tpu = Some(tpu);
@@ -129,7 +158,7 @@ impl<'p> Runner<'p> {
             } else if types::is_variant(ty) {
                 Value::Opaque(Key::of(name))
             } else {
-                state.world.array(name, Some(ty), Role::Input)?.into()
+                hlo_arguments::value(name, ty, &mut state.world)?
             });
         }
         Ok(args)

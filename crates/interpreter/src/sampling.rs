@@ -10,15 +10,14 @@ use crate::value::Value;
 use atoll_dialect_tf::kernel::Kernel;
 use atoll_dialect_tf::{Tf, TfTraits};
 use atoll_ir_core::Type;
-use atoll_kernels::{Binary, Error, Result, Tensor, layout};
+use atoll_kernels::{Binary, DType, Error, Result, Tensor, layout};
 
 /// A multiply-add in a matrix product is this much cheaper than writing an element.
 const PRODUCT_DISCOUNT: f64 = 32.0;
 
 pub(crate) fn run(kernel: Kernel, call: &mut Call<'_>, inputs: &[&Array]) -> Outputs {
     let has_sample = inputs.iter().any(|input| input.is_sample());
-    let stored = inputs.iter().filter(|input| !input.numbers().is_splat());
-    let limit = LARGE.max(2 * stored.map(|input| input.numbers().len()).sum::<usize>());
+    let limit = most_exact(inputs);
     match call.kind() {
         "Const" | "Fill" => return exactly(kernel, call, inputs),
         "Shape" | "ShapeN" | "Size" | "Rank" | "ZerosLike" | "OnesLike" => {
@@ -58,9 +57,29 @@ pub(crate) fn run(kernel: Kernel, call: &mut Call<'_>, inputs: &[&Array]) -> Out
     }
     call.state.trace.sampled.insert(call.event.site.name);
     call.state.world.has_samples = true;
-    call.state.trace.work += product_work(call, inputs, &shapes);
-    let (label, operands) = (stand_in::label(call), call.inputs.clone());
-    stand_in::results(call, label, &operands, &types)
+    if ["MatMul", "Conv", "Einsum", "Dot"].iter().any(|word| call.kind().contains(word)) {
+        call.state.trace.work += product_work(inputs, &shapes);
+    }
+    let operands: Vec<Value> = inputs.iter().map(|input| narrowed(input)).collect::<Result<_>>()?;
+    stand_in::results(call, stand_in::label(call), &operands, &types)
+}
+
+/// `array` in bfloat16, if that loses nothing. A stand-in then gives the same numbers for an op in
+/// bfloat16 as for that op between casts to float32 and back, which is how `to-cpu` writes it.
+fn narrowed(array: &Array) -> Result<Value> {
+    if array.dtype() == DType::F32 {
+        let narrow = Array::elementwise(&[array], |x| x[0].cast(DType::BF16))?;
+        if narrow.numbers().cast(DType::F32)? == *array.numbers() {
+            return Ok(narrow.into());
+        }
+    }
+    Ok(array.clone().into())
+}
+
+/// The most elements that a result of these exact operands has, if it is to be computed.
+pub(crate) fn most_exact(inputs: &[&Array]) -> usize {
+    let stored = inputs.iter().filter(|input| !input.numbers().is_splat());
+    LARGE.max(2 * stored.map(|input| input.numbers().len()).sum::<usize>())
 }
 
 pub(crate) fn exactly(kernel: Kernel, call: &Call<'_>, inputs: &[&Array]) -> Outputs {
@@ -72,7 +91,7 @@ fn values(tensors: Vec<Tensor>) -> Vec<Value> {
     tensors.into_iter().map(Value::from).collect()
 }
 
-fn sizes(ty: Type) -> Option<Vec<usize>> {
+pub(crate) fn sizes(ty: Type) -> Option<Vec<usize>> {
     Some(ty.static_shape()?.iter().map(|&size| size as usize).collect())
 }
 
@@ -128,7 +147,7 @@ fn rearrange(
     Ok(Some(vec![result]))
 }
 
-fn view(array: &Array, shape: &[usize]) -> Result<Array> {
+pub(crate) fn view(array: &Array, shape: &[usize]) -> Result<Array> {
     let lanes = array.lanes()?;
     if !array.is_sample() && (array.numbers().is_splat() || array.len() == 1) {
         let element = layout::slice(&lanes, &[0], &[1])?.reshape(&[])?;
@@ -138,10 +157,7 @@ fn view(array: &Array, shape: &[usize]) -> Result<Array> {
 }
 
 /// Roughly what a product costs. For matrices, the three sizes multiply to its square.
-fn product_work(call: &Call<'_>, inputs: &[&Array], shapes: &[Vec<usize>]) -> u64 {
-    if !["MatMul", "Conv", "Einsum", "Dot"].iter().any(|word| call.kind().contains(word)) {
-        return 0;
-    }
+pub(crate) fn product_work(inputs: &[&Array], shapes: &[Vec<usize>]) -> u64 {
     let counts =
         inputs.iter().map(|input| input.len()).chain(shapes.iter().map(|it| element_count(it)));
     (counts.map(|count| count as f64).product::<f64>().sqrt() / PRODUCT_DISCOUNT) as u64

@@ -18,7 +18,7 @@ pub(crate) fn for_missing_kernel(call: &mut Call<'_>) -> Outputs {
     let mut label = label(call);
     let mut operands = call.inputs.clone();
     for index in 0..call.inputs.len() {
-        let (Value::Handle(id) | Value::Ref(id)) = call.inputs[index] else { continue };
+        let Ok(id) = call.inputs[index].handle() else { continue };
         if call.state.resources[id.0].ty.is_some() {
             operands.push(call.read(index, None)?);
         }
@@ -73,7 +73,8 @@ pub(crate) fn record_effect(call: &mut Call<'_>) {
         _ if makes_resource => return,
         _ => None,
     };
-    let handles = call.inputs.iter().filter(|input| matches!(input, Value::Handle(_)));
+    let handles =
+        call.inputs.iter().filter(|input| matches!(input, Value::Handle(_) | Value::Broadcast(_)));
     let handles = Vec::from_iter(handles.cloned());
     let channel = match channel {
         Some(None | Some(effects::RANDOM_GENERATOR)) => return,
@@ -109,8 +110,9 @@ pub(crate) fn label(call: &Call<'_>) -> Key {
     let mut label = Key::of(call.event.site.name);
     for (key, attr) in attrs.iter() {
         let first = attr.as_array().map_or(Some(attr), <[Attr]>::first);
-        let is_placement =
-            key.starts_with('_') || [keys::DEVICE, keys::DEVICE_ORDINAL].contains(&key);
+        let is_placement = key.starts_with('_')
+            || key.starts_with("tac.")
+            || [keys::DEVICE, keys::DEVICE_ORDINAL].contains(&key);
         if is_placement || matches!(first, None | Some(Attr::Type(_) | Attr::Symbol(_))) {
             continue;
         }

@@ -2,7 +2,7 @@
 
 use crate::array::Array;
 use crate::key::Key;
-use crate::place::{Place, Tpu};
+use crate::place::{Place, Site, Tpu};
 use crate::rounding::Digest;
 use crate::tiles;
 use crate::trace::{Detail, Event, Origin, Trace};
@@ -11,6 +11,7 @@ use crate::world::{Role, World};
 use atoll_ir_core::Type;
 use atoll_ir_core::collections::{HashMap, IndexMap};
 use atoll_kernels::{Error, Result, Tensor};
+use std::mem;
 use std::rc::Rc;
 
 pub(crate) struct State {
@@ -44,7 +45,20 @@ pub(crate) struct Resource {
     pub(crate) is_spare: bool,
     /// What was last written to all copies at once.
     pub(crate) shared_value: Option<Value>,
+    /// What the other replicas see of it, once a cluster that shares it has written it.
+    views: Option<Box<Views>>,
 }
+
+/// On a TPU, each replica starts from the value that a shared variable has before the cluster, and
+/// sees its own writes. Only those of the first replica reach the variable.
+struct Views {
+    cluster: Key,
+    start: Version,
+    written: HashMap<u32, Version>,
+}
+
+/// What a variable holds, and the write that put it there.
+type Version = (Content, Option<Event>);
 
 #[derive(Clone, Default)]
 pub(crate) enum Content {
@@ -71,6 +85,20 @@ pub(crate) struct Items {
 pub(crate) struct Access {
     pub(crate) event: Event,
     pub(crate) is_write: bool,
+    /// The run of a cluster whose replicas each have a view of their own, and so cannot conflict.
+    pub(crate) cluster: Option<Key>,
+}
+
+impl Resource {
+    fn replace(&mut self, (content, write): Version) -> Version {
+        (mem::replace(&mut self.content, content), mem::replace(&mut self.last_write, write))
+    }
+
+    fn mark_last_access(&mut self, cluster: Key) {
+        if let Some(access) = self.accesses.last_mut() {
+            access.cluster = Some(cluster);
+        }
+    }
 }
 
 impl State {
@@ -86,6 +114,7 @@ impl State {
             return id;
         }
         let id = self.local(name, ty);
+        self.resources[id.0].is_packed = self.world.packed.contains(name);
         self.named.insert(self.resources[id.0].name.clone(), id);
         id
     }
@@ -99,7 +128,7 @@ impl State {
     /// How often `key` has been counted before.
     pub(crate) fn count(&mut self, key: Key, step: u64) -> u64 {
         let counter = self.counters.entry(key).or_default();
-        std::mem::replace(counter, counter.wrapping_add(step))
+        mem::replace(counter, counter.wrapping_add(step))
     }
 
     /// The names under which the run has taken, or could have taken, an input.
@@ -134,7 +163,11 @@ impl State {
     /// Notes an access for the search for races alone.
     pub(crate) fn note_access(&mut self, id: ResourceId, event: &Event, is_write: bool) {
         if self.trace.detail >= Detail::Order {
-            self.resources[id.0].accesses.push(Access { event: event.clone(), is_write });
+            self.resources[id.0].accesses.push(Access {
+                event: event.clone(),
+                is_write,
+                cluster: None,
+            });
         }
     }
 
@@ -146,11 +179,14 @@ impl State {
         place: Place,
         event: &Event,
     ) -> Result<Value> {
+        if let Some((id, cluster)) = self.broadcast(handle, place) {
+            return self.read_view(id, cluster, hint, place, event);
+        }
         let Value::Partitioned(variable) = handle else {
             return self.read_one(handle.handle()?, hint, place, event);
         };
         if variable.tiles.is_empty() {
-            self.compare_copies(&variable.parts, event);
+            self.compare_copies(&variable.parts, &event.site);
             return self.read_one(variable.parts[0], hint, place, event);
         }
         let mut parts = Vec::with_capacity(variable.parts.len());
@@ -168,9 +204,13 @@ impl State {
         event: &Event,
     ) -> Result<()> {
         self.log(event.origin, &value)?;
+        if let Some((id, cluster)) = self.broadcast(handle, place) {
+            self.write_view(id, cluster, value, place, event);
+            return Ok(());
+        }
         match handle {
             Value::Partitioned(variable) if variable.tiles.is_empty() => {
-                self.compare_copies(&variable.parts, event);
+                self.compare_copies(&variable.parts, &event.site);
                 for spare in variable.parts.iter().filter(|&&part| part != variable.parts[0]) {
                     self.resources[spare.0].is_spare = true;
                 }
@@ -219,6 +259,18 @@ impl State {
         Ok(())
     }
 
+    /// Learns that `handle` is packed from an op that says so, where its argument does not.
+    pub(crate) fn pack(&mut self, handle: &Value) {
+        let Value::Handle(id) = handle else { return };
+        let variable = &mut self.resources[id.0];
+        if !mem::replace(&mut variable.is_packed, true) {
+            self.world.packed.insert(variable.name.to_string());
+            if let Content::Variable(value) = &variable.content {
+                variable.shared_value = Some(value.clone());
+            }
+        }
+    }
+
     /// What the variable `id` held before the run.
     pub(crate) fn initial(&mut self, id: ResourceId, hint: Option<Type>) -> Result<Array> {
         let resource = &self.resources[self.resources[id.0].first_copy.unwrap_or(id).0];
@@ -247,6 +299,75 @@ impl State {
         copy
     }
 
+    /// Makes the copies of packed variables that only a write to all of them has changed.
+    pub(crate) fn make_written_copies(&mut self) {
+        let replicas = self.trace.placements.keys().map(|it| it.counts[0]).max().unwrap_or(1);
+        for index in 0..self.resources.len() {
+            if self.resources[index].shared_value.is_some() {
+                for replica in 1..replicas {
+                    let place = Place { replica: Some(replica), ..Place::default() };
+                    self.copy_at(ResourceId(index), place);
+                }
+            }
+        }
+    }
+
+    /// The variable and the run of its cluster, if the replica at `place` has a view of it.
+    fn broadcast(&self, handle: &Value, place: Place) -> Option<(ResourceId, Key)> {
+        match *handle {
+            Value::Broadcast(id) if !self.resources[id.0].is_packed => Some((id, place.cluster?)),
+            _ => None,
+        }
+    }
+
+    fn read_view(
+        &mut self,
+        id: ResourceId,
+        cluster: Key,
+        hint: Option<Type>,
+        place: Place,
+        event: &Event,
+    ) -> Result<Value> {
+        let variable = &mut self.resources[id.0];
+        let own = match (&variable.views, place.replica) {
+            (Some(views), Some(replica @ 1..)) if views.cluster == cluster => {
+                Some(views.written.get(&replica).unwrap_or(&views.start).clone())
+            }
+            _ => None,
+        };
+        let actual = own.map(|version| variable.replace(version));
+        let value = self.read_one(id, hint, place, event);
+        let variable = &mut self.resources[id.0];
+        if let Some(version) = actual {
+            variable.replace(version);
+        }
+        variable.mark_last_access(cluster);
+        value
+    }
+
+    fn write_view(
+        &mut self,
+        id: ResourceId,
+        cluster: Key,
+        value: Value,
+        place: Place,
+        event: &Event,
+    ) {
+        let variable = &mut self.resources[id.0];
+        let known = variable.views.take().filter(|views| views.cluster == cluster);
+        let mut views = known.unwrap_or_else(|| {
+            let start = (variable.content.clone(), variable.last_write.clone());
+            Box::new(Views { cluster, start, written: HashMap::new() })
+        });
+        if let Some(replica @ 1..) = place.replica {
+            views.written.insert(replica, (Content::Variable(value), Some(event.clone())));
+        } else {
+            self.write_one(id, value, place, event);
+            self.resources[id.0].mark_last_access(cluster);
+        }
+        self.resources[id.0].views = Some(views);
+    }
+
     fn read_one(
         &mut self,
         id: ResourceId,
@@ -269,6 +390,7 @@ impl State {
     fn write_one(&mut self, id: ResourceId, value: Value, place: Place, event: &Event) {
         let mut copies = vec![self.copy_at(id, place)];
         let first = &mut self.resources[id.0];
+        first.views = None;
         if first.is_packed && place.replica.is_none() && place.tpu.is_none() {
             first.shared_value = Some(value.clone());
             copies.extend(first.copies.values());
@@ -284,14 +406,17 @@ impl State {
         }
     }
 
-    /// Notes it if the cores' `copies` of one variable are not the same when `event` uses it.
-    fn compare_copies(&mut self, copies: &[ResourceId], event: &Event) {
+    /// Notes it if the cores' `copies` of one variable are not the same when `site` takes it.
+    pub(crate) fn compare_copies(&mut self, copies: &[ResourceId], site: &Site) {
         if self.trace.detail < Detail::Order {
             return;
         }
         let value = |id: &ResourceId| self.current(*id).map(Array::numbers);
         if copies.windows(2).any(|pair| value(&pair[0]) != value(&pair[1])) {
-            self.trace.disagreement.get_or_insert_with(|| event.site.clone());
+            self.trace.disagreement.get_or_insert_with(|| site.clone());
+            self.trace
+                .unequal_copies
+                .extend(copies.iter().map(|id| self.resources[id.0].name.clone()));
         }
     }
 

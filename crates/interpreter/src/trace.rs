@@ -2,13 +2,14 @@
 
 use crate::history::{History, Time};
 use crate::key::Key;
-use crate::place::{Site, Tpu};
+use crate::place::{Placement, Site};
 use crate::rounding::Digest;
 use crate::value::Contents;
 use atoll_ir_core::Loc;
 use atoll_ir_core::collections::IndexMap;
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// How much of a run is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,9 +71,11 @@ pub(crate) struct Trace {
     pub(crate) decisions: Vec<u32>,
     pub(crate) coverage: Coverage,
     /// Each replica and logical core that ran, with its device.
-    pub(crate) placements: IndexMap<(u32, u32, Tpu), Site>,
+    pub(crate) placements: IndexMap<Placement, Site>,
     /// A program whose cores got different values for what each should have a copy of.
     pub(crate) disagreement: Option<Site>,
+    /// The variables that should have been equal copies on the cores of a replica, and were not.
+    pub(crate) unequal_copies: BTreeSet<Rc<str>>,
     /// For each kind of op without a kernel, the first that ran.
     pub(crate) stand_ins: IndexMap<&'static str, Site>,
     /// The kinds of op that were replaced because their tensors were sampled.
@@ -99,6 +102,7 @@ impl Trace {
             coverage: Coverage::default(),
             placements: IndexMap::default(),
             disagreement: None,
+            unequal_copies: BTreeSet::new(),
             stand_ins: IndexMap::default(),
             sampled: BTreeSet::new(),
             drawn_sources: BTreeSet::new(),

@@ -14,13 +14,18 @@ pub(crate) enum Value {
     Done,
     Array(Array),
     Handle(ResourceId),
+    /// A handle that all replicas of a cluster are given.
+    Broadcast(ResourceId),
     /// A reference variable, which is read by whoever needs its elements.
     Ref(ResourceId),
     /// A variable that is spread over the cores of a replica.
     Partitioned(Rc<Partitioned>),
     List(Rc<List>),
     Optional(Option<Rc<[Value]>>),
+    Tuple(Rc<[Value]>),
     Program(ProgramKey),
+    /// It holds a mutex until its last copy is gone.
+    Lock(#[expect(dead_code, reason = "only its count matters")] Rc<()>),
     /// What only ops without a kernel look into, such as a dataset.
     Opaque(Key),
 }
@@ -77,6 +82,13 @@ impl Value {
         matches!(self, Value::Dead)
     }
 
+    /// Marks a handle as one that all replicas of a cluster are given.
+    pub(crate) fn broadcast(&mut self) {
+        if let Value::Handle(id) = *self {
+            *self = Value::Broadcast(id);
+        }
+    }
+
     pub(crate) fn array(&self) -> Result<&Array> {
         match self {
             Value::Array(array) => Ok(array),
@@ -90,7 +102,7 @@ impl Value {
 
     pub(crate) fn handle(&self) -> Result<ResourceId> {
         match *self {
-            Value::Handle(id) | Value::Ref(id) => Ok(id),
+            Value::Handle(id) | Value::Broadcast(id) | Value::Ref(id) => Ok(id),
             _ => Err(self.is_not("a resource")),
         }
     }
@@ -105,11 +117,13 @@ impl Value {
             Value::Dead => "a dead tensor",
             Value::Done => "a control edge",
             Value::Array(_) => "a tensor",
-            Value::Handle(_) | Value::Ref(_) => "a resource",
+            Value::Handle(_) | Value::Broadcast(_) | Value::Ref(_) => "a resource",
             Value::Partitioned(_) => "a partitioned variable",
             Value::List(_) => "a tensor list",
             Value::Optional(_) => "an optional",
+            Value::Tuple(_) => "a tuple",
             Value::Program(_) => "the key of a program",
+            Value::Lock(_) => "a lock",
             Value::Opaque(_) => "a variant",
         }
     }
@@ -130,7 +144,9 @@ impl Contents {
         while let Some(value) = pending.pop() {
             match value {
                 Value::Array(array) => arrays.push(array.clone()),
-                Value::Handle(id) | Value::Ref(id) => structure = structure.and(name(*id)),
+                Value::Handle(id) | Value::Broadcast(id) | Value::Ref(id) => {
+                    structure = structure.and(name(*id))
+                }
                 Value::Partitioned(variable) => {
                     structure = variable.parts.iter().fold(structure, |key, &id| key.and(name(id)));
                 }
@@ -138,9 +154,15 @@ impl Contents {
                     structure = structure.with(list.items.len() as u64);
                     pending.extend(list.items.iter().rev().flatten());
                 }
-                Value::Optional(Some(items)) => pending.extend(items.iter().rev()),
+                Value::Optional(Some(items)) | Value::Tuple(items) => {
+                    pending.extend(items.iter().rev())
+                }
                 Value::Opaque(key) => structure = structure.and(*key),
-                Value::Dead | Value::Done | Value::Optional(None) | Value::Program(_) => {
+                Value::Dead
+                | Value::Done
+                | Value::Optional(None)
+                | Value::Program(_)
+                | Value::Lock(_) => {
                     structure = structure.with_bytes(value.kind());
                 }
             }

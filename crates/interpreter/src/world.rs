@@ -1,8 +1,9 @@
 //! All that comes from outside a program. Two programs that are compared share it.
 
-use crate::array::Array;
+use crate::array::{Array, LARGE};
 use crate::draw::{Spread, draw};
 use crate::key::Key;
+use crate::memory::Memory;
 use crate::options::{Arrays, Options};
 use crate::rounding::{Digest, Likeness, Twins, compare_all};
 use crate::value::Contents;
@@ -21,6 +22,8 @@ pub(crate) struct Recipe {
     pub(crate) is_signed: bool,
     /// Whether large tensors are sampled.
     pub(crate) is_sampled: bool,
+    /// Whether that goes for the inputs and the weights that are given, too.
+    pub(crate) samples_given: bool,
     /// Whether all random ops of one kind and shape give the same numbers.
     pub(crate) has_one_stream: bool,
 }
@@ -64,6 +67,10 @@ pub(crate) struct World {
     pub(crate) has_guessed: bool,
     /// Whether any tensor has been sampled.
     pub(crate) has_samples: bool,
+    /// The variables that an op has declared to be packed.
+    pub(crate) packed: HashSet<String>,
+    /// What the samples stand for, in a run that is to find that out.
+    pub(crate) memory: Option<Memory>,
 }
 
 impl World {
@@ -79,7 +86,7 @@ impl World {
             return Ok(known.clone());
         }
         let array = match (self.given.get(name), ty) {
-            (Some(given), _) => conform(name, given, ty)?.into(),
+            (Some(given), _) => self.sample_given(conform(name, given, ty)?)?,
             (None, Some(ty)) => self.make_up(Key::of(name), ty, role)?,
             (None, None) => {
                 return Err(Error::new(format!(
@@ -105,6 +112,11 @@ impl World {
         if !self.has(name) {
             self.known.insert(name.to_owned(), value.into());
         }
+    }
+
+    /// The value that is given for `name`.
+    pub(crate) fn given(&self, name: &str) -> Option<&Tensor> {
+        self.given.get(name)
     }
 
     /// What `name` held before the run, if anything has asked.
@@ -157,6 +169,10 @@ impl World {
     /// the same, so a stand-in neither hides a real difference nor blows up a harmless one.
     pub(crate) fn ask(&mut self, label: Key, inputs: Contents) -> Result<Key> {
         let digest = Digest::of(label, &inputs)?;
+        // The inputs would count as alive if they were kept.
+        if self.memory.is_some() {
+            return Ok(digest.exact);
+        }
         if let Some((_, seed)) = self.answers.identical(digest).next() {
             return Ok(*seed);
         }
@@ -187,6 +203,15 @@ impl World {
             }
             None => vec![unknown_size; unknown_rank],
         }
+    }
+
+    fn sample_given(&mut self, tensor: Tensor) -> Result<Array> {
+        let array = Array::from(tensor);
+        if !(self.recipe.is_sampled && self.recipe.samples_given) || array.len() <= LARGE {
+            return Ok(array);
+        }
+        self.has_samples = true;
+        Ok(Array::sample(array.shape(), array.lanes()?))
     }
 
     fn make_up(&mut self, key: Key, ty: Type, role: Role) -> Result<Array> {

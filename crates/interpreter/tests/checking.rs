@@ -143,7 +143,7 @@ fn a_branch_that_no_input_takes_is_reported() {
       return %y : !f
     }"#;
     assert_snapshot!(verdict(text, "Neg", "Square"), @r"
-    the same in what was run, on 8 sets of inputs: 1 result, 0 variables and 0 effects agree bit for bit, and there is no new race
+    the same in what was run, on 2 sets of inputs: 1 result, 0 variables and 0 effects agree bit for bit, and there is no new race
     not run: the false branch of `tf.IfRegion` at a.mlir:5
     ");
     assert!(verdict(&text.replace("100.0", "0.0"), "Neg", "Square").contains("different: "));
@@ -183,4 +183,76 @@ fn a_huge_program_is_sampled_and_says_so() {
     ");
     assert!(verdict(text, "(%x, %y)", "(%y, %x)").contains("different: "));
     assert!(verdict(text, "(%x, %y)", "(%x, %y) {transpose_a = true}").contains("different: "));
+}
+
+#[test]
+fn a_lock_lets_one_update_in_at_a_time() {
+    let update = |name: &str| {
+        r#"%lock_N, %locked_N = island wraps "tf.MutexLock"(%mutex) : (!m) -> !l
+           %old_N, %read_N = island(%locked_N) wraps "tf.ReadVariableOp"(%v) : (!v) -> !f
+           %new_N, %c_N = island wraps "tf.AddV2"(%old_N, %x) : (!f, !f) -> !f
+           %write_N = island wraps "tf.AssignVariableOp"(%v, %new_N) : (!v, !f) -> ()
+           %free_N = island(%write_N) wraps "tf.ConsumeMutexLock"(%lock_N) : (!l) -> ()
+        "#
+        .replace("_N", name)
+    };
+    let text = format!(
+        r#"!m = tensor<!tf_type.resource> !l = tensor<!tf_type.variant>
+        func.func @main(%v: !v, %x: !f) {{
+          tf_executor.graph {{
+            %mutex, %c = island wraps "tf.MutexV2"() : () -> !m
+            {} {}
+            tf_executor.fetch %free1, %free2 : !c, !c
+          }}
+          return
+        }}"#,
+        update("1"),
+        update("2")
+    );
+    let table = crate::outcome(&text, &[("arg0", 1.0), ("arg1", 3.0)]);
+    assert_eq!(table, "variables that changed\n  arg0  float32[]  7.0\n");
+    let report = verdict(&text, "%old2, %x", "%x, %old2");
+    assert!(report.starts_with("the same on"), "{report}");
+}
+
+#[test]
+fn an_argument_without_a_name_is_paired_by_its_place() {
+    let text = r#"func.func @main(%x: !f, %y: !f) -> !f attributes {tf.entry_function = {inputs = "x,y"}} {
+      %z = "tf.Sub"(%x, %y) : (!f, !f) -> !f
+      return %z : !f
+    }"#;
+    assert!(verdict(text, "x,y", ",y").starts_with("the same on"));
+    assert!(verdict(text, "x,y", "a,b").starts_with("the same on"));
+    assert!(verdict(text, "x,y", "y,x").contains("different: "));
+    assert!(verdict(text, "x,y", "a,y").contains("different: "));
+}
+
+#[test]
+fn a_sampled_product_may_be_widened() {
+    let product = r#"%p = "tf.MatMul"(%x, %x) : (!m, !m) -> !m"#;
+    let widened = r#"%w = "tf.Cast"(%x) : (!m) -> !w
+      %q = "tf.MatMul"(%w, %w) : (!w, !w) -> !w
+      %p = "tf.Cast"(%q) : (!w) -> !m"#;
+    let text = format!(
+        "!m = tensor<100000x100000xbf16> !w = tensor<100000x100000xf32>
+        func.func @main(%x: !m) -> !m {{ {product} return %p : !m }}"
+    );
+    assert!(verdict(&text, product, widened).starts_with("the same in what was run"));
+}
+
+#[test]
+fn unequal_copies_leave_a_variable_open_though_no_branch_uses_it() {
+    let text = r#"func.func @main(%v: !v, %w: !v, %c: !b) {
+      %x = "tf.Const"() {value = dense<7.0> : !f} : () -> !f
+      "tf.AssignVariableOp"(%w, %x) : (!v, !f) -> ()
+      %both = "tf.TPUPartitionedInputV2"(%v, %w) {partition_dims = []} : (!v, !v) -> !v
+      "tf.If"(%c, %both) {then_branch = @idle, else_branch = @idle, is_stateless = false} : (!b, !v) -> ()
+      return
+    }
+    func.func private @idle(%v: !v) { return }"#;
+    let report = verdict(text, "7.0", "8.0");
+    assert!(report.contains("undecided: ") && report.contains("unequal copies"), "{report}");
+    let equal =
+        text.replace("%both =", r#""tf.AssignVariableOp"(%v, %x) : (!v, !f) -> () %both ="#);
+    assert!(verdict(&equal, "7.0", "8.0").contains("different: "));
 }

@@ -2,6 +2,7 @@
 
 mod checking;
 mod running;
+mod stablehlo;
 
 use atoll_interpreter::{Options, Program, check, run};
 use atoll_ir_core::{Module, parse_module};
@@ -12,7 +13,9 @@ const PRELUDE: &str = "!f = tensor<f32> !i = tensor<i32> !b = tensor<i1> !s = te
 
 fn parse(file: &str, text: &str) -> Module {
     let text = PRELUDE.to_owned() + &text.replace("island", "tf_executor.island");
-    let registry = atoll_dialect_tpu::registry().with(&[&atoll_dialect_executor::DIALECT]);
+    let registry = atoll_dialect_tpu::registry()
+        .with(&[&atoll_dialect_executor::DIALECT])
+        .with(atoll_dialect_stablehlo::DIALECTS);
     let module =
         parse_module(text.as_bytes(), file, &registry).unwrap_or_else(|error| panic!("{error}"));
     module.verify().unwrap_or_else(|error| panic!("{error}"));

@@ -188,3 +188,14 @@ fn drawn_indices_shrink_until_they_are_valid() {
       result0  float32[64]  5.0, 5.0, 5.0, 5.0, ...
     ");
 }
+
+#[test]
+fn an_empty_transfer_that_no_host_awaits_is_not_taken_for_the_next() {
+    let text = r#"func.func @main(%x: !f, %key: tensor<3x!tf_type.string>) -> !f {
+      "tf._XlaHostComputeMlir"() {send_key = "args", recv_key = "retvals"} : () -> ()
+      "tf._XlaHostComputeMlir"(%x) {send_key = "args", recv_key = "retvals"} : (!f) -> ()
+      %y = "tf._XlaRecvAtHost"(%key) {key = "args", device_ordinal = 0} : (tensor<3x!tf_type.string>) -> !f
+      return %y : !f
+    }"#;
+    assert_eq!(outcome(text, &[("arg0", 3.0)]), "results\n  result0  float32[]  3.0\n");
+}

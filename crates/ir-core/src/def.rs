@@ -136,6 +136,11 @@ pub trait Hooks: View {
         None
     }
 
+    /// The printed name of the arguments of the entry blocks of the op's regions, if not `arg`.
+    fn arg_name(self, _ir: &Body) -> Option<&'static str> {
+        None
+    }
+
     /// The functions that the op runs. The call graph, the inliner, shape inference and the
     /// analyses of resources follow it.
     fn call_site(self, _ir: &Body) -> Option<CallSite<'_>> {
@@ -269,12 +274,14 @@ pub struct OpDef {
     effects: Effects,
     properties: &'static [Key],
     defaults: fn(&OpDef) -> Dict,
+    pub(crate) modernize: fn(&OpDef, Dict) -> Dict,
     pub(crate) counts: [Count; 3],
     pub(crate) verify: fn(&Body, Op) -> Result,
     pub(crate) verify_symbols: fn(&Body, Op, &Module) -> Result,
     pub(crate) parse: fn(&mut Parser<'_>, &mut NewOp) -> Result,
     pub(crate) print: fn(&Body, Op, &mut Printer<'_>),
     pub(crate) result_name: fn(&Body, Op, usize) -> Option<Cow<'static, str>>,
+    pub(crate) arg_name: fn(&Body, Op) -> Option<&'static str>,
     pub(crate) call_site: fn(&Body, Op) -> Option<CallSite<'_>>,
     pub(crate) region_branch: fn(&Body, Op) -> Option<RegionBranch<'_>>,
     pub(crate) infer_types: ShapeFunction,
@@ -306,6 +313,7 @@ impl OpDef {
             parse: T::parse,
             print: |ir, op, printer| T::assume(op).print(ir, printer),
             result_name: |ir, op, index| T::assume(op).result_name(ir, index),
+            arg_name: |ir, op| T::assume(op).arg_name(ir),
             call_site: |ir, op| T::assume(op).call_site(ir),
             region_branch: |ir, op| T::assume(op).region_branch(ir),
             infer_types: |ir, op, known| T::assume(op).infer_types(ir, known),
@@ -330,12 +338,14 @@ impl OpDef {
             effects: Effects::Unknown,
             properties: &[],
             defaults: |_| Dict::EMPTY,
+            modernize: |_, attrs| attrs,
             counts: [Count::ANY; 3],
             verify: |_, _| Ok(()),
             verify_symbols: |_, _, _| Ok(()),
             parse: |parser, op| parser.refuse_custom_syntax(op),
             print: |_, _, _| {},
             result_name: |_, _, _| None,
+            arg_name: |_, _| None,
             call_site: |_, _| None,
             region_branch: |_, _| None,
             infer_types: |_, _, _| None,
@@ -372,12 +382,16 @@ impl OpDef {
         with_properties sets properties: &'static [Key];
         /// Sets the properties that an op gets when its generic form leaves them out.
         with_defaults sets defaults: fn(&OpDef) -> Dict;
+        /// Sets what gives today's attributes for a generic form that an older version wrote.
+        with_modernize sets modernize: fn(&OpDef, Dict) -> Dict;
         /// See [`Hooks::verify`].
         with_verify sets verify: fn(&Body, Op) -> Result;
         /// See [`Hooks::verify_symbols`].
         with_verify_symbols sets verify_symbols: fn(&Body, Op, &Module) -> Result;
         /// See [`Hooks::result_name`].
         with_result_name sets result_name: fn(&Body, Op, usize) -> Option<Cow<'static, str>>;
+        /// See [`Hooks::arg_name`].
+        with_arg_name sets arg_name: fn(&Body, Op) -> Option<&'static str>;
         /// See [`Hooks::parse`].
         with_parse sets parse: fn(&mut Parser<'_>, &mut NewOp) -> Result;
         /// See [`Hooks::print`].

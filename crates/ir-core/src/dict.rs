@@ -110,12 +110,18 @@ impl Dict {
 
     fn with_attr(&self, key: Key, value: Attr) -> Dict {
         let entries = self.entries();
-        let (before, after) = match self.search(key) {
-            Ok(index) => (&entries[..index], &entries[index + 1..]),
-            Err(index) => entries.split_at(index),
+        let (before, old, after) = match self.search(key) {
+            Ok(index) => (&entries[..index], Some(&entries[index].1), &entries[index + 1..]),
+            Err(index) => (&entries[..index], None, &entries[index..]),
         };
-        let all = before.iter().cloned().chain([(key, value)]).chain(after.iter().cloned());
-        Dict::from_sorted(all.collect())
+        let new = [(key, value)];
+        let marks = self.marks() | Marks::of(&new);
+        let entries = before.iter().cloned().chain(new).chain(after.iter().cloned()).collect();
+        if old.is_some_and(Marks::may_lose) {
+            return Dict::from_sorted(entries);
+        }
+        // A function's other attributes can be long lists, which need no second look.
+        Dict(Some(Arc::new(Table { marks, entries })))
     }
 
     /// A copy without `key`.

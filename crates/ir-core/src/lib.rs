@@ -1,4 +1,4 @@
-//! An IR that reads and writes MLIR's text, built for speed.
+//! An IR that reads and writes MLIR's text and bytecode, built for speed.
 //!
 //! A [`Module`] holds one [`Body`] for each function. A body owns ops, values, blocks and regions,
 //! and everything else is a `Copy` handle into it. There is no context object: types and attribute
@@ -23,6 +23,7 @@
 mod attr;
 mod body;
 mod builder;
+pub mod bytecode;
 mod call_graph;
 pub mod collections;
 mod def;

@@ -46,6 +46,12 @@ impl Marks {
         })
     }
 
+    /// Whether a dictionary that gives up `value` may be left with a mark too many that matters.
+    /// A name that has gone from deep inside only costs a search.
+    pub(crate) fn may_lose(value: &Attr) -> bool {
+        Marks::inside(value).0 & (Marks::SYMBOLS.0 | Marks::ALIASED.0) != 0
+    }
+
     #[inline]
     fn inside(value: &Attr) -> Marks {
         match value {
@@ -59,7 +65,15 @@ impl Marks {
     }
 
     fn inside_any(items: &[Attr]) -> Marks {
-        items.iter().fold(Marks::NONE, |marks, item| marks | Marks::inside(item))
+        let mut marks = Marks::NONE;
+        for item in items {
+            // The long lists are of dictionaries, which are worth no call each.
+            marks |= match item {
+                Attr::Dict(dict) => Marks(dict.marks().0 & Marks::INHERITED),
+                _ => Marks::inside(item),
+            };
+        }
+        marks
     }
 
     /// Whether all of `others` are set.

@@ -1,7 +1,8 @@
 //! The dialects that a parser, a verifier or a rewriter knows.
 
+use crate::bytecode::{Decoders, Property};
 use crate::{
-    Attr, AttrDef, AttrWriter, Body, Builder, Caster, Constants, Inlining, Module, Op, OpDef,
+    Attr, AttrDef, AttrWriter, Body, Builder, Caster, Constants, Inlining, Key, Module, Op, OpDef,
     OperandTypes, Parser, Result, ShapeFunction, Type, Types, Value, ops,
 };
 use std::sync::Arc;
@@ -21,6 +22,8 @@ pub struct Dialect {
     pub(crate) verify_module: Option<fn(&Module) -> Result>,
     pub(crate) prepare_module: fn(&mut Module),
     pub(crate) canonicalize_module: fn(&mut Module),
+    pub(crate) property_layout: Option<fn(&OpDef, Key) -> Property>,
+    pub(crate) decoders: Option<Decoders>,
     inlining: Option<&'static dyn Inlining>,
     caster: Option<Caster>,
     operand_types: fn(&Body, Op) -> OperandTypes,
@@ -99,6 +102,8 @@ impl Dialect {
             verify_module: None,
             prepare_module: |_| {},
             canonicalize_module: |_| {},
+            property_layout: None,
+            decoders: None,
             inlining: None,
             caster: None,
             operand_types: |_, _| OperandTypes::Exact,
@@ -179,6 +184,19 @@ impl Dialect {
         self
     }
 
+    /// Sets how bytecode stores each property of each op. Without it, only bytecode that names its
+    /// properties can be read.
+    pub const fn with_property_layout(mut self, layout: fn(&OpDef, Key) -> Property) -> Self {
+        self.property_layout = Some(layout);
+        self
+    }
+
+    /// Sets how to read the attributes and the types that bytecode does not store as text.
+    pub const fn with_decoders(mut self, decoders: Decoders) -> Self {
+        self.decoders = Some(decoders);
+        self
+    }
+
     /// Sets what the inliner may do. Without it, the dialect's calls stay, and so do all calls of
     /// functions that hold its ops.
     pub const fn with_inlining(mut self, inlining: &'static dyn Inlining) -> Self {
@@ -202,6 +220,11 @@ impl Dialect {
     pub const fn with_shape_function(mut self, infer: ShapeFunction) -> Self {
         self.shape_function = Some(infer);
         self
+    }
+
+    /// Adds the op that holds `value` as a `ty`, if it has one. See [`Dialect::with_constants`].
+    pub fn build_constant(&self, b: &mut Builder<'_>, value: Attr, ty: Type) -> Option<Value> {
+        (self.constant)(b, value, ty)
     }
 
     /// The prefix of its names.

@@ -60,6 +60,7 @@ mod unary;
 mod view;
 pub mod warp;
 pub mod window;
+pub mod xla;
 
 pub use binary::{Binary, Comparison};
 pub use dtype::{DType, Element};

@@ -123,7 +123,7 @@ impl Philox {
         Words { stream: self, block, buffer: [0; 4], used: 4 }
     }
 
-    fn block(self, index: usize) -> [u32; 4] {
+    pub(crate) fn block(self, index: usize) -> [u32; 4] {
         let counter = self.counter.wrapping_add(index as u128);
         let mut words = [0, 32, 64, 96].map(|shift| (counter >> shift) as u32);
         let mut key = [self.key as u32, (self.key >> 32) as u32];

@@ -17,10 +17,23 @@ pub struct Catalog {
 impl Catalog {
     /// Every pass and pipeline of this crate.
     pub fn new() -> Self {
-        use crate::{device, executor, generic, serving, tf, tpu};
+        use crate::{
+            device, executor, generic, lite, optimize, partition, serving, stablehlo, tf, tpu,
+        };
         Catalog {
-            passes: [generic::ALL, executor::ALL, device::ALL, tpu::ALL, tf::ALL, serving::ALL]
-                .concat(),
+            passes: [
+                generic::ALL,
+                executor::ALL,
+                device::ALL,
+                tpu::ALL,
+                tf::ALL,
+                optimize::ALL,
+                serving::ALL,
+                stablehlo::ALL,
+                lite::ALL,
+                partition::ALL,
+            ]
+            .concat(),
         }
     }
 
@@ -49,9 +62,7 @@ impl Catalog {
         }
         if let Some(named) = self.pipelines().iter().find(|named| named.name() == name) {
             let options = parse_options(name, named.options(), options)?;
-            return Ok(named.build_with(&|flag| {
-                options.iter().any(|(name, value)| *name == flag && value == "true")
-            }));
+            return named.build_with(&options);
         }
         let names = self
             .passes

@@ -24,24 +24,34 @@ pub mod executor;
 mod followers;
 mod gather;
 pub mod generic;
+pub mod lite;
 mod manager;
+pub mod optimize;
 mod outline;
+pub mod partition;
 pub mod pipelines;
 pub mod remarks;
+mod rewrite;
 pub mod serving;
+pub mod stablehlo;
 pub mod tf;
+mod threads;
 pub mod tpu;
 
 pub use catalog::Catalog;
 pub use manager::{
-    Context, Invocation, Observer, Pass, PassOption, Pipeline, PipelineError, Runner,
+    Context, Invocation, Observer, Pass, PassOption, Pipeline, PipelineError, ReadFile, Runner,
+    StoredValues,
 };
 
 use atoll_ir_core::Registry;
 
 /// Every dialect that the passes use.
 pub fn registry() -> Registry {
-    atoll_dialect_tpu::registry().with(&[&atoll_dialect_executor::DIALECT])
+    atoll_dialect_tpu::registry()
+        .with(&[&atoll_dialect_executor::DIALECT, &atoll_dialect_ml_program::DIALECT])
+        .with(atoll_dialect_stablehlo::DIALECTS)
+        .with(atoll_dialect_lite::DIALECTS)
 }
 
 /// What nearly every pass imports.

@@ -1,7 +1,9 @@
 //! The bridges, as tables of passes.
 
 use crate::generic::{CANONICALIZE, CSE, INLINE, SYMBOL_DCE};
-use crate::{Invocation, Pass, PassOption, Pipeline, device, executor, tf, tpu};
+use crate::{
+    Invocation, Pass, PassOption, Pipeline, PipelineError, device, executor, optimize, tf, tpu,
+};
 use atoll_dialect_tf::{Tf, keys};
 use atoll_ir_core::{Body, Module};
 
@@ -62,6 +64,7 @@ pub static ALL: &[&NamedPipeline] = &[
     &REPLICATED_CLUSTERING_V1,
     &EXPORT_V1,
     &STANDARD,
+    &LAYOUT,
 ];
 
 const CURRENT_EXPORT: &str = "legacy-graph-export=false";
@@ -106,7 +109,7 @@ static CLUSTERING_STEPS: &[Step] = &[
     step(&tf::ONE_USE_PER_FUNCTION),
     step(&tpu::CLEANUP_CLUSTER_ATTRIBUTES),
     step(&device::ATTRIBUTE_TO_LAUNCH),
-    on_functions(&CANONICALIZE)
+    SIMPLIFY
         .after(&device::ATTRIBUTE_TO_LAUNCH, "rewrites drop attributes, but stay in their launch"),
     step(&tf::DECOMPOSE_RESOURCE_OPS_IN_CLUSTER),
     step(&tpu::HOST_COMPUTATION_EXPANSION),
@@ -116,11 +119,11 @@ static CLUSTERING_STEPS: &[Step] = &[
     step(&INLINE),
     step(&tf::DROP_SHAPE_INVARIANT_IN_CLUSTER),
     step(&tf::SHAPE_INFERENCE),
-    on_functions(&CANONICALIZE),
+    SIMPLIFY,
     step(&tpu::CLEANUP_CLUSTER_ATTRIBUTES),
     step(&tf::RESOURCE_LIFTING)
         .after(&tf::DECOMPOSE_RESOURCE_OPS_IN_CLUSTER, "only plain reads and writes can be lifted"),
-    on_functions(&CANONICALIZE),
+    SIMPLIFY,
     step(&CSE),
     step(&tf::MERGE_CONTROL_FLOW)
         .after(&CSE, "branches merge when their condition is the same value"),
@@ -221,10 +224,10 @@ pub static NON_REPLICATED_CLUSTERING: NamedPipeline = NamedPipeline::new(
         step(&tf::ONE_USE_PER_FUNCTION),
         step(&tf::SHAPE_INFERENCE),
         step(&device::XLA_CLUSTER_FORMATION),
-        on_functions(&CANONICALIZE),
+        SIMPLIFY,
         step(&tf::DECOMPOSE_RESOURCE_OPS_IN_CLUSTER),
         step(&tf::SHAPE_INFERENCE),
-        on_functions(&CANONICALIZE),
+        SIMPLIFY,
         // Canonicalizing would lift the inlined constants out of their cluster.
         step(&INLINE).with("default-pipeline="),
         step(&tf::RESOURCE_LIFTING),
@@ -237,7 +240,7 @@ pub static NON_REPLICATED_CLUSTERING: NamedPipeline = NamedPipeline::new(
 pub static NON_TPU_RUNTIME: NamedPipeline = NamedPipeline::new(
     "tfrt-lower-cluster-to-runtime-ops-non-tpu",
     "Turns each cluster into an `XlaLaunch`.",
-    &[step(&device::XLA_REWRITE), on_functions(&CANONICALIZE), step(&CSE), step(&SYMBOL_DCE)],
+    &[step(&device::XLA_REWRITE), SIMPLIFY, step(&CSE), step(&SYMBOL_DCE)],
 );
 
 /// The first stage of the TPU bridge for TensorFlow 1 sessions.
@@ -280,10 +283,15 @@ pub static EXPORT_V1: NamedPipeline = NamedPipeline::new(
 );
 
 const ENABLE_INLINER: PassOption = PassOption::flag("enable-inliner", false, "Also inlines calls.");
+const PROPAGATE_TO_STABLEHLO: PassOption = PassOption::flag(
+    "enable-stablehlo-shape-propagation",
+    false,
+    "Also writes the sizes that are found into the StableHLO of each `tf.XlaCallModule`.",
+);
 
 /// The usual clean-up of an imported graph.
 pub static STANDARD: NamedPipeline = NamedPipeline {
-    options: &[ENABLE_INLINER],
+    options: &[ENABLE_INLINER, PROPAGATE_TO_STABLEHLO],
     ..NamedPipeline::new(
         "tf-standard-pipeline",
         "Cleans up an imported graph: prunes, merges islands, infers shapes and simplifies.",
@@ -291,12 +299,42 @@ pub static STANDARD: NamedPipeline = NamedPipeline {
             step(&executor::GRAPH_PRUNING),
             step(&executor::ISLAND_COARSENING),
             step(&tf::MATERIALIZE_PASSTHROUGH),
-            on_functions(&CANONICALIZE),
-            step(&tf::SHAPE_INFERENCE),
+            SIMPLIFY,
+            Step {
+                with_if: Some((PROPAGATE_TO_STABLEHLO.name(), "enable-stablehlo-propagation=true")),
+                ..step(&tf::SHAPE_INFERENCE)
+            },
             Step { only_if: Some(ENABLE_INLINER.name()), ..step(&INLINE) },
             step(&SYMBOL_DCE),
-            step(&tf::OPTIMIZE),
+            // Imports run this pipeline, and a model must go on computing what it did.
+            step(&tf::OPTIMIZE).with("real-fft=false"),
             step(&CSE),
+        ],
+    )
+};
+
+const KEEP_OPS: PassOption = PassOption::flag(
+    "skip-fold-transpose-in-ops",
+    false,
+    "Stops transposes at pads, means, pools and batch norms.",
+);
+
+/// Gives ops on images their fastest formats, with few transposes between them.
+pub static LAYOUT: NamedPipeline = NamedPipeline {
+    options: &[optimize::FORCED_FORMAT, KEEP_OPS],
+    ..NamedPipeline::new(
+        "tf-layout-optimization",
+        "Gives the ops on images the formats that suit the GPUs, and cancels the transposes between them.",
+        &[
+            Step {
+                inherits: Some(optimize::FORCED_FORMAT.name()),
+                ..step(&optimize::ASSIGN_LAYOUTS)
+            },
+            step(&optimize::MOVE_TRANSPOSES).with("direction=begin"),
+            Step {
+                with_if: Some((KEEP_OPS.name(), "direction=end fold-transpose-in-ops=false")),
+                ..step(&optimize::MOVE_TRANSPOSES).with("direction=end")
+            },
         ],
     )
 };
@@ -315,14 +353,29 @@ struct Step {
     options: &'static str,
     /// The pipeline's flag that turns the step on.
     only_if: Option<&'static str>,
+    /// A flag of the pipeline, and the options that the step has if that is on.
+    with_if: Option<(&'static str, &'static str)>,
+    /// An option of the pipeline that the pass takes too.
+    inherits: Option<&'static str>,
     /// Whether the pass leaves alone all but the module's functions.
     is_on_functions: bool,
     /// A pass that must have run earlier, and why.
     after: Option<(&'static Pass, &'static str)>,
 }
 
+/// A model must go on computing what it did, also where it meets a NaN.
+const SIMPLIFY: Step = on_functions(&CANONICALIZE).with("ignore-nan=false");
+
 const fn step(pass: &'static Pass) -> Step {
-    Step { pass, options: "", only_if: None, after: None, is_on_functions: false }
+    Step {
+        pass,
+        options: "",
+        only_if: None,
+        with_if: None,
+        inherits: None,
+        after: None,
+        is_on_functions: false,
+    }
 }
 
 const fn on_functions(pass: &'static Pass) -> Step {
@@ -361,10 +414,12 @@ impl NamedPipeline {
 
     /// Its steps, with default options.
     pub fn build(&self) -> Pipeline {
-        self.build_with(&|_| false)
+        self.build_with(&[]).expect("the table's options are valid")
     }
 
-    pub(crate) fn build_with(&self, is_on: &dyn Fn(&str) -> bool) -> Pipeline {
+    pub(crate) fn build_with(&self, given: &[(&str, String)]) -> Result<Pipeline, PipelineError> {
+        let value = |name: &str| given.iter().rev().find(|it| it.0 == name).map(|it| it.1.as_str());
+        let is_on = |flag: &str| value(flag) == Some("true");
         let mut pipeline = Pipeline::new();
         for step in self.steps.iter().filter(|step| step.only_if.is_none_or(is_on)) {
             if let Some((earlier, reason)) = step.after {
@@ -372,11 +427,17 @@ impl NamedPipeline {
                     pipeline.steps().iter().any(|done| std::ptr::eq(done.pass(), earlier));
                 assert!(has_run, "{:?} must follow {earlier:?}: {reason}", step.pass);
             }
+            let options = match step.with_if {
+                Some((flag, options)) if is_on(flag) => options,
+                _ => step.options,
+            };
+            let inherited =
+                step.inherits.and_then(|name| Some(format!(" {name}={{{}}}", value(name)?)));
             let mut invocation =
-                Invocation::new(step.pass, step.options).expect("the table's options are valid");
+                Invocation::new(step.pass, &(options.to_owned() + &inherited.unwrap_or_default()))?;
             invocation.is_on_functions = step.is_on_functions;
             pipeline.push(invocation);
         }
-        pipeline
+        Ok(pipeline)
     }
 }

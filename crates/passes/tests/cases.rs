@@ -20,7 +20,7 @@ macro_rules! groups {
     )*};
 }
 
-groups!(syntax verify generic executor device tpu tf serving pipelines);
+groups!(syntax verify generic executor device tpu tf optimize serving stablehlo lite partition pipelines);
 
 fn run_group(group: &str) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(group);

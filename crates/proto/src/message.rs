@@ -88,6 +88,7 @@ messages! {
     tensorflow::BundleHeaderProto => BUNDLE_HEADER_PROTO,
     tensorflow::CondContextDef => COND_CONTEXT_DEF,
     tensorflow::FunctionDef => FUNCTION_DEF,
+    tensorflow::GraphDebugInfo => GRAPH_DEBUG_INFO,
     tensorflow::GraphDef => GRAPH_DEF,
     tensorflow::MetaGraphDef => META_GRAPH_DEF,
     tensorflow::NodeDef => NODE_DEF,

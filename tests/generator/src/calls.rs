@@ -119,6 +119,7 @@ impl Maker {
         let first = f.pool.len() - inputs.len();
         for (result, input) in f.pool[first..].iter_mut().zip(&inputs) {
             result.roots.clone_from(&input.roots);
+            result.source = input.source;
         }
     }
 
@@ -167,8 +168,9 @@ impl Maker {
         let mut f = Function::new(self.name("f"), place, caller.depth + 1);
         let is_unranked = self.dice.percent(self.unranked / 2);
         let ty = |kind: Kind| if is_unranked { kind.unranked_ty() } else { kind.ty() };
-        let args =
-            Vec::from_iter(inputs.iter().map(|input| f.add_arg(input.kind, ty(input.kind).into())));
+        let args = Vec::from_iter(
+            inputs.iter().map(|input| f.add_arg(input.kind, ty(input.kind).into(), input.source)),
+        );
         let results = fill(self, &mut f, &args);
         self.functions.push(f.text(&results));
         Callee { symbol: format!("@{}", f.name), is_stateful: f.is_stateful() }

@@ -2,7 +2,7 @@
 
 use crate::function::Kind::{Matrix, Other, Variable};
 use crate::function::{Function, Node, Place, Value, join};
-use crate::maker::Maker;
+use crate::maker::{Maker, Packing};
 
 /// Four chips in a square, with two cores each.
 const TOPOLOGY: &str = r"\0A\04\02\02\01\02\10\01\18\08\22 \00\00\00\00\00\00\00\01\01\00\00\00\01\00\00\01\00\01\00\00\00\01\00\01\01\01\00\00\01\01\00\01";
@@ -110,19 +110,45 @@ impl Maker {
             let width = if shape.is_spmd && self.dice.percent(50) { shape.cores } else { 1 };
             let count = shape.replicas * width;
             let input = match self.dice.below(5) {
-                0 => variables.remove(0),
-                1.. if variables.len() >= count && self.dice.percent(80) => {
-                    mirrored_variable(f, &Vec::from_iter(variables.drain(..count)), width)
+                0 => self.lone_variable(f, variables.remove(0), None, shape),
+                1.. if variables.len() >= count
+                    && self.dice.percent(80)
+                    && variables[..count].iter().all(|copy| self.copies(copy, None).is_none()) =>
+                {
+                    Some(mirrored_variable(f, &Vec::from_iter(variables.drain(..count)), width))
                 }
-                _ => replicated_input(
-                    f,
-                    &[variables.remove(0)],
-                    "is_mirrored_variable = true, is_packed = true",
-                ),
+                _ => self.lone_variable(f, variables.remove(0), Some(shape.replicas), shape),
             };
-            inputs.push(input);
+            inputs.extend(input);
         }
         inputs
+    }
+
+    /// One handle for all replicas, which is packed or else shared, if the cluster can take it.
+    fn lone_variable(
+        &mut self,
+        f: &mut Function,
+        variable: Value,
+        wish: Option<usize>,
+        shape: Shape,
+    ) -> Option<Value> {
+        let attrs = "is_mirrored_variable = true, is_packed = true";
+        match self.copies(&variable, wish) {
+            None => Some(variable),
+            Some(copies) if copies != shape.replicas => None,
+            Some(_) if self.packing == Packing::Never => {
+                Some(input(f, "Identity", &[variable], ""))
+            }
+            Some(_) => Some(replicated_input(f, &[variable], attrs)),
+        }
+    }
+
+    /// How many copies `variable` packs, if any. The first cluster that takes it has its `wish`.
+    fn copies(&mut self, variable: &Value, wish: Option<usize>) -> Option<usize> {
+        if self.packing == Packing::Any {
+            return wish;
+        }
+        *self.copies.entry(variable.source?).or_insert(wish)
     }
 }
 

@@ -45,6 +45,8 @@ pub(crate) struct Value {
     pub ty: String,
     /// For a resource, the names of the variables that it may stand for.
     pub roots: Vec<String>,
+    /// For a variable that `@main` takes, the index of that argument.
+    pub source: Option<usize>,
 }
 
 /// Where a function's ops run.
@@ -67,6 +69,8 @@ pub(crate) struct Function {
     pub marks: Vec<String>,
     /// The first node that a needless control edge may come from. None may cross a cluster's edge.
     pub first_of_group: usize,
+    /// The indices of the arguments that are packed variables.
+    pub packed: Vec<usize>,
     args: Vec<Value>,
     nodes: Vec<String>,
     /// The node that last touched each variable, or had another kind of effect.
@@ -95,6 +99,7 @@ impl Function {
             place,
             depth,
             first_of_group: 0,
+            packed: Vec::new(),
             pool,
             marks,
             args,
@@ -104,10 +109,10 @@ impl Function {
         }
     }
 
-    pub(crate) fn add_arg(&mut self, kind: Kind, ty: String) -> Value {
+    pub(crate) fn add_arg(&mut self, kind: Kind, ty: String, source: Option<usize>) -> Value {
         let name = format!("%a{}", self.args.len());
         let roots = Vec::from_iter((kind == Kind::Variable).then(|| name.clone()));
-        let value = Value { name, kind, ty, roots };
+        let value = Value { name, kind, ty, roots, source };
         self.args.push(value.clone());
         self.pool.push(value.clone());
         value
@@ -141,7 +146,7 @@ impl Function {
                 Kind::Variable => roots.clone(),
                 _ => Vec::new(),
             };
-            Value { name, kind, ty: ty.to_owned(), roots }
+            Value { name, kind, ty: ty.to_owned(), roots, source: None }
         };
         let results = Vec::from_iter(node.results.iter().enumerate().map(result));
         let is_access =
@@ -165,7 +170,11 @@ impl Function {
     pub(crate) fn text(&self, results: &[Value]) -> String {
         let is_main = self.depth == 0;
         let arg = |value: &Value| {
-            if is_main {
+            if value.source.is_some_and(|index| self.packed.contains(&index)) {
+                let device = r#""/job:worker/replica:0/task:0/device:COMPOSITE:0""#;
+                let attrs = format!("tf._composite_device = {device}, tf.device = {device}");
+                format!("{}: {} {{{attrs}}}", value.name, value.ty)
+            } else if is_main {
                 format!(
                     r#"{}: {} {{tf.device = "/job:worker/replica:0/task:0/device:CPU:0"}}"#,
                     value.name, value.ty
@@ -189,6 +198,7 @@ impl Function {
             kind: Kind::Other(""),
             ty: "!tf_executor.control".into(),
             roots: Vec::new(),
+            source: None,
         });
         let returned = Vec::from_iter(
             results

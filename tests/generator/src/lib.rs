@@ -17,7 +17,7 @@ mod maker;
 mod ops;
 
 pub use dice::Dice;
-pub use maker::Target;
+pub use maker::{Packing, Target};
 
 use function::{Function, Kind, Place, join};
 use maker::Maker;
@@ -27,10 +27,15 @@ use maker::Maker;
 /// In `@main`, each op that reads or writes one variable on the host is named `access.N`, with
 /// numbers that rise in program order.
 pub fn program(seed: u64) -> String {
+    program_with(seed, Packing::Any)
+}
+
+/// The same as [`program`], but for the variables that `packing` does not allow to be packed.
+pub fn program_with(seed: u64, packing: Packing) -> String {
     let mut dice = Dice::new(seed);
     let (size, unranked) = (dice.pick(&[2, 4, 4, 8, 14]), dice.pick(&[0, 30, 100]));
-    let mut maker =
-        Maker { dice, size, unranked, target: Target::of(seed), functions: Vec::new(), names: 0 };
+    let (target, (functions, names, copies)) = (Target::of(seed), Default::default());
+    let mut maker = Maker { dice, size, unranked, target, functions, names, packing, copies };
     let main = maker.main();
     let host = "/job:worker/replica:0/task:0/device";
     let tpus = (0..8).map(|core| format!(r#""{host}:TPU:{core}""#));
@@ -49,10 +54,10 @@ impl Maker {
         for _ in 0..self.dice.between(1, 3) {
             let kind =
                 self.dice.pick(&[Kind::Matrix, Kind::Matrix, Kind::Float, Kind::Int, Kind::Bool]);
-            f.add_arg(kind, kind.ty().into());
+            f.add_arg(kind, kind.ty().into(), None);
         }
         for _ in 0..self.dice.between(0, 5) {
-            f.add_arg(Kind::Variable, Kind::Variable.ty().into());
+            f.add_arg(Kind::Variable, Kind::Variable.ty().into(), Some(f.pool.len()));
         }
         self.steps(&mut f, self.size / 2);
         for _ in 0..self.dice.pick(&[1, 1, 1, 2]) {
@@ -64,6 +69,14 @@ impl Maker {
             self.steps(&mut f, self.size / 2);
         }
         let results = Vec::from_iter((0..self.dice.between(0, 3)).map(|_| self.any_value(&mut f)));
+        if self.packing == Packing::Declared {
+            f.packed = self
+                .copies
+                .iter()
+                .filter(|(_, count)| count.is_some())
+                .map(|(&arg, _)| arg)
+                .collect();
+        }
         f.text(&results)
     }
 }

@@ -1,6 +1,7 @@
 //! The state of making one program.
 
 use crate::dice::Dice;
+use std::collections::BTreeMap;
 
 /// Which bridge a program is made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,18 @@ impl Target {
     }
 }
 
+/// Which variables a program's clusters may take as packed: one handle for a copy on each replica.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    /// Any, at any time. The passes take such a program, but no runtime could give it its handles.
+    Any,
+    /// Only arguments of `@main` that say so, and that no cluster takes in another way, or with
+    /// another number of replicas.
+    Declared,
+    /// None. Where `Declared` has a packed variable, the replicas share an ordinary one.
+    Never,
+}
+
 /// What all the functions of one program share.
 pub(crate) struct Maker {
     pub dice: Dice,
@@ -29,6 +42,9 @@ pub(crate) struct Maker {
     /// The text of each finished function but `@main`.
     pub functions: Vec<String>,
     pub names: usize,
+    pub packing: Packing,
+    /// For each argument of `@main` that a cluster has taken, how many copies it packs, if any.
+    pub copies: BTreeMap<usize, Option<usize>>,
 }
 
 impl Maker {

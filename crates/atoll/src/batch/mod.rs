@@ -4,17 +4,20 @@ mod expectations;
 
 use crate::error::{Error, Result};
 use crate::input::read::Input;
+use crate::lite;
 use crate::model::{Content, Model};
-use crate::open::{chosen_dumps, is_graph};
+use crate::open::{adopt, chosen_dumps, is_graph};
 use crate::options::OpenOptions;
 use crate::origin::Origin;
 use crate::output::file::Output;
 use crate::output::kind::Kind;
 use crate::program::Program;
-use crate::save::SaveOptions;
+use crate::save::{Form, SaveOptions};
 use crate::transform::{PassOptions, run_passes};
+use crate::weights;
 use atoll_graphdef::GraphFile;
 use atoll_ir_core::Diagnostic;
+use atoll_ir_core::bytecode::is_bytecode;
 use atoll_passes::{Observer, Pipeline};
 use bytes::Bytes;
 use std::path::Path;
@@ -60,33 +63,38 @@ impl Batch {
         options: &BatchOptions,
     ) -> Result<Batch> {
         let input = Input::read(path.as_ref())?;
-        let (origin, name) = (Origin::new(&input, open), input.source.name());
+        let (mut origin, name) = (Origin::new(&input, open), input.source.name());
         atoll_ir_core::check_interned_bytes().map_err(|error| origin.reject(error))?;
         let mut parts = Vec::new();
-        if is_graph(&input, open) {
+        if lite::is_lite(&input) {
+            if options.split {
+                return Err(Error::usage(format!(
+                    "--split-input-file has no effect: {name} is a TFLite model"
+                )));
+            }
+            parts.push(Part::new(input.bytes.clone(), 1, lite::read(&input, &origin)?, &origin));
+        } else if is_graph(&input, open) {
             if options.split {
                 return Err(Error::usage(format!(
                     "--split-input-file has no effect: {name} is a graph"
                 )));
             }
-            let file = GraphFile::read(input.bytes.clone(), name);
-            if let Ok(file) = &file {
-                open.check(name, Some(file.format()))?;
+            let mut file = GraphFile::read(input.bytes.clone(), name);
+            let mut program = None;
+            if let Ok(file) = &mut file {
+                program = adopt(file, &input, &mut origin)?;
             }
-            let program = file.and_then(|file| Program::import(&file, &open.for_import(), open));
+            let program = program.map_or_else(|| Program::import_all(&file?, open), Ok);
             parts.push(Part::new(input.bytes.clone(), 1, program, &origin));
         } else {
             for dump in chosen_dumps(&input, open)? {
                 let whole = vec![(dump.text, dump.first_line)];
-                let pieces = if options.split { split(dump.text, dump.first_line) } else { whole };
+                let may_split = options.split && !is_bytecode(dump.text);
+                let pieces = if may_split { split(dump.text, dump.first_line) } else { whole };
                 for (text, first_line) in pieces {
-                    let program = Program::parse(text, name, first_line, open);
-                    parts.push(Part::new(
-                        input.bytes.slice_ref(text),
-                        first_line,
-                        program,
-                        &origin,
-                    ));
+                    let text = input.bytes.slice_ref(text);
+                    let program = Program::parse(&text, name, first_line, open);
+                    parts.push(Part::new(text, first_line, program, &origin));
                 }
             }
         }
@@ -101,7 +109,17 @@ impl Batch {
         options: &PassOptions,
         observer: &mut dyn Observer,
     ) -> Batch {
+        let values = match weights::for_passes(pipeline, &mut self.origin) {
+            Ok(values) => values,
+            Err(error) => {
+                self.origin.options.listener.tell(error.message());
+                return Batch { parts: Vec::new(), has_failed: true, ..self };
+            }
+        };
         for part in &mut self.parts {
+            if let Some(Model { content: Content::Program(program), origin }) = &mut part.model {
+                (program.values, origin.mode) = (values.clone(), self.origin.mode);
+            }
             part.transform(pipeline, options, observer);
             let mut diagnostics = std::mem::take(&mut part.diagnostics);
             if self.verifies_diagnostics {
@@ -127,14 +145,15 @@ impl Batch {
     /// After a failure, those that passed are still written to a stream, but replace no file.
     pub fn save(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result {
         let output = Output::at(path.as_ref())?;
-        let is_mlir = matches!(output.kind, None | Some(Kind::Mlir));
+        let is_mlir =
+            matches!(output.kind, None | Some(Kind::Mlir)) && options.form != Some(Form::Bytecode);
         if self.has_failed && (output.is_replaced() || !is_mlir) {
             return Ok(());
         }
         if !is_mlir {
             return match &self.parts[..] {
                 [Part { model: Some(model), .. }] => model.save_to(&output, options),
-                _ => Err(output.mismatch("not exactly one module")),
+                _ => Err(output.mismatch("several modules, or none")),
             };
         }
         output.write(self.origin.mode, |sink| {

@@ -1,7 +1,13 @@
 //! Finds the modules in what `--mlir-print-ir-after-all` and its like have written.
 
 use memchr::{memchr, memchr_iter, memmem, memrchr};
+use rayon::prelude::*;
 use std::collections::HashSet;
+
+/// What every header says.
+const MARK: &[u8] = b" IR Dump ";
+/// How much of the text one thread searches at a time.
+const PIECE: usize = 2 << 20;
 
 /// The text under one header.
 pub(crate) struct Dump<'a> {
@@ -13,8 +19,12 @@ pub(crate) struct Dump<'a> {
 
 /// The dumps in `text`, without the log lines around them. None if `text` is one module as it is.
 pub(crate) fn dumps(text: &[u8]) -> Vec<Dump<'_>> {
-    let headers: Vec<_> =
-        memmem::find_iter(text, b" IR Dump ").filter_map(|at| header(text, at)).collect();
+    let headers_from = |start: usize| {
+        let piece = &text[start..text.len().min(start + PIECE + MARK.len() - 1)];
+        memmem::find_iter(piece, MARK).filter_map(move |at| header(text, start + at))
+    };
+    let starts = (0..text.len()).into_par_iter().step_by(PIECE);
+    let headers: Vec<_> = starts.flat_map_iter(headers_from).collect();
     let Some(first) = headers.first() else { return Vec::new() };
     let ends = headers.iter().skip(1).map(|header| header.start).chain([text.len()]);
     let pieces = headers.iter().zip(ends).map(|(header, end)| (header.title, header.end, end));
@@ -59,7 +69,7 @@ fn header(text: &[u8], at: usize) -> Option<Header<'_>> {
         return None;
     }
     let end = memchr(b'\n', &text[at..]).map_or(text.len(), |len| at + len);
-    let title = &text[at + b" IR Dump ".len()..end];
+    let title = &text[at + MARK.len()..end];
     let len = title.iter().rposition(|byte| !b" \r/-*".contains(byte)).map_or(0, |last| last + 1);
     Some(Header { start, end, title: &title[..len] })
 }

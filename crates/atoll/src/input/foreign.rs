@@ -1,33 +1,24 @@
 //! Knows the files that people mistake for a model that Atoll reads, and what to do about each.
 
-use std::path::Path;
+use atoll_graphdef::{CHUNKED, checkpoint};
+use std::path::{Path, PathBuf};
 
 const CHECKPOINT: &str = "a TensorFlow checkpoint, which holds the values of variables and no graph\n\
-    give the .meta file or the SavedModel that goes with it, or write one with tf.saved_model.save()";
-const CHUNKED: &str = "a chunked SavedModel, which TensorFlow writes for a graph of over 2 GB\n\
-    save it again without experimental_image_format, with its large constants as variables";
+    give the .meta file or the SavedModel that goes with it, or write one with tf.saved_model.save()\n\
+    to list its tensors, give `atoll explain` its .index file";
 const KERAS: &str = "load it with keras.models.load_model(), write a SavedModel with model.export(FOLDER), and give that";
 const ORIGINAL: &str = "give the SavedModel or the GraphDef that it was made from";
-
-/// The last bytes of the table that indexes a checkpoint.
-const TABLE_MAGIC: [u8; 8] = 0xDB47_7524_8B80_FB57_u64.to_le_bytes();
 
 /// What a file with this content is, and on a second line what to do instead.
 pub(super) fn by_content(bytes: &[u8]) -> Option<String> {
     let starts = |magic: &[u8]| bytes.starts_with(magic);
-    Some(if starts(b"ML\xEFR") {
-        "MLIR bytecode, and only MLIR text can be read\n\
-         turn it into text with `tf-opt FILE -o model.mlir`"
-            .into()
-    } else if bytes.get(4..8) == Some(b"TFL3") && bytes[3] == 0 {
-        format!("a TFLite model, which is no longer a TensorFlow graph\n{ORIGINAL}")
-    } else if starts(b"\x89HDF\r\n\x1A\n") {
+    Some(if starts(b"\x89HDF\r\n\x1A\n") {
         format!("an HDF5 file, in which Keras keeps layers and weights but no graph\n{KERAS}")
     } else if starts(b"PK\x03\x04") {
         format!("a ZIP archive, such as a .keras file\nunpack it, or if it is from Keras, {KERAS}")
     } else if [&b"\x1F\x8B"[..], b"\x28\xB5\x2F\xFD", b"\xFD7zXZ", b"BZh"].into_iter().any(starts) {
         "compressed\nunpack it first".into()
-    } else if bytes.ends_with(&TABLE_MAGIC) || starts(b"model_checkpoint_path:") {
+    } else if checkpoint::is_index(bytes) || starts(b"model_checkpoint_path:") {
         CHECKPOINT.into()
     } else if starts(b"HloModule ") {
         format!("XLA's HLO, which comes after the bridge\n{ORIGINAL}")
@@ -46,7 +37,7 @@ pub(super) fn by_path(path: &Path) -> Option<String> {
         Ok(folder) if folder.is_dir() => {
             ["checkpoint", "variables.index"].iter().any(|name| path.join(name).is_file())
         }
-        Ok(_) => name.rsplit_once(".data-").is_some_and(|(_, shard)| is_shard(shard)),
+        Ok(_) => data_prefix(path).is_some(),
         // TensorFlow names a checkpoint by what its files start with.
         Err(_) => path.with_added_extension("index").is_file(),
     };
@@ -57,14 +48,14 @@ pub(super) fn by_path(path: &Path) -> Option<String> {
         "keras_metadata.pb" | "fingerprint.pb" if path.is_file() => {
             "the part of a SavedModel that holds no graph\ngive the folder that it is in".into()
         }
-        _ if is_chunked => CHUNKED.into(),
+        _ if is_chunked => CHUNKED.join("\n"),
         _ if name.ends_with(".onnx") && path.is_file() => format!("an ONNX model\n{ORIGINAL}"),
         _ => return None,
     })
 }
 
-/// Whether `text` is like `00000-of-00002`.
-fn is_shard(text: &str) -> bool {
-    text.split_once("-of-")
-        .is_some_and(|(a, b)| a.parse::<u32>().is_ok() && b.parse::<u32>().is_ok())
+/// The prefix of a checkpoint, if `path` ends like its `.data-00000-of-00002`.
+pub(crate) fn data_prefix(path: &Path) -> Option<PathBuf> {
+    let (shard, count) = path.extension()?.to_str()?.strip_prefix("data-")?.split_once("-of-")?;
+    (shard.parse::<u32>().is_ok() && count.parse::<u32>().is_ok()).then(|| path.with_extension(""))
 }

@@ -1,6 +1,6 @@
 //! Gets the bytes of the input, and refuses what is no model.
 
 pub(crate) mod dumps;
-mod foreign;
+pub(crate) mod foreign;
 pub(crate) mod read;
 pub(crate) mod source;

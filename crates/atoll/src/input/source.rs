@@ -31,11 +31,12 @@ impl Source {
         &self.name
     }
 
-    /// The text, or none if its file has gone.
+    /// The text, or none if its file has gone or is bytecode.
     pub(crate) fn text(&self) -> Bytes {
-        match &self.text {
+        let text: Bytes = match &self.text {
             Text::Held(text) => text.clone(),
             Text::InFile(path) => std::fs::read(path).unwrap_or_default().into(),
-        }
+        };
+        if atoll_ir_core::bytecode::is_bytecode(&text) { Bytes::new() } else { text }
     }
 }

@@ -7,8 +7,10 @@ use std::path::{Path, is_separator};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Mlir,
+    Bytecode,
     Graph(Format, Encoding),
     Folder,
+    Lite,
     Json,
     Html,
     Svg,
@@ -45,8 +47,8 @@ impl Kind {
             "svg" => Kind::Svg,
             "dot" | "gv" => Kind::Dot,
             "npz" => Kind::Arrays,
-            "mlirbc" => Kind::Other("MLIR bytecode"),
-            "tflite" | "lite" => Kind::Other("a TFLite model"),
+            "mlirbc" => Kind::Bytecode,
+            "tflite" | "lite" => Kind::Lite,
             "onnx" => Kind::Other("an ONNX model"),
             "hlo" => Kind::Other("XLA's HLO"),
             "h5" | "hdf5" | "keras" => Kind::Other("a Keras model"),
@@ -66,7 +68,9 @@ impl fmt::Display for Kind {
         f.write_str(match self {
             Kind::Graph(format, _) => return write!(f, "a {}", format.name()),
             Kind::Mlir => "MLIR",
+            Kind::Bytecode => "MLIR bytecode",
             Kind::Folder => "a folder",
+            Kind::Lite => "a TFLite model",
             Kind::Json => "JSON",
             Kind::Html => "a web page",
             Kind::Svg => "an SVG picture",

@@ -54,7 +54,7 @@ impl Model {
     ) -> Result<Reduction> {
         let output = Output::at(path.as_ref())?;
         let (Program { module, export, .. }, origin) = match goal {
-            Goal::Error(_, None) => self.into_bridge_input()?,
+            Goal::Error(_, None) => self.into_whole_bridge_input()?,
             _ => self.into_program()?,
         };
         let encoder = Encoder::new(&output, export, print)?;
@@ -81,6 +81,7 @@ impl Model {
 /// Makes the content of the output of a candidate.
 enum Encoder<'a> {
     Mlir(&'a PrintOptions),
+    Bytecode,
     Graph(ExportOptions, Format, Encoding),
 }
 
@@ -88,6 +89,7 @@ impl<'a> Encoder<'a> {
     fn new(output: &Output, export: ExportOptions, print: &'a PrintOptions) -> Result<Self> {
         match output.kind {
             None | Some(Kind::Mlir) => Ok(Encoder::Mlir(print)),
+            Some(Kind::Bytecode) => Ok(Encoder::Bytecode),
             Some(Kind::Graph(format @ (Format::GraphDef | Format::MetaGraph), encoding)) => {
                 Ok(Encoder::Graph(export, format, encoding))
             }
@@ -98,6 +100,7 @@ impl<'a> Encoder<'a> {
     fn extension(&self) -> &'static str {
         match self {
             Encoder::Mlir(_) => "mlir",
+            Encoder::Bytecode => "mlirbc",
             Encoder::Graph(_, _, Encoding::Text) => "pbtxt",
             Encoder::Graph(_, Format::MetaGraph, _) => "meta",
             Encoder::Graph(..) => "pb",
@@ -107,6 +110,7 @@ impl<'a> Encoder<'a> {
     fn encode(&self, module: &Module) -> atoll_ir_core::Result<Vec<u8>> {
         match self {
             Encoder::Mlir(print) => Ok(module.to_text(print)),
+            Encoder::Bytecode => atoll_ir_core::bytecode::to_bytes(module, &Default::default()),
             Encoder::Graph(export, format, encoding) => {
                 Program::to_graph(module, export, *format)?.to_bytes(*encoding)
             }

@@ -52,3 +52,47 @@ impl Observer for Blame<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use atoll_dialect_tf::Tf;
+    use atoll_ir_core::{Body, parse_module};
+    use atoll_passes::{Context, Pass, Pipeline, Runner, tf};
+
+    static SWAP: Pass = Pass::per_function("swap", "", swap_operands);
+    static SWAP_AGAIN: Pass = Pass::per_function("swap-again", "", swap_operands);
+
+    fn swap_operands(ir: &mut Body, _: &Context<'_>) -> Result {
+        for op in ir.snapshot_of(&[Tf::Sub]) {
+            ir.set_operands(op, &[ir.operand(op, 1), ir.operand(op, 0)]);
+        }
+        Ok(())
+    }
+
+    fn blamed(passes: &[&'static Pass]) -> Option<&'static str> {
+        let text = br#"func.func @main(%x: tensor<f32>, %y: tensor<f32>) -> tensor<*xf32> {
+          %z = "tf.Sub"(%x, %y) : (tensor<f32>, tensor<f32>) -> tensor<*xf32>
+          return %z : tensor<*xf32>
+        }"#;
+        let text = [b"module attributes {tf.versions = {producer = 9 : i32}} {", &text[..], b"}"];
+        let mut module =
+            parse_module(&text.concat(), "in.mlir", &atoll_passes::registry()).unwrap();
+        let mut pipeline = Pipeline::new();
+        for &pass in passes {
+            pipeline.append(Pipeline::of(pass));
+        }
+        let options = Options::default();
+        let mut blame = Blame::new(&options);
+        Runner::new().run_observed(&pipeline, &mut module, &mut blame).unwrap();
+        blame.pass()
+    }
+
+    #[test]
+    fn the_first_pass_whose_output_stays_wrong_is_named() {
+        assert_eq!(blamed(&[&tf::SHAPE_INFERENCE, &SWAP]), Some("swap"));
+        assert_eq!(blamed(&[&SWAP, &tf::SHAPE_INFERENCE]), Some("swap"));
+        assert_eq!(blamed(&[&SWAP, &SWAP]), None);
+        assert_eq!(blamed(&[&SWAP, &SWAP, &SWAP_AGAIN]), Some("swap-again"));
+    }
+}

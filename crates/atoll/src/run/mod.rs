@@ -4,9 +4,10 @@ mod blame;
 mod check;
 mod npz;
 mod runnable;
+mod settings;
 
 pub use check::Comparison;
-pub use npz::read_arrays;
+pub use npz::{decode_arrays, encode_arrays, read_arrays};
 
 use crate::error::Result;
 use crate::model::Model;
@@ -16,6 +17,7 @@ use crate::output::mode::Mode;
 use crate::weights;
 use atoll_interpreter::{Arrays, Options, Outcome};
 use runnable::Runnable;
+use settings::{machine_memory, with_weights};
 use std::fmt;
 use std::path::Path;
 
@@ -29,10 +31,8 @@ impl Model {
     /// Runs the model on simulated devices, at whatever stage of the bridge it is. What `options`
     /// does not give comes from the model's checkpoint, or else is drawn from their seed.
     pub fn run(mut self, options: &Options) -> Result<Results> {
-        let mut options = options.clone();
-        for (name, value) in weights::stored_variables(&mut self)? {
-            options.weights.entry(name).or_insert(value);
-        }
+        let mut options = with_weights(options, [&weights::stored_variables(&mut self)?]);
+        options.max_memory = options.max_memory.or_else(machine_memory);
         let model = Runnable::of(self)?;
         let outcome = atoll_interpreter::run(&model.program()?, &options);
         let outcome = outcome.map_err(|error| model.origin.reject(error))?;

@@ -22,6 +22,11 @@ pub fn read_arrays(path: impl AsRef<Path>) -> Result<Arrays> {
     let name = path.as_ref().display();
     let bytes = std::fs::read(&path)
         .map_err(|error| Error::io(format_args!("cannot read {name}"), &error))?;
+    decode_arrays(&name.to_string(), bytes)
+}
+
+/// Reads `bytes` as the content of an `.npz` file called `name`.
+pub fn decode_arrays(name: &str, bytes: Vec<u8>) -> Result<Arrays> {
     let refuse = |text: String| Error::new(ErrorKind::Rejected, format!("{name} {text}"));
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| {
         refuse("is no .npz file\nwrite one with numpy.savez(path, name=array, ...)".into())
@@ -93,6 +98,13 @@ fn number_type(ty: &TypeStr) -> io::Result<DType> {
     let code = format!("{}{}", ty.type_char().to_str(), ty.size_field());
     let found = TYPES.iter().find(|(own, _)| *own == code).map(|&(_, dtype)| dtype);
     found.ok_or_else(|| io::Error::other(format!("TensorFlow has no type for `{ty}`")))
+}
+
+/// The content of an `.npz` file that holds `arrays`.
+pub fn encode_arrays(arrays: &Arrays) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    write(&mut bytes, arrays.iter()).map_err(|error| Error::io("cannot write arrays", &error))?;
+    Ok(bytes)
 }
 
 pub(super) fn write<'a>(

@@ -124,7 +124,19 @@ pub(super) fn fuse_log(ir: &mut Body, op: Log) -> Rewritten {
     replace(ir, op, |b| Log1p::build(b, x))
 }
 
+/// `!(x < y)` is `x >= y`, but not of floats: a NaN makes both comparisons false.
 pub(super) fn invert_comparison(ir: &mut Body, op: LogicalNot) -> Rewritten {
+    let comparison = ir.defining_op(op.x(ir))?;
+    let is_equality = ir.isa::<Equal>(comparison) || ir.isa::<NotEqual>(comparison);
+    let [x, _] = operands(ir, comparison)?;
+    if !is_equality && !ir.ty(x).element().is_int() {
+        return None;
+    }
+    invert_ignoring_nan(ir, op)
+}
+
+/// Replaces the negation of a comparison by the opposite comparison, as if there were no NaN.
+pub fn invert_ignoring_nan(ir: &mut Body, op: LogicalNot) -> Option<()> {
     let comparison = ir.defining_op(op.x(ir))?;
     let [x, y] = operands(ir, comparison)?;
     let (ty, checks) = (result_type(ir, op), checks_shapes(ir, comparison));

@@ -9,6 +9,7 @@ mod control_flow;
 mod replace;
 mod upgrade;
 
+pub use arithmetic::invert_ignoring_nan;
 pub(crate) use control_flow::mark_stateless_cases;
 
 use crate::Tf;

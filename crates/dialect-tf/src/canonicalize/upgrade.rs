@@ -3,9 +3,9 @@
 use super::replace::{Rewritten, insert_before, replace, result_type, zero};
 use crate::ops::{
     Add, AddV2, BatchMatMulV2, BatchToSpace, BatchToSpaceND, BiasAdd, BiasAddV1, Concat, ConcatV2,
-    Const, FusedBatchNormV3, Gather, GatherV2, HashTable, MatMul, MatrixDiag, MatrixDiagV3,
-    MatrixSetDiag, MatrixSetDiagV2, MatrixSetDiagV3, NonMaxSuppressionV3, NonMaxSuppressionV4,
-    XlaConvV2,
+    Const, FusedBatchNormV3, Gather, GatherV2, HashTable, HashTableV2, MatMul, MatrixDiag,
+    MatrixDiagV3, MatrixSetDiag, MatrixSetDiagV2, MatrixSetDiagV3, NonMaxSuppressionV3,
+    NonMaxSuppressionV4, XlaConvV2,
 };
 use crate::{Tf, signature, types};
 use atoll_ir_core::ops::OPERAND_SEGMENT_SIZES;
@@ -169,9 +169,9 @@ fn table_users(ir: &mut Body, table: HashTable) -> Rewritten {
             _ => continue,
         };
         let (mut operands, types) = (ir.operands(user).to_vec(), ir.result_types(user));
-        let (handle, attrs) = (Type::scalar(types::resource(&[])), properties(ir, user));
+        let attrs = properties(ir, user);
         let replaced = replace(ir, user, |b| {
-            operands[0] = b.value(Tf::HashTableV2, &[], handle, table_attrs.clone());
+            operands[0] = HashTableV2::build_with(b, table_attrs.clone());
             b.op(successor, &operands, &types, attrs)
         });
         rewritten = replaced.or(rewritten);

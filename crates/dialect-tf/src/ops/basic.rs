@@ -1,8 +1,9 @@
 //! Constants, and ops that pass a value on.
 
-use crate::{Tf, tf_view};
+use super::generated::HashTableV2;
+use crate::{Tf, tf_view, types};
 use atoll_ir_core::ops::VALUE;
-use atoll_ir_core::{Attr, Body, Builder, Dense, Dict, Op, Type, Value, dict};
+use atoll_ir_core::{Attr, Body, Builder, Dense, Dict, Op, Type, Value, dict, view};
 
 tf_view! {
     /// A constant tensor.
@@ -13,6 +14,11 @@ tf_view! {
 tf_view! {
     /// Returns its operand.
     pub struct Identity = Identity(input) -> (output);
+}
+
+view! {
+    /// Returns its operand, a reference to a variable, as a reference.
+    pub struct RefIdentity = &crate::table::REF_IDENTITY;
 }
 
 tf_view! {
@@ -76,6 +82,13 @@ impl Identity {
     pub fn build_with(b: &mut Builder<'_>, input: Value, attrs: Dict) -> Value {
         let ty = b.ty(input);
         b.value(Tf::Identity, &[input], ty, attrs)
+    }
+}
+
+impl HashTableV2 {
+    /// Adds a handle to the table that `attrs` describe, and returns it.
+    pub fn build_with(b: &mut Builder<'_>, attrs: Dict) -> Value {
+        b.value(Tf::HashTableV2, &[], Type::scalar(types::resource(&[])), attrs)
     }
 }
 

@@ -19,6 +19,18 @@ tf_op! {
 }
 
 tf_op! {
+    pub struct AnonymousIterator = AnonymousIterator() -> (handle);
+    required output_types: Attr;
+    required output_shapes: Attr;
+}
+
+tf_op! {
+    pub struct AnonymousIteratorV2 = AnonymousIteratorV2() -> (handle, deleter);
+    required output_types: Attr;
+    required output_shapes: Attr;
+}
+
+tf_op! {
     pub struct AnonymousIteratorV3 = AnonymousIteratorV3() -> (handle);
     required output_types: Attr;
     required output_shapes: Attr;
@@ -75,6 +87,14 @@ tf_op! {
 
 tf_op! {
     pub struct BatchMatMulV2 = BatchMatMulV2(x, y) -> (output);
+    optional adj_x: bool = false;
+    optional adj_y: bool = false;
+    optional grad_x: bool = false;
+    optional grad_y: bool = false;
+}
+
+tf_op! {
+    pub struct BatchMatMulV3 = BatchMatMulV3(x, y) -> (output);
     optional adj_x: bool = false;
     optional adj_y: bool = false;
     optional grad_x: bool = false;
@@ -174,8 +194,36 @@ tf_op! {
 }
 
 tf_op! {
+    pub struct Conv2DBackpropInput = Conv2DBackpropInput(input_sizes, filter, out_backprop) -> (output);
+    required strides: Ints;
+    required padding: str;
+    optional use_cudnn_on_gpu: bool = true;
+    optional explicit_paddings: Ints;
+    optional data_format: str = "NHWC";
+    optional dilations: Ints = [1, 1, 1, 1];
+}
+
+tf_op! {
+    pub struct DataFormatVecPermute = DataFormatVecPermute(x) -> (y = like(x));
+    optional src_format: Bytes;
+    optional dst_format: Bytes;
+}
+
+tf_op! {
+    pub struct Dequantize = Dequantize(input, min_range, max_range) -> (output);
+    optional mode: str = "MIN_COMBINED";
+    optional narrow_range: bool = false;
+    optional axis: i64 = -1;
+}
+
+tf_op! {
     pub struct DestroyResourceOp = DestroyResourceOp(resource) -> ();
     optional ignore_lookup_error: bool = true;
+}
+
+tf_op! {
+    pub struct DeviceIndex = DeviceIndex() -> (index);
+    required device_names: Attr;
 }
 
 tf_op! {
@@ -184,6 +232,11 @@ tf_op! {
 
 tf_op! {
     pub struct DivNoNan = DivNoNan(x, y) -> (z = broadcast(x, y));
+}
+
+tf_op! {
+    pub struct Einsum = Einsum(inputs: List) -> (output);
+    required equation: Bytes;
 }
 
 tf_op! {
@@ -200,8 +253,24 @@ tf_op! {
 }
 
 tf_op! {
+    pub struct FFT = FFT(input) -> (output);
+}
+
+tf_op! {
     pub struct FakeParam = FakeParam() -> (output);
     required shape: Attr;
+}
+
+tf_op! {
+    pub struct FakeQuantWithMinMaxVars = FakeQuantWithMinMaxVars(inputs, min, max) -> (outputs);
+    optional num_bits: i64 = 8;
+    optional narrow_range: bool = false;
+}
+
+tf_op! {
+    pub struct FakeQuantWithMinMaxVarsPerChannel = FakeQuantWithMinMaxVarsPerChannel(inputs, min, max) -> (outputs);
+    optional num_bits: i64 = 8;
+    optional narrow_range: bool = false;
 }
 
 tf_op! {
@@ -343,6 +412,10 @@ tf_op! {
 }
 
 tf_op! {
+    pub struct LookupTableImportV2 = LookupTableImportV2(table_handle, keys, values) -> ();
+}
+
+tf_op! {
     pub struct LookupTableSize = LookupTableSize(table_handle) -> (size);
 }
 
@@ -352,6 +425,15 @@ tf_op! {
 
 tf_op! {
     pub struct MakeIterator = MakeIterator(dataset, iterator) -> ();
+}
+
+tf_op! {
+    pub struct MapAndBatchDataset = MapAndBatchDataset(input_dataset, other_arguments: List, batch_size, num_parallel_calls, drop_remainder) -> (handle);
+    required f: Attr;
+    required output_types: Attr;
+    required output_shapes: Attr;
+    optional preserve_cardinality: bool = false;
+    optional metadata: Bytes;
 }
 
 tf_op! {
@@ -396,7 +478,21 @@ tf_op! {
 }
 
 tf_op! {
+    pub struct MaxPool = MaxPool(input) -> (output);
+    required ksize: Ints;
+    required strides: Ints;
+    required padding: str;
+    optional explicit_paddings: Ints;
+    optional data_format: str = "NHWC";
+}
+
+tf_op! {
     pub struct Maximum = Maximum(x, y) -> (z = broadcast(x, y));
+}
+
+tf_op! {
+    pub struct Mean = Mean(input, reduction_indices) -> (output);
+    optional keep_dims: bool = false;
 }
 
 tf_op! {
@@ -446,11 +542,19 @@ tf_op! {
 }
 
 tf_op! {
+    pub struct OptionalFromValue = OptionalFromValue(components: List) -> (optional);
+}
+
+tf_op! {
     pub struct OptionalGetValue = OptionalGetValue(optional) -> (components: List);
 }
 
 tf_op! {
     pub struct OptionalHasValue = OptionalHasValue(optional) -> (has_value);
+}
+
+tf_op! {
+    pub struct OptionalNone = OptionalNone() -> (optional);
 }
 
 tf_op! {
@@ -511,6 +615,10 @@ tf_op! {
     optional round_mode: str = "HALF_TO_EVEN";
     optional narrow_range: bool = false;
     optional axis: i64 = -1;
+}
+
+tf_op! {
+    pub struct RFFT = RFFT(input, fft_length) -> (output);
 }
 
 tf_op! {
@@ -746,6 +854,11 @@ tf_op! {
 }
 
 tf_op! {
+    pub struct Sum = Sum(input, reduction_indices) -> (output);
+    optional keep_dims: bool = false;
+}
+
+tf_op! {
     pub struct SummaryWriter = SummaryWriter() -> (writer);
     required shared_name: Bytes;
     required container: Bytes;
@@ -901,6 +1014,10 @@ tf_op! {
 }
 
 tf_op! {
+    pub struct UnsortedSegmentProd = UnsortedSegmentProd(data, segment_ids, num_segments) -> (output);
+}
+
+tf_op! {
     pub struct VarIsInitializedOp = VarIsInitializedOp(resource) -> (is_initialized);
 }
 
@@ -1008,4 +1125,37 @@ tf_op! {
 
 tf_op! {
     pub struct ZerosLike = ZerosLike(x) -> (y = like(x));
+}
+
+tf_op! {
+    pub struct FusedBatchNormEx = _FusedBatchNormEx(x, scale, offset, mean, variance, side_input: List) -> (y, batch_mean, batch_variance, reserve_space_1, reserve_space_2, reserve_space_3);
+    optional epsilon: Attr;
+    optional exponential_avg_factor: Attr;
+    optional activation_mode: Bytes;
+    optional data_format: str = "NHWC";
+    optional is_training: bool = true;
+}
+
+tf_op! {
+    pub struct FusedConv2D = _FusedConv2D(input, filter, args: List, host_args: List) -> (output);
+    required num_args: i64;
+    required strides: Ints;
+    required padding: str;
+    optional explicit_paddings: Ints;
+    optional data_format: str = "NHWC";
+    optional filter_format: str = "HWIO";
+    optional dilations: Ints = [1, 1, 1, 1];
+    optional use_cudnn_on_gpu: bool = true;
+    optional fused_ops: Attr;
+    optional epsilon: Attr;
+    optional leakyrelu_alpha: Attr;
+}
+
+tf_op! {
+    pub struct FusedMatMul = _FusedMatMul(a, b, args: List) -> (product);
+    optional transpose_a: bool = false;
+    optional transpose_b: bool = false;
+    optional fused_ops: Attr;
+    optional epsilon: Attr;
+    optional leakyrelu_alpha: Attr;
 }

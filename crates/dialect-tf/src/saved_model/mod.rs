@@ -14,6 +14,7 @@ pub use marks::{
 };
 pub use ops::{Asset, GlobalTensor, SessionInitializer};
 
+use atoll_ir_core::bytecode::Property;
 use atoll_ir_core::{Dialect, View};
 
 /// The dialect.
@@ -21,4 +22,7 @@ pub static DIALECT: Dialect =
     Dialect::new(marks::DIALECT_NAME, &[Asset::DEF, GlobalTensor::DEF, SessionInitializer::DEF])
         .with_attr_check(verify::attrs)
         .with_module_check(verify::module)
-        .with_module_canonicalizer(canonicalize::erase_empty_initializers);
+        .with_module_canonicalizer(canonicalize::erase_empty_initializers)
+        .with_property_layout(|_, key| {
+            Property::required_if(key != ops::IS_MUTABLE && key != atoll_ir_core::ops::VALUE)
+        });

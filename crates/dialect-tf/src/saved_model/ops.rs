@@ -9,7 +9,7 @@ use atoll_ir_core::{
 };
 
 const TYPE: Key = "type";
-const IS_MUTABLE: Key = "is_mutable";
+pub(super) const IS_MUTABLE: Key = "is_mutable";
 const FILENAME: Key = "filename";
 const INITIALIZERS: Key = "initializers";
 

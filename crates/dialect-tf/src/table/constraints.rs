@@ -105,7 +105,7 @@ pub(crate) fn describe(set: TypeSet) -> String {
 /// What one attribute must be.
 pub(crate) struct AttrRule {
     ty: AttrType,
-    is_required: bool,
+    pub(super) is_required: bool,
     /// The least value of an integer, or the least length of an array.
     least: Option<i8>,
     /// The strings allowed, or none if any is.

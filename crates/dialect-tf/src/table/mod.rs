@@ -16,11 +16,14 @@ mod others;
 mod result_names;
 mod traits;
 
+pub(crate) use others::REF_IDENTITY;
 pub use others::op_def;
 pub use traits::TfTraits;
 
 use crate::effects::{Listed, Target};
 use crate::{canonicalize, effects, fold, interfaces, verify};
+use atoll_ir_core::bytecode::Property;
+use atoll_ir_core::ops::{OPERAND_SEGMENT_SIZES, RESULT_SEGMENT_SIZES};
 use atoll_ir_core::{Access, Body, Count, Dict, Effects, Key, Kind, Op, OpDef, Traits};
 use constraints::Literal::{Flag, Text};
 use constraints::*;
@@ -115,6 +118,19 @@ const fn define(name: &'static str, kind: Tf) -> OpDef {
 fn defaults(def: &OpDef) -> Dict {
     let rules = def.properties().iter().zip(ENTRIES[usize::from(def.id())].constraints.attrs);
     rules.filter_map(|(&key, rule)| Some((key, rule.default()?))).collect()
+}
+
+/// How bytecode stores the property `key`.
+pub(crate) fn property_layout(def: &OpDef, key: Key) -> Property {
+    let Some(Entry { constraints, .. }) = ENTRIES.get(usize::from(def.id())) else {
+        return Property::Optional;
+    };
+    let mut rules = def.properties().iter().zip(constraints.attrs);
+    match key {
+        OPERAND_SEGMENT_SIZES => Property::Sizes(constraints.operands.len()),
+        RESULT_SEGMENT_SIZES => Property::Sizes(constraints.results.len()),
+        _ => Property::required_if(rules.any(|(&own, rule)| own == key && rule.is_required)),
+    }
 }
 
 impl Tf {

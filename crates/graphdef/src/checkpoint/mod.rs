@@ -29,4 +29,5 @@ mod write;
 
 pub use read::{Checkpoint, StoredTensor};
 pub use slice::Slice;
+pub use table::is_index;
 pub use write::CheckpointWriter;

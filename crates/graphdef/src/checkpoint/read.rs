@@ -4,22 +4,26 @@ use super::elements;
 use super::files::{data_path, index_path};
 use super::slice::{self, Slice};
 use super::table;
-use atoll_ir_core::{Diagnostic, Loc, Result};
+use crate::value;
+use atoll_ir_core::{Diagnostic, Loc, Result, Type};
 use atoll_proto::bundle_header_proto::Endianness;
 use atoll_proto::{
     BundleEntryProto, BundleHeaderProto, Bytes, DataType, EnumValue, Message, TensorProto,
     TensorShapeProto, TrackableObjectGraph,
 };
+use crc32c::Crc32cReader;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 /// The tensor in which TensorFlow 2 says which object each of the others belongs to.
 const OBJECT_GRAPH: &str = "_CHECKPOINTABLE_OBJECT_GRAPH";
 /// The version of the format that this reads and writes.
 pub(super) const VERSION: i32 = 1;
+/// How much of a tensor is in memory while it is only checked.
+const PIECE: usize = 1 << 20;
 
 /// A checkpoint whose index has been read.
 #[derive(Clone, Debug)]
@@ -44,13 +48,20 @@ pub struct StoredTensor<'a> {
 impl Checkpoint {
     /// Opens the checkpoint whose files start with `prefix`, such as `model/variables/variables`.
     pub fn open(prefix: impl AsRef<Path>) -> Result<Checkpoint> {
+        let path = index_path(prefix.as_ref());
+        let index =
+            std::fs::read(&path).map_err(|it| error(format!("{}: {it}", path.display())))?;
+        Checkpoint::with_index(prefix, index.into())
+    }
+
+    /// [`Checkpoint::open`], given the content of the `.index` file.
+    pub fn with_index(prefix: impl AsRef<Path>, index: Bytes) -> Result<Checkpoint> {
         let prefix = prefix.as_ref().to_owned();
         let path = index_path(&prefix);
         let fail = |problem: &dyn Display| error(format!("{}: {problem}", path.display()));
         let damaged = || fail(&"this checkpoint's index is damaged or cut short");
 
-        let file = std::fs::read(&path).map_err(|error| fail(&error))?;
-        let mut entries = table::read(&file.into()).ok_or_else(damaged)?.into_iter();
+        let mut entries = table::read(&index).ok_or_else(damaged)?.into_iter();
         let (_, header) = entries.next().filter(|(key, _)| key.is_empty()).ok_or_else(damaged)?;
         let header = BundleHeaderProto::decode(header).map_err(|_| damaged())?;
         if header.endianness != Endianness::LITTLE {
@@ -80,6 +91,51 @@ impl Checkpoint {
             let name = str::from_utf8(key).ok()?;
             Some(StoredTensor { name, dtype: entry.dtype, shape: &entry.shape })
         })
+    }
+
+    /// The type of the tensor called `name`.
+    pub fn tensor_type(&self, name: &str) -> Result<Type> {
+        let entry = self.entry(name)?.0;
+        let element = value::element_type(entry.dtype.to_i32()).map_err(|_| self.damaged(name))?;
+        Ok(Type::shaped(value::read_shape(&entry.shape).as_deref(), element))
+    }
+
+    /// What the tensor called `name` takes in the data files.
+    pub fn stored_bytes(&self, name: &str) -> Result<u64> {
+        let sizes = self.parts(name)?.into_iter().map(|(_, part)| part.size as u64);
+        Ok(sizes.fold(0, u64::saturating_add))
+    }
+
+    /// Fails if a data file is missing or too short for one of its tensors. None is read.
+    pub fn expect_whole_files(&self) -> Result {
+        let mut lasts = BTreeMap::new();
+        let end = |part: &BundleEntryProto| (part.offset as u64).saturating_add(part.size as u64);
+        for StoredTensor { name, .. } in self.tensors() {
+            for (_, part) in self.parts(name)? {
+                let last = lasts.entry(part.shard_id).or_insert((name, part));
+                if end(part) > end(last.1) {
+                    *last = (name, part);
+                }
+            }
+        }
+        for (name, part) in lasts.into_values() {
+            self.with_data(name, part, |_| Ok(()))?;
+        }
+        Ok(())
+    }
+
+    /// Checks every tensor against its checksum.
+    pub fn verify(&self) -> Result {
+        for StoredTensor { name, dtype, .. } in self.tensors() {
+            for (place, part) in self.parts(name)? {
+                if dtype.as_known().and_then(elements::width).is_none() {
+                    self.read_stored(name, dtype, part, &place)?;
+                } else if self.with_data(name, part, checksum)? != part.crc32c {
+                    return Err(self.damaged(name));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The tensor called `name`. Numbers are in its `tensor_content`.
@@ -113,24 +169,27 @@ impl Checkpoint {
         Ok((entry, Slice::whole(&entry.shape).ok_or_else(|| self.damaged(name))?))
     }
 
+    /// Where each stored piece of a tensor belongs, and its entry.
+    fn parts(&self, name: &str) -> Result<Vec<(Slice, &BundleEntryProto)>> {
+        let (entry, whole) = self.entry(name)?;
+        if entry.slices.is_empty() {
+            return Ok(vec![(whole, entry)]);
+        }
+        let part = |slice| {
+            let place = Slice::from_proto(whole.whole_shape(), slice);
+            place.zip(self.entries.get(&slice::key(name, slice))).ok_or_else(|| self.damaged(name))
+        };
+        entry.slices.iter().map(part).collect()
+    }
+
     fn read_part(
         &self,
         name: &str,
         entry: &BundleEntryProto,
         wanted: &Slice,
     ) -> Result<TensorProto> {
-        let mut stored = Vec::new();
-        if entry.slices.is_empty() {
-            stored.extend(Slice::whole(&entry.shape).map(|whole| (whole, entry)));
-        }
-        for slice in &entry.slices {
-            let place = Slice::from_proto(wanted.whole_shape(), slice);
-            let part = place.zip(self.entries.get(&slice::key(name, slice)));
-            stored.push(part.ok_or_else(|| self.damaged(name))?);
-        }
-
         let (mut parts, mut covered) = (Vec::new(), 0_usize);
-        for (place, part) in stored {
+        for (place, part) in self.parts(name)? {
             if place == *wanted {
                 return self.read_stored(name, entry.dtype, part, &place);
             }
@@ -162,11 +221,7 @@ impl Checkpoint {
         entry: &BundleEntryProto,
         place: &Slice,
     ) -> Result<TensorProto> {
-        let shard = usize::try_from(entry.shard_id).map_err(|_| self.damaged(name))?;
-        let path = data_path(&self.prefix, shard, self.shards);
-        let data = read_range(&path, entry.offset as u64, entry.size as u64).map_err(|error| {
-            self.error(name, format!("cannot be read from {}: {error}", path.display()))
-        })?;
+        let data = self.with_data(name, entry, read_all)?;
         let mut tensor = empty(dtype, place);
         if elements::decode(data, place.count(), &mut tensor) != Some(entry.crc32c)
             || !elements::is_spelled_out(&tensor, place.count())
@@ -174,6 +229,21 @@ impl Checkpoint {
             return Err(self.damaged(name));
         }
         Ok(tensor)
+    }
+
+    /// What `read` makes of the bytes of `part`. The file is not mapped, because a mapped file that
+    /// shrinks kills the process.
+    fn with_data<T>(
+        &self,
+        name: &str,
+        part: &BundleEntryProto,
+        read: impl FnOnce(io::Take<File>) -> io::Result<T>,
+    ) -> Result<T> {
+        let shard = usize::try_from(part.shard_id).map_err(|_| self.damaged(name))?;
+        let path = data_path(&self.prefix, shard, self.shards);
+        open_range(&path, part.offset as u64, part.size as u64).and_then(read).map_err(|error| {
+            self.error(name, format!("cannot be read from {}: {error}", path.display()))
+        })
     }
 
     fn damaged(&self, name: &str) -> Diagnostic {
@@ -211,16 +281,28 @@ fn empty(dtype: EnumValue<DataType>, place: &Slice) -> TensorProto {
     TensorProto { dtype, tensor_shape: shape_proto(&place.shape()).into(), ..Default::default() }
 }
 
-/// The file is read and not mapped, because a mapped file that shrinks kills the process.
-fn read_range(path: &Path, offset: u64, size: u64) -> io::Result<Bytes> {
+fn open_range(path: &Path, offset: u64, size: u64) -> io::Result<io::Take<File>> {
     let mut file = File::open(path)?;
     if offset.saturating_add(size) > file.metadata()?.len() {
         return Err(io::Error::other("the file is cut short"));
     }
-    let mut data = vec![0; usize::try_from(size).map_err(io::Error::other)?];
     file.seek(SeekFrom::Start(offset))?;
-    file.read_exact(&mut data)?;
+    Ok(file.take(size))
+}
+
+/// A tensor that memory cannot hold is an error too.
+fn read_all(mut range: io::Take<File>) -> io::Result<Bytes> {
+    let mut data = Vec::new();
+    data.try_reserve_exact(usize::try_from(range.limit()).map_err(io::Error::other)?)?;
+    range.read_to_end(&mut data)?;
     Ok(data.into())
+}
+
+fn checksum(range: io::Take<File>) -> io::Result<u32> {
+    let piece = PIECE.min(range.limit() as usize);
+    let mut reader = BufReader::with_capacity(piece, Crc32cReader::new(range));
+    io::copy(&mut reader, &mut io::sink())?;
+    Ok(table::masked(reader.get_ref().crc32c()))
 }
 
 fn error(message: String) -> Diagnostic {

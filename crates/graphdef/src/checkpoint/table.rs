@@ -16,6 +16,11 @@ const MAX_GROWTH: usize = 32;
 
 pub(super) type Entry = (Vec<u8>, Bytes);
 
+/// Whether `file` ends as the index of a checkpoint does.
+pub fn is_index(file: &[u8]) -> bool {
+    file.ends_with(&MAGIC)
+}
+
 /// The entries of `file`, unless it is damaged.
 pub(super) fn read(file: &Bytes) -> Option<Vec<Entry>> {
     let mut footer = file.last_chunk::<FOOTER_SIZE>()?.strip_suffix(&MAGIC)?;

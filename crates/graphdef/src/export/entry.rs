@@ -1,14 +1,15 @@
 //! Writes the entry function as the nodes of the graph, with nodes for its arguments and results.
 
-use super::colocation;
 use super::exporter::{Exporter, cannot_export};
 use super::names::{self, Names};
 use super::nodes::{self, Nodes, Scope, graph_of};
 use super::signature::{argument_attrs, end_attrs, end_names};
+use crate::colocation;
 use crate::import::Boundary;
 use crate::keys::{CONTROL_OUTPUTS, OUTPUTS};
 use crate::op_type::MAX_TENSORS;
 use atoll_dialect_executor::{Fetch, control_inputs, data_inputs};
+use atoll_dialect_tf::saved_model::BOUND_INPUT;
 use atoll_dialect_tf::{attrs, keys, types};
 use atoll_ir_core::prelude::*;
 use atoll_proto::{NodeDef, split_port};
@@ -18,6 +19,7 @@ pub(super) fn export(
     boundary: Boundary,
     exporter: &mut Exporter<'_>,
 ) -> Result<Vec<NodeDef>> {
+    expect_no_lifted_variables(ir)?;
     let (graph, mut names) = (graph_of(ir)?, Names::default());
     let [inputs, outputs] = end_names(ir, &mut names)?;
     let mut body = nodes::export(ir, graph, Scope::Graph, &inputs, &mut names, exporter)?;
@@ -37,6 +39,20 @@ pub(super) fn export(
     }
     colocation::repair(&mut entry.nodes, &[]);
     Ok(entry.nodes)
+}
+
+fn expect_no_lifted_variables(ir: &Body) -> Result {
+    for (arg, bound) in ir.func_args_with(BOUND_INPUT) {
+        if let Some(global) = bound.and_then(Attr::as_symbol)
+            && types::is_resource(ir.ty(arg))
+        {
+            let problem = format!("takes the global tensor `{global}`, which no GraphDef can hold");
+            return Err(ir
+                .error(ir.root(), problem)
+                .help("write MLIR, or give the SavedModel to `atoll freeze`"));
+        }
+    }
+    Ok(())
 }
 
 struct Entry<'a, 'm> {

@@ -1,9 +1,9 @@
 //! Writes a function of the library.
 
-use super::colocation;
 use super::exporter::{Exporter, cannot_export};
 use super::nodes::{self, Scope, graph_of};
 use super::signature::{argument_attrs, signature};
+use crate::colocation;
 use crate::keys::{GRADIENT, INPUT_SHAPES};
 use crate::value::Converted;
 use atoll_dialect_executor::{control_inputs, data_inputs};

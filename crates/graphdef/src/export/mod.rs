@@ -1,7 +1,6 @@
 //! Writes a module of graphs as a GraphDef.
 
 mod attrs;
-mod colocation;
 mod derived;
 mod entry;
 mod exporter;
@@ -10,12 +9,12 @@ mod names;
 mod nodes;
 mod signature;
 
-use crate::file::GraphFile;
+use crate::file::{GraphFile, choose};
 use crate::import::Boundary;
-use crate::keys::GRADIENT;
+use crate::keys::{GRADIENT, ORIGINAL_NAME};
 use crate::versions;
 use atoll_dialect_tf::keys;
-use atoll_dialect_tf::saved_model::INITIALIZER_TYPE;
+use atoll_dialect_tf::saved_model::{INITIALIZER_TYPE, is_saved_model};
 use atoll_ir_core::Item;
 use atoll_ir_core::prelude::*;
 use atoll_proto::{Format, FunctionDefLibrary, GradientDef, GraphDef, NodeDef, OpDef};
@@ -94,13 +93,18 @@ fn entry_function(module: &Module) -> Result<Func> {
     if let Some(main) = module.lookup("main") {
         return Ok(main);
     }
-    let mut signatures = module.bodies().filter(|(_, ir)| {
-        ir.has_attr(ir.root(), keys::ENTRY_FUNCTION) && !ir.has_attr(ir.root(), INITIALIZER_TYPE)
-    });
-    match (signatures.next(), signatures.next()) {
-        (Some((only, _)), None) => Ok(only),
-        _ => Err(module.error("there is no function `@main` to give the nodes of the graph")),
+    let has = |func: Func, key| module[func].has_attr(module[func].root(), key);
+    let mut entries = module.funcs();
+    entries.retain(|&func| has(func, keys::ENTRY_FUNCTION) && !has(func, INITIALIZER_TYPE));
+    // A signature comes before the other functions that a model exports.
+    if entries.iter().any(|&func| !has(func, ORIGINAL_NAME)) {
+        entries.retain(|&func| !has(func, ORIGINAL_NAME));
     }
+    if entries.len() == 1 || entries.len() > 1 && is_saved_model(module) {
+        let names = Vec::from_iter(entries.iter().map(|&it| module[it].func_name().to_string()));
+        return Ok(entries[choose("signature", "--signature", &names, None)?]);
+    }
+    Err(module.error("there is no function `@main` to give the nodes of the graph"))
 }
 
 fn add_function(

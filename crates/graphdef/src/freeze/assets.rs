@@ -1,11 +1,11 @@
 //! Puts the content of the files that a model reads into its graph.
 
 use crate::graph::{Graph, Node, NodeId, Output};
+use crate::meta::asset_tensors;
 use atoll_dialect_tf::types;
 use atoll_ir_core::Bytes;
 use atoll_ir_core::prelude::*;
-use atoll_proto::tensor_info::Encoding;
-use atoll_proto::{AssetFileDef, MetaGraphDef};
+use atoll_proto::MetaGraphDef;
 use std::io;
 use std::path::Path;
 
@@ -17,11 +17,8 @@ const WHOLE_LINE: i64 = -2;
 const LINE_NUMBER: i64 = -1;
 
 pub(super) fn mark(graph: &Graph, meta: &MetaGraphDef) -> Assets {
-    let node = |asset: AssetFileDef| match &asset.tensor_info.encoding {
-        Some(Encoding::Name(name)) => Some((graph.find_output(name)?.node, asset.filename)),
-        _ => None,
-    };
-    meta.assets().into_iter().filter_map(node).collect()
+    let node = |(tensor, file): (String, String)| Some((graph.find_output(&tensor)?.node, file));
+    asset_tensors(meta).into_iter().filter_map(node).collect()
 }
 
 pub(super) fn embed(

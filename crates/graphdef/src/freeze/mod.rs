@@ -7,17 +7,23 @@
 mod assets;
 mod boundary;
 mod inline;
+mod named_tables;
 mod setup;
+mod tables;
 mod tidy;
 mod values;
+pub(crate) mod variables;
 mod weights;
+
+pub use variables::Variables;
 
 use crate::checkpoint::Checkpoint;
 use crate::file::GraphFile;
 use crate::graph::origins::Origins;
 use crate::graph::program::{MAIN, Program};
 use crate::import::ImportOptions;
-use atoll_ir_core::{Dense, Result};
+use crate::meta::DEFAULT_SIGNATURE;
+use atoll_ir_core::Result;
 use atoll_proto::GraphDef;
 use std::io;
 
@@ -46,7 +52,7 @@ impl GraphFile {
     /// The part of the graph that `part` chooses, by signature or by fetches, with constants for its
     /// variables and with tables that fill themselves. It must not write either.
     pub fn freeze(&self, part: &ImportOptions, stored: Stored<'_>) -> Result<Frozen> {
-        let mut meta = self.meta_graph(&part.tags)?.clone();
+        let mut meta = self.with_exports(part, false)?.meta_graph(&part.tags)?.clone();
         crate::versions::check(&meta.graph_def.versions)?;
         let mut program = Program::take(&mut meta)?;
 
@@ -54,20 +60,21 @@ impl GraphFile {
         let boundary = boundary::cut(graph, &meta, part)?;
         let steps = setup::Steps::of(graph, &meta)?;
         let assets = assets::mark(graph, &meta);
-        tidy::prune(graph, boundary.nodes().chain(steps.nodes()));
+        graph.prune(boundary.nodes().chain(steps.nodes()));
         let mut scaffolding = inline::inline_calls(&mut program)?;
+        scaffolding.extend(named_tables::merge(&mut program)?);
 
         let origins = Origins::of(&program)?;
         let graph = &mut program[MAIN].body;
         let setup = setup::take_over(graph, &origins, &steps, &boundary)?;
-        tidy::prune(graph, boundary.nodes());
+        graph.prune(boundary.nodes());
         scaffolding.extend(values::replace_handles(&mut program, &origins, &setup.resources)?);
         scaffolding.extend(setup.resources.handles.keys());
 
         let graph = &mut program[MAIN].body;
         tidy::simplify(graph, &scaffolding)?;
         assets::embed(graph, &assets, stored.read_asset)?;
-        tidy::prune(graph, boundary.nodes());
+        graph.prune(boundary.nodes());
         assets::expect_unused(graph, &assets)?;
         weights::read(graph, &setup.weights, stored.checkpoint)?;
         let (feeds, fetches, signature) = boundary.name(graph);
@@ -79,25 +86,7 @@ impl GraphFile {
         graph.library.get_or_insert_default().function =
             old.library.into_option().unwrap_or_default().function;
         let mut file = GraphFile::from(graph);
-        file.meta_graph_mut(&[])?.signature_def.insert("serving_default".into(), signature);
+        file.meta_graph_mut(&[])?.signature_def.insert(DEFAULT_SIGNATURE.into(), signature);
         Ok(Frozen { file, feeds, fetches })
-    }
-
-    /// The value that `checkpoint` holds for each variable of the MetaGraph with these `tags`, by
-    /// the variable's shared name.
-    pub fn stored_variables(
-        &self,
-        tags: &[String],
-        checkpoint: &Checkpoint,
-    ) -> Result<Vec<(String, Dense)>> {
-        let mut meta = self.meta_graph(tags)?.clone();
-        let mut program = Program::take(&mut meta)?;
-        let steps = setup::Steps::of(&program[MAIN].body, &meta)?;
-        tidy::prune(&mut program[MAIN].body, steps.nodes());
-        inline::inline_calls(&mut program)?;
-        let origins = Origins::of(&program)?;
-        let nothing = boundary::Boundary::default();
-        let setup = setup::take_over(&mut program[MAIN].body, &origins, &steps, &nothing)?;
-        weights::by_variable(&setup.weights, checkpoint)
     }
 }

@@ -7,8 +7,10 @@ use crate::graph::origins::Origins;
 use crate::graph::program::MAIN;
 use crate::graph::{Graph, Node, NodeId, Output, closure};
 use crate::meta;
-use atoll_dialect_tf::signature::Signature;
+use atoll_dialect_tf::attrs;
+use atoll_dialect_tf::signature::{Arg, Signature};
 use atoll_ir_core::prelude::*;
+use atoll_proto::DataType::DT_RESOURCE;
 use atoll_proto::MetaGraphDef;
 
 /// The nodes that a session runs to load the model: first to restore it, then to initialize it.
@@ -18,6 +20,8 @@ pub(super) struct Steps([Vec<NodeId>; 2]);
 pub(super) struct Setup {
     pub resources: Resources,
     pub weights: Vec<Weight>,
+    /// Each variable that is given a value, by its shared name, with where that comes from if it is fixed.
+    pub values: Vec<(String, Option<Output>)>,
 }
 
 /// A variable, by its container and its name. Several nodes may give the same one.
@@ -70,7 +74,8 @@ pub(super) fn take_over(
     let varying = varying_nodes(graph, &order);
     let mut histories: HashMap<Variable, History> = HashMap::new();
     let mut fillers: HashMap<NodeId, Vec<NodeId>> = HashMap::new();
-    let mut assignments = Vec::new();
+    // Both steps may run the same assignment.
+    let mut assignments = IndexSet::default();
     for roots in &steps.0 {
         let step = closure(roots.iter().copied(), |id| graph[id].sources());
         for &id in order.iter().filter(|&id| step.contains(id) && !served.contains(id)) {
@@ -88,7 +93,7 @@ pub(super) fn take_over(
                     ("AssignVariableOp" | "Assign", 0, &[_, value]) => {
                         let is_known = !varying[value.node.index()] && !history.is_read;
                         history.value = Some(if is_known { Ok(value) } else { Err(id) });
-                        assignments.push(id);
+                        assignments.insert(id);
                     }
                     _ if values::passes_on(node) || values::asks_if_set(node) => {}
                     _ if values::reads(node, slot, graph[resource].op != "VarHandleOp") => {
@@ -102,6 +107,7 @@ pub(super) fn take_over(
     }
 
     wait_for_fillers(graph, origins, &fillers);
+    hide_bucket_shapes(graph, &fillers)?;
     for id in assignments {
         // Others may wait for an assignment, or read the variable through it.
         let (old, variable) = (&graph[id], graph[id].inputs[0]);
@@ -114,7 +120,7 @@ pub(super) fn take_over(
 
     let mut resources = Resources::default();
     resources.fillers.extend(fillers.into_values().flatten());
-    let (mut owners, mut unknown) = (HashMap::new(), Vec::new());
+    let (mut owners, mut unknown, mut values) = (HashMap::new(), Vec::new(), Vec::new());
     for id in graph.ids() {
         let (node, name) = (&graph[id], || graph[id].name.clone());
         if node.op.contains("Mutable") && node.op.contains("HashTable") {
@@ -124,7 +130,9 @@ pub(super) fn take_over(
         let element = node.ty("dtype")?;
         let kind = if node.op == "VarHandleOp" { Kind::Resource } else { Kind::Reference };
         resources.handles.insert(id, Handle { name: variable.1.clone(), kind: kind(element) });
-        match histories.get(&variable).and_then(|history| history.value) {
+        let last = histories.get(&variable).and_then(|history| history.value);
+        values.extend(last.map(|last| (variable.1, last.ok().map(|it| origins.get(MAIN, it)))));
+        match last {
             Some(Ok(value)) => {
                 let old = graph.replace(id, Node::new("Identity", [value]).with("T", element));
                 owners.insert(origins.get(MAIN, value), old);
@@ -135,7 +143,7 @@ pub(super) fn take_over(
     }
     let weights = weights::split_restores(graph, owners)?;
     expect_unneeded(graph, boundary, &unknown)?;
-    Ok(Setup { resources, weights })
+    Ok(Setup { resources, weights, values })
 }
 
 fn wait_for_fillers(graph: &mut Graph, origins: &Origins, fillers: &HashMap<NodeId, Vec<NodeId>>) {
@@ -160,6 +168,27 @@ fn wait_for_fillers(graph: &mut Graph, origins: &Origins, fillers: &HashMap<Node
         }
         graph[id].controls.extend(waits);
     }
+}
+
+/// A dense table is restored from a matrix of keys. TensorFlow refuses the graph if it can tell that they
+/// are no vector.
+fn hide_bucket_shapes(graph: &mut Graph, fillers: &HashMap<NodeId, Vec<NodeId>>) -> Result {
+    for table in graph.ids() {
+        if !graph[table].op.contains("DenseHashTable") {
+            continue;
+        }
+        for &id in fillers.get(&table).into_iter().flatten() {
+            if let ("LookupTableImportV2", &[_, keys, _]) = (&*graph[id].op, &graph[id].inputs[..])
+            {
+                let hidden = Node::new("PlaceholderWithDefault", [keys])
+                    .with("dtype", graph[id].ty("Tin")?)
+                    .with("shape", attrs::shape(None))
+                    .named(format!("{}/keys", graph[id].name));
+                graph[id].inputs[1] = graph.add(hidden).into();
+            }
+        }
+    }
+    Ok(())
 }
 
 fn expect_unneeded(
@@ -209,8 +238,14 @@ fn resource_behind(graph: &Graph, origins: &Origins, tensor: Output) -> Option<N
         origin = tensor.node;
     }
     let node = &graph[origin];
-    let makes_resource =
-        node.inputs.is_empty() && Signature::find(&node.op).is_none_or(Signature::is_stateful);
+    let is_resource = |arg: Arg| arg.is_ref() || arg.data_type() == Some(DT_RESOURCE as i32);
+    let makes_resource = match Signature::find(&node.op) {
+        // A dense table takes its special keys.
+        Some(op) if !node.inputs.is_empty() => {
+            op.outputs().any(is_resource) && !op.inputs().any(is_resource)
+        }
+        op => node.inputs.is_empty() && op.is_none_or(Signature::is_stateful),
+    };
     makes_resource.then_some(origin)
 }
 

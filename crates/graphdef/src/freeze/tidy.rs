@@ -2,19 +2,8 @@
 
 use super::inline::is_plain;
 use crate::graph::program::{MAIN, Program};
-use crate::graph::{Graph, Node, NodeId, Output, closure};
-use atoll_dialect_tf::signature::Signature;
+use crate::graph::{Graph, NodeId, Output};
 use atoll_ir_core::prelude::*;
-
-/// Keeps only `roots` and what they need.
-pub(super) fn prune(graph: &mut Graph, roots: impl Iterator<Item = NodeId>) {
-    let needed = closure(roots, |id| graph[id].sources());
-    for id in graph.ids() {
-        if !needed.contains(&id) {
-            graph.remove(id);
-        }
-    }
-}
 
 pub(super) fn prune_library(program: &mut Program) {
     let needed = program.reachable([MAIN]);
@@ -46,7 +35,8 @@ pub(super) fn simplify(graph: &mut Graph, scaffolding: &HashSet<NodeId>) -> Resu
         }
         node.controls.sort_unstable();
         node.controls.dedup();
-        has_effect[id.index()] = is_effect(node) || node.sources().any(|it| has_effect[it.index()]);
+        has_effect[id.index()] =
+            node.is_stateful() || node.sources().any(|it| has_effect[it.index()]);
 
         let is_identity = matches!(&*node.op, "Identity" | "IdentityN");
         if is_identity
@@ -59,8 +49,4 @@ pub(super) fn simplify(graph: &mut Graph, scaffolding: &HashSet<NodeId>) -> Resu
         }
     }
     Ok(())
-}
-
-fn is_effect(node: &Node) -> bool {
-    Signature::find(&node.op).is_none_or(Signature::is_stateful)
 }

@@ -11,11 +11,11 @@ use atoll_proto::{AttrValue, TensorProto};
 /// A constant that has no value yet.
 pub(super) struct Weight {
     constant: NodeId,
-    key: String,
+    pub key: String,
     /// Which part of the stored tensor it is, if not all.
     slice: String,
     /// The variable that it is the value of.
-    owner: Option<Node>,
+    pub owner: Option<Node>,
 }
 
 /// Puts constants in the place of the restore ops. `owners` are the variables of their tensors.
@@ -62,11 +62,6 @@ pub(super) fn read(
             continue;
         }
         let node = owner.as_ref().unwrap_or(&graph[*constant]);
-        let Some(checkpoint) = checkpoint else {
-            return Err(node
-                .error("has its value in a checkpoint, and the model came without one")
-                .help("keep the .index and .data files with the model, or give --checkpoint"));
-        };
         let stored = read_one(weight, node, checkpoint)?;
         graph[*constant].attr.insert("value".into(), stored.into());
         if let Some(owner) = owner {
@@ -74,22 +69,6 @@ pub(super) fn read(
         }
     }
     Ok(())
-}
-
-/// The value of each variable of numbers or strings, by the name under which it is shared.
-pub(super) fn by_variable(
-    weights: &[Weight],
-    checkpoint: &Checkpoint,
-) -> Result<Vec<(String, Dense)>> {
-    let mut values = Vec::new();
-    for weight in weights {
-        let Some(owner) = &weight.owner else { continue };
-        let stored = value::convert(&read_one(weight, owner, checkpoint)?);
-        if let Attr::Dense(dense) = stored.map_err(|problem| owner.error(problem))? {
-            values.push((shared_name(owner), dense));
-        }
-    }
-    Ok(values)
 }
 
 pub(super) fn shared_name(variable: &Node) -> String {
@@ -100,7 +79,16 @@ pub(super) fn shared_name(variable: &Node) -> String {
 }
 
 /// What is stored for `weight`, which must fit `node`.
-fn read_one(weight: &Weight, node: &Node, checkpoint: &Checkpoint) -> Result<AttrValue> {
+pub(super) fn read_one(
+    weight: &Weight,
+    node: &Node,
+    checkpoint: Option<&Checkpoint>,
+) -> Result<AttrValue> {
+    let Some(checkpoint) = checkpoint else {
+        return Err(node
+            .error("has its value in a checkpoint, and the model came without one")
+            .help("keep the .index and .data files with the model, or give --checkpoint"));
+    };
     let Weight { key, slice, .. } = weight;
     let tensor = match Slice::parse(slice) {
         Some(slice) => checkpoint.read_slice(key, &slice)?,

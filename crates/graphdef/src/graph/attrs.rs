@@ -1,6 +1,6 @@
 //! Reads the inputs and attributes of a node, with an error that names it.
 
-use super::node::{Node, Output};
+use super::node::{Node, Output, Role};
 use crate::value;
 use atoll_dialect_device::Replicate;
 use atoll_dialect_tf::keys;
@@ -71,6 +71,38 @@ impl Node {
         };
         let functions = signature.attrs().filter(|attr| attr.kind() == AttrKind::Func);
         functions.map(|attr| attr.name()).filter(|key| self.has(key)).collect()
+    }
+
+    /// Whether it may touch state, as any op outside TensorFlow's registry may.
+    pub(crate) fn is_stateful(&self) -> bool {
+        self.role() == Role::Op && Signature::find(&self.op).is_none_or(Signature::is_stateful)
+    }
+
+    /// Whether it may matter that it runs, when nothing reads its results.
+    pub(crate) fn has_effect(&self) -> bool {
+        self.is_stateful()
+            && !matches!(
+                &*self.op,
+                "VarHandleOp"
+                    | "ReadVariableOp"
+                    | "ResourceGather"
+                    | "VariableShape"
+                    | "VarIsInitializedOp"
+            )
+    }
+
+    /// Whether it is an argument or a result of a graph that stands for a function.
+    pub(crate) fn is_function_end(&self) -> bool {
+        matches!(&*self.op, "_Arg" | "_Retval" | "_DeviceArg" | "_DeviceRetval")
+    }
+
+    /// Whether all its outputs but one are dead. A control edge from it does not say which.
+    pub(crate) fn is_switch(&self) -> bool {
+        matches!(&*self.op, "Switch" | "RefSwitch" | "_SwitchN")
+    }
+
+    pub(crate) fn is_merge(&self) -> bool {
+        matches!(&*self.op, "Merge" | "RefMerge")
     }
 
     pub(crate) fn is_while(&self) -> bool {

@@ -18,7 +18,9 @@
 //! ```
 
 mod attrs;
+pub(crate) mod builder;
 mod check;
+pub(crate) mod frames;
 mod node;
 pub(crate) mod origins;
 mod ports;

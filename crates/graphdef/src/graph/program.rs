@@ -5,8 +5,9 @@ use super::read::FunctionOutputs;
 use super::store::Graph;
 use super::traversal::closure;
 use crate::value;
+use atoll_dialect_tf::types;
 use atoll_ir_core::prelude::*;
-use atoll_proto::{FunctionDef, MetaGraphDef};
+use atoll_proto::{FunctionDef, MetaGraphDef, op_def::ArgDef};
 use std::mem::take;
 use std::ops::{Index, IndexMut};
 
@@ -45,6 +46,16 @@ impl Function {
             |role| body.iter().filter(|(_, node)| node.role() == role).map(|(id, _)| id).collect();
         let (arguments, results) = (with_role(Role::Argument), with_role(Role::Return));
         Function { def, body, arguments, results, ..Function::default() }
+    }
+
+    /// The type of each argument, unless one is a list or depends on an attribute.
+    pub(crate) fn argument_types(&self) -> Option<Vec<Type>> {
+        self.def.signature.input_arg.iter().map(fixed_type).collect()
+    }
+
+    /// Likewise for the results.
+    pub(crate) fn result_types(&self) -> Option<Vec<Type>> {
+        self.def.signature.output_arg.iter().map(fixed_type).collect()
     }
 }
 
@@ -159,6 +170,12 @@ impl Program {
         }
     }
 
+    /// Whether `node` is a call, a branch or a loop that does no more than run its functions.
+    pub(crate) fn is_plain_control_flow(&self, node: &Node) -> bool {
+        self.first_argument(node).is_some()
+            && !matches!(&*node.op, "TPUPartitionedCall" | "BatchFunction")
+    }
+
     /// The functions whose results are those of the call, branch or loop `node`.
     pub(crate) fn result_functions(&self, node: &Node) -> Vec<FunctionId> {
         if node.is_while() { self.named_by(node, "body") } else { self.callees(node) }
@@ -213,6 +230,10 @@ impl Program {
     fn used_ops(&self) -> HashSet<&str> {
         self.nodes().map(|(_, _, node)| &*node.op).collect()
     }
+}
+
+fn fixed_type(arg: &ArgDef) -> Option<Type> {
+    if arg.number_attr.is_empty() { types::from_data_type(arg.r#type.to_i32()) } else { None }
 }
 
 fn entry_points(meta: &MetaGraphDef) -> impl Iterator<Item = &String> {

@@ -1,6 +1,7 @@
 //! Holds the nodes, their order and their names.
 
 use super::node::{Edge, Node, NodeId, Output, Role};
+use super::traversal::closure;
 use atoll_ir_core::collections::HashMap;
 use atoll_proto::split_port;
 use std::ops::{Index, IndexMut};
@@ -117,6 +118,16 @@ impl Graph {
     pub fn remove(&mut self, id: NodeId) {
         self.release_name(id);
         self.slots[id.index()].is_removed = true;
+    }
+
+    /// Keeps only `roots` and what they need.
+    pub fn prune(&mut self, roots: impl IntoIterator<Item = NodeId>) {
+        let needed = closure(roots, |id| self[id].sources());
+        for id in self.ids() {
+            if !needed.contains(&id) {
+                self.remove(id);
+            }
+        }
     }
 
     /// The inputs of `user`, and then its control inputs.

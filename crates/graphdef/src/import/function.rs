@@ -7,7 +7,7 @@ use super::library::Library;
 use super::wiring::Wiring;
 use crate::keys::{CONTROL_OUTPUTS, GRADIENT, INPUT_SHAPES, INPUTS, OUTPUT_SHAPES, OUTPUTS};
 use crate::value::{self, Converted};
-use atoll_dialect_tf::{attrs, keys, types};
+use atoll_dialect_tf::{attrs, keys, shape, types};
 use atoll_ir_core::intern;
 use atoll_ir_core::prelude::*;
 use atoll_proto::op_def::ArgDef;
@@ -19,18 +19,20 @@ pub(super) fn import_function(
     function: &FunctionDef,
     library: &mut Library<'_>,
 ) -> Result<Body> {
-    build(symbol, function, library).map_err(|error| {
+    build(symbol, function, &[], library).map_err(|error| {
         error.note(&Loc::Unknown, format!("in the function `{}`", function.name()))
     })
 }
 
-/// Imports the function that is all of a file.
-pub(super) fn import_as_main<'g>(
-    function: &'g FunctionDef,
-    library: &mut Library<'g>,
+/// Imports `function` as the public function `symbol`. `bound` has what is known of the types of its
+/// last arguments.
+pub(super) fn import_as_entry(
+    symbol: &str,
+    function: &FunctionDef,
+    bound: &[Option<Type>],
+    library: &mut Library<'_>,
 ) -> Result<Body> {
-    library.define(function, "main");
-    let mut ir = build("main".into(), function, library)?;
+    let mut ir = build(symbol.into(), function, bound, library)?;
     let names = |args: &[ArgDef]| Vec::from_iter(args.iter().map(|arg| &*arg.name)).join(",");
     let controls = Vec::from_iter(function.control_ret.values().map(String::as_str));
     let names = dict! {
@@ -43,7 +45,12 @@ pub(super) fn import_as_main<'g>(
     Ok(ir)
 }
 
-fn build(symbol: Bytes, function: &FunctionDef, library: &mut Library<'_>) -> Result<Body> {
+fn build(
+    symbol: Bytes,
+    function: &FunctionDef,
+    bound: &[Option<Type>],
+    library: &mut Library<'_>,
+) -> Result<Body> {
     let attrs = function_attrs(function, library)
         .map_err(|problem| Diagnostic::error(Loc::Unknown, problem.0))?;
     let mut end_nodes = argument_nodes(function)?;
@@ -58,6 +65,9 @@ fn build(symbol: Bytes, function: &FunctionDef, library: &mut Library<'_>) -> Re
     let mut interface = Interface::default();
     ends::take(&mut wiring, library, &mut interface)?;
     apply_input_shapes(&attrs, &mut interface.args);
+    for ((ty, _), known) in interface.args.iter_mut().rev().zip(bound.iter().rev()) {
+        *ty = known.map_or(*ty, |known| shape::refine(*ty, known));
+    }
     for output in &function.signature.control_output {
         let target = function.control_ret.get(output).and_then(|node| wiring.find(node));
         interface.controls.push(target.ok_or_else(|| nothing_gives("control output", output))?);

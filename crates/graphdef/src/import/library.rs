@@ -16,6 +16,8 @@ pub(super) struct Library<'g> {
     /// Whether the feeds may have other shapes than those that the functions and loops were traced
     /// with. The shapes that these declare are then not used.
     pub has_stale_shapes: bool,
+    /// Whether the nodes whose shapes cannot be inferred get those that they record.
+    pub trusts_shapes: bool,
     functions: HashMap<&'g str, &'g FunctionDef>,
     /// The names that two different functions have.
     ambiguous: HashSet<&'g str>,
@@ -46,6 +48,7 @@ impl<'g> Library<'g> {
         Library {
             producer: meta.graph_def.versions.producer,
             has_stale_shapes: false,
+            trusts_shapes: false,
             functions,
             ambiguous,
             gradients: gradients.collect(),

@@ -2,6 +2,7 @@
 
 mod body;
 mod ends;
+pub(crate) mod entry;
 mod error;
 mod feed;
 mod function;
@@ -10,24 +11,27 @@ mod infer;
 mod kind;
 mod library;
 mod node;
-mod options;
+mod object_graph;
+pub(crate) mod options;
 mod order;
 mod prototype;
 mod result_types;
 mod saved_model;
+mod shapes;
 mod unknown_ops;
-mod variables;
+pub(crate) mod variables;
 mod wiring;
 
 pub use feed::Feed;
 pub use options::{Boundary, ImportOptions};
 
+use crate::checkpoint::Checkpoint;
 use crate::file::GraphFile;
 use crate::versions;
 use atoll_dialect_tf::keys;
 use atoll_ir_core::Registry;
 use atoll_ir_core::prelude::*;
-use atoll_proto::{Format, MetaGraphDef, NodeDef, OpDef};
+use atoll_proto::{Format, FunctionDef, MetaGraphDef, NodeDef, OpDef};
 use library::Library;
 
 /// What [`import`] makes.
@@ -48,7 +52,8 @@ pub fn import(file: &GraphFile, options: &ImportOptions, registry: &Registry) ->
     match &meta.graph_def.library.function[..] {
         [only] if file.format() == Format::Function => {
             let (mut module, mut library) = start(meta, options, registry)?;
-            module.add(function::import_as_main(only, &mut library)?);
+            library.define(only, "main");
+            module.add(function::import_as_entry("main", only, &[], &mut library)?);
             finish(module, library, Boundary::Arguments)
         }
         _ => import_meta_graph(meta, options, registry),
@@ -62,14 +67,58 @@ pub fn import_meta_graph(
     registry: &Registry,
 ) -> Result<Imported> {
     let (mut module, mut library) = start(meta, options, registry)?;
-    let is_given = options.as_function || options.has_feeds_or_fetches();
-    if !is_given && saved_model::add_signature(&mut module, meta, &mut library, options)? {
+    if !options.gives_boundary()
+        && saved_model::add_signatures(&mut module, meta, &mut library, options)?
+    {
         return finish(module, library, Boundary::Placeholders);
     }
     let (main, boundary) =
         graph::import_graph("main", &meta.graph_def.node, &mut library, options)?;
     module.add(main);
     finish(module, library, boundary)
+}
+
+/// The signatures of `meta` as TensorFlow's `--savedmodel-signaturedefs-to-mlir` reads them, before
+/// its passes have run and its variables have values. With no `names`, all are there.
+pub fn import_signatures(
+    meta: &MetaGraphDef,
+    names: &[String],
+    registry: &Registry,
+) -> Result<Module> {
+    let (mut module, mut library) = start(meta, &ImportOptions::default(), registry)?;
+    saved_model::add_as_tensorflow(&mut module, meta, &mut library, names)?;
+    Ok(module)
+}
+
+/// The variables, constants and functions of `meta` as `--savedmodel-objectgraph-to-mlir` reads them.
+/// Those with one of `names` are exported, or all if there are none.
+pub fn import_object_graph(
+    meta: &MetaGraphDef,
+    checkpoint: Option<&Checkpoint>,
+    names: &[String],
+    registry: &Registry,
+) -> Result<Module> {
+    let (mut module, mut library) = start(meta, &ImportOptions::default(), registry)?;
+    object_graph::add(&mut module, meta, &mut library, checkpoint, names)?;
+    Ok(module)
+}
+
+/// A module with each of `functions` as an entry function of its own name, and with the types that
+/// are given for its last arguments. What they call is a private copy.
+pub(crate) fn import_functions(
+    meta: &MetaGraphDef,
+    functions: &[(&FunctionDef, Vec<Option<Type>>)],
+    registry: &Registry,
+) -> Result<Imported> {
+    let keeping_names = ImportOptions { infer: true, ..ImportOptions::default() };
+    let (mut module, mut library) = start(meta, &keeping_names, registry)?;
+    for (function, _) in functions {
+        library.reserve(function.name());
+    }
+    for (function, bound) in functions {
+        module.add(function::import_as_entry(function.name(), function, bound, &mut library)?);
+    }
+    finish(module, library, Boundary::Arguments)
 }
 
 /// A module with an entry function for each of `graphs`: its name, its nodes, and which part of those

@@ -3,7 +3,7 @@
 use super::error::error_at;
 use super::kind::{NodeKind, Source};
 use super::library::Library;
-use crate::keys::OUTPUT_SHAPES;
+use crate::keys::{NO_SHAPE_INFERENCE, OUTPUT_SHAPES};
 use crate::op_type::Arg;
 use atoll_dialect_device::DeviceName;
 use atoll_dialect_executor::NextIterationSink;
@@ -12,8 +12,6 @@ use atoll_ir_core::ops::{OPERAND_SEGMENT_SIZES, RESULT_SEGMENT_SIZES};
 use atoll_ir_core::prelude::*;
 use atoll_ir_core::{Key, intern};
 use atoll_proto::NodeDef;
-
-const NO_SHAPE_INFERENCE: Key = "_disable_call_shape_inference";
 
 /// All the attributes of `node`, with the defaults of those that it leaves out.
 pub(super) fn read_attrs(node: &NodeDef, library: &mut Library<'_>) -> Result<Dict> {

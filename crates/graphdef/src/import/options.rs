@@ -25,13 +25,18 @@ pub struct ImportOptions {
     pub infer: bool,
     /// The tags of the MetaGraph to read, if a SavedModel has several.
     pub tags: Vec<String>,
-    /// The signature to read, if there are several.
+    /// The signature to read, if not all.
     pub signature: Option<String>,
 }
 
 impl ImportOptions {
     pub(super) fn has_feeds_or_fetches(&self) -> bool {
         !self.feeds.is_empty() || !self.fetches.is_empty()
+    }
+
+    /// Whether the arguments and results are given here, so that no signature is meant.
+    pub(crate) fn gives_boundary(&self) -> bool {
+        self.as_function || self.has_feeds_or_fetches()
     }
 }
 

@@ -3,13 +3,14 @@
 use super::library::Library;
 use crate::keys::{HANDLE_SHAPES, HANDLE_TYPES, OUTPUT_SHAPES};
 use crate::op_type::Types;
-use atoll_dialect_tf::shape::LAST_WITHOUT_SCALAR_PLACEHOLDERS;
+use atoll_dialect_tf::shape::{self, LAST_WITHOUT_SCALAR_PLACEHOLDERS};
+use atoll_dialect_tf::signature::Signature;
 use atoll_dialect_tf::{attrs, types};
 use atoll_ir_core::prelude::*;
 
 /// Turns the element types in `results` into tensor types.
 ///
-/// `_output_shapes` is not used. It records the shapes for the feeds of the day that the graph was
+/// `_output_shapes` is used only if the library trusts it. It records the shapes for the feeds of the day that the graph was
 /// saved, and neither an edit nor another feed brings it up to date.
 pub(super) fn add_shapes(
     op: &str,
@@ -26,6 +27,20 @@ pub(super) fn add_shapes(
         | "IteratorGetNextSync"
         | "MultiDeviceIteratorGetNextFromShard" => attrs.get("output_shapes"),
         "InfeedDequeueTuple" | "OutfeedDequeueTuple" => attrs.get("shapes"),
+        _ if !library.trusts_shapes => None,
+        "ReadVariableOp" => attrs.get(OUTPUT_SHAPES),
+        "If"
+        | "StatelessIf"
+        | "Case"
+        | "StatelessCase"
+        | "ReduceDataset"
+        | "DatasetToSingleElement"
+        | "OptionalGetValue" => attrs.get("output_shapes"),
+        "PartitionedCall" | "StatefulPartitionedCall" | "IdentityN" => None,
+        // TensorFlow has recorded what the shape function that is lacking here would find.
+        _ if Signature::find(op).is_some() && !shape::has_function(&format!("tf.{op}")) => {
+            attrs.get(OUTPUT_SHAPES)
+        }
         _ => None,
     };
     let declared = declared.and_then(Attr::as_array).unwrap_or_default();
@@ -34,7 +49,11 @@ pub(super) fn add_shapes(
         *result = if matches!(op, "TensorListReserve" | "EmptyTensorList") {
             let held = type_attr(attrs, "element_dtype").map(Type::unranked);
             Type::scalar(types::variant(held.as_slice()))
-        } else if !has_inputs && let Some(ty) = source_type(op, attrs, element, library.producer) {
+        } else if library.trusts_shapes && (op, index) == ("TensorListPopBack", 0) {
+            Type::scalar(element)
+        } else if (!has_inputs || library.trusts_shapes && op == "MutableDenseHashTableV2")
+            && let Some(ty) = source_type(op, attrs, element, library.producer)
+        {
             ty
         } else {
             shaped(declared.get(index), element)
@@ -66,6 +85,7 @@ fn source_type(op: &str, attrs: &Dict, element: Type, producer: i32) -> Option<T
             holding(&[shaped(attrs.get("shape"), type_attr(attrs, "dtype")?)])
         }
         "MutableHashTableV2"
+        | "MutableDenseHashTableV2"
         | "AnonymousMutableHashTable"
         | "MutableHashTableOfTensorsV2"
         | "AnonymousMutableHashTableOfTensors" => {

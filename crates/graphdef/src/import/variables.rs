@@ -12,7 +12,7 @@ use atoll_proto::{Attrs, EncodedAttr, NodeDef, split_port};
 type Variables = HashMap<String, EncodedAttr>;
 
 /// `fetches` are tensors that are read from outside the graph.
-pub(super) fn to_resources(nodes: Vec<NodeDef>, fetches: &[String]) -> Vec<NodeDef> {
+pub(crate) fn to_resources(nodes: Vec<NodeDef>, fetches: &[String]) -> Vec<NodeDef> {
     let variables = convertible(&nodes, fetches);
     let mut converted = Vec::with_capacity(nodes.len());
     for mut node in nodes {

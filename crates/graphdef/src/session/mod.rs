@@ -5,13 +5,14 @@
 //! part that needs the bridge becomes a function of its own, and what the bridge makes of that takes
 //! the part's place. No other node is touched.
 
-mod colocation;
 mod extract;
 mod feeds;
 mod functions;
-mod parts;
+mod guards;
+pub(crate) mod parts;
 mod splice;
 
+use crate::colocation::Class;
 use crate::export::export_graphs;
 use crate::file::GraphFile;
 use crate::graph::{self, Graph, NodeId, Output, closure};
@@ -21,7 +22,7 @@ use atoll_dialect_tf::signature::Signature;
 use atoll_ir_core::Registry;
 use atoll_ir_core::prelude::*;
 use atoll_proto::{Format, MetaGraphDef, NodeDef, OpDef, split_port};
-use parts::Part;
+use parts::{Kernels, Part};
 
 /// The graph of a session, divided into the parts that need the bridge and the rest.
 ///
@@ -63,8 +64,33 @@ impl Session {
         meta.graph_def.node.iter().any(manages_state)
     }
 
+    /// Whether any node of `meta` is marked for a TPU, in its graph or in a function.
+    pub fn is_for_tpu(meta: &MetaGraphDef) -> bool {
+        let functions = meta.graph_def.library.function.iter().flat_map(|it| &it.node_def);
+        meta.graph_def.node.iter().chain(functions).any(parts::is_for_tpu)
+    }
+
     /// Checks the graph that `options` choose in `file`, and finds its parts.
     pub fn new(file: GraphFile, options: &ImportOptions, registry: &Registry) -> Result<Session> {
+        Session::open(file, options, registry, Kernels::Left)
+    }
+
+    /// [`Session::new`], with a part also for each call that is left to its kernel, such as a
+    /// `TPUPartitionedCall`, to show what that will make of its function.
+    pub fn with_kernel_functions(
+        file: GraphFile,
+        options: &ImportOptions,
+        registry: &Registry,
+    ) -> Result<Session> {
+        Session::open(file, options, registry, Kernels::Entered)
+    }
+
+    fn open(
+        file: GraphFile,
+        options: &ImportOptions,
+        registry: &Registry,
+        kernels: Kernels,
+    ) -> Result<Session> {
         let format =
             if file.format() == Format::GraphDef { file.format() } else { Format::MetaGraph };
         let mut file = file.into_format(format, &options.tags)?;
@@ -72,10 +98,11 @@ impl Session {
         let meta = &file.meta_graphs()[0];
         let whole = import_graphs(meta, [("main", &nodes[..], options)], registry)?;
         whole.module.verify_in_parallel()?;
+        let feed_types = whole.module[whole.module.funcs()[0]].func_inputs().to_vec();
+        drop(whole.module);
 
         let mut graph = Graph::from_nodes(nodes)?;
-        let main = &whole.module[whole.module.funcs()[0]];
-        let fed = feeds::apply(&mut graph, &options.feeds, main.func_inputs());
+        let fed = feeds::apply(&mut graph, &options.feeds, &feed_types);
         let asked = options.fetches.iter().chain(&options.control_outputs);
         let mut named: HashSet<NodeId> = asked.filter_map(|name| find(&graph, name)).collect();
         if options.prune && !named.is_empty() {
@@ -84,7 +111,7 @@ impl Session {
         for signature in meta.signature_def.values() {
             named.extend(signature.output_tensors().iter().filter_map(|it| find(&graph, it.name)));
         }
-        let parts = parts::find(&graph, &meta.graph_def.library, &named)?;
+        let parts = parts::find(&graph, &meta.graph_def.library, &named, kernels)?;
         let inputs = parts.iter().flat_map(|part| part.inputs.iter().copied()).collect();
         Ok(Session {
             file,
@@ -133,9 +160,17 @@ impl Session {
             let names = self.parts.iter().map(|part| &*part.function);
             let (mut graphs, library) = export_graphs(module, names, &self.op_defs)?;
             functions::replace(meta, &self.graph, &self.parts, &mut graphs, library);
-            splice::splice(&mut self.graph, &self.parts, graphs)?;
+            let funcs = self.parts.iter().filter_map(|part| module.lookup(&*part.function));
+            let input_types = Vec::from_iter(funcs.map(|func| module[func].func_inputs()));
+            let checks = guards::add(&mut self.graph, &self.parts, &input_types)?;
+            splice::splice(&mut self.graph, &self.parts, graphs, checks)?;
         }
-        colocation::drop_missing(&mut self.graph);
+        for id in self.graph.ids() {
+            let exists = |name: &str| self.graph.find(name).is_some();
+            if let Some(class) = Class::without_missing(&self.graph[id], exists) {
+                class.put(&mut self.graph[id]);
+            }
+        }
         let replaced = self.parts.iter().flat_map(|part| &part.nodes);
         let gone = replaced.filter(|&&id| !self.graph.contains(id));
         forget_nodes(meta, &gone.map(|&id| &*self.graph[id].name).collect());
@@ -155,7 +190,7 @@ fn find(graph: &Graph, tensor: &str) -> Option<NodeId> {
 }
 
 fn prune(graph: &mut Graph, roots: &HashSet<NodeId>) {
-    let mut needed = closure(roots.iter().copied(), |id| graph[id].sources());
+    let needed = closure(roots.iter().copied(), |id| graph[id].sources());
     // The nodes of a cluster need not have an edge from its metadata.
     let clusters: HashSet<_> =
         needed.iter().filter_map(|&id| parts::cluster(&graph[id]).cloned()).collect();
@@ -163,12 +198,8 @@ fn prune(graph: &mut Graph, roots: &HashSet<NodeId>) {
         node.op == "TPUReplicateMetadata"
             && parts::cluster(node).is_some_and(|it| clusters.contains(it))
     });
-    needed.extend(closure(metadata.map(|(id, _)| id), |id| graph[id].sources()));
-    for id in graph.ids() {
-        if !needed.contains(&id) {
-            graph.remove(id);
-        }
-    }
+    let metadata = Vec::from_iter(metadata.map(|(id, _)| id));
+    graph.prune(needed.into_iter().chain(metadata));
 }
 
 /// Whether `node` makes a variable, a queue or a table, or is for checkpoints or the TPU system.

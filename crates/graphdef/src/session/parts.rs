@@ -1,9 +1,11 @@
 //! Finds the parts of a graph that need the bridge: each TPU cluster, and each node that runs a
 //! function with one or, in a graph with nothing for TPUs, a function that XLA must compile.
 
+use crate::graph::frames::Frames;
 use crate::graph::{Graph, Node, NodeId, Output, Users, closure, strong_components};
-use crate::value::{self, function_names};
-use atoll_dialect_tf::keys;
+use crate::library::callees;
+use crate::value;
+use atoll_dialect_tf::{keys, types};
 use atoll_ir_core::prelude::*;
 use atoll_proto::{EncodedAttr, FunctionDefLibrary, NodeDef};
 
@@ -27,13 +29,23 @@ pub(super) struct Part {
     pub(super) targets: Vec<NodeId>,
 }
 
+/// What becomes of the calls that are best compiled by their kernels: a `TPUPartitionedCall`, and a
+/// call for XLA that takes integers. Its kernel shows XLA those that are sizes or axes, which the
+/// `XlaLaunch` that the bridge makes would not.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kernels {
+    Left,
+    Entered,
+}
+
 /// The parts of `graph`. A session will ask for the nodes in `named`.
 pub(super) fn find(
     graph: &Graph,
     library: &FunctionDefLibrary,
     named: &HashSet<NodeId>,
+    kernels: Kernels,
 ) -> Result<Vec<Part>> {
-    let mut groups = groups(graph, library);
+    let mut groups = groups(graph, library, kernels);
     if groups.is_empty() {
         return Ok(Vec::new());
     }
@@ -51,6 +63,7 @@ pub(super) fn find(
         groups: &groups,
         named,
         users: graph.users(),
+        frames: Frames::of(graph)?,
         per_replica: per_replica(graph, &order),
         resources: resources(graph, &order),
         is_traced: graph.iter().any(|(_, node)| is_resource_placeholder(node)),
@@ -99,7 +112,11 @@ fn is_partitioned_output(node: &Node) -> bool {
 }
 
 /// For each node that is marked or runs a function that is, the first node of its part.
-fn groups(graph: &Graph, library: &FunctionDefLibrary) -> HashMap<NodeId, NodeId> {
+fn groups(
+    graph: &Graph,
+    library: &FunctionDefLibrary,
+    kernels: Kernels,
+) -> HashMap<NodeId, NodeId> {
     let (mut groups, mut firsts) = (HashMap::default(), HashMap::new());
     for (id, node) in graph.iter() {
         if let Some(name) = cluster(node) {
@@ -111,35 +128,51 @@ fn groups(graph: &Graph, library: &FunctionDefLibrary) -> HashMap<NodeId, NodeId
             groups.extend(firsts.get(name).map(|&first| (id, first)));
         }
     }
-    for is_marked in [is_for_tpu, must_compile] {
-        let functions = functions_with(library, is_marked);
-        for (id, node) in graph.iter() {
-            if is_marked(node) || runs_any(node, &functions) {
-                groups.entry(id).or_insert(id);
-            }
+    let runners = |is_marked: fn(&NodeDef) -> bool| {
+        let functions = functions_with(library, is_marked, kernels);
+        let nodes =
+            graph.iter().filter(|(_, node)| is_marked(node) || kernels.runs_any(node, &functions));
+        HashSet::<NodeId>::from_iter(nodes.map(|(id, _)| id))
+    };
+    let mut marked = runners(is_for_tpu);
+    if marked.is_empty() {
+        marked = runners(must_compile);
+        if kernels == Kernels::Left && !marked.is_empty() {
+            let left = runners(|node| must_compile(node) && takes_integers(node));
+            marked.retain(|id| !left.contains(id));
         }
-        if !groups.is_empty() {
-            break;
-        }
+    }
+    for id in marked {
+        groups.entry(id).or_insert(id);
     }
     groups
 }
 
-fn is_for_tpu(node: &NodeDef) -> bool {
+fn takes_integers(call: &NodeDef) -> bool {
+    let types = call.attr.get("Tin").and_then(|types| value::read(types).ok());
+    let mut types = types.iter().filter_map(Attr::as_array).flatten().filter_map(Attr::as_type);
+    types.any(|ty| [Type::I32, Type::I64].contains(&ty))
+}
+
+pub(crate) fn is_for_tpu(node: &NodeDef) -> bool {
     let device_type = || value::read(node.attr.get(keys::COMPILE_DEVICE_TYPE)?).ok();
     cluster(node).is_some()
         || node.op == "TPUReplicateMetadata"
         || device_type().is_some_and(|kind| kind.as_str() == Some("TPU"))
 }
 
-fn must_compile(node: &NodeDef) -> bool {
+pub(crate) fn must_compile(node: &NodeDef) -> bool {
     let is_set = || value::read(node.attr.get(keys::XLA_MUST_COMPILE)?).ok()?.as_bool();
     matches!(&*node.op, "PartitionedCall" | "StatefulPartitionedCall")
         && (is_set() == Some(true) || node.attr.contains_key(keys::COMPILE_DEVICE_TYPE))
 }
 
 /// The functions that have a marked node, or run one that has.
-fn functions_with(library: &FunctionDefLibrary, is_marked: fn(&NodeDef) -> bool) -> HashSet<&str> {
+pub(crate) fn functions_with(
+    library: &FunctionDefLibrary,
+    is_marked: fn(&NodeDef) -> bool,
+    kernels: Kernels,
+) -> HashSet<&str> {
     let marked = library.function.iter().filter(|it| it.node_def.iter().any(is_marked));
     let marked = Vec::from_iter(marked.map(|function| function.name()));
     if marked.is_empty() {
@@ -147,26 +180,22 @@ fn functions_with(library: &FunctionDefLibrary, is_marked: fn(&NodeDef) -> bool)
     }
     let mut callers = HashMap::<String, Vec<&str>>::new();
     for function in &library.function {
-        for callee in function.node_def.iter().flat_map(compiled_callees) {
+        for callee in function.node_def.iter().flat_map(|node| kernels.callees(node)) {
             callers.entry(callee).or_default().push(function.name());
         }
     }
     closure(marked, |name| callers.get(name).into_iter().flatten().copied()).into_iter().collect()
 }
 
-fn runs_any(node: &NodeDef, functions: &HashSet<&str>) -> bool {
-    !functions.is_empty() && compiled_callees(node).any(|name| functions.contains(&*name))
-}
+impl Kernels {
+    fn runs_any(self, node: &NodeDef, functions: &HashSet<&str>) -> bool {
+        !functions.is_empty() && self.callees(node).any(|name| functions.contains(&*name))
+    }
 
-/// The kernel of a `TPUPartitionedCall` compiles its function itself.
-fn compiled_callees(node: &NodeDef) -> impl Iterator<Item = String> {
-    (node.op != "TPUPartitionedCall").then(|| callees(node)).into_iter().flatten()
-}
-
-/// The names that may be those of functions that `node` runs.
-pub(super) fn callees(node: &NodeDef) -> impl Iterator<Item = String> {
-    let attrs = if node.op == "Const" { None } else { Some(node.attr.values()) };
-    attrs.into_iter().flatten().flat_map(function_names).chain([node.op.clone()])
+    pub(crate) fn callees(self, node: &NodeDef) -> impl Iterator<Item = String> {
+        let is_entered = self == Kernels::Entered || node.op != "TPUPartitionedCall";
+        is_entered.then(|| callees(node)).into_iter().flatten()
+    }
 }
 
 /// Adds the nodes that hand out a cluster's results, and the identities between two of those.
@@ -233,9 +262,16 @@ fn resources(graph: &Graph, order: &[NodeId]) -> HashMap<NodeId, NodeId> {
     all
 }
 
+/// Whether `node` is a constant that XLA may need as one, as it does sizes and axes. Other constants
+/// stay inputs, which a session can feed.
+pub(super) fn is_static_constant(node: &Node) -> bool {
+    let is_static = |ty: Type| [Type::I32, Type::I64].contains(&ty) || types::is_string(ty);
+    node.op == "Const" && node.ty("dtype").is_ok_and(is_static)
+}
+
 fn is_resource_placeholder(node: &Node) -> bool {
     let element = || node.attr("dtype")?.as_type();
-    node.op == "Placeholder" && element().is_some_and(atoll_dialect_tf::types::is_resource)
+    node.op == "Placeholder" && element().is_some_and(types::is_resource)
 }
 
 struct Finder<'a> {
@@ -243,6 +279,7 @@ struct Finder<'a> {
     groups: &'a HashMap<NodeId, NodeId>,
     named: &'a HashSet<NodeId>,
     users: Users,
+    frames: Frames,
     per_replica: HashSet<NodeId>,
     resources: HashMap<NodeId, NodeId>,
     /// Whether the graph is that of a `tf.function`. It runs all of its stateful nodes, and its file
@@ -256,7 +293,7 @@ impl Finder<'_> {
         let is_own = |id: NodeId| self.groups.get(&id) == Some(&group);
         let all = closure(nodes.iter().copied(), |id| {
             let sources = graph[id].inputs.iter().map(|input| input.node);
-            sources.filter(|&source| self.is_copied(source))
+            sources.filter(move |&source| self.is_copied(source, id))
         });
         let cluster = cluster(&graph[group]).and_then(|name| value::read(name).ok());
         let name = cluster.as_ref().and_then(Attr::as_str).unwrap_or(&graph[group].name);
@@ -287,23 +324,19 @@ impl Finder<'_> {
         part
     }
 
-    /// Whether each part that reads `id` gets its own. XLA needs sizes and axes as constants. Other
-    /// constants stay inputs, which a session can feed.
-    fn is_copied(&self, id: NodeId) -> bool {
-        let node = &self.graph[id];
-        let is_static = |ty: Type| {
-            [Type::I32, Type::I64].contains(&ty) || atoll_dialect_tf::types::is_string(ty)
-        };
-        let is_constant = || {
-            node.op == "Const"
-                && node.attr("dtype").and_then(|it| it.as_type()).is_some_and(is_static)
-        };
-        !self.groups.contains_key(&id) && (self.per_replica.contains(&id) || is_constant())
+    /// Whether a part gets its own copy of `id` if it has `reader`. What replicas get one each of is
+    /// no constant to XLA.
+    fn is_copied(&self, id: NodeId, reader: NodeId) -> bool {
+        let is_one_of_many =
+            self.per_replica.contains(&reader) && self.graph[reader].inputs.len() > 1;
+        !self.groups.contains_key(&id)
+            && (self.per_replica.contains(&id)
+                || is_static_constant(&self.graph[id]) && !is_one_of_many)
     }
 
     fn add_ends(&self, part: &mut Part, is_own: &dyn Fn(NodeId) -> bool) {
         let graph = self.graph;
-        let has_branches = part.nodes.iter().any(|&id| graph[id].op.ends_with("Switch"));
+        let has_branches = part.nodes.iter().any(|&id| graph[id].is_switch());
         let is_split = |id: NodeId| is_partitioned_output(&graph[id]);
         let before_splits = closure(part.nodes.iter().copied().filter(|&id| is_split(id)), |id| {
             let sources = graph[id].inputs.iter().map(|input| input.node);
@@ -330,10 +363,15 @@ impl Finder<'_> {
                 dead_ends.push(id);
             }
         }
-        // A session never runs a node that its fetches do not need.
         let runs = |&(id, _): &(NodeId, usize)| graph[id].op != "TPUCompilationResult";
         if self.is_traced || !part.exits.iter().any(runs) {
             part.targets.extend(dead_ends);
+        } else if let Some(&metadata) =
+            part.nodes.iter().find(|&&id| graph[id].op == "TPUReplicateMetadata")
+        {
+            // A session forms its clusters before it prunes, so all the effects of one happen.
+            let frame = self.frames.innermost(metadata);
+            part.targets.extend(self.frames.effects(graph, &part.nodes, frame));
         }
     }
 }

@@ -5,23 +5,28 @@
 //!                                                                           '-> cluster/done -^
 //! ```
 
-use super::colocation;
 use super::parts::{Part, cluster, is_output_marker, per_replica};
+use crate::colocation::Class;
+use crate::graph::builder::no_op;
 use crate::graph::{Graph, Node, NodeId, Output};
-use atoll_dialect_tf::signature::Signature;
 use atoll_dialect_tf::types;
 use atoll_ir_core::prelude::*;
 use atoll_proto::NodeDef;
 
 /// `compiled` has the nodes of each of `parts`, with an `_Arg` for each input and a `_Retval` for
-/// each tensor of each exit, in order.
-pub(super) fn splice(graph: &mut Graph, parts: &[Part], compiled: Vec<Vec<NodeDef>>) -> Result {
+/// each tensor of each exit, in order. Each part runs after its `checks`.
+pub(super) fn splice(
+    graph: &mut Graph,
+    parts: &[Part],
+    compiled: Vec<Vec<NodeDef>>,
+    checks: Vec<Vec<NodeId>>,
+) -> Result {
     // These have no kernels, and no value that a session could ask for. Their names stay.
     let markers = per_replica(graph, &graph.topological_order()?);
-    let has_frames = graph.iter().any(|(_, node)| node.op.ends_with("Switch"));
+    let has_frames = graph.iter().any(|(_, node)| node.is_switch());
     let mut moved = HashMap::default();
-    for (part, nodes) in parts.iter().zip(compiled) {
-        let [start, ready] = add_gates(graph, part, has_frames);
+    for ((part, nodes), checks) in parts.iter().zip(compiled).zip(checks) {
+        let [start, ready] = add_gates(graph, part, checks, has_frames);
         let (results, done) = add_nodes(graph, part, &Graph::from_nodes(nodes)?, [start, ready]);
         replace_nodes(graph, part, &results, [start, done], &mut moved);
     }
@@ -38,17 +43,22 @@ pub(super) fn splice(graph: &mut Graph, parts: &[Part], compiled: Vec<Vec<NodeDe
 
 /// Adds a node that waits for the control inputs of `part`, and one that waits for its other inputs
 /// as well. Where there is nothing to wait for, there is no node.
-fn add_gates(graph: &mut Graph, part: &Part, has_frames: bool) -> [Option<NodeId>; 2] {
-    let mut sources = IndexSet::default();
+fn add_gates(
+    graph: &mut Graph,
+    part: &Part,
+    checks: Vec<NodeId>,
+    has_frames: bool,
+) -> [Option<NodeId>; 2] {
+    let mut sources = IndexSet::from_iter(checks);
     for &input in part.inputs.iter().chain(part.aliases.keys()) {
         let source = &graph[input.node];
-        if source.op.contains("Switch") {
+        if source.is_switch() {
             // A control edge from it would be live in either branch.
             let ty = source.attr("T").and_then(|ty| ty.as_type()).unwrap_or(Type::F32);
             let name = format!("{}/taken", part.name);
             sources.insert(graph.add(identity(&[(input, ty)]).named(name)));
         } else if source.sources().next().is_some()
-            || is_stateful(source) && source.op != "VarHandleOp"
+            || source.is_stateful() && source.op != "VarHandleOp"
         {
             sources.insert(input.node);
         }
@@ -65,10 +75,6 @@ fn add_gates(graph: &mut Graph, part: &Part, has_frames: bool) -> [Option<NodeId
     };
     // In a loop or a branch, a node with no inputs would be outside it.
     [if has_frames { start.or(ready) } else { start }, ready]
-}
-
-fn is_stateful(node: &Node) -> bool {
-    Signature::find(&node.op).is_none_or(|op| op.is_stateful())
 }
 
 /// Adds the nodes of `compiled`. Returns its results with their types, and a node that waits for all.
@@ -99,14 +105,14 @@ fn add_nodes(
     for (&id, &copy) in &copies {
         let node = &compiled[id];
         let rename = |name: &str| Some(graph[*copies.get(&compiled.find(name)?)?].name.clone());
-        if let Some(entries) = colocation::renamed(node, &rename) {
-            colocation::set(&mut graph[copy], entries);
+        if let Some(class) = Class::renamed(node, rename) {
+            class.put(&mut graph[copy]);
         }
         graph[copy].inputs = node.inputs.iter().map(tensor).collect();
         graph[copy].controls =
             node.controls.iter().filter_map(|it| copies.get(it).copied()).collect();
         // A variable that was read after an input was there is now read beside it.
-        if is_stateful(node) && node.op != "_TPUCompileMlir" {
+        if node.is_stateful() && node.op != "_TPUCompileMlir" {
             graph[copy].controls.extend(ready);
         } else if !node.sources().any(|source| copies.contains_key(&source)) {
             graph[copy].controls.extend(start);
@@ -173,9 +179,4 @@ fn identity(values: &[(Output, Type)]) -> Node {
         (_, Some(first)) => Node::new("IdentityN", inputs)
             .with("T", Attr::array([first].into_iter().chain(elements))),
     }
-}
-
-fn no_op(controls: impl IntoIterator<Item = NodeId>) -> Node {
-    let inputs: [Output; 0] = [];
-    Node::new("NoOp", inputs).after(controls)
 }

@@ -2,10 +2,10 @@
 //!
 //! Each function returns the node that takes the place of the one that it is given.
 
-use super::builder::{Builder, assign, identities, identity, read};
 use super::variables::Usage;
+use crate::graph::builder::{Builder, assign, identities, identity, read};
 use crate::graph::program::FunctionId;
-use crate::graph::{Node, Output};
+use crate::graph::{Node, NodeId, Output, Role};
 use atoll_dialect_tf::types;
 use atoll_ir_core::prelude::*;
 
@@ -30,10 +30,12 @@ pub(super) fn partitioned_input(
         );
     }
     let tiling = Tiling::of_partitions(node, node.inputs.len())?;
-    if !types::is_resource(ty) {
+    if !types::is_resource(ty) && !tiling.0.is_empty() {
         return Ok(identity(tiling.join(b, &node.inputs, ty), ty));
     }
-    let (Some(usage), false) = (usage, tiling.0.is_empty()) else { return Ok(identity(first, ty)) };
+    let (Some(usage), false) = (usage, tiling.0.is_empty()) else {
+        return Ok(identity(first, ty).after(arrivals(b, &node.inputs[1..], ty)));
+    };
     if usage.device_writes || usage.host_writes {
         return Err(node
             .error("writes a variable that is sharded over cores")
@@ -46,6 +48,19 @@ pub(super) fn partitioned_input(
     let copy = b.add(b.temporary(function, element));
     let filled = b.add(assign(copy, whole, element));
     Ok(identity(copy, ty).after([filled.node]))
+}
+
+/// Nodes that run once `unused` have come. A cluster waits for the inputs of all its cores, and so
+/// for the effects that lead to them.
+fn arrivals(b: &mut Builder<'_>, unused: &[Output], ty: Type) -> Vec<NodeId> {
+    let mut arrivals = Vec::new();
+    for &input in unused {
+        let source = &b.graph[input.node];
+        if source.role() == Role::Argument || source.sources().next().is_some() {
+            arrivals.push(b.add_as("other_core", identity(input, ty)).node);
+        }
+    }
+    arrivals
 }
 
 pub(super) fn partitioned_output(b: &mut Builder<'_>, node: &Node) -> Result<Node> {

@@ -3,9 +3,9 @@
 //! That is how a TPU runs loops. TensorFlow overlaps trips, and would then let them race for a
 //! variable or for the numbers of a seeded op.
 
-use super::frames::is_enter;
 use super::placement::nodes_on_tpu;
 use crate::graph::Node;
+use crate::graph::frames::is_enter;
 use crate::graph::program::Program;
 use atoll_dialect_tf::keys;
 

@@ -1,8 +1,8 @@
 //! Replaces the TPU ops that are left once each replica has its own nodes.
 
-use super::builder::{Builder, constant, identities, identity, no_op, string_constant};
 use super::layout;
 use super::variables::{Usages, Variables};
+use crate::graph::builder::{Builder, constant, identities, identity, no_op, string_constant};
 use crate::graph::program::{FunctionId, Program};
 use crate::graph::{Graph, Node};
 use crate::keys::OUTPUT_SHAPES;

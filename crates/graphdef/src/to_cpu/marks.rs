@@ -1,6 +1,6 @@
 //! Removes the devices and attributes that mean something only on a TPU system.
 
-use crate::graph::Node;
+use crate::colocation::Class;
 use crate::graph::program::{Function, Program};
 use atoll_dialect_device::DeviceName;
 use atoll_dialect_tf::keys;
@@ -27,12 +27,10 @@ pub(super) fn remove(program: &mut Program) {
             arguments.iter().map(|&id| body[id].name.clone()).collect();
         for id in body.ids() {
             let exists = |name: &str| body.find(name).is_some() || arguments.contains(name);
-            let colocations = existing_colocations(&body[id], exists);
+            let class = Class::without_missing(&body[id], exists);
             let node = &mut body[id];
-            match colocations {
-                Some(kept) if kept.is_empty() => drop(node.attr.remove(keys::CLASS)),
-                Some(kept) => node.set(keys::CLASS, Attr::array(kept)),
-                None => {}
+            if let Some(class) = class {
+                class.put(node);
             }
             if !is_local(&node.device) {
                 node.device.clear();
@@ -48,20 +46,6 @@ pub(super) fn remove(program: &mut Program) {
 
 fn remove_marks(attrs: &mut Attrs) {
     attrs.retain(|key, _| !MARKS.iter().any(|mark| key.starts_with(mark)));
-}
-
-/// The items of `_class` that name a node, if there are others.
-fn existing_colocations(node: &Node, exists: impl Fn(&str) -> bool) -> Option<Vec<Attr>> {
-    if !node.has(keys::CLASS) {
-        return None;
-    }
-    let items = node.attr(keys::CLASS)?;
-    let items = items.as_array()?;
-    let is_kept = |item: &&Attr| {
-        item.as_str().and_then(|item| item.strip_prefix("loc:@")).is_none_or(&exists)
-    };
-    let kept = Vec::from_iter(items.iter().filter(is_kept).cloned());
-    if kept.len() < items.len() { Some(kept) } else { None }
 }
 
 /// Whether a lone machine with no TPU may have this device.

@@ -5,8 +5,7 @@
 //! same name and outputs, and new nodes are named after the one that they serve.
 
 mod bf16;
-mod builder;
-mod frames;
+mod call_modules;
 mod layout;
 mod loops;
 mod lower;
@@ -15,6 +14,7 @@ mod placement;
 mod refuse;
 mod replicas;
 mod report;
+mod switched_inputs;
 mod transfers;
 mod variables;
 
@@ -53,6 +53,7 @@ impl GraphFile {
 fn convert(meta: &mut MetaGraphDef, options: &CpuOptions, report: &mut CpuReport) -> Result {
     let mut program = Program::take(meta)?;
     refuse::ops_without_cpu_form(&program)?;
+    call_modules::retarget(&mut program)?;
     if options.bf16_to_f32 {
         bf16::widen_everything(&mut program, meta);
     }
@@ -62,6 +63,7 @@ fn convert(meta: &mut MetaGraphDef, options: &CpuOptions, report: &mut CpuReport
     replicas::core_copies::keep_equal(&mut program)?;
     transfers::expose(&mut program, report)?;
     lower::tpu_ops(&mut program)?;
+    switched_inputs::shield(&mut program);
     marks::remove(&mut program);
     program.put_back(meta)
 }

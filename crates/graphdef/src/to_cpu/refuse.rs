@@ -57,25 +57,12 @@ pub(super) fn ops_without_cpu_form(program: &Program) -> Result {
 
 fn is_refused(node: &Node) -> bool {
     match &*node.op {
-        "XlaCallModule" => !module_runs_on_cpu(node),
         "XlaCustomCall" | "XlaCustomCallV2" => {
             let target = node.text("call_target_name").or_else(|| node.text("target_name"));
             target.is_some_and(|target| target.starts_with("tpu_"))
         }
         op => ONLY_ON_TPU.iter().any(|part| op.contains(part)) && !CONVERTED.contains(&op),
     }
-}
-
-/// A module that lists no platforms is for all of them.
-fn module_runs_on_cpu(node: &Node) -> bool {
-    let strings =
-        |key| node.attr(key).and_then(|list| Some(list.as_array()?.to_vec())).unwrap_or_default();
-    let has = |list: &[Attr], wanted: &str| {
-        list.iter().filter_map(Attr::as_str).any(|item| item.eq_ignore_ascii_case(wanted))
-    };
-    let platforms = strings("platforms");
-    let is_unchecked = platforms.len() == 1 && has(&strings("disabled_checks"), "platform");
-    platforms.is_empty() || has(&platforms, "CPU") || is_unchecked
 }
 
 fn refusal(op: &str, nodes: &[(&Node, &str)]) -> Diagnostic {
@@ -87,18 +74,12 @@ fn refusal(op: &str, nodes: &[(&Node, &str)]) -> Diagnostic {
     if nodes.len() > MAX_NAMED {
         names.push(format!("and {} more", nodes.len() - MAX_NAMED));
     }
-    let problem = match op {
-        "XlaCallModule" => "holds a module that was not built for a CPU",
-        _ => "has no form that runs on a CPU",
-    };
-    let message = format!("`{op}` {problem}: {}", names.join(", "));
+    let message = format!("`{op}` has no form that runs on a CPU: {}", names.join(", "));
     Diagnostic::error(Loc::named(&*nodes[0].0.name, Loc::Unknown), message).help(advice(op))
 }
 
 fn advice(op: &str) -> &'static str {
-    if op == "XlaCallModule" {
-        "export it with `native_serialization_platforms=[\"cpu\", \"tpu\"]` in `jax2tf.convert`"
-    } else if op.contains("Embedding") || op.contains("Sparse") {
+    if op.contains("Embedding") || op.contains("Sparse") {
         "export the model with ordinary lookups, as `TPUEmbeddingForServing` makes them"
     } else if op.contains("Execute") || op.contains("Compile") || op.starts_with('_') {
         "this graph is already compiled for TPUs; convert the one that it was compiled from"

@@ -58,18 +58,20 @@ impl Variables {
     ) -> Usages {
         let body = &program[function].body;
         let origin = |handle| self.origins.get(function, handle);
-        let mut worklist = Vec::new();
+        let (members, mut worklist) = (HashSet::<_>::from_iter(nodes.iter().copied()), Vec::new());
         for &id in nodes {
             let node = &body[id];
             for (slot, mut usage) in self.accesses(program, node) {
                 let handle = origin(node.inputs[slot]);
-                let overwrites = |earlier: &Node| {
+                // A write from outside, or from the host, does not reach a replica's own copy.
+                let overwrites = |id: &NodeId| {
+                    let earlier = &body[*id];
                     earlier.op == "AssignVariableOp"
+                        && members.contains(id)
+                        && (!earlier.is_outside_compiled() || node.is_outside_compiled())
                         && earlier.inputs.first().is_some_and(|&input| origin(input) == handle)
                 };
-                if node.op == "ReadVariableOp"
-                    && node.controls.iter().any(|&id| overwrites(&body[id]))
-                {
+                if node.op == "ReadVariableOp" && node.controls.iter().any(overwrites) {
                     usage.reads = false;
                 }
                 worklist.push((handle, usage));

@@ -1,7 +1,8 @@
 //! Checkpoints are read back as they were written, and damage is noticed.
 
+use crate::framing::{count_readable, index_of};
 use atoll_graphdef::checkpoint::{Checkpoint, CheckpointWriter, Slice};
-use atoll_proto::{DataType, Message, TensorProto, TensorShapeProto};
+use atoll_proto::{DataType, Message, TensorProto, TensorShapeProto, take_varint};
 use std::path::{Path, PathBuf};
 
 fn bytes(shape: &[i64], content: impl IntoIterator<Item = u8>) -> TensorProto {
@@ -19,7 +20,8 @@ fn words() -> TensorProto {
 }
 
 fn variant() -> TensorProto {
-    let text = r#"dtype: DT_VARIANT tensor_shape {} variant_val { type_name: "t" metadata: "m" }"#;
+    let text = r#"dtype: DT_VARIANT tensor_shape {} variant_val { type_name: "tensorflow::data::Optional"
+        metadata: "\001" tensors { dtype: DT_INT32 tensor_shape {} int_val: 7 } }"#;
     TensorProto::parse(text.as_bytes()).unwrap()
 }
 
@@ -56,6 +58,92 @@ fn tensors_come_back_whole_and_in_any_slice() {
     assert!(part("grid", "4 4 -:-").unwrap_err().message().contains("has the shape [3, 4]"));
 }
 
+/// The entries of the sample's index. They end, with five bytes of checks, where the footer says that
+/// the next block starts.
+fn only_block(prefix: &Path) -> Vec<u8> {
+    let index = std::fs::read(prefix.with_added_extension("index")).unwrap();
+    let next = take_varint(&mut &index[index.len() - 48..]).unwrap();
+    index[..next as usize - 5].to_vec()
+}
+
+fn compressed(block: &[u8]) -> Vec<u8> {
+    snap::raw::Encoder::new().compress_vec(block).unwrap()
+}
+
+/// `tests/tensorflow` has TensorFlow read these snapshots.
+#[test]
+fn the_files_are_those_that_tensorflow_has_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let prefix = write_sample(folder.path());
+    let read = |extension| std::fs::read(prefix.with_added_extension(extension)).unwrap();
+    insta::assert_binary_snapshot!("index.bin", read("index"));
+    insta::assert_binary_snapshot!("first_shard.bin", read("data-00000-of-00002"));
+    insta::assert_binary_snapshot!("second_shard.bin", read("data-00001-of-00002"));
+
+    let (right, index) =
+        (read_all(&prefix).unwrap(), index_of(&compressed(&only_block(&prefix)), true));
+    std::fs::write(prefix.with_added_extension("index"), &index).unwrap();
+    assert_eq!(read_all(&prefix).unwrap(), right);
+    insta::assert_binary_snapshot!("compressed_index.bin", index);
+}
+
+/// Three elements of every type, named by its number, and slices at offsets of every length.
+#[test]
+fn every_type_and_offset_is_one_that_tensorflow_has_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let prefix = folder.path().join("types");
+    let mut writer = CheckpointWriter::create(&prefix, 1).unwrap();
+    for number in 1..100 {
+        // Only the width of the type spells its elements out.
+        let add = |width: usize| {
+            let content = (0..3 * width).map(|index| (index % 2) as u8);
+            let tensor = TensorProto { dtype: number.into(), ..bytes(&[3], content) };
+            writer.add(0, &number.to_string(), &tensor).is_ok()
+        };
+        [1, 2, 4, 8, 16].into_iter().any(add);
+    }
+    for power in 0..40 {
+        let place = Slice::parse(&format!("{} {},1", 1_u64 << 40, 1_u64 << power)).unwrap();
+        writer.add_slice(0, "long", &place, &bytes(&[1], [power])).unwrap();
+    }
+    writer.finish().unwrap();
+    Checkpoint::open(&prefix).unwrap().verify().unwrap();
+    let read = |extension| std::fs::read(prefix.with_added_extension(extension)).unwrap();
+    insta::assert_binary_snapshot!("types_index.bin", read("index"));
+    insta::assert_binary_snapshot!("types_data.bin", read("data-00000-of-00001"));
+}
+
+#[test]
+fn a_mutated_index_with_right_checksums_is_read_or_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let prefix = write_sample(folder.path());
+    let block = only_block(&prefix);
+    let mut state = 1_u64;
+    let mut below = |bound: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize % bound
+    };
+    let mut outcomes = std::collections::BTreeSet::new();
+    for round in 0..4000 {
+        let is_packed = round % 4 == 0;
+        let mut mutant = if is_packed { compressed(&block) } else { block.clone() };
+        for _ in 0..=below(3) {
+            let at = below(mutant.len());
+            match below(4) {
+                0 => _ = mutant.remove(at),
+                1 => mutant.insert(at, 0xFF),
+                2 => mutant[at] ^= 1 << below(8),
+                _ => mutant[at] = below(256) as u8,
+            }
+        }
+        outcomes.insert(count_readable(&prefix, index_of(&mutant, is_packed)));
+    }
+    assert!(
+        [None, Some(1), Some(2), Some(3)].iter().all(|it| outcomes.contains(it)),
+        "{outcomes:?}"
+    );
+}
+
 #[test]
 fn an_index_may_take_many_blocks() {
     let folder = tempfile::tempdir().unwrap();
@@ -83,6 +171,8 @@ fn no_damaged_byte_changes_a_value() {
             flipped[at] ^= 0x41;
             for damaged in [&flipped[..], &whole[..at]] {
                 std::fs::write(&path, damaged).unwrap();
+                let is_sound = Checkpoint::open(&prefix).and_then(|it| it.verify()).is_ok();
+                assert_eq!(is_sound, read_all(&prefix).is_ok(), "{path:?} at {at}");
                 match read_all(&prefix) {
                     // The index has padding, which nothing reads.
                     Ok(read) => assert!(is_index && read == right, "{path:?} at {at}"),

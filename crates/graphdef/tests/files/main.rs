@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod export;
+mod framing;
 mod graph;
 mod import;
 mod round_trip;

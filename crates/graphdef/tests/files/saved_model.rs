@@ -33,6 +33,9 @@ fn choices_are_listed() {
         |options: &_| imported(model(), options).err().unwrap().advice().unwrap().to_owned();
     assert_eq!(advice(&options), "choose one:\n--tags serve\n--tags train");
     options.tags = vec!["serve".into()];
+    let module = imported(model(), &options).unwrap();
+    assert!(module.lookup("negate").is_some() && module.lookup("scale").is_some());
+    options.signature = Some("other".into());
     assert_eq!(advice(&options), "choose one:\n--signature negate\n--signature scale");
 }
 

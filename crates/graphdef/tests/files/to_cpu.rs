@@ -59,6 +59,21 @@ fn a_shared_variable_takes_the_first_replicas_update() {
 }
 
 #[test]
+fn a_copy_starts_from_what_was_written_before_the_cluster() {
+    let text = replicated(
+        "v VarHandleOp | dtype=f32 | shape=shape {}
+         x Placeholder | dtype=f32
+         reset AssignVariableOp v x | dtype=f32
+         old ReadVariableOp v ^reset @ | dtype=f32
+         new Neg old @ | T=f32
+         store AssignVariableOp v new @ | dtype=f32",
+    );
+    let outline = outline(&text);
+    let fills = |line: &&str| line.starts_with("meta/copies/AssignVariableOp");
+    assert_eq!(outline.lines().filter(fills).count(), 1, "{outline}");
+}
+
+#[test]
 fn infeed_and_outfeed_are_listed() {
     let text = replicated(
         "get InfeedDequeue ^meta @ | dtype=f32 | shape=shape { dim { size: 8 } }
@@ -169,7 +184,18 @@ fn what_cannot_be_converted_is_named() {
     );
     assert_eq!(
         refusal(&graph(r#"jax XlaCallModule | platforms=list { s: "TPU" }"#)),
-        "`XlaCallModule` holds a module that was not built for a CPU: `jax`"
+        "node `jax` (XlaCallModule) has a module that cannot be used: it is no portable artifact of StableHLO"
     );
     assert!(refusal(&graph("a Abs b\nb Abs a")).contains("is on a cycle"));
+}
+
+#[test]
+fn a_partitioned_input_waits_for_every_core() {
+    let lines = outline(&graph(
+        "a Placeholder | dtype=f32
+         b Neg a | T=f32
+         both TPUPartitionedInput a b a | T=f32 | N=i: 3 | partition_dim=i: -1",
+    ));
+    assert!(lines.contains("both/other_core = Identity b\n"), "{lines}");
+    assert!(lines.contains("both = Identity a ^both/other_core\n"), "{lines}");
 }

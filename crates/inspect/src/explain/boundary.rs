@@ -1,6 +1,7 @@
 //! What enters and leaves a cluster: inputs, outputs and variables.
 
 use super::site::{Site, Sites};
+use crate::fit::Interface;
 use crate::flow;
 use atoll_dialect_device::{ClusterFunc, ParallelExecute, Replicate};
 use atoll_dialect_tf::keys;
@@ -40,9 +41,9 @@ pub(super) struct Tensor {
 }
 
 pub(super) fn of(ir: &Body, cluster: ClusterFunc, sites: &Sites<'_>) -> Boundary {
-    let tensor = |key: Key, index: usize, value: Value| {
-        let encoded = ir.array_attr(cluster, key).and_then(|all| all.get(index)?.as_bytes());
-        Tensor { ty: ir.ty(value), sharding: encoded.and_then(|bytes| Sharding::parse(bytes)) }
+    let tensor = |key: Key, index: usize, value: Value| Tensor {
+        ty: ir.ty(value),
+        sharding: sharding(ir, cluster, key, index),
     };
     let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
     let mut variables: IndexMap<Value, Variable> = IndexMap::default();
@@ -81,6 +82,32 @@ pub(super) fn of(ir: &Body, cluster: ClusterFunc, sites: &Sites<'_>) -> Boundary
         }
     }
     Boundary { inputs, outputs, variables: Vec::from_iter(variables.into_values()) }
+}
+
+impl Boundary {
+    /// What the estimate of the memory of `cluster` needs, if each replica has this many `cores`.
+    pub(super) fn interface(&self, ir: &Body, cluster: ClusterFunc, cores: usize) -> Interface {
+        let others = |ports: &[Port], count: usize| {
+            let mut flags = vec![true; count];
+            for port in ports {
+                flags[port.index] = false;
+            }
+            flags
+        };
+        let operands = ir.operands(cluster).len();
+        Interface {
+            is_variable: others(&self.inputs, operands),
+            shardings: (0..operands)
+                .map(|index| sharding(ir, cluster, keys::INPUT_SHARDING, index))
+                .collect(),
+            is_update: others(&self.outputs, ir.results(cluster).len()),
+            cores,
+        }
+    }
+}
+
+fn sharding(ir: &Body, cluster: ClusterFunc, key: Key, index: usize) -> Option<Sharding> {
+    Sharding::parse(ir.array_attr(cluster, key)?.get(index)?.as_bytes()?)
 }
 
 /// Where `value` comes from in the first replica and on the first core, past ops that only hand it on.

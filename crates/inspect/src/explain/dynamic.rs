@@ -3,6 +3,7 @@
 use super::site::{Site, Sites};
 use super::tags;
 use crate::flow;
+use crate::program::is_reserved_space;
 use atoll_dialect_device::{Cluster, Replicate};
 use atoll_dialect_tf::ops::{CaseRegion, IfRegion, WhileRegion};
 use atoll_dialect_tf::types;
@@ -25,7 +26,7 @@ pub(super) fn origins(module: &Module) -> HashMap<Option<usize>, Vec<Origin>> {
             let made = ir.nested(cluster).flat_map(|op| ir.results(op)).copied();
             let mut counts: IndexMap<Value, usize> = IndexMap::default();
             for value in ir.captured_values(ir.regions(cluster)).into_iter().chain(made) {
-                if is_dynamic(ir, value) {
+                if is_dynamic(ir, value) && ir.has_uses(value) {
                     *counts.entry(origin(ir, value, &mut known)).or_default() += 1;
                 }
             }
@@ -47,6 +48,7 @@ fn is_dynamic(ir: &Body, value: Value) -> bool {
         && ty.static_shape().is_none()
         && !types::is_resource(ty)
         && !types::is_variant(ty)
+        && !is_reserved_space(ir, value)
 }
 
 fn origin(ir: &Body, mut value: Value, known: &mut HandleMap<Value, Value>) -> Value {

@@ -2,35 +2,74 @@
 //! for one op.
 
 mod boundary;
+mod call_modules;
+mod capacity;
+mod checkpoint;
 mod dynamic;
 mod host;
 mod json;
+mod lite;
 mod occurrence;
+mod prepare;
 mod report;
 mod site;
+mod stablehlo;
 mod step;
 mod table;
 mod tags;
 mod trail;
 
+pub use crate::fit::Tpu;
+pub use call_modules::CalledModules;
+pub use checkpoint::{CheckpointSummary, CheckpointTensor};
+pub use lite::{PlanReport, Summary};
 pub use report::Report;
+pub use stablehlo::HloSummary;
 pub use trail::{NoSuchOp, Trails, follow};
 
-use crate::flow;
+use crate::program::Program;
+use crate::verdict::{self, Problem};
+use crate::{fit, flow};
 use atoll_dialect_device::{Cluster, ClusterFunc};
 use atoll_dialect_tf::keys;
 use atoll_dialect_tpu::Devices;
 use atoll_ir_core::prelude::*;
 use atoll_passes::pipelines::{Stage, bridge, is_for_tpu};
-use atoll_passes::{device, tpu};
+use atoll_passes::{Runner, device, tpu};
 use report::{ClusterReport, Core};
 use site::{Site, Sites};
 use step::run;
 
+/// What [`explain_with`] is asked.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Whether to take a module without TPU clusters as one cluster for one core.
+    pub as_tpu: bool,
+    /// The TPU that each cluster is to fit. It implies `as_tpu`.
+    pub tpu: Option<Tpu>,
+    /// The first size of each input that leaves it open.
+    pub batch: Option<std::num::NonZeroU32>,
+}
+
 /// Runs the bridge on `module`, which must verify, and reports on each cluster that it makes.
 /// Fails if the bridge does.
 pub fn explain(module: &mut Module) -> Result<Report> {
-    let (pipeline, is_tpu) = (bridge(module, Stage::Export), is_for_tpu(module));
+    explain_with(module, &Options::default())
+}
+
+/// [`explain`], with options.
+pub fn explain_with(module: &mut Module, options: &Options) -> Result<Report> {
+    let is_tpu = is_for_tpu(module);
+    let as_tpu = !is_tpu && (options.as_tpu || options.tpu.is_some());
+    let batch = options.batch.map(|batch| batch.get().into());
+    if let Some(batch) = batch {
+        prepare::set_batch(module, batch);
+    }
+    if !is_tpu {
+        prepare::mark_calls(module, as_tpu);
+    }
+    let unpruned = if is_tpu || as_tpu { None } else { problems_before_pruning(module) };
+    let pipeline = bridge(module, Stage::Export);
     let (clustering, rest) =
         pipeline.steps().split_at(bridge(module, Stage::Clustering).steps().len());
     let remarks = module.listen();
@@ -56,25 +95,44 @@ pub fn explain(module: &mut Module) -> Result<Report> {
                 Ok(devices) => replicas(ir, cluster, devices)?,
                 Err(error) => return Err(module.error(error.to_string())),
             };
+            let Some(entry) = module.lookup(cluster.callee(ir)) else { continue };
+            let boundary = boundary::of(ir, cluster, &sites);
+            let interface =
+                boundary.interface(ir, cluster, replicas.first().map_or(1, Vec::len).max(1));
             clusters.push(ClusterReport {
                 name: name.to_string(),
-                is_tpu,
+                is_tpu: is_tpu || as_tpu,
                 site: Site::of_op(ir, cluster.into()),
                 ops: flow::compiled_functions(module, ir, cluster)
                     .iter()
                     .map(|&func| op_count(&module[func]))
                     .sum(),
                 replicas,
-                boundary: boundary::of(ir, cluster, &sites),
+                boundary,
+                estimate: fit::estimate(
+                    &Program::new(module, entry),
+                    &interface,
+                    options.tpu,
+                    batch,
+                ),
                 host: hosts.remove(&number).unwrap_or_default(),
                 dynamic: dynamic.remove(&number).unwrap_or_default(),
             });
         }
     }
+    let problems = unpruned.unwrap_or_else(|| verdict::judge_for(module, as_tpu));
+    let modules = CalledModules::of(module);
     for step in rest {
         run(step, module)?;
     }
-    Ok(Report { clusters })
+    Ok(Report { clusters, problems, modules })
+}
+
+/// The problems of `module` as TensorFlow would run it, if the bridge drops ops that XLA would be given.
+fn problems_before_pruning(module: &Module) -> Option<Vec<Problem>> {
+    let mut copy = verdict::keep_unused(module)?;
+    Runner::new().run(&bridge(&copy, Stage::Clustering), &mut copy).ok()?;
+    Some(verdict::judge(&copy))
 }
 
 /// Gives each cluster that is new, or a copy of another, a number by which remarks are matched to it.

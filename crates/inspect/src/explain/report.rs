@@ -1,12 +1,16 @@
 //! The report on a module's clusters, and its text.
 
 use super::boundary::{Boundary, Port, Tensor, Variable, bytes};
+use super::call_modules::CalledModules;
+use super::capacity;
 use super::dynamic::Origin;
 use super::host::{HostOp, HostWork, Transfer};
 use super::site::Site;
-use super::table;
-use crate::text::{count, printable, short_device, short_type};
-use atoll_ir_core::Type;
+use super::table::section;
+use crate::fit::Estimate;
+use crate::text::{count, printable, short_device, short_type, size};
+use crate::verdict::{Problem, Severity};
+use atoll_ir_core::{Diagnostic, Type};
 use std::fmt;
 
 /// What the bridge made of a module.
@@ -14,6 +18,8 @@ use std::fmt;
 /// It displays as about one screen for each cluster. The alternate form, `{:#}`, leaves out no row.
 pub struct Report {
     pub(super) clusters: Vec<ClusterReport>,
+    pub(super) problems: Vec<Problem>,
+    pub(super) modules: CalledModules,
 }
 
 pub(super) struct ClusterReport {
@@ -26,6 +32,7 @@ pub(super) struct ClusterReport {
     pub boundary: Boundary,
     pub host: HostWork,
     pub dynamic: Vec<Origin>,
+    pub estimate: Estimate,
 }
 
 pub(super) struct Core {
@@ -33,17 +40,68 @@ pub(super) struct Core {
     pub host: String,
 }
 
+impl Report {
+    /// The report on a module that the bridge has refused with `error`.
+    pub fn of_failure(error: &Diagnostic) -> Report {
+        Report {
+            clusters: Vec::new(),
+            problems: Problem::all_in(error),
+            modules: CalledModules::default(),
+        }
+    }
+
+    /// What XLA or the bridge will or may object to, the worst first.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// A word for programs, and a phrase for people.
+    pub(super) fn verdict(&self) -> (&'static str, &'static str) {
+        match self.problems.first().map(|problem| problem.severity) {
+            Some(Severity::Refusal) => ("refused", "it will not compile"),
+            Some(Severity::Unknown) => ("unknown", "Atoll cannot tell whether it will compile"),
+            _ if self.clusters.is_empty() => ("nothing", "XLA has nothing to compile"),
+            _ => ("accepted", "no kernel, constant, loop or list keeps it from compiling"),
+        }
+    }
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.clusters.is_empty() {
-            return writeln!(f, "No clusters: no op that runs is marked for a TPU or for XLA.");
+        if self.clusters.is_empty() && self.problems.is_empty() {
+            writeln!(f, "No clusters: no op that runs is marked for a TPU or for XLA.")?;
+            writeln!(f, "Give --as-tpu to ask whether all of it would compile for a TPU.")?;
+            return self.modules.append(f);
         }
-        for (index, cluster) in self.clusters.iter().enumerate() {
-            f.write_str(if index > 0 { "\n" } else { "" })?;
+        writeln!(f, "Verdict: {}", self.verdict().1)?;
+        if !self.problems.is_empty() {
+            section(
+                f,
+                "Problems",
+                &self.problems.len().to_string(),
+                12,
+                self.problems.iter().map(problem_row),
+            )?;
+        }
+        for cluster in &self.clusters {
+            writeln!(f)?;
             cluster.fmt(f)?;
         }
-        Ok(())
+        self.modules.append(f)
     }
+}
+
+pub(super) fn severity_word(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Refusal => "refused",
+        Severity::Unknown => "unknown",
+        Severity::Caution => "caution",
+    }
+}
+
+fn problem_row(problem: &Problem) -> Vec<String> {
+    let site = Site::new(&problem.op, &problem.loc);
+    vec![severity_word(problem.severity).into(), site.to_string(), printable(&problem.reason)]
 }
 
 impl fmt::Display for ClusterReport {
@@ -95,24 +153,13 @@ impl fmt::Display for ClusterReport {
         let values = self.dynamic.iter().map(|origin| origin.values).sum();
         let summary =
             format!("{} from {}", count(values, "value"), count(self.dynamic.len(), "origin"));
-        section(f, "Dynamic shapes", &summary, 4, self.dynamic.iter().map(origin_row))
+        section(f, "Dynamic shapes", &summary, 4, self.dynamic.iter().map(origin_row))?;
+        capacity::write(
+            f,
+            &self.estimate,
+            self.is_tpu.then(|| self.replicas.iter().map(Vec::len).sum()),
+        )
     }
-}
-
-/// A heading, and up to `limit` rows.
-fn section(
-    f: &mut fmt::Formatter<'_>,
-    title: &str,
-    summary: &str,
-    limit: usize,
-    rows: impl ExactSizeIterator<Item = Vec<String>>,
-) -> fmt::Result {
-    let all = rows.len();
-    // One more row takes no more room than the line that would count it.
-    let shown = if f.alternate() || all == limit + 1 { all } else { limit.min(all) };
-    writeln!(f, "  {title}: {}", if all == 0 { "none" } else { summary })?;
-    table::write(f, "    ", &Vec::from_iter(rows.take(shown)))?;
-    if shown < all { writeln!(f, "    and {} more", all - shown) } else { Ok(()) }
 }
 
 impl ClusterReport {
@@ -195,7 +242,7 @@ pub(super) fn total_bytes(types: &[Type]) -> Option<u64> {
 }
 
 /// How many tensors there are, and their size.
-fn total(types: impl Iterator<Item = Type>, noun: &str) -> String {
+pub(super) fn total(types: impl Iterator<Item = Type>, noun: &str) -> String {
     let (known, open): (Vec<Type>, Vec<Type>) = types.partition(|&ty| bytes(ty).is_some());
     let number = known.len() + open.len();
     let counted = if noun.is_empty() { number.to_string() } else { count(number, noun) };
@@ -204,17 +251,5 @@ fn total(types: impl Iterator<Item = Type>, noun: &str) -> String {
         (0, _) => format!("{counted} (size unknown)"),
         (_, 0) => format!("{counted} ({})", size(total_bytes(&known))),
         _ => format!("{counted} (at least {})", size(total_bytes(&known))),
-    }
-}
-
-fn size(bytes: Option<u64>) -> String {
-    let Some(bytes) = bytes else { return "? B".into() };
-    match bytes.checked_ilog(1024).unwrap_or(0).min(4) {
-        0 => format!("{bytes} B"),
-        power => format!(
-            "{:.1} {}iB",
-            bytes as f64 / 1024f64.powi(power as i32),
-            ["K", "M", "G", "T"][power as usize - 1]
-        ),
     }
 }

@@ -1,5 +1,6 @@
 //! Names an op or an argument as the user knows it.
 
+use crate::frames::user_position;
 use crate::text::{clip, printable, without_function};
 use atoll_dialect_tf::keys;
 use atoll_ir_core::prelude::*;
@@ -22,7 +23,7 @@ impl Site {
         Site {
             op: op.into(),
             name,
-            position: loc.position().map(|(file, line, _)| (file.into(), line)),
+            position: user_position(loc).map(|(file, line, _)| (file.into(), line)),
         }
     }
 

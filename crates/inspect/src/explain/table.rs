@@ -22,3 +22,19 @@ pub(super) fn write(f: &mut fmt::Formatter<'_>, indent: &str, rows: &[Vec<String
     }
     Ok(())
 }
+
+/// A heading, and up to `limit` rows.
+pub(super) fn section(
+    f: &mut fmt::Formatter<'_>,
+    title: &str,
+    summary: &str,
+    limit: usize,
+    rows: impl ExactSizeIterator<Item = Vec<String>>,
+) -> fmt::Result {
+    let all = rows.len();
+    // One more row takes no more room than the line that would count it.
+    let shown = if f.alternate() || all == limit + 1 { all } else { limit.min(all) };
+    writeln!(f, "  {title}: {}", if all == 0 { "none" } else { summary })?;
+    write(f, "    ", &Vec::from_iter(rows.take(shown)))?;
+    if shown < all { writeln!(f, "    and {} more", all - shown) } else { Ok(()) }
+}

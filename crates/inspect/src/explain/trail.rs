@@ -4,6 +4,7 @@ use super::occurrence::{self, Change, Occurrence};
 use super::site::Site;
 use super::step::run;
 use super::{table, tags};
+use crate::frames::{positions, user_position};
 use crate::text::{printable, without_function};
 use atoll_dialect_executor::{Graph, Island};
 use atoll_ir_core::prelude::*;
@@ -103,7 +104,8 @@ fn number_ops(
 ) -> std::result::Result<Vec<(usize, Site)>, NoSuchOp> {
     let (file, line) = query.rsplit_once(':').unwrap_or(("", query));
     let line = line.parse::<u32>().ok();
-    let (mut ways, mut names, mut count): ([Vec<_>; 3], _, _) =
+    let is_line = |at: (&str, u32, u32)| at.0.ends_with(file) && Some(at.1) == line;
+    let (mut ways, mut names, mut count): ([Vec<_>; 4], _, _) =
         (Default::default(), IndexSet::default(), 0);
     for ir in module.bodies_mut() {
         for op in ir.nested(ir.root()).collect::<Vec<_>>() {
@@ -115,9 +117,9 @@ fn number_ops(
                 let fits = [
                     name.as_deref()
                         .is_some_and(|name| name == query || without_function(name) == query),
-                    ir.loc(op)
-                        .position()
-                        .is_some_and(|at| at.0.ends_with(file) && Some(at.1) == line),
+                    line.is_some() && user_position(ir.loc(op)).is_some_and(is_line),
+                    // A line that only calls what makes the ops.
+                    line.is_some() && !file.is_empty() && positions(ir.loc(op)).any(is_line),
                     ir.name(op) == query || ir.name(op).strip_prefix("tf.") == Some(query),
                 ];
                 for (way, fits) in ways.iter_mut().zip(fits) {

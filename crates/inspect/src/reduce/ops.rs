@@ -67,7 +67,7 @@ pub(super) fn remove(ir: &mut Body, ops: &[Op], may_add_args: bool) {
 
 /// An input of `op` that has the type `ty` and will stay.
 fn same_input(ir: &Body, op: Op, ty: Type, erased: &HashSet<Op>) -> Option<Value> {
-    let user = ir.cast::<Island>(op).and_then(|island| island.wrapped_op(ir)).unwrap_or(op);
+    let user = Island::op_of(ir, op);
     let stays = |value| ir.defining_op(value).is_none_or(|producer| !erased.contains(&producer));
     ir.operands(user).iter().copied().find(|&value| ir.ty(value) == ty && stays(value))
 }

@@ -11,32 +11,74 @@ use atoll_dialect_device::{
     Cluster, ClusterFunc, Launch, ParallelExecute, Replicate, assigned_device,
 };
 use atoll_dialect_executor::{Fetch, Graph, Island, is_control};
-use atoll_dialect_tf::keys;
-use atoll_ir_core::Item;
+use atoll_dialect_lite::ops as lite;
+use atoll_dialect_stablehlo::Exported;
+use atoll_dialect_tf::keys::{self, PARALLEL_EXECUTION_IDS};
+use atoll_dialect_tf::ops::XlaCallModule;
 use atoll_ir_core::ops::SYM_NAME;
 use atoll_ir_core::ops::func::ARG_ATTRS;
 use atoll_ir_core::prelude::*;
+use atoll_ir_core::{Handle, Item, Registry};
 use atoll_passes::pipelines::is_for_tpu;
+
+/// Once a scene has this many nodes, no further `tf.XlaCallModule` is unfolded.
+const MAX_UNFOLDED: usize = 500_000;
 
 pub(super) fn scene_of(module: &Module) -> Scene {
     let mut scene = Scene { nodes: vec![Node::default()], edges: Vec::new() };
-    let mut pending = vec![(module, ROOT)];
-    while let Some((module, parent)) = pending.pop() {
-        let mut builder = SceneBuilder::new(&mut scene, module);
+    for call in add_module(&mut scene, module, ROOT, None) {
+        unfold(&mut scene, call, module.registry());
+    }
+    groups::add_groups(&mut scene);
+    scene
+}
+
+/// Makes a box of the `tf.XlaCallModule` at `call`, with its `@main` in it and the functions of that.
+fn unfold(scene: &mut Scene, call: usize, registry: &Registry) {
+    if scene.nodes.len() > MAX_UNFOLDED {
+        return;
+    }
+    let node = &mut scene.nodes[call];
+    let Some(artifact) = node.attrs.get(XlaCallModule::MODULE).and_then(Attr::as_bytes) else {
+        return;
+    };
+    let platforms = node.attrs.get(XlaCallModule::PLATFORMS);
+    let Ok(exported) = Exported::read(artifact, platforms, registry) else { return };
+    let summary = format!("StableHLO {}, {} bytes", exported.version, artifact.len());
+    node.attrs = node.attrs.with(XlaCallModule::MODULE, summary);
+    (node.role, node.note) = (Role::Region, exported.platforms.join(", "));
+    add_module(scene, &exported.module, call, Some(exported.main));
+}
+
+/// Adds all of `module` to `parent`, which stands for the function `unboxed` too. Returns the nodes
+/// of the `tf.XlaCallModule` ops.
+fn add_module(
+    scene: &mut Scene,
+    module: &Module,
+    parent: usize,
+    unboxed: Option<Func>,
+) -> Vec<usize> {
+    let first = scene.nodes.len();
+    let mut pending = vec![(module, parent, unboxed)];
+    while let Some((module, parent, unboxed)) = pending.pop() {
+        let mut builder = SceneBuilder::new(scene, module);
         let mut symbols = HashMap::new();
         for item in module.items() {
-            let (ir, op) = match item {
-                Item::Func(func) => (&module[func], module[func].root()),
-                Item::Op(op) => (module.top(), op),
+            let (ir, op, standing) = match item {
+                Item::Func(func) if Some(func) == unboxed => {
+                    (&module[func], module[func].root(), Standing::Unboxed)
+                }
+                Item::Func(func) => (&module[func], module[func].root(), Standing::Function),
+                Item::Op(op) => (module.top(), op, Standing::Top),
                 Item::Module(stub, inner) => {
                     let node = builder.add_op(inner.top(), inner.top().root(), parent);
                     symbols
                         .extend(module.top().bytes_attr(stub, SYM_NAME).map(|name| (name, node)));
-                    pending.push((inner, node));
+                    pending.push((inner, node, None));
                     continue;
                 }
             };
-            let node = builder.add_tree(ir, op, parent, matches!(item, Item::Op(_)));
+            let node = builder.add_tree(ir, op, parent, standing);
             symbols.extend(ir.bytes_attr(op, SYM_NAME).map(|name| (name, node)));
         }
         for (from, name) in std::mem::take(&mut builder.references) {
@@ -44,8 +86,18 @@ pub(super) fn scene_of(module: &Module) -> Scene {
             scene.edges.extend(to.map(|to| Edge { from, to, kind: EdgeKind::Call, ty: None }));
         }
     }
-    groups::add_groups(&mut scene);
-    scene
+    let is_call = |&node: &usize| scene.nodes[node].op_name == XlaCallModule::DEF.name();
+    (first..scene.nodes.len()).filter(is_call).collect()
+}
+
+/// What an item of a module is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    Function,
+    /// A function that gets no box of its own.
+    Unboxed,
+    /// Any other op.
+    Top,
 }
 
 /// Adds the functions and ops of one module.
@@ -84,7 +136,8 @@ impl<'a> SceneBuilder<'a> {
     }
 
     /// Adds `root` with all that is in it, and returns its node.
-    fn add_tree(&mut self, ir: &Body, root: Op, outside: usize, is_top: bool) -> usize {
+    fn add_tree(&mut self, ir: &Body, root: Op, outside: usize, standing: Standing) -> usize {
+        let is_top = standing == Standing::Top;
         let mut nodes = if is_top { std::mem::take(&mut self.top) } else { NodeMap::default() };
         for op in ir.walk(root) {
             let parent = match ir.parent_block(op) {
@@ -98,6 +151,8 @@ impl<'a> SceneBuilder<'a> {
                     && Graph::of_function(ir).is_some_and(|graph| op == graph.into()))
             {
                 nodes.blocks.insert(ir.body(op), parent);
+            } else if op == root && standing == Standing::Unboxed {
+                self.add_blocks(ir, op, parent, &mut nodes);
             } else if op == root || !is_hidden_end(ir, op) {
                 let node = self.add_op(ir, op, parent);
                 nodes.ops.insert(op, node);
@@ -131,7 +186,7 @@ impl<'a> SceneBuilder<'a> {
         } else if is_compiled {
             Some(self.cluster_device.clone())
         } else {
-            assigned_device(ir, op).cloned()
+            assigned_device(ir, op).or(ir.bytes_attr(op, atoll_dialect_lite::keys::DEVICE)).cloned()
         };
         // The arguments show their own attributes.
         let attrs = if role == Role::Function {
@@ -140,7 +195,21 @@ impl<'a> SceneBuilder<'a> {
             ir.attrs(op).clone()
         };
         let (op_name, loc, types) = (ir.name(op), ir.loc(op).clone(), ir.result_types(op).to_vec());
-        let node = self.add(Node { parent, role, title, note, op_name, device, loc, attrs, types });
+        let node = self.add(Node {
+            parent,
+            role,
+            title,
+            note,
+            op_name,
+            device,
+            loc,
+            attrs,
+            types,
+            function: symbol_of(ir, op, role),
+            slot: op.slot(),
+            replica: replica_of(ir, op),
+            ..Node::default()
+        });
         ir.attrs(op)
             .for_each_symbol(&mut |symbol| self.references.push((node, symbol.root().clone())));
         node
@@ -179,13 +248,15 @@ impl<'a> SceneBuilder<'a> {
                     let arg_node = self.add(Node {
                         parent,
                         role: Role::Argument,
-                        title: labels::of_argument(index, &attrs),
+                        title: labels::of_argument(ir, arg, index, &attrs),
                         note: short_type(ir.ty(arg)),
                         op_name: "",
                         device: device.cloned(),
                         loc: ir.value_loc(arg).clone(),
                         attrs,
                         types: vec![ir.ty(arg)],
+                        slot: arg.slot(),
+                        ..Node::default()
                     });
                     nodes.args.insert(arg, arg_node);
                 }
@@ -194,7 +265,10 @@ impl<'a> SceneBuilder<'a> {
     }
 
     fn add(&mut self, mut node: Node) -> usize {
-        node.device = node.device.or_else(|| self.scene.nodes[node.parent].device.clone());
+        let parent = &self.scene.nodes[node.parent];
+        node.device = node.device.or_else(|| parent.device.clone());
+        node.function = node.function.or_else(|| parent.function.clone());
+        node.replica = node.replica.or_else(|| parent.replica.clone());
         self.scene.nodes.push(node);
         self.scene.nodes.len() - 1
     }
@@ -240,7 +314,7 @@ impl<'a> SceneBuilder<'a> {
 }
 
 fn role_of(ir: &Body, op: Op) -> Role {
-    if ir.has_trait(op, Traits::CONSTANT) {
+    if lite::is_constant(ir, op) {
         Role::Constant
     } else if ir.regions(op).is_empty() {
         Role::Op
@@ -255,6 +329,17 @@ fn role_of(ir: &Body, op: Op) -> Role {
     } else {
         Role::Region
     }
+}
+
+fn symbol_of(ir: &Body, op: Op, role: Role) -> Option<Bytes> {
+    if role == Role::Function { ir.bytes_attr(op, SYM_NAME).cloned() } else { None }
+}
+
+/// The `r0:3` of an op that is marked `r0:3,p1:0`: replica 3 of the first replicate.
+fn replica_of(ir: &Body, op: Op) -> Option<Bytes> {
+    let on_island = || ir.bytes_attr(flow::wrapping_island(ir, op)?, PARALLEL_EXECUTION_IDS);
+    let ids = ir.bytes_attr(op, PARALLEL_EXECUTION_IDS).or_else(on_island)?;
+    ids.split(|&byte| byte == b',').find(|id| id.starts_with(b"r")).map(Bytes::from)
 }
 
 /// Whether `op` is a terminator that the edges make needless.

@@ -1,7 +1,7 @@
 //! One stage in Graphviz's language.
 
 use super::build::scene_of;
-use super::colour::hex;
+use super::colour::Palette;
 use super::scene::{EdgeKind, ROOT, Role};
 use crate::text::{clip, printable, without_function};
 use atoll_ir_core::Module;
@@ -22,7 +22,7 @@ pub fn dot(module: &Module) -> String {
          node [shape=box style=\"rounded,filled\" fontname=Helvetica fontsize=11 height=0.3]\n  \
          edge [color=\"#7b8594\" arrowsize=0.6]\n",
     );
-    let mut open = vec![ROOT];
+    let (mut open, mut palette) = (vec![ROOT], Palette::default());
     let close_to = |parent: usize, open: &mut Vec<usize>, out: &mut String| {
         while open.pop_if(|last| *last != parent).is_some() {
             let _ = writeln!(out, "{}}}", "  ".repeat(open.len()));
@@ -31,8 +31,7 @@ pub fn dot(module: &Module) -> String {
     for (index, node) in scene.nodes.iter().enumerate().skip(1) {
         close_to(node.parent, &mut open, &mut out);
         let indent = "  ".repeat(open.len());
-        let device = node.device.as_ref().map(|name| name.to_str_lossy());
-        let colour = |lightness| hex(device.as_deref(), lightness);
+        let mut colour = |lightness| palette.hex(node.device.as_ref(), lightness);
         let (title, note, line) = (escape(&node.title), escape(&node.note), colour(0.55));
         if children[index].is_empty() {
             let name =

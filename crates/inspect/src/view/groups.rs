@@ -10,6 +10,7 @@ use super::stacks;
 use crate::text::{short_device, without_function};
 use atoll_dialect_tf::keys;
 use atoll_ir_core::prelude::*;
+use std::cmp::Reverse;
 use std::hash::Hash;
 
 /// A box with more things directly in it is divided.
@@ -21,6 +22,8 @@ const MAX_PARTS: usize = 16;
 const MIN_STACK: usize = 5;
 /// Name scopes below this depth get no box.
 const MAX_SCOPES: usize = 12;
+/// How many kinds of op a box lists.
+const MAX_KINDS: usize = 12;
 
 pub(super) fn add_groups(scene: &mut Scene) {
     let mut children = scene.children();
@@ -44,6 +47,37 @@ pub(super) fn add_groups(scene: &mut Scene) {
     }
     let children = tree.children;
     renumber(scene, &children);
+    count_contents(scene);
+}
+
+/// Notes in each box the kinds of op that it holds the most of. Constants and arguments come last,
+/// as they say little of what a box does.
+fn count_contents(scene: &mut Scene) {
+    let mut counts: Vec<HashMap<(bool, &str), usize>> = vec![HashMap::new(); scene.nodes.len()];
+    let mut contents = Vec::new();
+    for (index, node) in scene.nodes.iter().enumerate().skip(1).rev() {
+        let inside = std::mem::take(&mut counts[index]);
+        if inside.is_empty() {
+            let kind = match node.role {
+                Role::Constant => (true, "constant"),
+                Role::Argument => (true, "argument"),
+                _ => (false, node.title.as_str()),
+            };
+            *counts[node.parent].entry(kind).or_default() += 1;
+            continue;
+        }
+        let mut kinds = Vec::from_iter(inside);
+        kinds.sort_unstable_by_key(|&((is_dull, name), count)| (is_dull, Reverse(count), name));
+        for &(kind, count) in &kinds {
+            *counts[node.parent].entry(kind).or_default() += count;
+        }
+        let top = kinds.iter().take(MAX_KINDS).map(|&((_, name), count)| (name.to_owned(), count));
+        contents.push((index, top.collect()));
+    }
+    drop(counts);
+    for (index, top) in contents {
+        scene.nodes[index].contents = top;
+    }
 }
 
 /// Moves each constant, argument or other node without inputs to just before its first user, so
@@ -186,25 +220,10 @@ impl Tree<'_> {
         for run in rest.chunks(rest.len().div_ceil(parts)) {
             let part = self.add_box(node, Role::Part);
             self.nodes[part].title = format!("part {first}–{}", first + run.len() - 1);
-            self.nodes[part].note = self.commonest(run);
             self.children[part] = run.to_vec();
             self.cut_into_parts(part, first);
             first += run.len();
         }
-    }
-
-    /// The kinds of op that `members` hold the most of.
-    fn commonest(&self, members: &[usize]) -> String {
-        let mut counts: IndexMap<&str, usize> = IndexMap::default();
-        for member in members
-            .iter()
-            .map(|&member| &self.nodes[member])
-            .filter(|member| member.role == Role::Op)
-        {
-            *counts.entry(&member.title).or_default() += 1;
-        }
-        counts.sort_by(|_, a, _, b| b.cmp(a));
-        Vec::from_iter(counts.keys().take(2).copied()).join(", ")
     }
 
     fn add_box(&mut self, parent: usize, role: Role) -> usize {
@@ -226,7 +245,8 @@ fn scope_at(node: &Node, depth: usize) -> Option<String> {
         return None;
     }
     let name = node.loc.node_name()?.to_str_lossy();
-    let (scopes, _) = without_function(&name).rsplit_once('/')?;
+    // TFLite's converter names a fused op after all its parts, with semicolons between.
+    let (scopes, _) = without_function(name.split(';').next()?).rsplit_once('/')?;
     scopes.split('/').nth(depth).map(str::to_owned)
 }
 

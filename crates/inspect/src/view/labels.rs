@@ -3,6 +3,8 @@
 use super::scene::Role;
 use crate::text::{clip, count, short_device, short_type};
 use atoll_dialect_device::Replicate;
+use atoll_dialect_lite::Tfl;
+use atoll_dialect_lite::ops::{self as lite, Custom};
 use atoll_dialect_tf::{Tf, keys};
 use atoll_ir_core::ops::{SYM_NAME, VALUE};
 use atoll_ir_core::prelude::*;
@@ -17,8 +19,8 @@ const MAX_ATTRIBUTE: usize = 4000;
 
 /// The two lines of an op's label.
 pub(super) fn of_op(ir: &Body, op: Op, role: Role) -> (String, String) {
-    let name = ir.name(op);
-    let known = ["tf.", "tf_executor.", "tf_device.", "func.", "builtin."];
+    let name = ir.cast::<Custom>(op).and_then(|it| it.code(ir).as_str()).unwrap_or(ir.name(op));
+    let known = ["tf.", "tfl.", "tf_executor.", "tf_device.", "func.", "builtin."];
     let title =
         known.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name).to_owned();
     let symbol = ir.bytes_attr(op, SYM_NAME).map(|name| format!("@{name}"));
@@ -47,6 +49,13 @@ pub(super) fn cluster_name(attrs: &Dict) -> Option<&Bytes> {
 
 /// A constant's value if it is short, and else its type.
 fn constant(ir: &Body, op: Op) -> String {
+    if ir.is(op, Tfl::NoValue) {
+        return "none".into();
+    }
+    // The stored integers, or the zeros that stand for sparse elements, would mislead.
+    if Tfl::of(ir.def(op)).is_some_and(|kind| kind != Tfl::PseudoConst) {
+        return format!("const {}", short_type(ir.ty(ir.result(op, 0))));
+    }
     let Some(value) = ir.attr(op, VALUE) else { return ir.name(op).to_owned() };
     let Some(dense) = value.as_dense() else { return clip(&of_attribute(value), 24) };
     let element = |index| match (dense.strings(), dense.int(index), dense.float(index)) {
@@ -73,12 +82,16 @@ pub(super) fn of_region(ir: &Body, op: Op, index: usize) -> String {
         (Some(Tf::WhileRegion), 0) => "condition".into(),
         (Some(Tf::WhileRegion), _) => "body".into(),
         (Some(Tf::CaseRegion), _) => format!("branch {index}"),
+        (_, 0 | 1) if ir.isa::<lite::If>(op) => ["then", "else"][index].into(),
+        (_, 0 | 1) if ir.isa::<lite::While>(op) => ["condition", "body"][index].into(),
         _ => format!("region {index}"),
     }
 }
 
-pub(super) fn of_argument(index: usize, attrs: &Dict) -> String {
-    match attrs.get("tf._user_specified_name").and_then(Attr::as_bytes) {
+pub(super) fn of_argument(ir: &Body, arg: Value, index: usize, attrs: &Dict) -> String {
+    let is_lite = || ir.kinds().any(|def| def.dialect() == "tfl");
+    let tensor = || ir.value_loc(arg).node_name().filter(|_| is_lite());
+    match attrs.get("tf._user_specified_name").and_then(Attr::as_bytes).or_else(tensor) {
         Some(name) => format!("arg {index} · {name}"),
         None => format!("arg {index}"),
     }

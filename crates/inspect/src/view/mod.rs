@@ -18,6 +18,7 @@ mod diff;
 mod dot;
 mod groups;
 mod labels;
+mod lineage;
 mod page;
 mod scene;
 mod stacks;

@@ -25,6 +25,13 @@ pub(super) struct Node {
     pub loc: Loc,
     pub attrs: Dict,
     pub types: Vec<Type>,
+    /// For a box, the kinds of op that it holds the most of, with their counts.
+    pub contents: Vec<(String, usize)>,
+    /// The name of the function that it is in, and the slot of its handle there.
+    pub function: Option<Bytes>,
+    pub slot: usize,
+    /// Which replica it belongs to, once they are written out.
+    pub replica: Option<Bytes>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

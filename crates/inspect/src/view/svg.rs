@@ -1,7 +1,7 @@
 //! One stage as a picture, laid out by dagre.
 
 use super::build::scene_of;
-use super::colour::hex;
+use super::colour::Palette;
 use super::scene::{EdgeKind, ROOT, Role, Scene};
 use crate::text::{clip, count, printable, short_device};
 use atoll_ir_core::Module;
@@ -54,21 +54,22 @@ pub fn svg(module: &Module) -> String {
          <path d=\"M0 0L8 4L0 8z\" fill=\"#7b8594\"/></marker>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n"
     );
     let (boxes, leaves): (Vec<usize>, _) = picture.shown().partition(|&node| picture.is_open[node]);
+    let mut palette = Palette::default();
     for &node in &boxes {
-        picture.draw_box(&layout, node, &mut out);
+        picture.draw_box(&layout, node, &mut palette, &mut out);
     }
     for (&(from, to), &kind) in &picture.edges {
         draw_edge(&layout, from, to, kind, &mut out);
     }
     for &node in leaves.iter().chain(&boxes) {
-        picture.draw_node(&layout, node, &mut out);
+        picture.draw_node(&layout, node, &mut palette, &mut out);
     }
     for (row, device) in devices.iter().enumerate() {
         let (name, y) = (device.to_str_lossy(), bottom + 16.0 + 18.0 * row as f64);
         let _ = write!(
             out,
             "<rect x=\"16\" y=\"{y:.0}\" width=\"12\" height=\"12\" rx=\"3\" fill=\"{}\"/>",
-            hex(Some(&name), 0.7)
+            palette.hex(Some(device), 0.7)
         );
         let _ = writeln!(
             out,
@@ -127,11 +128,13 @@ impl Picture {
         let is_folded = !self.is_open[index]
             && self.scene.nodes.get(index + 1).is_some_and(|next| next.parent == index);
         let note = if is_folded {
-            format!("{} {}", count(self.sizes[index], "node"), node.note)
+            let kinds = Vec::from_iter(node.contents.iter().take(2).map(|(kind, _)| kind.as_str()));
+            let size = count(self.sizes[index], "node");
+            format!("{} {size}: {}", node.note, kinds.join(", "))
         } else {
             node.note.clone()
         };
-        (printable(&clip(&node.title, 36)), printable(&clip(note.trim_end(), 40)))
+        (printable(&clip(&node.title, 36)), printable(&clip(note.trim(), 40)))
     }
 
     /// Node 3 is `n3`. If it is open it is `b3`, with an `n3` inside if an edge needs one to end at.
@@ -229,16 +232,10 @@ impl Picture {
         rows
     }
 
-    fn colour(&self, node: usize, lightness: f64) -> String {
-        hex(
-            self.scene.nodes[node].device.as_ref().map(|name| name.to_str_lossy()).as_deref(),
-            lightness,
-        )
-    }
-
-    fn draw_box(&self, layout: &Layout, node: usize, out: &mut String) {
+    fn draw_box(&self, layout: &Layout, node: usize, palette: &mut Palette, out: &mut String) {
+        let mut colour = |lightness| palette.hex(self.scene.nodes[node].device.as_ref(), lightness);
         if let Some(place) = layout.node(&format!("b{node}")) {
-            rectangle(place, 8, &self.colour(node, 0.975), &self.colour(node, 0.7), out);
+            rectangle(place, 8, &colour(0.975), &colour(0.7), out);
             let (title, note) = self.lines(node);
             let heading =
                 clip(format!("{title} {note}").trim_end(), (place.width / CHARACTER) as usize);
@@ -254,7 +251,8 @@ impl Picture {
         }
     }
 
-    fn draw_node(&self, layout: &Layout, node: usize, out: &mut String) {
+    fn draw_node(&self, layout: &Layout, node: usize, palette: &mut Palette, out: &mut String) {
+        let mut colour = |lightness| palette.hex(self.scene.nodes[node].device.as_ref(), lightness);
         let Some(place) = layout.node(&format!("n{node}")) else { return };
         let (Point { x, y }, (title, note)) = (centre(place), self.lines(node));
         let is_source = matches!(self.scene.nodes[node].role, Role::Constant | Role::Argument);
@@ -263,13 +261,7 @@ impl Picture {
         if let Some(name) = self.scene.nodes[node].loc.node_name() {
             let _ = write!(out, "<title>{}</title>", escape(&name.to_str_lossy()));
         }
-        rectangle(
-            place,
-            if is_source { 11 } else { 4 },
-            &self.colour(node, fill),
-            &self.colour(node, 0.55),
-            out,
-        );
+        rectangle(place, if is_source { 11 } else { 4 }, &colour(fill), &colour(0.55), out);
         let baseline = y + if note.is_empty() { 4.0 } else { -2.0 };
         let _ = write!(out, "<text x=\"{x:.0}\" y=\"{baseline:.0}\">{}</text>", escape(&title));
         if !note.is_empty() {

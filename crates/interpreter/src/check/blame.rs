@@ -4,12 +4,12 @@
 use super::difference::Difference;
 use crate::rounding::Twins;
 use crate::state::State;
-use crate::trace::{Step, Trace};
+use crate::trace::{Origin, Step, Trace};
 use atoll_ir_core::collections::HashSet;
 use atoll_ir_core::{Diagnostic, Loc};
 use std::rc::Rc;
 
-/// Which steps of a run depend on the outcome of its races.
+/// Which steps of a run depend on the outcome of its races, or on which of unequal copies is read.
 pub(super) struct Doubt<'r> {
     racy: HashSet<&'r str>,
     steps: Vec<bool>,
@@ -18,8 +18,9 @@ pub(super) struct Doubt<'r> {
 }
 
 impl<'r> Doubt<'r> {
-    pub(super) fn of(state: &State, racy: &'r [Rc<str>]) -> Doubt<'r> {
-        let racy = HashSet::from_iter(racy.iter().map(|name| &**name));
+    pub(super) fn of(state: &'r State, racy: &'r [Rc<str>]) -> Doubt<'r> {
+        let racy =
+            HashSet::from_iter(racy.iter().chain(&state.trace.unequal_copies).map(|name| &**name));
         let mut steps = vec![false; state.trace.steps.len()];
         for resource in state.resources.iter().filter(|resource| racy.contains(&*resource.name)) {
             for step in resource.accesses.iter().filter_map(|access| access.event.origin) {
@@ -34,8 +35,13 @@ impl<'r> Doubt<'r> {
     }
 
     pub(super) fn covers(&self, difference: &Difference) -> bool {
+        let is_open = |origin: Origin| origin.is_some_and(|step| self.steps[step as usize]);
+        let is_explained = match &difference.alike {
+            Some((origins, kept)) => origins.iter().filter(|&&it| !is_open(it)).count() <= *kept,
+            None => is_open(difference.origin),
+        };
         self.is_total
-            || difference.origin.is_some_and(|step| self.steps[step as usize])
+            || is_explained
             || difference.variable.as_deref().is_some_and(|name| self.racy.contains(name))
     }
 }

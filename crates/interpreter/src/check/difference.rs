@@ -11,11 +11,14 @@ pub(super) struct Difference {
     pub(super) origin: Origin,
     /// The variable that holds it.
     pub(super) variable: Option<Rc<str>>,
+    /// For a lost effect: the steps of the original that have one like it, and how many of those
+    /// the other program has. There is no telling which are the lost ones.
+    pub(super) alike: Option<(Vec<Origin>, usize)>,
 }
 
 impl Difference {
     pub(super) fn new(error: Diagnostic, origin: Origin) -> Difference {
-        Difference { error, origin, variable: None }
+        Difference { error, origin, variable: None, alike: None }
     }
 }
 

@@ -18,7 +18,8 @@ impl Comparison {
         let surplus = |side: usize| {
             classes.iter().filter_map(move |class| class[side].get(class[1 - side].len()))
         };
-        for lost in surplus(0) {
+        for [own, others] in &classes {
+            let Some(lost) = own.get(others.len()) else { continue };
             let site = &lost.event.site;
             let error = match surplus(1).find(|gained| gained.label == lost.label) {
                 Some(gained) => {
@@ -32,12 +33,14 @@ impl Comparison {
                 }
                 None => site.error("has an effect that the other program lacks"),
             };
-            self.differences.push(Difference::new(error, lost.event.origin));
+            let alike = Some((own.iter().map(|it| it.event.origin).collect(), others.len()));
+            self.differences
+                .push(Difference { alike, ..Difference::new(error, lost.event.origin) });
             if self.differences.len() > super::report::MAX_FINDINGS {
                 return Ok(());
             }
         }
-        if surplus(0).count() < surplus(1).count() {
+        if traces[0].effects.len() < traces[1].effects.len() {
             let is_new = |gained: &&&Effect| surplus(0).all(|lost| lost.label != gained.label);
             let gained = surplus(1).find(is_new).or(surplus(1).next_back());
             let error = gained

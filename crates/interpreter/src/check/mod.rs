@@ -27,6 +27,12 @@ pub fn check(original: &Program<'_>, other: &Program<'_>, options: &Options) -> 
     let rules = Rules { may_stand_in: true, max_steps: options.max_steps };
     let mut trials =
         Trials::new([Runner::new(original, rules), Runner::new(other, rules)], options);
+    for (name, value) in &original.stored {
+        if other.stored.get(name).is_some_and(|twin| twin != value) {
+            let text = format!("the checkpoints have different values for `{name}`");
+            trials.report.differ(Diagnostic::error(Loc::Unknown, text));
+        }
+    }
     for goals in pair_goals(original, other, options, &mut trials.report)? {
         trials.compare(&goals)?;
         if trials.report.verdict() == Verdict::Different {
@@ -82,12 +88,25 @@ fn lacks(what: String) -> Diagnostic {
     Diagnostic::error(Loc::Unknown, format!("the other program lacks {what}"))
 }
 
-/// Pairs two lists by position if they have no name in common, as when one has no names.
-fn adopt_names(names: &mut Vec<String>, wanted: &[String]) {
-    let own = HashSet::<&String>::from_iter(names.iter());
-    let is_unrelated = !wanted.iter().any(|name| own.contains(name));
-    drop(own);
-    if names.len() == wanted.len() && is_unrelated {
-        *names = wanted.to_vec();
+/// Pairs by position the names that only one list has, if the lists have none in common or one of
+/// them has only numbered those.
+fn adopt_names(names: &mut [String], wanted: &[String]) {
+    let alone = |these: &[String], others: &[String]| {
+        let others = HashSet::<&String>::from_iter(others);
+        Vec::from_iter((0..these.len()).filter(|&index| !others.contains(&these[index])))
+    };
+    let (own, missing) = (alone(names, wanted), alone(wanted, names));
+    let are_numbered = |names: &[String], indices: &[usize]| {
+        indices
+            .iter()
+            .all(|&it| ["arg", "result"].iter().any(|stem| names[it] == format!("{stem}{it}")))
+    };
+    let is_unrelated = own.len() == names.len() && missing.len() == wanted.len();
+    if own.len() == missing.len()
+        && (is_unrelated || are_numbered(names, &own) || are_numbered(wanted, &missing))
+    {
+        for (own, missing) in own.into_iter().zip(missing) {
+            names[own].clone_from(&wanted[missing]);
+        }
     }
 }

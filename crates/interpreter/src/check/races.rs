@@ -48,6 +48,7 @@ fn races(state: &State) -> Vec<Race<'_>> {
             conflicts.extend(
                 resource.accesses[earlier]
                     .iter()
+                    .filter(|other| !have_own_views(other, access))
                     .map(|other| Race { resource, accesses: [other, access] }),
             );
         }
@@ -58,6 +59,10 @@ fn races(state: &State) -> Vec<Race<'_>> {
     conflicts.retain(|_| is_ordered.next() == Some(false));
     conflicts.dedup_by(|a, b| std::ptr::eq(a.resource, b.resource));
     conflicts
+}
+
+fn have_own_views(a: &Access, b: &Access) -> bool {
+    a.cluster.is_some() && a.cluster == b.cluster && a.event.site.replica != b.event.site.replica
 }
 
 /// Two conflicting accesses to `resource` that `b` leaves unordered, and whose namesakes `a` orders.

@@ -19,8 +19,8 @@ pub enum Verdict {
     /// All that was run agrees.
     #[default]
     Same,
-    /// Values differ, but only such as a race in the original leaves open, or as follow from
-    /// different ops without a kernel.
+    /// Values differ, but only such as a race or unequal copies in the original leave open, or as
+    /// follow from different ops without a kernel.
     Undecided,
     /// The programs differ.
     Different,
@@ -42,6 +42,7 @@ pub struct Report {
     sampled: Option<BTreeSet<&'static str>>,
     drawn_sources: BTreeSet<String>,
     pub(super) racy: BTreeSet<String>,
+    pub(super) unequal_copies: BTreeSet<String>,
     /// The ends of a session graph that are parts of clusters.
     pub(super) skipped: Vec<String>,
     pub(super) has_one_stream: bool,
@@ -91,6 +92,12 @@ impl Report {
         }
     }
 
+    /// Whether a run of the original has taken a branch that no compared one has.
+    pub(super) fn lacks_a_branch_of(&self, trace: &Trace) -> bool {
+        let is_covered = |key| self.coverage[0].get(key).is_some_and(|known| known.is_taken);
+        trace.coverage.iter().any(|(key, branch)| branch.is_taken && !is_covered(key))
+    }
+
     /// Takes note of what one run of the program on `side` did not really run.
     pub(super) fn absorb(&mut self, side: usize, trace: &Trace, has_samples: bool) {
         for (key, branch) in &trace.coverage {
@@ -109,7 +116,13 @@ impl Report {
     fn write_verdict(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Tally { results, variables, effects, is_rounded, .. } = self.tally;
         let findings = count(self.finding_count, "finding");
-        let cause = if self.racy.is_empty() { "the stand-ins" } else { "races in the original" };
+        let cause = if !self.racy.is_empty() {
+            "races in the original"
+        } else if !self.unequal_copies.is_empty() {
+            "unequal copies in the original"
+        } else {
+            "the stand-ins"
+        };
         match self.verdict {
             Verdict::Different => writeln!(f, "different: {findings}"),
             Verdict::Undecided => {
@@ -186,6 +199,10 @@ impl fmt::Display for Report {
         }
         if !self.racy.is_empty() {
             writeln!(f, "the original has races of its own, on {}", list(self.racy.iter()))?;
+        }
+        if !self.unequal_copies.is_empty() {
+            let names = list(self.unequal_copies.iter());
+            writeln!(f, "the original gives its cores unequal copies of one variable: {names}")?;
         }
         if !self.skipped.is_empty() {
             writeln!(f, "not fetched alone, as parts of clusters: {}", list(self.skipped.iter()))?;

@@ -39,7 +39,7 @@ impl<'p> Trials<'p> {
         Trials { runners, options, report: Report::default(), input_names: BTreeSet::new() }
     }
 
-    /// Compares on two sets of inputs, and on more while branches remain, as far as that is cheap.
+    /// Compares on two sets of inputs, and on more that take new branches, as far as that is cheap.
     pub(super) fn compare(&mut self, goals: &[Goal<'p>; 2]) -> Result {
         let first = self.first_run(&goals[0])?;
         let (recipe, trace) = (first.state.world.recipe, &first.state.trace);
@@ -61,7 +61,9 @@ impl<'p> Trials<'p> {
                 Detail::Order,
             );
             // Inputs that the original refuses show nothing.
-            if run.results.is_ok() {
+            if run.results.is_ok()
+                && (trials < 2 || self.report.lacks_a_branch_of(&run.state.trace))
+            {
                 self.judge(goals, run, false)?;
                 trials += 1;
             } else if run.state.trace.ops > self.options.max_steps {
@@ -75,13 +77,21 @@ impl<'p> Trials<'p> {
     /// The first run of the original that succeeds. A sampled one comes first, to learn the cost.
     fn first_run(&mut self, goal: &Goal<'p>) -> Result<Run> {
         let mut first_error = None;
+        // A weight that is a constant in one program must be as exact in the other.
+        let samples_given = !self.runners.iter().any(|runner| runner.program.has_frozen_weights());
         for guess in 0..GUESSES.len() {
             let recipe = Recipe {
                 seed: self.options.seed,
                 guess,
                 is_sampled: !self.options.exact,
+                samples_given,
                 ..Recipe::default()
             };
+            if self.options.exact
+                && let Err(error) = self.runners[0].rehearse(goal, self.options, recipe)
+            {
+                return Err(first_error.unwrap_or(error));
+            }
             let mut run = self.run(0, goal, recipe, Detail::Order);
             // A run that ended early has seen only the start of the work.
             let limit = match &run.results {
@@ -193,6 +203,7 @@ impl<'p> Trials<'p> {
         report.absorb(0, &a.trace, pair.world.has_samples);
         report.absorb(1, &b.trace, pair.world.has_samples);
         report.racy.extend(comparison.racy.iter().map(|name| name.to_string()));
+        report.unequal_copies.extend(a.trace.unequal_copies.iter().map(|name| name.to_string()));
         report.tally.add(comparison.tally, is_first_trial);
         let in_goal = |error: Diagnostic| match goal.fetched {
             Some(_) => {

@@ -4,6 +4,7 @@ use super::difference::{Comparison, Difference};
 use crate::array::Array;
 use crate::goal::Goal;
 use crate::machine::Token;
+use crate::place::Placement;
 use crate::rounding::{Likeness, compare, compare_all};
 use crate::state::{Content, State};
 use crate::text;
@@ -110,6 +111,7 @@ impl Comparison {
                 error,
                 origin: writes[0].and_then(|write| write.origin),
                 variable: Some(name),
+                alike: None,
             });
         }
         Ok(())
@@ -118,10 +120,10 @@ impl Comparison {
     /// Looks for a replica that has moved to another TPU, and for cores that are out of step.
     pub(super) fn devices(&mut self, [a, b]: [&State; 2]) {
         let homes = HashMap::<_, _>::from_iter(
-            a.trace.placements.keys().map(|&(replica, core, tpu)| ((replica, core), tpu)),
+            a.trace.placements.keys().map(|it| ((it.counts, it.replica, it.core), it.tpu)),
         );
-        for (key @ &(replica, core, tpu), site) in &b.trace.placements {
-            if let Some(home) = homes.get(&(replica, core))
+        for (key @ &Placement { counts, replica, core, tpu }, site) in &b.trace.placements {
+            if let Some(home) = homes.get(&(counts, replica, core))
                 && !a.trace.placements.contains_key(key)
             {
                 self.faults.push(site.error(format_args!(

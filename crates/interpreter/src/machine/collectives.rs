@@ -2,42 +2,12 @@
 
 use super::Machine;
 use super::task::{Task, Token};
+use super::waiting::Meeting;
 use crate::array::Array;
 use crate::call::to_size;
 use crate::key::Key;
-use crate::place::Site;
 use crate::value::Value;
-use atoll_ir_core::collections::IndexMap;
 use atoll_kernels::{Binary, DType, Error, Result, Tensor};
-
-#[derive(Default)]
-pub(super) struct Meetings<'m>(IndexMap<Key, Meeting<'m>>);
-
-struct Meeting<'m> {
-    /// The replicas that must come, in the order of their group. It is empty if any may.
-    members: Vec<i64>,
-    size: usize,
-    arrived: Vec<(Task<'m>, Vec<Token>)>,
-}
-
-impl Meetings<'_> {
-    /// Who waits, and for whom.
-    pub(super) fn waits(&self) -> impl Iterator<Item = (Site, String)> {
-        self.0.values().map(|meeting| {
-            let is_here =
-                |member: i64| meeting.arrived.iter().any(|(task, _)| replica(task) == member);
-            let absent = meeting.members.iter().filter(|&&member| !is_here(member));
-            let reason = match Vec::from_iter(absent.map(i64::to_string)).join(", ") {
-                list if list.is_empty() => {
-                    format!("waits for {} more of its group", meeting.size - meeting.arrived.len())
-                }
-                list if list.contains(',') => format!("waits for replicas {list}"),
-                list => format!("waits for replica {list}"),
-            };
-            (meeting.arrived[0].0.site(), reason)
-        })
-    }
-}
 
 impl<'m> Machine<'_, 'm> {
     pub(super) fn meet(&mut self, task: Task<'m>, inputs: Vec<Token>) -> atoll_ir_core::Result {
@@ -51,7 +21,7 @@ impl<'m> Machine<'_, 'm> {
         let Meeting { members, mut arrived, .. } =
             self.meetings.0.swap_remove(&key).expect("it was just used");
         arrived.sort_by_cached_key(|(task, _)| {
-            (members.iter().position(|&it| it == replica(task)), replica(task))
+            (members.iter().position(|&it| it == task.replica()), task.replica())
         });
         let results = combine(&arrived).map_err(|error| arrived[0].0.failure(error))?;
         let time = self.state.trace.history.join(arrived.iter().map(|(task, _)| task.time));
@@ -66,10 +36,6 @@ impl<'m> Machine<'_, 'm> {
         }
         Ok(())
     }
-}
-
-fn replica(task: &Task<'_>) -> i64 {
-    task.context.place.replica.unwrap_or(0).into()
 }
 
 fn operand(inputs: &[Token], index: usize) -> Result<Tensor> {
@@ -92,7 +58,7 @@ fn group(task: &Task<'_>, inputs: &[Token]) -> Result<(Key, Vec<i64>, usize)> {
         (0..replicas.into()).collect()
     } else {
         let (ids, size) = (table.to_ints()?, table.shape().last().copied().unwrap_or(1));
-        let own = ids.chunks(size).find(|group| group.contains(&replica(task)));
+        let own = ids.chunks(size).find(|group| group.contains(&task.replica()));
         own.ok_or_else(|| Error::new("is in none of its groups"))?.to_vec()
     };
     if let Some(stranger) = members.iter().find(|&&id| !(0..replicas.into()).contains(&id)) {

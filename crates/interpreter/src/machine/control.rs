@@ -1,38 +1,15 @@
 //! Ops that run functions and regions: calls, branches, loops, and regions side by side.
 
+use super::Machine;
+use super::frame::{Join, JoinId, Repeat, Then};
 use super::task::{Context, Task, Token};
-use super::{Machine, Then};
 use crate::history::Time;
 use crate::plan::{MAX_REPLICAS, Plan, Regions};
 use crate::trace::Branch;
-use atoll_dialect_device::{ClusterFunc, Replicate};
+use atoll_dialect_device::{Cluster, ClusterFunc, Replicate};
 use atoll_dialect_tf::{Tf, keys};
-use atoll_ir_core::{Attr, Op, Result, Value};
-use slotmap::SlotMap;
+use atoll_ir_core::{Attr, Op, Result, Value, View};
 use std::rc::Rc;
-
-slotmap::new_key_type! {
-    pub(super) struct JoinId;
-}
-
-pub(super) type Joins<'m> = SlotMap<JoinId, Join<'m>>;
-
-/// An op that waits for all its regions or replicas.
-pub(super) struct Join<'m> {
-    task: Task<'m>,
-    parts: Vec<Vec<Token>>,
-    ends: Vec<Time>,
-}
-
-/// A `While` between two of its calls.
-pub(super) struct Repeat<'m> {
-    task: Task<'m>,
-    condition: Rc<Plan<'m>>,
-    body: Rc<Plan<'m>>,
-    values: Vec<Token>,
-    captured: Vec<Token>,
-    iteration: u64,
-}
 
 impl<'m> Machine<'_, 'm> {
     pub(super) fn call(&mut self, task: Task<'m>, key: &str, mut inputs: Vec<Token>) -> Result {
@@ -158,13 +135,24 @@ impl<'m> Machine<'_, 'm> {
             let handles = Vec::from_iter(copies.iter().map(|copy| copy.value.clone()));
             self.state.mirror(&handles).map_err(|error| task.failure(error))?;
         }
+        for input in packed {
+            self.state.pack(&input.value);
+        }
+        // Until the cluster is compiled, the reads and writes lifted out of it are still its own.
+        let (mut captured, mut cluster) = (captured.to_vec(), None);
+        if count > 1 && (ir.contains(Cluster::DEF) || ir.contains(ClusterFunc::DEF)) {
+            cluster = Some(task.path());
+            for token in &mut captured {
+                token.value.broadcast();
+            }
+        }
         let join = self.fork(task, count);
         for replica in (0..count).rev() {
             let own = replicated.iter().skip(replica).step_by(count);
-            let args = own.chain(packed).chain(captured).cloned().collect();
+            let args = own.chain(packed).chain(&captured).cloned().collect();
             let mut context =
                 Context { replicate: (count as u32, op.devices(ir)), ..task.inner(0) };
-            context.place.replica = Some(replica as u32);
+            (context.place.replica, context.place.cluster) = (Some(replica as u32), cluster);
             self.enter(task, plan.clone(), args, context, task.time, Then::Join(join, replica))?;
         }
         Ok(())
@@ -334,6 +322,7 @@ impl<'m> Machine<'_, 'm> {
 /// The context of the body of a cluster that is formed, and not yet compiled.
 fn in_cluster<'m>(task: &Task<'m>) -> Context<'m> {
     let mut context = task.inner(0);
+    context.is_in_tpu_cluster |= task.ir().has_attr(task.op(), keys::NUM_CORES_PER_REPLICA);
     if context.place.replicas == 0 {
         context.place.replicas = context.replicate.0.max(1);
         context.place.replica.get_or_insert(0);

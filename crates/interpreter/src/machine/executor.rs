@@ -1,22 +1,13 @@
 //! The control flow of TensorFlow 1: `Switch`, `Merge` and frames.
 
+use super::Machine;
+use super::frame::{Iteration, Then};
 use super::task::{Task, Token};
-use super::{Machine, Then};
 use crate::plan::Loop;
 use crate::value::Value;
 use atoll_ir_core::Result;
 use atoll_kernels::{DType, Tensor};
 use std::rc::Rc;
-
-/// A loop between two iterations.
-pub(super) struct Iteration<'m> {
-    task: Task<'m>,
-    body: Rc<Loop<'m>>,
-    /// The inputs of the loop, of which those for the first iteration alone are dead after it.
-    inputs: Vec<Token>,
-    exits: Vec<Token>,
-    number: u64,
-}
 
 impl<'m> Machine<'_, 'm> {
     pub(super) fn switch(&mut self, task: &Task<'m>, inputs: Vec<Token>) -> Result {

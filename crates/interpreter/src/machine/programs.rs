@@ -1,43 +1,22 @@
 //! Compiled programs. The cores of a replica pool their shares of the arguments, the program runs
 //! once, and each core gets its share of the results.
 
+use super::Machine;
+use super::frame::{Core, Launch, Then};
 use super::task::{Context, Task, Token};
-use super::{Machine, Then};
 use crate::array::Array;
 use crate::embedded::Embedded;
 use crate::history::Time;
 use crate::key::Key;
-use crate::place::{Place, Site, Tpu};
+use crate::place::{Place, Placement, Tpu};
 use crate::plan::Scope;
 use crate::rounding::{Likeness, compare};
 use crate::tiles;
 use crate::value::{ProgramKey, Value};
 use atoll_dialect_tpu::ops::ExecuteAndUpdate;
 use atoll_dialect_tpu::{Sharding, ShardingKind};
-use atoll_ir_core::collections::{HashMap, IndexMap};
 use atoll_ir_core::{Attr, Result, Type};
 use atoll_kernels::{Error, Tensor};
-
-#[derive(Default)]
-pub(super) struct Launches<'m> {
-    /// The runs that wait for some of their cores.
-    waiting: IndexMap<Key, Vec<Option<Core<'m>>>>,
-    /// For each argument that all replicas share, the first variable that was passed for it.
-    first_copies: HashMap<Key, Value>,
-}
-
-/// One run of a program for one replica.
-pub(super) struct Launch<'m> {
-    program: &'m Embedded,
-    cores: Vec<Core<'m>>,
-}
-
-struct Core<'m> {
-    task: Task<'m>,
-    args: Vec<Token>,
-    /// Each variable that is updated, with the index of the core's result that it gets.
-    updates: Vec<(Value, usize)>,
-}
 
 /// Which cores have a tensor.
 enum Holders {
@@ -64,20 +43,6 @@ impl Holders {
             return Err(Error::new(format!("has a sharding that does not fit its {cores} cores")));
         }
         Ok(holders)
-    }
-}
-
-impl Launches<'_> {
-    /// Who waits, and for whom.
-    pub(super) fn waits(&self) -> impl Iterator<Item = (Site, String)> {
-        self.waiting.values().filter_map(|cores| {
-            let absent = cores.iter().position(Option::is_none)?;
-            let first = cores.iter().flatten().next()?;
-            Some((
-                first.task.site(),
-                format!("waits for logical core {absent} to run the same program"),
-            ))
-        })
     }
 }
 
@@ -111,11 +76,9 @@ impl<'m> Machine<'_, 'm> {
         }
         task.context.place.replica = Some(replica);
         if let Some(tpu) = task.context.place.tpu {
-            self.state
-                .trace
-                .placements
-                .entry((replica, core as u32, tpu))
-                .or_insert_with(|| task.site());
+            let counts = [program.metadata.replicas.max(1), cores];
+            let placement = Placement::new(counts, replica as usize, core, tpu);
+            self.state.trace.placements.entry(placement).or_insert_with(|| task.site());
         }
         let updates = self.read_in_place(&task, ProgramKey { program: index, core }, &mut args)?;
 
@@ -131,7 +94,7 @@ impl<'m> Machine<'_, 'm> {
         }
         let cores =
             self.launches.waiting.swap_remove(&key).into_iter().flatten().flatten().collect();
-        self.launch(Launch { program, cores }, run)
+        self.launch(Launch { program, cores }, index, run)
     }
 
     /// Replaces the variables among `args` that the op reads itself with their values.
@@ -205,7 +168,7 @@ impl<'m> Machine<'_, 'm> {
         Ok(())
     }
 
-    fn launch(&mut self, mut launch: Launch<'m>, path: Key) -> Result {
+    fn launch(&mut self, mut launch: Launch<'m>, index: usize, path: Key) -> Result {
         let (task, program) = (launch.cores[0].task.clone(), launch.program);
         let main = program
             .module
@@ -228,7 +191,7 @@ impl<'m> Machine<'_, 'm> {
         let start = self.state.trace.history.join(launch.cores.iter().map(|core| core.task.time));
         let place =
             Place { replicas: program.metadata.replicas.max(1) as u32, ..task.context.place };
-        let context = Context { place, path, ..task.inner(0) };
+        let context = Context { place, path, program: Some(index), ..task.inner(0) };
         let plan = self.planner.function(Scope { module: &program.module, ir })?;
         self.enter(&task, plan, args, context, start, Then::Distribute(launch))
     }

@@ -3,7 +3,7 @@
 use crate::history::Time;
 use crate::key::Key;
 use crate::place::{Place, Site};
-use crate::plan::{Device, Node, Plan};
+use crate::plan::{Device, Node, Plan, Scope};
 use crate::trace::{Event, Origin};
 use crate::value::Value;
 use atoll_ir_core::{Body, Diagnostic, Dict, Op};
@@ -31,11 +31,24 @@ pub(super) struct Context<'m> {
     /// A hash of the calls and the iterations that lead here. All replicas of an op have the same.
     pub(super) path: Key,
     pub(super) depth: usize,
+    /// The index of the compiled program that it is in.
+    pub(super) program: Option<usize>,
+    /// Whether it is in a cluster that is formed for a TPU, and has no device yet.
+    pub(super) is_in_tpu_cluster: bool,
+    /// The `tf.XlaCallModule` that it is in.
+    pub(super) caller: Option<(Scope<'m>, Op)>,
 }
 
 impl<'m> Context<'m> {
     /// The context of `node`, which is in a block that has this one.
     pub(super) fn of(mut self, node: &Node<'m>) -> Context<'m> {
+        if node.is_outside {
+            self.place.cluster = None;
+        } else if self.place.replicas == 0
+            && let Some(cluster) = node.cluster
+        {
+            self.place.cluster = Some(self.path.with(cluster.into()));
+        }
         // A program runs where it was launched, whatever its ops say.
         if self.place.replicas > 0 {
             return self;
@@ -83,6 +96,10 @@ impl<'m> Task<'m> {
 
     pub(super) fn op(&self) -> Op {
         self.node().op
+    }
+
+    pub(super) fn replica(&self) -> i64 {
+        self.context.place.replica.unwrap_or(0).into()
     }
 
     pub(super) fn site(&self) -> Site {

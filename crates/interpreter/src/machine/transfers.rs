@@ -2,42 +2,41 @@
 
 use super::Machine;
 use super::task::{Task, Token};
+use super::waiting::Address;
 use crate::channel::{self, End, INFEED, OUTFEED, Transfer};
 use crate::history::Time;
 use crate::key::Key;
-use crate::place::{Site, Tpu};
+use crate::place::Tpu;
 use crate::trace::Effect;
+use crate::value::Value;
 use atoll_ir_core::Result;
-use atoll_ir_core::collections::IndexMap;
-use std::collections::VecDeque;
-
-#[derive(Default)]
-pub(super) struct Channels<'m>(IndexMap<&'m str, Channel<'m>>);
-
-#[derive(Default)]
-struct Channel<'m> {
-    messages: VecDeque<(Address, Vec<Token>, Time)>,
-    receivers: VecDeque<(Address, Task<'m>)>,
-}
-
-/// The TPU at one end of a transfer, as far as the op says.
-#[derive(Clone, Copy, Default)]
-struct Address {
-    replica: Option<u32>,
-    tpu: Option<Tpu>,
-}
 
 impl Address {
     fn of(task: &Task<'_>, end: End, inputs: &[Token]) -> Result<Address> {
+        let key = inputs.iter().find_map(|input| match input.value {
+            Value::Program(key) => Some(key.program),
+            _ => None,
+        });
+        let program = if end == End::Anywhere { None } else { key.or(task.context.program) };
+        Ok(Address { program, ..Address::of_core(task, end, inputs)? })
+    }
+
+    fn of_core(task: &Task<'_>, end: End, inputs: &[Token]) -> Result<Address> {
         let place = task.context.place;
         let ordinal = match end {
             End::Anywhere => return Ok(Address::default()),
             // The hosts of a lone replica name its cores by their logical number.
             End::Device if place.replicas <= 1 => return Ok(Address::default()),
-            End::Device => return Ok(Address { replica: place.replica, tpu: place.tpu }),
+            End::Device => {
+                return Ok(Address {
+                    replica: place.replica,
+                    tpu: place.tpu,
+                    ..Address::default()
+                });
+            }
             // Ordinals are only filled in when a `replicate` is written out.
             _ if task.context.replicate.0 > 0 => {
-                return Ok(Address { replica: place.replica, tpu: None });
+                return Ok(Address { replica: place.replica, ..Address::default() });
             }
             End::OrdinalAttribute => channel::ordinal(task.ir(), task.op()),
             End::OrdinalOperand => {
@@ -47,31 +46,19 @@ impl Address {
         };
         let tpu = ordinal
             .and_then(|ordinal| Some(Tpu { task: place.task, ordinal: ordinal.try_into().ok()? }));
-        Ok(Address { replica: None, tpu: tpu.or(place.tpu) })
+        Ok(Address { tpu: tpu.or(place.tpu), ..Address::default() })
     }
 
     fn meets(self, other: Address) -> bool {
+        let is_other_program = self.program.zip(other.program).is_some_and(|(a, b)| a != b);
+        if is_other_program || self.is_empty != other.is_empty {
+            return false;
+        }
         match (self.replica.zip(other.replica), self.tpu.zip(other.tpu)) {
             (Some((a, b)), _) => a == b,
             (_, Some((a, b))) => a == b,
             _ => true,
         }
-    }
-}
-
-impl Channels<'_> {
-    /// Who waits, and for what.
-    pub(super) fn waits(&self) -> impl Iterator<Item = (Site, String)> {
-        self.0.iter().flat_map(|(name, channel)| {
-            channel.receivers.iter().map(move |(address, task)| {
-                let sender = match (task.context.place.replicas, address.tpu) {
-                    (1.., _) => "its host".to_owned(),
-                    (0, Some(tpu)) => format!("the program on {tpu}"),
-                    (0, None) => "another op".to_owned(),
-                };
-                (task.site(), format!("waits for {sender} to send on `{}`", name.escape_debug()))
-            })
-        })
     }
 }
 
@@ -82,6 +69,7 @@ impl<'m> Machine<'_, 'm> {
         let mut woken = None;
         if let Some((name, data)) = transfer.sends {
             let tokens = inputs[data].to_vec();
+            let address = Address { is_empty: tokens.is_empty(), ..address };
             if [INFEED, OUTFEED].contains(&name) {
                 self.record_enqueue(&task, name, &tokens);
             }
@@ -102,6 +90,7 @@ impl<'m> Machine<'_, 'm> {
     }
 
     fn receive(&mut self, task: Task<'m>, name: &'m str, address: Address) -> Result {
+        let address = Address { is_empty: task.node().outputs == 0, ..address };
         let channel = self.channels.0.entry(name).or_default();
         let index = channel.messages.iter().position(|(other, ..)| address.meets(*other));
         match index.and_then(|index| channel.messages.remove(index)) {

@@ -5,6 +5,7 @@ mod lists;
 mod optimizers;
 mod random;
 mod runtime;
+mod stablehlo;
 mod tables;
 mod tensor_arrays;
 mod variables;
@@ -12,8 +13,8 @@ mod variables;
 use crate::call::{Builtin, Call, Outputs};
 use crate::value::Value;
 use crate::{sampling, stand_in};
+use atoll_dialect_stablehlo::Hlo;
 use atoll_dialect_tf::kernel::{self, Kernel};
-use atoll_kernels::Error;
 
 /// How an op that runs no other op is computed.
 #[derive(Clone, Copy)]
@@ -48,6 +49,11 @@ impl Leaf {
         }
     }
 
+    /// For an op of StableHLO.
+    pub(crate) fn of_hlo(op: Hlo<'_>) -> Leaf {
+        stablehlo::find(op).map_or(Leaf::Missing, Leaf::Builtin)
+    }
+
     /// With `may_stand_in`, an op without a kernel is no error.
     pub(crate) fn run(self, call: &mut Call<'_>, may_stand_in: bool) -> Outputs {
         let results = match self {
@@ -55,11 +61,21 @@ impl Leaf {
             Leaf::Builtin(builtin) => builtin(call)?,
             Leaf::Kernel(kernel) => run_kernel(kernel, call)?,
             Leaf::Missing if may_stand_in => stand_in::for_missing_kernel(call)?,
-            Leaf::Missing => return Err(Error::new("has no kernel")),
+            Leaf::Missing => return Err(stablehlo::missing(call)),
         };
         for result in &results {
             if let Value::Array(array) = result {
                 call.state.world.has_samples |= array.is_sample();
+                // An op that only moves elements may share their bytes with its operand.
+                if let Some(memory) = &mut call.state.world.memory
+                    && array.is_sample()
+                    && !call
+                        .inputs
+                        .iter()
+                        .any(|it| it.array().is_ok_and(|it| it.numbers() == array.numbers()))
+                {
+                    memory.add(array)?;
+                }
                 if array.is_sample() || !array.numbers().is_splat() {
                     call.state.trace.work += array.len() as u64;
                 }
@@ -90,6 +106,7 @@ fn is_forwarding(kind: &str) -> bool {
             | "PlaceholderWithDefault" | "XlaSharding" | "XlaOptimizationBarrier" | "TPUCopyWithLayout"
             | "TPUCopyWithDynamicShape" | "TPUAnnotateTensorsWithDynamicShape" | "Prelinearize"
             | "NoOp" | "TPUReplicateMetadata" | "TPUCompileSucceededAssert" | "DisableCopyOnRead"
-            | "ShutdownDistributedTPU" | "tensor.cast" | "builtin.unrealized_conversion_cast"
+            | "ShutdownDistributedTPU" | "mhlo.copy" | "tensor.cast"
+            | "builtin.unrealized_conversion_cast"
     )
 }

@@ -24,7 +24,8 @@ pub(super) fn find(kind: &str) -> Option<Builtin> {
             stand_in::record_effect(call);
             one(call.take(0)?)
         },
-        "SummaryWriter" => |call| one(Value::Handle(call.named_resource(None))),
+        "ConsumeMutexLock" => |_| Ok(Vec::new()),
+        "SummaryWriter" | "MutexV2" => |call| one(Value::Handle(call.named_resource(None))),
         "CreateSummaryFileWriter"
         | "FlushSummaryWriter"
         | "CloseSummaryWriter"

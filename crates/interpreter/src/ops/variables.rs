@@ -13,7 +13,11 @@ pub(super) fn find(kind: &str) -> Option<Builtin> {
     Some(match kind {
         "VarHandleOp" => |call| {
             let held = call.result_type(0).and_then(|ty| types::subtypes(ty).first().copied());
-            one(Value::Handle(call.named_resource(held)))
+            let id = call.named_resource(held);
+            // Each replica that opens a variable by its name gets the same one.
+            let is_named = call.state.named.get(&call.state.resources[id.0].name) == Some(&id);
+            let is_shared = is_named && call.place.cluster.is_some();
+            one(if is_shared { Value::Broadcast(id) } else { Value::Handle(id) })
         },
         "MlirLocalVarOp" => |call| {
             let held = call.result_type(0).and_then(|ty| types::subtypes(ty).first().copied());

@@ -1,6 +1,8 @@
 //! What the machine does for each kind of op.
 
 use crate::ops::Leaf;
+use atoll_dialect_stablehlo::{Code, Hlo, sdy};
+use atoll_dialect_tf::call_module::tf_function_call;
 use atoll_dialect_tf::keys;
 use atoll_ir_core::{Body, Key, Op, Value};
 use std::rc::Rc;
@@ -10,14 +12,24 @@ pub(crate) enum Action {
     Leaf(Leaf),
     /// Gives its first input, a variable that starts out equal to its second.
     Mirror,
+    /// Gives its input, a packed variable.
+    Unpack,
+    /// Waits until it holds a mutex.
+    Lock,
     Switch,
     Merge,
     /// Fires even if its inputs are dead.
     Trigger,
     /// Runs its regions, which capture these values.
     Regions(Regions, Rc<[Value]>),
+    /// A leaf that applies its regions to elements. They capture these values.
+    Apply(Leaf, Rc<[Value]>),
     /// Runs the function that this attribute names.
     Call(Key),
+    /// Runs the JAX program that it holds.
+    CallModule,
+    /// In such a program, runs a function of TensorFlow.
+    CallBack,
     If,
     Case,
     While,
@@ -76,9 +88,11 @@ impl Action {
                 Action::Call(atoll_dialect_device::FUNC)
             }
             "tf_device.remote_run" => Action::Call("callee"),
+            "tf.XlaCallModule" => Action::CallModule,
             "tf.If" | "tf.StatelessIf" | "tf.XlaIf" => Action::If,
             "tf.Case" | "tf.StatelessCase" => Action::Case,
             "tf.While" | "tf.StatelessWhile" | "tf.XlaWhile" => Action::While,
+            "tf.MutexLock" => Action::Lock,
             "tf._TPUCompileMlir" => Action::Compile,
             "tf.TPUExecute" | "tf.TPUExecuteAndUpdateVariables" => Action::Execute,
             "tf.CrossReplicaSum"
@@ -89,14 +103,29 @@ impl Action {
             | "tf.CollectiveReduceV2"
             | "tf.CollectiveGatherV2" => Action::Collective,
             name if crate::channel::is_transfer(name) => Action::Transfer,
-            name => Action::Leaf(Leaf::find(name)),
+            _ if sdy::is_hint(ir.def(op)) => Action::Leaf(Leaf::Forward),
+            name => Hlo::of(ir, op).map_or_else(|| Action::Leaf(Leaf::find(name)), Action::of_hlo),
+        }
+    }
+
+    fn of_hlo(op: Hlo<'_>) -> Action {
+        let regions = op.ir.regions(op.op);
+        let captured = || op.ir.captured_values(regions).into_iter().collect();
+        match op.code {
+            Code::If => Action::Regions(Regions::If, captured()),
+            Code::Case => Action::Regions(Regions::Case, captured()),
+            Code::While => Action::Regions(Regions::While, captured()),
+            Code::CustomCall if tf_function_call(op.ir, op.op).is_some() => Action::CallBack,
+            Code::Composite => Action::Call("decomposition"),
+            _ if regions.is_empty() => Action::Leaf(Leaf::of_hlo(op)),
+            _ => Action::Apply(Leaf::of_hlo(op), captured()),
         }
     }
 
     /// The values that its regions use from outside.
     pub(super) fn captured(&self) -> &[Value] {
         match self {
-            Action::Regions(_, captured) => captured,
+            Action::Regions(_, captured) | Action::Apply(_, captured) => captured,
             _ => &[],
         }
     }

@@ -4,6 +4,7 @@ use super::action::Action;
 use super::clusters::{Clusters, formed_placements, unwrapped};
 use super::node::{Device, Loop, Node, Plan, Scope, Work};
 use crate::ops::Leaf;
+use atoll_dialect_device::{Cluster, Launch};
 use atoll_dialect_executor::{NextIterationSink, control_inputs, control_output, data_inputs};
 use atoll_dialect_tf::{Tf, keys, types};
 use atoll_dialect_tpu::Devices;
@@ -91,8 +92,7 @@ pub(super) fn plan<'m>(
         let is_ordered = is_sequential && draft.is_ordered(ir);
         let previous = if is_ordered { last_effect.replace(draft.done()) } else { None };
         let formed = formed_placements(ir, draft.op, devices);
-        placements
-            .extend(formed.into_iter().map(|(replica, core, tpu)| (replica, core, tpu, draft.op)));
+        placements.extend(formed.into_iter().map(|placement| (placement, draft.op)));
         for replica in 0..draft.wire.width {
             let mut node = builder.node(draft, replica, previous, position)?;
             if let Some(index) = draft.wire.cluster {
@@ -105,7 +105,7 @@ pub(super) fn plan<'m>(
     }
     for cluster in clusters.all() {
         let all = cluster.placements.iter();
-        placements.extend(all.map(|&(replica, core, tpu)| (replica, core, tpu, cluster.metadata)));
+        placements.extend(all.map(|&placement| (placement, cluster.metadata)));
     }
 
     let mut reads = builder.connect(&mut nodes);
@@ -255,10 +255,26 @@ impl<'m> Builder<'m> {
             let is_mirrored = input.is_mirrored_variable(ir) && types::is_resource(ir.ty(value));
             chosen = if is_mirrored { smallvec![value, values[0]] } else { smallvec![value] };
             values = &chosen;
-            if is_mirrored {
+            if input.is_packed(ir) && types::is_resource(ir.ty(value)) {
+                work = Work::Op(Action::Unpack);
+            } else if is_mirrored {
                 work = Work::Op(Action::Mirror);
             }
         }
+        let (mut cluster, mut broadcast) = (None, SmallVec::new());
+        if own.width > 1
+            && let Some(index) = own.cluster
+        {
+            let is_shared = |value: &Value| {
+                types::is_resource(ir.ty(*value))
+                    && self.wires.get(value).is_some_and(|it| it.width == 1)
+            };
+            cluster = Some(index as u32);
+            broadcast
+                .extend(values.iter().zip(0..).filter(|(it, _)| is_shared(it)).map(|(_, at)| at));
+        }
+        let is_outside = ir.has_attr(op, keys::OUTSIDE_COMPILATION)
+            || ir.isa::<Launch>(op) && ir.enclosing::<Cluster>(op).is_none();
         let inputs =
             values.iter().map(|&value| self.slot(value, replica, op)).collect::<Result<_>>()?;
         let mut controls = SmallVec::new();
@@ -288,6 +304,9 @@ impl<'m> Builder<'m> {
             replica: replica_of_input
                 .or_else(|| written_out_replica(ir, op))
                 .map(|replica| (replica, 0)),
+            cluster,
+            broadcast,
+            is_outside,
             device: ir.str_attr(op, keys::DEVICE).and_then(Device::parse),
         })
     }

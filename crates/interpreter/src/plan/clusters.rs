@@ -1,6 +1,6 @@
 //! The clusters that a block's `TPUReplicateMetadata` ops describe, and the TPUs of any cluster.
 
-use crate::place::Tpu;
+use crate::place::{Placement, Tpu};
 use atoll_dialect_device::{Cluster as ClusterOp, ClusterFunc};
 use atoll_dialect_executor::Island;
 use atoll_dialect_tf::keys;
@@ -19,7 +19,7 @@ pub(super) struct Cluster {
     pub(super) metadata: Op,
     pub(super) replicas: u32,
     /// Each replica and logical core with its device. It is empty if the devices are not known.
-    pub(super) placements: Vec<(u32, u32, Tpu)>,
+    pub(super) placements: Vec<Placement>,
 }
 
 impl Clusters {
@@ -81,7 +81,7 @@ impl Cluster {
     pub(super) fn tpu(&self, replica: u32) -> Tpu {
         let cores = self.placements.len() / self.replicas as usize;
         let assigned = self.placements.get(replica as usize * cores);
-        assigned.map_or(Tpu { task: 0, ordinal: replica }, |&(_, _, tpu)| tpu)
+        assigned.map_or(Tpu { task: 0, ordinal: replica }, |placement| placement.tpu)
     }
 }
 
@@ -90,7 +90,7 @@ pub(super) fn formed_placements(
     ir: &Body,
     op: Op,
     devices: Option<&Devices<'_>>,
-) -> Vec<(u32, u32, Tpu)> {
+) -> Vec<Placement> {
     if !ir.isa::<ClusterOp>(op) && !ir.isa::<ClusterFunc>(op) {
         return Vec::new();
     }
@@ -98,12 +98,17 @@ pub(super) fn formed_placements(
     assignment.as_ref().map(placements).unwrap_or_default()
 }
 
-fn placements(assignment: &Assignment<'_>) -> Vec<(u32, u32, Tpu)> {
+fn placements(assignment: &Assignment<'_>) -> Vec<Placement> {
     let mut all = Vec::new();
     for replica in 0..assignment.replicas() {
         for core in 0..assignment.cores() {
             let tpu = Tpu::of(assignment.tpu(replica, core)).unwrap_or_default();
-            all.push((replica as u32, core as u32, tpu));
+            all.push(Placement::new(
+                [assignment.replicas(), assignment.cores()],
+                replica,
+                core,
+                tpu,
+            ));
         }
     }
     all
@@ -116,5 +121,5 @@ pub(crate) fn mark(ir: &Body, op: Op) -> Option<&Bytes> {
 
 /// The op that the island `node` wraps, or else `node`.
 pub(crate) fn unwrapped(ir: &Body, node: Op) -> Op {
-    ir.cast::<Island>(node).and_then(|island| island.wrapped_op(ir)).unwrap_or(node)
+    Island::op_of(ir, node)
 }

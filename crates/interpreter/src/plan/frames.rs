@@ -1,12 +1,13 @@
 //! The nodes of a graph that must run, divided among the loops of TensorFlow 1.
 
 use super::build::{self, Item, Outline};
-use super::clusters::Clusters;
+use super::clusters::{Clusters, mark, unwrapped};
 use super::node::{Loop, Scope};
 use atoll_dialect_executor::{Enter, Exit, Graph, NextIterationSink, NextIterationSource};
+use atoll_dialect_tf::Tf;
 use atoll_dialect_tpu::Devices;
 use atoll_ir_core::collections::{HashMap, HashSet, IndexSet};
-use atoll_ir_core::{Body, Op, Result, Value};
+use atoll_ir_core::{Body, Bytes, Op, Result, Value};
 use std::rc::Rc;
 
 /// How deep such loops may nest.
@@ -14,6 +15,27 @@ const MAX_DEPTH: usize = 256;
 
 /// The nodes of `graph` that `fetched` depends on, in order.
 pub(crate) fn needed_nodes(ir: &Body, graph: Graph, fetched: &[Value]) -> Vec<Op> {
+    needed_with(ir, graph, fetched, HashMap::new())
+}
+
+/// The nodes that a session runs for `fetched`. It forms its clusters before it prunes, so one node
+/// of a cluster brings all the others.
+pub(super) fn needed_by_session(ir: &Body, graph: Graph, fetched: &[Value]) -> Vec<Op> {
+    let mut clusters = HashMap::<&Bytes, Vec<Op>>::new();
+    for node in graph.nodes(ir) {
+        if let Some(name) = mark(ir, unwrapped(ir, node)) {
+            clusters.entry(name).or_default().push(node);
+        }
+    }
+    needed_with(ir, graph, fetched, clusters)
+}
+
+fn needed_with<'m>(
+    ir: &'m Body,
+    graph: Graph,
+    fetched: &[Value],
+    mut clusters: HashMap<&'m Bytes, Vec<Op>>,
+) -> Vec<Op> {
     let block = ir.body(graph);
     let producer = |value| ir.defining_op(value).filter(|&op| ir.parent_block(op) == Some(block));
     let mut pending = Vec::from_iter(fetched.iter().copied().filter_map(producer));
@@ -24,6 +46,11 @@ pub(crate) fn needed_nodes(ir: &Body, graph: Graph, fetched: &[Value]) -> Vec<Op
             pending.extend(
                 ir.cast::<NextIterationSource>(node).and_then(|it| it.sink(ir)).map(Op::from),
             );
+            // A compilation's result waits for the metadata, and runs nothing.
+            let op = unwrapped(ir, node);
+            if !clusters.is_empty() && !ir.is(op, Tf::TPUReplicateMetadata) {
+                pending.extend(mark(ir, op).and_then(|it| clusters.remove(it)).unwrap_or_default());
+            }
         }
     }
     let mut nodes = Vec::from_iter(needed);

@@ -14,10 +14,11 @@ pub(crate) use clusters::{MAX_REPLICAS, mark, unwrapped};
 pub(crate) use frames::{needed_nodes, nodes_in_loops};
 pub(crate) use node::{Device, Loop, Node, Plan, Scope, Work};
 
+use crate::program::Program;
 use atoll_dialect_executor::{Graph, is_control};
 use atoll_dialect_tpu::Devices;
 use atoll_ir_core::collections::HashMap;
-use atoll_ir_core::{Block, Body, Module, Result, Value};
+use atoll_ir_core::{Block, Body, Result, Value};
 use build::{Item, Outline};
 use clusters::Clusters;
 use frames::Frames;
@@ -28,12 +29,21 @@ pub(crate) struct Planner<'m> {
     devices: Option<Devices<'m>>,
     /// Whether a graph also runs the nodes that its fetch does not need.
     runs_all: bool,
+    /// The function that is the graph of a session.
+    session: Option<&'m Body>,
     plans: HashMap<(*const Body, Block), Rc<Plan<'m>>>,
 }
 
 impl<'m> Planner<'m> {
-    pub(crate) fn new(module: &'m Module, runs_all: bool) -> Planner<'m> {
-        Planner { devices: Devices::of(module.attrs()).ok(), runs_all, plans: HashMap::new() }
+    pub(crate) fn new(program: &Program<'m>) -> Planner<'m> {
+        let module = program.module;
+        let main = if program.is_session_graph { module.lookup("main") } else { None };
+        Planner {
+            devices: Devices::of(module.attrs()).ok(),
+            runs_all: program.lacks_control_edges,
+            session: main.map(|main| &module[main]),
+            plans: HashMap::new(),
+        }
     }
 
     pub(crate) fn function(&mut self, scope: Scope<'m>) -> Result<Rc<Plan<'m>>> {
@@ -82,6 +92,8 @@ impl<'m> Planner<'m> {
         let (ir, devices) = (scope.ir, self.devices.as_ref());
         let nodes = if self.runs_all {
             graph.snapshot_nodes(ir)
+        } else if self.session.is_some_and(|main| std::ptr::eq(main, ir)) {
+            frames::needed_by_session(ir, graph, fetched)
         } else {
             frames::needed_nodes(ir, graph, fetched)
         };

@@ -1,7 +1,7 @@
 //! What a plan is made of.
 
 use super::action::Action;
-use crate::place::Tpu;
+use crate::place::{Placement, Tpu};
 use atoll_dialect_device::DeviceName;
 use atoll_dialect_tf::attrs;
 use atoll_ir_core::{Attr, Body, Module, Op};
@@ -44,7 +44,7 @@ pub(crate) struct Plan<'m> {
     /// Further slots that the end of the block comes after.
     pub(crate) awaited: Vec<u32>,
     /// The device of each replica and logical core of the clusters here, and an op that says so.
-    pub(crate) placements: Vec<(u32, u32, Tpu, Op)>,
+    pub(crate) placements: Vec<(Placement, Op)>,
 }
 
 pub(crate) struct Node<'m> {
@@ -66,6 +66,12 @@ pub(crate) struct Node<'m> {
     pub(crate) rank: (u32, u32),
     /// The replica that it works for, and how many its cluster has if it is in one.
     pub(crate) replica: Option<(u32, u32)>,
+    /// The index of its cluster in the block, if that has several replicas.
+    pub(crate) cluster: Option<u32>,
+    /// The indices of the inputs that are one handle for all those replicas.
+    pub(crate) broadcast: SmallVec<[u32; 2]>,
+    /// Whether it runs on the host, even if it is in a cluster or beside one.
+    pub(crate) is_outside: bool,
     pub(crate) device: Option<Device<'m>>,
 }
 

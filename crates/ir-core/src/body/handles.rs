@@ -1,6 +1,6 @@
 //! Handles into a [`Body`](super::Body), the arenas behind them, and side tables keyed by them.
 
-use slotmap::{DefaultKey, Key, KeyData, SecondaryMap, SlotMap};
+use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
@@ -198,41 +198,69 @@ impl<H: Handle, T> IndexMut<H> for Arena<H, T> {
 ///
 /// It takes room in proportion to the body, so make one for each function, not for each op.
 #[derive(Clone)]
-pub struct HandleMap<H, T>(SecondaryMap<DefaultKey, T>, PhantomData<H>);
+pub struct HandleMap<H, T> {
+    /// By slot: the handle that has the entry, and the entry.
+    entries: Vec<Option<(NonZeroU32, T)>>,
+    len: usize,
+    handle: PhantomData<H>,
+}
 
 impl<H: Handle, T> HandleMap<H, T> {
     /// An empty table.
     pub fn new() -> Self {
-        HandleMap(SecondaryMap::new(), PhantomData)
+        HandleMap::with_capacity(0)
     }
 
     /// An empty table with room for this many of a body's handles.
     pub fn with_capacity(handles: usize) -> Self {
-        HandleMap(SecondaryMap::with_capacity(handles), PhantomData)
+        // Slots count from 1.
+        let entries = Vec::with_capacity(handles + handles.min(1));
+        HandleMap { entries, len: 0, handle: PhantomData }
     }
 
-    /// Sets the entry for `handle`, and returns the one it replaces.
+    /// Sets the entry for `handle`, and returns the one it replaces. An erased handle never takes
+    /// the place of a later one.
     #[inline]
     pub fn insert(&mut self, handle: H, data: T) -> Option<T> {
-        self.0.insert(handle.raw().key(), data)
+        let bits = handle.raw().0;
+        if handle.slot() >= self.entries.len() {
+            self.extend_to(handle.slot());
+        }
+        match &mut self.entries[handle.slot()] {
+            Some((owner, old)) if *owner == bits => return Some(std::mem::replace(old, data)),
+            Some((owner, _)) if *owner > bits => {}
+            entry => self.len += usize::from(entry.replace((bits, data)).is_none()),
+        }
+        None
+    }
+
+    /// Adds empty slots up to `slot` and some more, so that inserting in order seldom comes here.
+    #[inline(never)]
+    fn extend_to(&mut self, slot: usize) {
+        self.entries.reserve(slot + 1 - self.entries.len());
+        self.entries.resize_with(self.entries.capacity().min(slot + 256), || None);
     }
 
     /// Takes out the entry for `handle`.
     #[inline]
     pub fn remove(&mut self, handle: H) -> Option<T> {
-        self.0.remove(handle.raw().key())
+        let entry = self.entries.get_mut(handle.slot())?;
+        let (_, data) = entry.take_if(|(owner, _)| *owner == handle.raw().0)?;
+        self.len -= 1;
+        Some(data)
     }
 
     /// The entry for `handle`.
     #[inline]
     pub fn get(&self, handle: H) -> Option<&T> {
-        self.0.get(handle.raw().key())
+        let (owner, data) = self.entries.get(handle.slot())?.as_ref()?;
+        (*owner == handle.raw().0).then_some(data)
     }
 
     /// The entry for `handle`.
     #[inline]
     pub fn get_mut(&mut self, handle: H) -> Option<&mut T> {
-        self.0.get_mut(handle.raw().key())
+        owned_by(handle, self.entries.get_mut(handle.slot())?)
     }
 
     /// The entry for `handle`, made with `default()` if there is none.
@@ -240,32 +268,43 @@ impl<H: Handle, T> HandleMap<H, T> {
     where
         T: Default,
     {
-        self.0.entry(handle.raw().key()).expect("the handle was erased").or_default()
+        if !self.contains(handle) {
+            self.insert(handle, T::default());
+        }
+        self.get_mut(handle).unwrap_or_else(|| erased())
     }
 
     /// Whether there is an entry for `handle`.
     #[inline]
     pub fn contains(&self, handle: H) -> bool {
-        self.0.contains_key(handle.raw().key())
+        self.get(handle).is_some()
     }
 
     /// The number of entries.
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.len
     }
 
     /// Whether there is no entry.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.len == 0
     }
 
     pub(crate) fn pair_mut(&mut self, a: H, b: H) -> Option<[&mut T; 2]> {
-        self.0.get_disjoint_mut([a.raw().key(), b.raw().key()])
+        let [first, second] = self.entries.get_disjoint_mut([a.slot(), b.slot()]).ok()?;
+        Some([owned_by(a, first)?, owned_by(b, second)?])
     }
 
     pub(crate) fn slots_mut(&mut self) -> impl Iterator<Item = (usize, &mut T)> {
-        self.0.iter_mut().map(|(key, data)| (key.data().as_ffi() as u32 as usize, data))
+        let entries = self.entries.iter_mut().enumerate();
+        entries.filter_map(|(slot, entry)| Some((slot, &mut entry.as_mut()?.1)))
     }
+}
+
+#[inline]
+fn owned_by<T>(handle: impl Handle, entry: &mut Option<(NonZeroU32, T)>) -> Option<&mut T> {
+    let (owner, data) = entry.as_mut()?;
+    (*owner == handle.raw().0).then_some(data)
 }
 
 impl<H: Handle, T> Default for HandleMap<H, T> {
@@ -279,13 +318,13 @@ impl<H: Handle, T> Index<H> for HandleMap<H, T> {
 
     #[inline(always)]
     fn index(&self, handle: H) -> &T {
-        &self.0[handle.raw().key()]
+        self.get(handle).expect("the handle has an entry")
     }
 }
 
 impl<H: Handle, T> IndexMut<H> for HandleMap<H, T> {
     #[inline(always)]
     fn index_mut(&mut self, handle: H) -> &mut T {
-        &mut self.0[handle.raw().key()]
+        self.get_mut(handle).expect("the handle has an entry")
     }
 }

@@ -183,6 +183,14 @@ impl Body {
         value
     }
 
+    /// Sets where each argument of `block` comes from.
+    pub fn set_arg_locs(&mut self, block: Block, loc: &Loc) {
+        if let Some(args) = &mut self.blocks[block].args {
+            args.locs.fill(loc.clone());
+            self.revision.0 += 1;
+        }
+    }
+
     /// Erases the arguments whose index `keep` refuses. They must be unused.
     pub fn retain_args(&mut self, block: Block, mut keep: impl FnMut(usize) -> bool) {
         let Args { values, locs } = *self.blocks[block].args.take().unwrap_or_default();

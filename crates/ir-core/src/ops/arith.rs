@@ -1,12 +1,17 @@
-//! `arith.constant` and `arith.addf`. Other ops of the dialect are carried through in generic form.
+//! `arith.constant`, and sums, differences and products of floats. Other ops of the dialect are
+//! carried through in generic form.
 
 use super::VALUE;
 use super::prelude::*;
+use crate::Op;
+use crate::bytecode::Property;
 
-pub(super) static DIALECT: Dialect = Dialect::new("arith", &[Constant::DEF, AddF::DEF])
-    .with_unknown_ops()
-    .with_inlining(&AlwaysInline)
-    .with_constants(|b, value, ty| (value.ty() == Some(ty)).then(|| Constant::build(b, value)));
+pub(super) static DIALECT: Dialect =
+    Dialect::new("arith", &[Constant::DEF, AddF::DEF, SubF::DEF, MulF::DEF])
+        .with_unknown_ops()
+        .with_inlining(&AlwaysInline)
+        .with_constants(|b, value, ty| (value.ty() == Some(ty)).then(|| Constant::build(b, value)))
+        .with_property_layout(|_, key| Property::required_if(key == VALUE));
 
 op! {
     /// A constant number or tensor.
@@ -56,37 +61,75 @@ impl Hooks for Constant {
     }
 }
 
-op! {
-    /// The sum of two floats, or of two tensors of floats.
-    pub struct AddF = "arith.addf";
+const FASTMATH: Key = "fastmath";
+
+/// Defines an op on two floats, or on two tensors of floats.
+macro_rules! float_op {
+    ($(#[$meta:meta])* $view:ident = $name:literal, $traits:expr) => {
+        op! {
+            $(#[$meta])*
+            pub struct $view = $name;
+        }
+
+        impl Hooks for $view {
+            const OPERANDS: Count = Count::exactly(2);
+            const RESULTS: Count = Count::exactly(1);
+            const TRAITS: Traits = Traits::CUSTOM_SYNTAX.union($traits);
+            const EFFECTS: Effects = Effects::None;
+            const PROPERTIES: &'static [Key] = &[FASTMATH];
+
+            fn verify(self, ir: &Body) -> Result {
+                verify_float_op(ir, self.op())
+            }
+
+            fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
+                parse_binary(p, op)
+            }
+
+            fn print(self, ir: &Body, p: &mut Printer<'_>) {
+                print_binary(ir, self.op(), p);
+            }
+        }
+    };
 }
 
-impl Hooks for AddF {
-    const OPERANDS: Count = Count::exactly(2);
-    const RESULTS: Count = Count::exactly(1);
-    const TRAITS: Traits = Traits::CUSTOM_SYNTAX.union(Traits::COMMUTATIVE);
-    const EFFECTS: Effects = Effects::None;
+float_op! {
+    /// The sum of two floats, or of two tensors of floats.
+    AddF = "arith.addf", Traits::COMMUTATIVE
+}
 
-    fn verify(self, ir: &Body) -> Result {
-        let ty = ir.ty(ir.result(self, 0));
-        if !ty.element().is_float() {
-            return Err(ir.error(self, format_args!("adds floats, not `{ty}`")));
-        }
-        ir.expect_types(self, "operand", ir.operands(self), &[ty, ty], "its result")
-    }
+float_op! {
+    /// The difference of two floats, or of two tensors of floats.
+    SubF = "arith.subf", Traits::empty()
+}
 
-    fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
-        let operands = p.operand_list()?;
-        op.attrs = p.optional_dict()?;
-        let ty = p.colon_type()?;
-        op.results.push(ty);
-        p.resolve_all(&operands, &[ty, ty], op)
-    }
+float_op! {
+    /// The product of two floats, or of two tensors of floats.
+    MulF = "arith.mulf", Traits::COMMUTATIVE
+}
 
-    fn print(self, ir: &Body, p: &mut Printer<'_>) {
-        p.text(" ");
-        p.values(ir.operands(self));
-        p.attr_dict(self, &[]);
-        p.colon_type(ir.ty(ir.result(self, 0)));
+fn verify_float_op(ir: &Body, op: Op) -> Result {
+    let ty = ir.ty(ir.result(op, 0));
+    if !ty.element().is_float() {
+        return Err(ir.error(op, format_args!("takes floats, not `{ty}`")));
     }
+    ir.expect_types(op, "operand", ir.operands(op), &[ty, ty], "its result")
+}
+
+fn parse_binary(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
+    let operands = p.operand_list()?;
+    op.attrs = p.optional_dict()?;
+    let ty = p.colon_type()?;
+    op.results.push(ty);
+    p.resolve_all(&operands, &[ty, ty], op)
+}
+
+fn print_binary(ir: &Body, op: Op, p: &mut Printer<'_>) {
+    p.text(" ");
+    p.values(ir.operands(op));
+    // Bytecode and the generic form spell out this default.
+    let is_exact =
+        ir.attr(op, FASTMATH).is_some_and(|it| it.to_string() == "#arith.fastmath<none>");
+    p.attr_dict(op, if is_exact { &[FASTMATH] } else { &[] });
+    p.colon_type(ir.ty(ir.result(op, 0)));
 }

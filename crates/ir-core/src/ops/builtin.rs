@@ -2,11 +2,13 @@
 
 use super::prelude::*;
 use super::{SYM_NAME, SYM_VISIBILITY};
+use crate::bytecode::Property;
 use crate::{Inlining, Op};
 
 pub(super) static DIALECT: Dialect = Dialect::new("builtin", &[ModuleOp::DEF, UnrealizedCast::DEF])
     .with_inlining(&CastsOnly)
-    .with_operand_types(|_, _| OperandTypes::Unchecked);
+    .with_operand_types(|_, _| OperandTypes::Unchecked)
+    .with_property_layout(|_, _| Property::Optional);
 
 struct CastsOnly;
 

@@ -2,11 +2,15 @@
 
 use super::OPERAND_SEGMENT_SIZES;
 use super::prelude::*;
+use crate::bytecode::Property;
 use crate::{Block, Op};
 
 pub(super) static DIALECT: Dialect = Dialect::new("cf", &[Branch::DEF, CondBranch::DEF])
     .with_unknown_ops()
-    .with_inlining(&AlwaysInline);
+    .with_inlining(&AlwaysInline)
+    .with_property_layout(|_, key| {
+        if key == OPERAND_SEGMENT_SIZES { Property::Sizes(3) } else { Property::Optional }
+    });
 
 const BRANCH_TRAITS: Traits = Traits::CUSTOM_SYNTAX.union(Traits::TERMINATOR).union(Traits::BRANCH);
 
@@ -50,6 +54,17 @@ op! {
 }
 
 impl CondBranch {
+    /// Adds a branch to the first of `edges` if `condition` holds, and else to the second. Each is a
+    /// block, with values for its arguments.
+    pub fn build(b: &mut Builder<'_>, condition: Value, edges: [(Block, &[Value]); 2]) -> Self {
+        let [(on_true, true_args), (on_false, false_args)] = edges;
+        let sizes = [1, true_args.len() as i64, false_args.len() as i64];
+        let attrs = dict! { OPERAND_SEGMENT_SIZES => Attr::dense_array(Type::I32, &sizes) };
+        let op = b.op(Self::DEF, &[&[condition], true_args, false_args].concat(), &[], attrs);
+        b.set_successors(op, vec![on_true, on_false]);
+        CondBranch(op)
+    }
+
     /// The values for the arguments of the block taken when true, and when false.
     pub fn args(self, ir: &Body) -> [&[Value]; 2] {
         let sizes =
@@ -65,7 +80,7 @@ impl Hooks for CondBranch {
     const RESULTS: Count = Count::NONE;
     const TRAITS: Traits = BRANCH_TRAITS;
     const EFFECTS: Effects = Effects::None;
-    const PROPERTIES: &'static [Key] = &[OPERAND_SEGMENT_SIZES];
+    const PROPERTIES: &'static [Key] = &["branch_weights", OPERAND_SEGMENT_SIZES];
 
     fn verify(self, ir: &Body) -> Result {
         ir.expect_types(self, "condition", &ir.operands(self)[..1], &[Type::I1], "a branch")?;

@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use super::{SYM_NAME, SYM_VISIBILITY, VALUE};
+use crate::bytecode::Property;
 use crate::marks::Marks;
 use crate::{
     Block, Bytes, CallSite, Diagnostic, FunctionType, Inlining, Loc, Module, Op, Visibility,
@@ -22,6 +23,9 @@ pub(super) static DIALECT: Dialect = Dialect::new(
     "func",
     &[Function::DEF, Return::DEF, Call::DEF, CallIndirect::DEF, FuncConstant::DEF],
 )
+.with_property_layout(|_, key| {
+    Property::required_if([CALLEE, FUNCTION_TYPE, SYM_NAME, VALUE].contains(&key))
+})
 .with_constants(|b, value, ty| {
     value.as_symbol()?;
     Some(b.value(FuncConstant::DEF, &[], ty, dict! { VALUE => value }))

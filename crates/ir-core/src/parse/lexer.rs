@@ -349,6 +349,15 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// Reads `<...>` with whatever nests in it, and gives that text.
+    pub fn angle_brackets(&mut self) -> Result<Cow<'a, str>> {
+        if self.peek() != Some(b'<') {
+            return Err(self.expected("`<`"));
+        }
+        let start = self.cursor.pos;
+        self.skip_angle_brackets().map(|()| self.text_since(start))
+    }
+
     /// The text from `start` to the end of the last token.
     pub(super) fn text_since(&self, start: usize) -> Cow<'a, str> {
         String::from_utf8_lossy(&self.src[start..self.cursor.token_end])

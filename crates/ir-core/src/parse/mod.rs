@@ -181,6 +181,11 @@ impl<'a> Parser<'a> {
         &mut self.ir
     }
 
+    /// The dialects that the text may use.
+    pub fn registry(&self) -> &'a Registry {
+        self.registry
+    }
+
     /// Runs `read` one level deeper. All recursion goes through here, which bounds the stack.
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth >= MAX_NESTING {

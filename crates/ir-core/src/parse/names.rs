@@ -134,6 +134,12 @@ impl<'a> Parser<'a> {
         Ok(RegionArg { name: self.value_name()?, ty: self.colon_type()?, loc })
     }
 
+    /// Reads `%name`, for an argument whose type comes later. The caller sets that.
+    pub fn untyped_region_arg(&mut self) -> Result<RegionArg> {
+        let loc = self.here();
+        Ok(RegionArg { name: self.value_name()?, ty: Type::NONE, loc })
+    }
+
     #[inline]
     fn name_of(&self, operand: Operand) -> &'a [u8] {
         &self.src[operand.start + 1..][..operand.len as usize]

@@ -167,16 +167,31 @@ impl<'a> Parser<'a> {
                     b"func" | b"constant" => None,
                     _ => ["", "func.", "builtin."].into_iter().find_map(find),
                 };
-                let def = today.or_else(|| self.older_op(&name)).ok_or_else(|| {
-                    let error = self.error(format!("no known op is written as `{name}`"));
-                    error.help("any op can be written in generic form: `\"name\"(operands) : (types) -> types`")
-                })?;
+                let def = today
+                    .or_else(|| self.older_op(&name))
+                    .ok_or_else(|| self.unknown_bare_op(&name))?;
                 self.op_names.insert(word, def);
                 def
             }
         };
         self.advance(word.len());
         Ok(def)
+    }
+
+    #[cold]
+    fn unknown_bare_op(&self, name: &str) -> Diagnostic {
+        if let Some((dialect, _)) = name.split_once('.')
+            && self.registry.dialect(dialect).is_none()
+        {
+            let message =
+                format!("`{name}` is in the custom syntax of the unknown dialect `{dialect}`");
+            return self.error(message).help(
+                "print the file in generic form (`--mlir-print-op-generic`) with the tool that \
+                 wrote it, and read that with `--allow-unregistered-dialect`",
+            );
+        }
+        let error = self.error(format!("no known op is written as `{name}`"));
+        error.help("any op can be written in generic form: `\"name\"(operands) : (types) -> types`")
     }
 
     /// Reads a function or a nested module into a body of its own, and returns its stub.
@@ -309,6 +324,7 @@ impl<'a> Parser<'a> {
             self.list("(", ")", |p| p.region(&[]).map(|region| op.regions.push(region)))?;
         }
         let attrs = op.def.defaults().merged(&self.optional_dict()?).merged(&properties);
+        let attrs = (op.def.modernize)(op.def, attrs);
         self.expect(":")?;
         let (operands, results) = self.signature()?;
         Ok(Tail { attrs, operands, results })

@@ -108,8 +108,7 @@ impl Parser<'_> {
         if !std::mem::replace(&mut self.has_made_room, true) {
             let values = (self.rest().len() / BYTES_PER_OP).min(MAX_ROOM);
             // A line holds at most an island, the op that it wraps, and its yield.
-            let lines = memchr::memchr_iter(b'\n', self.rest()).count();
-            self.ir.reserve(values.min(3 * lines + 3), values + more);
+            self.ir.reserve(values.min(3 * estimate_lines(self.rest())), values + more);
         }
     }
 
@@ -136,4 +135,13 @@ impl Parser<'_> {
             ir.at_end(block).located(loc.clone()).op(def, &[], &[], Dict::EMPTY);
         }
     }
+}
+
+/// Somewhat more than the number of lines in `text`, judging by a sample of it.
+fn estimate_lines(text: &[u8]) -> usize {
+    const PIECE: usize = 4096;
+    let stride = (text.len() / PIECE / 64).clamp(1, 32);
+    let pieces = text.chunks(PIECE).step_by(stride);
+    let sampled: usize = pieces.map(|piece| memchr::memchr_iter(b'\n', piece).count()).sum();
+    (sampled + sampled / 4 + 1) * stride
 }

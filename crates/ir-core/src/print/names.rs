@@ -106,10 +106,15 @@ impl Namer<'_> {
     fn region(&mut self, region: Region) {
         let (ir, outer, mark) = (self.ir, self.next, self.taken.len());
         let mut holders = Vec::new();
+        let owner = if self.is_generic { None } else { ir.region_owner(region) };
+        let hint = owner.and_then(|op| (ir.def(op).arg_name)(ir, op));
         for (index, &block) in ir.blocks(region).iter().enumerate() {
             for &arg in ir.args(block) {
-                let name =
-                    if index == 0 { numbered(ARG, &mut self.next.arg) } else { self.plain() };
+                let name = match (index, hint) {
+                    (0, Some(hint)) => self.hinted(hint.into()),
+                    (0, None) => numbered(ARG, &mut self.next.arg),
+                    _ => self.plain(),
+                };
                 self.set(arg, name);
             }
             for op in ir.ops(block) {

@@ -297,6 +297,12 @@ impl Printer<'_> {
         self.text("\n");
     }
 
+    /// Ends the line, and starts the next as far in as the op that is being written.
+    pub fn newline(&mut self) {
+        self.text("\n");
+        self.start_line();
+    }
+
     #[inline]
     pub(super) fn start_line(&mut self) {
         match self.indent {

@@ -1,6 +1,7 @@
 //! Tests of the IR through its public interface. Ops of the `t` dialect are unregistered.
 
 mod builtins;
+mod bytecode;
 mod edit;
 mod module;
 mod parse;

@@ -5,6 +5,7 @@
 
 mod aliases;
 mod callees;
+pub(crate) mod dataflow;
 mod side_effects;
 
 pub(crate) use aliases::makes_new_resource;

@@ -16,6 +16,7 @@ use super::replica_id_to_ordinal::{REPLICA_ID, needs_replica_id};
 use crate::prelude::*;
 use atoll_dialect_device::{DeviceName, Launch, Replicate};
 use atoll_dialect_executor::{Fetch, Island, Yield, control_type};
+use atoll_dialect_tf::ops::Identity;
 use atoll_dialect_tpu::{core_alias, ops::DeviceOrdinalPlaceholder};
 use atoll_ir_core::limits::MAX_OPS;
 use atoll_ir_core::ops::VALUE;
@@ -136,7 +137,7 @@ impl Expansion {
         let ty = ir.ty(old);
         if ty != ir.ty(new) && ir.users(old).any(|user| ir.isa::<Fetch>(user)) {
             let island = Island::build(&mut ir.before(self.island), &[], |b| {
-                [b.value(Tf::Identity, &[new], ty, Dict::EMPTY)]
+                [Identity::build_as(b, new, ty).output(b)]
             });
             ir.replace_uses_if(old, island.outputs(ir)[0], |ir, at| ir.isa::<Fetch>(at.op));
         }

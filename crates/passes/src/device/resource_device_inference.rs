@@ -20,6 +20,10 @@ pub static RESOURCE_DEVICE_INFERENCE: Pass = Pass::per_module(
 );
 
 fn run(module: &mut Module, cx: &Context<'_>) -> Result {
+    // With many replicas, tracing the arguments is most of the work, and it is seldom needed.
+    if !module.bodies().any(|(_, ir)| may_pass_device(ir)) {
+        return Ok(());
+    }
     let aliases = ResourceAliases::of(module, cx);
     let mut funcs = module.funcs();
     funcs.retain(|&func| !module[func].is_declaration());
@@ -43,6 +47,15 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
         }
     }
     Ok(())
+}
+
+/// Whether `ir` has a way for one handle to tell the device of another.
+fn may_pass_device(ir: &Body) -> bool {
+    let has_handle = |values: &[Value]| values.iter().any(|&it| types::is_resource(ir.ty(it)));
+    let mut makers = ir.snapshot_of(&[Tf::VarHandleOp, Tf::Identity]).into_iter();
+    makers.any(|op| has_handle(ir.results(op)))
+        || ir.symbol_users().into_iter().any(|op| has_handle(ir.operands(op)))
+        || ir.func_args_with(keys::RESOURCE_ARG_UNIQUE_ID).any(|(_, id)| id.is_some())
 }
 
 fn infer_args(ir: &mut Body, placement: &mut Placement<'_>) -> Result {

@@ -1,6 +1,7 @@
 //! Passes on graphs, islands and control edges.
 
 mod break_up_islands;
+mod check_control_dependencies;
 mod control_to_data_outputs;
 mod from_functional;
 mod graph_pruning;
@@ -20,6 +21,7 @@ pub(crate) use raise_control_flow::has_v1_control_flow;
 
 crate::passes! {
     break_up_islands: BREAK_UP_ISLANDS;
+    check_control_dependencies: CHECK_CONTROL_DEPENDENCIES;
     control_to_data_outputs: CONTROL_TO_DATA_OUTPUTS;
     from_functional: FROM_FUNCTIONAL;
     graph_pruning: GRAPH_PRUNING;

@@ -7,16 +7,18 @@
 //! ```
 
 use crate::prelude::*;
+use atoll_dialect_tf::invert_ignoring_nan;
+use atoll_dialect_tf::ops::LogicalNot;
 use atoll_ir_core::rewrite::{Greedy, canonicalize, canonicalize_module, prepare_module};
 
 /// `--canonicalize`.
 pub static CANONICALIZE: Pass =
     Pass::per_body("canonicalize", "Folds and simplifies ops, and removes dead code.", run)
-        .with_options(&OPTIONS)
+        .with_options(&[MAX_SWEEPS, MAX_REWRITES, REGIONS, MUST_SETTLE, TOP_DOWN, IGNORE_NAN])
         .started_by(prepare_module)
         .finished_by(canonicalize_module);
 
-const OPTIONS: [PassOption; 5] = [MAX_SWEEPS, MAX_REWRITES, REGIONS, MUST_SETTLE, TOP_DOWN];
+const DRIVER_OPTIONS: [PassOption; 5] = [MAX_SWEEPS, MAX_REWRITES, REGIONS, MUST_SETTLE, TOP_DOWN];
 const MAX_SWEEPS: PassOption = PassOption::int(
     "max-iterations",
     "10",
@@ -36,9 +38,30 @@ const MUST_SETTLE: PassOption =
     PassOption::flag("test-convergence", false, "Fails if the limits stop the rewriting early.");
 const TOP_DOWN: PassOption =
     PassOption::flag("top-down", true, "Starts from the first op rather than the last.");
+const IGNORE_NAN: PassOption = PassOption::flag(
+    "ignore-nan",
+    true,
+    "As TensorFlow does, makes `x >= y` of `!(x < y)` for floats too, which is wrong for a NaN.",
+);
 
 fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
-    if OPTIONS.iter().all(|option| cx.text(option) == option.default()) {
+    simplify(ir, cx)?;
+    if cx.flag(&IGNORE_NAN) && invert_float_comparisons(ir) {
+        simplify(ir, cx)?;
+    }
+    Ok(())
+}
+
+fn invert_float_comparisons(ir: &mut Body) -> bool {
+    let mut is_changed = false;
+    for negation in ir.snapshot::<LogicalNot>() {
+        is_changed |= invert_ignoring_nan(ir, negation).is_some();
+    }
+    is_changed
+}
+
+fn simplify(ir: &mut Body, cx: &Context<'_>) -> Result {
+    if DRIVER_OPTIONS.iter().all(|option| cx.text(option) == option.default()) {
         canonicalize(ir, cx.registry());
         return Ok(());
     }

@@ -1,9 +1,12 @@
 //! What a running pass can ask for beside the IR.
 
 use super::options::PassOption;
+use super::values::StoredValues;
 use atoll_ir_core::collections::HashMap;
-use atoll_ir_core::{Dict, Item, Module, Registry};
+use atoll_ir_core::{Attr, Diagnostic, Dict, Item, Loc, Module, Registry, Result};
 use std::any::{Any, TypeId};
+use std::io;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The options of a running pass, facts about its module, and cached analyses.
@@ -19,8 +22,15 @@ pub struct Context<'a> {
 #[derive(Default)]
 pub(super) struct Session {
     pub is_parallel: bool,
+    pub values: Option<StoredValues>,
+    pub read_file: Option<ReadFile>,
+    /// What the running pass has reported.
+    pub report: Mutex<String>,
     analyses: Mutex<HashMap<TypeId, Cached>>,
 }
+
+/// Gives the contents of a file.
+pub type ReadFile = fn(&Path) -> io::Result<Vec<u8>>;
 
 struct Cached {
     revisions: Vec<u64>,
@@ -57,6 +67,31 @@ impl Context<'_> {
     /// The attributes that the module had when the pass began.
     pub fn module_attrs(&self) -> &Dict {
         &self.module_attrs
+    }
+
+    /// The stored value of the variable that is shared as `name` and opened at `loc`, if it has one.
+    pub fn stored_value(&self, name: &str, loc: &Loc) -> Result<Option<Attr>> {
+        let Some(StoredValues(lookup)) = &self.session.values else {
+            let problem =
+                format!("the value of the variable `{name}` is in a checkpoint, and there is none");
+            return Err(Diagnostic::error(loc.clone(), problem)
+                .help("give a SavedModel as the input, or as the pass's option `model=FOLDER`"));
+        };
+        lookup(name)
+    }
+
+    /// The contents of a file that the program names, if the [`Runner`](crate::Runner) may read files.
+    pub fn read_file(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let read = self
+            .session
+            .read_file
+            .ok_or_else(|| io::Error::other("passes may not read files here"))?;
+        read(path)
+    }
+
+    /// Hands text that the user asked for to [`Observer::report`](crate::Observer::report).
+    pub fn report(&self, text: &str) {
+        self.session.report.lock().unwrap_or_else(PoisonError::into_inner).push_str(text);
     }
 
     /// The analysis `T` of `module`. `compute` runs only if the module has changed since it last did.

@@ -6,10 +6,12 @@ pub(crate) mod options;
 mod pass;
 mod pipeline;
 mod runner;
+mod values;
 
-pub use context::Context;
+pub use context::{Context, ReadFile};
 pub use error::PipelineError;
 pub use options::PassOption;
 pub use pass::Pass;
 pub use pipeline::{Invocation, Pipeline};
 pub use runner::{Observer, Runner};
+pub use values::StoredValues;

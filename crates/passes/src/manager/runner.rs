@@ -1,11 +1,13 @@
 //! The loop that runs a pipeline, and gives every pass a span, timing, dumps and checks.
 
-use super::context::{Context, Session, revisions};
+use super::context::{Context, ReadFile, Session, revisions};
 use super::pass::{BodyFn, Pass, Run};
 use super::pipeline::{Invocation, Pipeline};
+use super::values::StoredValues;
 use atoll_ir_core::collections::HashSet;
 use atoll_ir_core::{Body, Diagnostic, Module, Result};
 use rayon::prelude::*;
+use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 /// Below this many ops outside the largest function, threads cost more than they save.
@@ -18,6 +20,12 @@ pub trait Observer {
 
     /// Called after each step that succeeds, with the time it took and whether it edited anything.
     fn after(&mut self, _step: &Invocation, _module: &Module, _time: Duration, _changed: bool) {}
+
+    /// Called with what a step that failed has left. The module may not verify.
+    fn failed(&mut self, _step: &Invocation, _module: &Module) {}
+
+    /// Called with the text of a pass that reports, such as `print-op-stats`.
+    fn report(&mut self, _text: &str) {}
 }
 
 impl Observer for () {}
@@ -31,12 +39,20 @@ pub struct Runner {
     verifies_each: bool,
     checks_each: bool,
     is_parallel: bool,
+    values: Option<StoredValues>,
+    read_file: Option<ReadFile>,
 }
 
 impl Runner {
     /// A runner that uses rayon's threads and verifies nothing.
     pub fn new() -> Self {
-        Runner { verifies_each: false, checks_each: false, is_parallel: true }
+        Runner {
+            verifies_each: false,
+            checks_each: false,
+            is_parallel: true,
+            values: None,
+            read_file: None,
+        }
     }
 
     /// Sets whether the module is verified after each pass.
@@ -54,6 +70,16 @@ impl Runner {
         Runner { is_parallel, ..self }
     }
 
+    /// Sets where the passes that need a checkpoint get the values of variables.
+    pub fn with_values(self, values: Option<StoredValues>) -> Self {
+        Runner { values, ..self }
+    }
+
+    /// Lets the passes that take in a program's files, such as its vocabularies, read them.
+    pub fn with_files(self, read_file: ReadFile) -> Self {
+        Runner { read_file: Some(read_file), ..self }
+    }
+
     /// Runs `pipeline` on `module`.
     pub fn run(&self, pipeline: &Pipeline, module: &mut Module) -> Result {
         self.run_observed(pipeline, module, &mut ())
@@ -68,16 +94,24 @@ impl Runner {
     ) -> Result {
         let mut session = Session::default();
         session.is_parallel = self.is_parallel;
+        session.values.clone_from(&self.values);
+        session.read_file = self.read_file;
         let mut state = revisions(module);
         for step in pipeline.steps() {
             let _span = tracing::info_span!("pass", name = step.pass().name()).entered();
             observer.before(step, module);
             let start = Instant::now();
-            invoke_at(step.depth, step, module, &session)?;
+            invoke_at(step.depth, step, module, &session)
+                .inspect_err(|_| observer.failed(step, module))?;
             let time = start.elapsed();
+            let report = session.report.get_mut().unwrap_or_else(PoisonError::into_inner);
+            if !report.is_empty() {
+                observer.report(&std::mem::take(report));
+            }
             let earlier = std::mem::replace(&mut state, revisions(module));
             if earlier != state {
                 self.check(module, &earlier).map_err(|error| {
+                    observer.failed(step, module);
                     error.help(format!("this is in the output of `--{}`", step.pass().name()))
                 })?;
             }

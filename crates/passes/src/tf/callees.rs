@@ -2,7 +2,6 @@
 
 use crate::prelude::*;
 use atoll_dialect_tf::ops;
-use atoll_ir_core::ops::tensor;
 
 /// The functions of an `If`, a `Case` or a `While`, if each exists and has exactly one block.
 pub(super) fn branches(module: &Module, ir: &Body, op: Op) -> Option<Vec<Func>> {
@@ -36,20 +35,6 @@ pub(super) fn expect_plain(function: &Body) -> Result {
     }
     let error = function.error(function.root(), "must be one block that ends in `return`");
     Err(error.help("express its control flow with `tf.If` and `tf.While`"))
-}
-
-/// Makes the users of `old` use `new`. Those that insist on the old type get it through a cast.
-pub(super) fn replace_refined(ir: &mut Body, old: Value, new: Value) {
-    let (ty, is_strict) = (ir.ty(old), |ir: &Body, op: Op| !ops::is_tf_op(ir, op));
-    if let Some(op) = ir.defining_op(old)
-        && ty != ir.ty(new)
-        && ty.element() == ir.ty(new).element()
-        && ir.users(old).any(|user| is_strict(ir, user))
-    {
-        let cast = tensor::Cast::build(&mut ir.before(op), new, ty);
-        ir.replace_uses_if(old, cast, |ir, at| is_strict(ir, at.op));
-    }
-    ir.replace_uses(old, new);
 }
 
 /// What a plain function returns.

@@ -8,7 +8,9 @@
 //! ```
 
 use crate::prelude::*;
-use atoll_dialect_tf::ops::{AddV2, BiasAdd, BroadcastTo, Const, Conv2D, Mul, Reshape};
+use atoll_dialect_tf::ops::{
+    AddV2, BiasAdd, BroadcastTo, Cast, Const, Conv2D, FFT, Mul, RFFT, Reshape,
+};
 use atoll_ir_core::ops::arith::Constant;
 use atoll_ir_core::rewrite::Greedy;
 
@@ -20,10 +22,18 @@ pub static OPTIMIZE: Pass = Pass::per_function(
         Greedy::new(cx.registry()).run(ir, &mut |ir, op| match Tf::of(ir, op) {
             Some(Tf::Mul) => scale_earlier(ir, View::assume(op)).is_some(),
             Some(Tf::BroadcastTo) => reshape_first(ir, View::assume(op)).is_some(),
+            Some(Tf::FFT) if cx.flag(&REAL_FFT) => to_real_fft(ir, View::assume(op)).is_some(),
             _ => false,
         });
         Ok(())
     },
+)
+.with_options(&[REAL_FFT]);
+
+const REAL_FFT: PassOption = PassOption::flag(
+    "real-fft",
+    true,
+    "As TensorFlow does, makes an `RFFT` of an `FFT` of floats, which loses half of the result.",
 );
 
 fn scale_earlier(ir: &mut Body, mul: Mul) -> Option<()> {
@@ -109,5 +119,31 @@ fn reshape_first(ir: &mut Body, broadcast: BroadcastTo) -> Option<()> {
     let shape = Const::build(&mut b, Dense::vector(Type::I64, to));
     let result = BroadcastTo::build(&mut b, input, shape, ty).output(&b);
     ir.replace_op(reshape, &[result]);
+    Some(())
+}
+
+/// TensorFlow takes the transform of real numbers for an `RFFT`, which lacks the mirrored half.
+fn to_real_fft(ir: &mut Body, fft: FFT) -> Option<()> {
+    let input = ir.defined_by::<Cast>(fft.input(ir)).filter(|cast| !cast.truncate(ir))?.x(ir);
+    let length = *ir
+        .ty(input)
+        .shape()?
+        .last()
+        .filter(|&&size| size != DYNAMIC && i32::try_from(size).is_ok())?;
+    if ![Type::F32, Type::F64].contains(&ir.ty(input).element()) {
+        return None;
+    }
+    let kept = length / 2 + 1;
+    if kept != length {
+        let problem = format!(
+            "becomes an `RFFT`, as in TensorFlow, which computes only {kept} of its {length} elements"
+        );
+        ir.warn(ir.error(fft, problem).help("`--tf-optimize=real-fft=false` keeps them all"));
+    }
+    let ty = ir.ty(fft.output(ir));
+    let b = &mut ir.before(fft);
+    let length = Constant::build(b, Dense::vector(Type::I32, &[length]).into());
+    let real = RFFT::build(b, input, length, ty);
+    ir.replace_with_op(fft, real);
     Some(())
 }

@@ -7,8 +7,8 @@
 //!
 //! A function keeps its signature if anything but a call names it.
 
-use super::callees::replace_refined;
 use crate::prelude::*;
+use crate::rewrite::replace_refined;
 use atoll_dialect_device::ClusterFunc;
 use atoll_dialect_tf::ops;
 use atoll_ir_core::ops::func::{ARG_ATTRS, RES_ATTRS};

@@ -30,6 +30,6 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
 }
 
 fn class_of_input(ir: &Body, split: Split) -> Option<&Attr> {
-    let class = |&operand| ir.attr(ir.defined_by::<Island>(operand)?.wrapped_op(ir)?, keys::CLASS);
+    let class = |&operand| ir.attr(ir.defined_by::<Island>(operand)?.only_op(ir)?, keys::CLASS);
     ir.operands(split).iter().find_map(class)
 }

@@ -49,10 +49,9 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     Ok(())
 }
 
-/// The op that bears the attributes of `node`. Each island is known to wrap one, and to check that
-/// again would cost a look at all of its results.
+/// The op that bears the attributes of `node`. Each island is known to wrap one.
 fn op_of(ir: &Body, node: Op) -> Option<Op> {
-    ir.cast::<Island>(node).map_or(Some(node), |island| ir.first_op(ir.body(island)))
+    ir.cast::<Island>(node).map_or(Some(node), |island| island.only_op(ir))
 }
 
 fn follows_inputs(ir: &Body, op: Op) -> bool {

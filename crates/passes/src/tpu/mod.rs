@@ -63,7 +63,7 @@ crate::passes! {
     identity_pruning: IDENTITY_PRUNING;
     mark_outside_compilation: MARK_OUTSIDE_COMPILATION;
     merge_variables: MERGE_VARIABLES;
-    move_compile_to_front: MOVE_COMPILE_TO_FRONT;
+    move_compile_to_front: MOVE_COMPILE_TO_FRONT, ORDER_FOR_PROGRAM_KEY;
     partitioned_op_conversion: PARTITIONED_OP_CONVERSION;
     prepare_for_export: PREPARE_FOR_EXPORT;
     read_for_write: READ_FOR_WRITE;

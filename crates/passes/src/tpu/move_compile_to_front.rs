@@ -10,20 +10,38 @@
 
 use super::host::{all_operands, producer_in};
 use crate::prelude::*;
+use atoll_dialect_device::Launch;
 use atoll_dialect_tpu::ops::Compile;
 
 /// `--tf-move-tpu-compile-to-front`.
 pub static MOVE_COMPILE_TO_FRONT: Pass = Pass::per_function(
     "tf-move-tpu-compile-to-front",
     "Moves each TPU compile op as far up as its operands allow.",
-    run,
+    |ir, _| {
+        move_up(ir, |_, _| true);
+        Ok(())
+    },
 );
 
-fn run(ir: &mut Body, _: &Context<'_>) -> Result {
+/// `--tf-order-for-program-key`.
+pub static ORDER_FOR_PROGRAM_KEY: Pass = Pass::per_function(
+    "tf-order-for-program-key",
+    "As `--tf-move-tpu-compile-to-front`, but of the ops around a compile op only moves a launch of it alone.",
+    |ir, _| {
+        move_up(ir, |ir, op| {
+            let wrapped = ir.cast::<Launch>(op).and_then(|launch| launch.wrapped_op(ir));
+            ir.isa::<Compile>(wrapped.unwrap_or(op))
+        });
+        Ok(())
+    },
+);
+
+/// Moves those of the compile ops, and of the ops around them, that `moves` accepts.
+fn move_up(ir: &mut Body, moves: fn(&Body, Op) -> bool) {
     let mut movers = IndexSet::<Op>::default();
     for compile in ir.snapshot::<Compile>() {
         for op in std::iter::once(compile.op()).chain(ir.ancestors(compile)) {
-            if op == ir.root() || !movers.insert(op) {
+            if op == ir.root() || !moves(ir, op) || !movers.insert(op) {
                 break;
             }
         }
@@ -49,5 +67,4 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
         }
         moved.insert(op);
     }
-    Ok(())
 }

@@ -30,7 +30,7 @@ fn run(module: &mut Module, _: &Context<'_>) -> Result {
         let replicated =
             replicates.iter().flat_map(|&op| variables_read_by(ir, op.into())).collect();
         for call in calls {
-            let added = add_reads(&mut module[func], call, &replicated)?;
+            let added = add_reads(&mut module[func], call, &replicated);
             if added.is_empty() {
                 continue;
             }
@@ -54,8 +54,9 @@ fn variables_read_by(ir: &Body, op: Op) -> impl Iterator<Item = Value> {
 }
 
 /// Adds an operand to `call` for each variable that it writes once and does not read, and returns
-/// their types. The variables in `replicated` count as read.
-fn add_reads(ir: &mut Body, call: ClusterFunc, replicated: &HashSet<Value>) -> Result<Vec<Type>> {
+/// their types. The variables in `replicated` count as read, and one whose handle is made after
+/// the call is left as it is.
+fn add_reads(ir: &mut Body, call: ClusterFunc, replicated: &HashSet<Value>) -> Vec<Type> {
     let read: HashSet<Value> = variables_read_by(ir, call.into()).collect();
     let written_by = |at: Use| {
         let write = ir.cast::<AssignVariable>(at.op)?;
@@ -68,16 +69,12 @@ fn add_reads(ir: &mut Body, call: ClusterFunc, replicated: &HashSet<Value>) -> R
     let unread: Vec<(Value, Type)> = (ir.results(call).iter())
         .filter_map(|&result| Some((written_by(ir.only_use(result)?)?, ir.ty(result))))
         .filter(|(it, _)| writes[it] == 1 && !read.contains(it) && !replicated.contains(it))
+        .filter(|&(it, _)| is_visible_at(ir, it, call.into()))
         .collect();
     for &(variable, ty) in &unread {
-        if !is_visible_at(ir, variable, call.into()) {
-            return Err(ir
-                .error(call, "writes a variable whose handle is made after it")
-                .note(ir.value_loc(variable), "the handle is made here"));
-        }
         let loc = ir.value_loc(variable).clone();
         let old = ReadVariable::build(&mut ir.before(call).located(loc), variable, ty);
         ir.push_operand(call, old.value(ir));
     }
-    Ok(unread.into_iter().map(|(_, ty)| ty).collect())
+    unread.into_iter().map(|(_, ty)| ty).collect()
 }

@@ -24,15 +24,23 @@ fn run(ir: &mut Body, _: &Context<'_>) -> Result {
         return Ok(());
     }
     let mut cores_in: HashMap<Option<Block>, i64> = HashMap::new();
+    let mut cores_of: HashMap<Bytes, i64> = HashMap::new();
     for metadata in ir.snapshot::<ReplicateMetadata>() {
-        cores_in.entry(ir.parent_block(metadata)).or_insert(metadata.num_cores_per_replica(ir));
+        let cores = metadata.num_cores_per_replica(ir);
+        cores_in.entry(ir.parent_block(metadata)).or_insert(cores);
+        let cluster = ir.bytes_attr(metadata, keys::REPLICATION_INFO);
+        cores_of.extend(cluster.map(|name| (name.clone(), cores)));
     }
     for input in ir.snapshot::<ReplicatedInput>() {
         let replicas: Vec<PartitionedInput> =
             input.inputs(ir).iter().filter_map(|&value| ir.defined_by(value)).collect();
         if let Some(&first) = replicas.first() {
             check_alike(ir, input, &replicas)?;
-            let cores = count_parts(ir, first, cores_in.get(&ir.parent_block(input)).copied())?;
+            let own = ir
+                .result_users(input)
+                .find_map(|user| cores_of.get(ir.bytes_attr(user, keys::REPLICATION_INFO)?));
+            let cores = own.or_else(|| cores_in.get(&ir.parent_block(input)));
+            let cores = count_parts(ir, first, cores.copied())?;
             reorder(ir, input, &replicas, cores);
         }
     }

@@ -11,6 +11,7 @@ use super::mark_outside_compilation::refuse_strings;
 use super::validate_session_inputs::warn_of_unsupported;
 use crate::Pipeline;
 use crate::prelude::*;
+use crate::threads::side_by_side;
 use atoll_dialect_executor::{Fetch, Graph, Island, Yield};
 use atoll_dialect_tpu::ops::{
     IS_PACKED, OutfeedEnqueueTuple, ReplicateMetadata, ReplicatedInput, ReplicatedOutput,
@@ -31,6 +32,11 @@ struct Checker<'a> {
     layouts: &'a HashMap<Bytes, Layout>,
     /// The ops at a cluster's edge that have been checked against that cluster.
     checked: HashSet<(Op, &'a Bytes)>,
+    found: Findings,
+}
+
+#[derive(Default)]
+struct Findings {
     errors: IndexMap<Op, Diagnostic>,
     warnings: IndexMap<Op, Diagnostic>,
     /// The ops that use strings and may not leave the TPU.
@@ -53,12 +59,7 @@ pub(crate) fn validate_inputs(module: &mut Module, before_marking: fn() -> Pipel
     let (mut all_errors, mut all_stuck) = (Vec::new(), Vec::new());
     for func in module.funcs() {
         let ir = &mut module[func];
-        let (checked, errors, warnings, stuck) = Default::default();
-        let mut checker = Checker { ir, layouts: &layouts, checked, errors, warnings, stuck };
-        for op in ir.nested(ir.root()) {
-            checker.check(op);
-        }
-        let Checker { errors, warnings, stuck, .. } = { checker };
+        let Findings { errors, warnings, stuck } = check_function(ir, &layouts);
         all_stuck.extend(stuck.into_iter().map(|op| (func, op)));
         all_errors.extend(errors.into_values());
         for warning in warnings.into_values() {
@@ -68,6 +69,27 @@ pub(crate) fn validate_inputs(module: &mut Module, before_marking: fn() -> Pipel
     }
     Diagnostic::fail_with_all(all_errors)?;
     refuse_strings(module, &all_stuck, before_marking)
+}
+
+/// Checks the halves of a function side by side, with the outcome of checking it in order.
+fn check_function(ir: &Body, layouts: &HashMap<Bytes, Layout>) -> Findings {
+    let check = |skipped: usize, count: usize| {
+        let (checked, found) = Default::default();
+        let mut checker = Checker { ir, layouts, checked, found };
+        for op in ir.all_ops().skip(skipped).take(count) {
+            checker.check(op);
+        }
+        checker.found
+    };
+    let half = ir.op_count() / 2;
+    let (mut found, later) = side_by_side(ir, || check(0, half), || check(half, usize::MAX));
+    for (all, more) in [(&mut found.errors, later.errors), (&mut found.warnings, later.warnings)] {
+        for (op, diagnostic) in more {
+            all.entry(op).or_insert(diagnostic);
+        }
+    }
+    found.stuck.extend(later.stuck);
+    found
 }
 
 impl<'a> Checker<'a> {
@@ -111,7 +133,7 @@ impl<'a> Checker<'a> {
                 self.reject(user, error.help("pass it through a `tf.TPUReplicatedOutput`"));
             }
             None => {
-                self.warnings.entry(user).or_insert_with(|| {
+                self.found.warnings.entry(user).or_insert_with(|| {
                     ir.error(
                         user,
                         format!("is in no cluster, but directly uses a value of {cluster:?}"),
@@ -131,7 +153,7 @@ impl<'a> Checker<'a> {
                 .get(cluster)
                 .is_some_and(|&layout| is_stuck_with_strings(ir, op, layout))
         {
-            self.stuck.push(op);
+            self.found.stuck.push(op);
         }
     }
 
@@ -220,7 +242,7 @@ impl<'a> Checker<'a> {
 
     /// Keeps only the first error of each op.
     fn reject(&mut self, op: Op, error: Diagnostic) {
-        self.errors.entry(op).or_insert(error);
+        self.found.errors.entry(op).or_insert(error);
     }
 }
 

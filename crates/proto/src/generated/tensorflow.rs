@@ -1930,6 +1930,578 @@ impl ::buffa::ExtensionSet for GraphDef {
     }
 }
 #[derive(Clone, PartialEq, Default)]
+pub struct GraphDebugInfo {
+    /// Field 1: `files`
+    pub files: Vec<String>,
+    /// Field 2: `traces`
+    pub traces: ::buffa::alloc::collections::BTreeMap<
+        String,
+        graph_debug_info::StackTrace,
+    >,
+    /// Field 4: `frames_by_id`
+    pub frames_by_id: ::buffa::alloc::collections::BTreeMap<
+        u64,
+        graph_debug_info::FileLineCol,
+    >,
+    /// Field 5: `name_to_trace_id`
+    pub name_to_trace_id: ::buffa::alloc::collections::BTreeMap<String, u64>,
+    /// Field 6: `traces_by_id`
+    pub traces_by_id: ::buffa::alloc::collections::BTreeMap<
+        u64,
+        graph_debug_info::StackTrace,
+    >,
+    #[doc(hidden)]
+    pub __buffa_unknown_fields: ::buffa::UnknownFields,
+}
+impl ::core::fmt::Debug for GraphDebugInfo {
+    fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+        f.debug_struct("GraphDebugInfo")
+            .field("files", &self.files)
+            .field("traces", &self.traces)
+            .field("frames_by_id", &self.frames_by_id)
+            .field("name_to_trace_id", &self.name_to_trace_id)
+            .field("traces_by_id", &self.traces_by_id)
+            .finish()
+    }
+}
+impl GraphDebugInfo {
+    /// Protobuf type URL for this message, for use with `Any::pack` and
+    /// `Any::unpack_if`.
+    ///
+    /// Format: `type.googleapis.com/<fully.qualified.TypeName>`
+    pub const TYPE_URL: &'static str = "type.googleapis.com/tensorflow.GraphDebugInfo";
+}
+::buffa::impl_default_instance!(GraphDebugInfo);
+impl ::buffa::MessageName for GraphDebugInfo {
+    const PACKAGE: &'static str = "tensorflow";
+    const NAME: &'static str = "GraphDebugInfo";
+    const FULL_NAME: &'static str = "tensorflow.GraphDebugInfo";
+    const TYPE_URL: &'static str = "type.googleapis.com/tensorflow.GraphDebugInfo";
+}
+impl ::buffa::Message for GraphDebugInfo {
+    /// Returns the total encoded size in bytes.
+    ///
+    /// Accumulates in `u64` (which cannot overflow for in-memory
+    /// data) and saturates to `u32` at return, so a message whose
+    /// encoded size exceeds the 2 GiB protobuf limit yields a value
+    /// above [`::buffa::MAX_MESSAGE_BYTES`] that the encode entry
+    /// points reject, never a silently wrapped size.
+    #[allow(clippy::let_and_return)]
+    fn compute_size(&self, __cache: &mut ::buffa::SizeCache) -> u32 {
+        #[allow(unused_imports)]
+        use ::buffa::Enumeration as _;
+        let mut size = 0u64;
+        for v in &self.files {
+            size += 1u64 + ::buffa::types::string_encoded_len(v) as u64;
+        }
+        size
+            += ::buffa::map_codec::message_field_len::<
+                ::buffa::map_codec::Str,
+                _,
+                _,
+            >(&self.traces, 1u64, __cache);
+        size
+            += ::buffa::map_codec::message_field_len::<
+                ::buffa::map_codec::Fixed64,
+                _,
+                _,
+            >(&self.frames_by_id, 1u64, __cache);
+        size
+            += ::buffa::map_codec::field_len::<
+                ::buffa::map_codec::Str,
+                ::buffa::map_codec::Fixed64,
+                _,
+            >(&self.name_to_trace_id, 1u64);
+        size
+            += ::buffa::map_codec::message_field_len::<
+                ::buffa::map_codec::Fixed64,
+                _,
+                _,
+            >(&self.traces_by_id, 1u64, __cache);
+        size += self.__buffa_unknown_fields.encoded_len() as u64;
+        ::buffa::saturate_size(size)
+    }
+    fn write_to(
+        &self,
+        __cache: &mut ::buffa::SizeCache,
+        buf: &mut impl ::buffa::EncodeSink,
+    ) {
+        #[allow(unused_imports)]
+        use ::buffa::Enumeration as _;
+        for v in &self.files {
+            ::buffa::types::put_string_field(1u32, v, buf);
+        }
+        ::buffa::map_codec::write_message_field::<
+            ::buffa::map_codec::Str,
+            _,
+            _,
+        >(&self.traces, 2u32, __cache, buf);
+        ::buffa::map_codec::write_message_field::<
+            ::buffa::map_codec::Fixed64,
+            _,
+            _,
+        >(&self.frames_by_id, 4u32, __cache, buf);
+        ::buffa::map_codec::write_field::<
+            ::buffa::map_codec::Str,
+            ::buffa::map_codec::Fixed64,
+            _,
+        >(&self.name_to_trace_id, 5u32, buf);
+        ::buffa::map_codec::write_message_field::<
+            ::buffa::map_codec::Fixed64,
+            _,
+            _,
+        >(&self.traces_by_id, 6u32, __cache, buf);
+        self.__buffa_unknown_fields.write_to(buf);
+    }
+    fn merge_field(
+        &mut self,
+        tag: ::buffa::encoding::Tag,
+        buf: &mut impl ::buffa::bytes::Buf,
+        ctx: ::buffa::DecodeContext<'_>,
+    ) -> ::core::result::Result<(), ::buffa::DecodeError> {
+        #[allow(unused_imports)]
+        use ::buffa::bytes::Buf as _;
+        #[allow(unused_imports)]
+        use ::buffa::Enumeration as _;
+        match tag.field_number() {
+            1u32 => {
+                ::buffa::encoding::check_wire_type(
+                    tag,
+                    ::buffa::encoding::WireType::LengthDelimited,
+                )?;
+                let __elem = ::buffa::types::decode_string(buf)?;
+                ctx.register_element_memory(
+                    ::buffa::__private::element_footprint(&__elem),
+                )?;
+                self.files.push(__elem);
+            }
+            2u32 => {
+                ::buffa::encoding::check_wire_type(
+                    tag,
+                    ::buffa::encoding::WireType::LengthDelimited,
+                )?;
+                ::buffa::map_codec::merge_entry::<
+                    ::buffa::map_codec::Str,
+                    ::buffa::map_codec::Msg<_>,
+                    _,
+                >(&mut self.traces, buf, ctx)?;
+            }
+            4u32 => {
+                ::buffa::encoding::check_wire_type(
+                    tag,
+                    ::buffa::encoding::WireType::LengthDelimited,
+                )?;
+                ::buffa::map_codec::merge_entry::<
+                    ::buffa::map_codec::Fixed64,
+                    ::buffa::map_codec::Msg<_>,
+                    _,
+                >(&mut self.frames_by_id, buf, ctx)?;
+            }
+            5u32 => {
+                ::buffa::encoding::check_wire_type(
+                    tag,
+                    ::buffa::encoding::WireType::LengthDelimited,
+                )?;
+                ::buffa::map_codec::merge_entry::<
+                    ::buffa::map_codec::Str,
+                    ::buffa::map_codec::Fixed64,
+                    _,
+                >(&mut self.name_to_trace_id, buf, ctx)?;
+            }
+            6u32 => {
+                ::buffa::encoding::check_wire_type(
+                    tag,
+                    ::buffa::encoding::WireType::LengthDelimited,
+                )?;
+                ::buffa::map_codec::merge_entry::<
+                    ::buffa::map_codec::Fixed64,
+                    ::buffa::map_codec::Msg<_>,
+                    _,
+                >(&mut self.traces_by_id, buf, ctx)?;
+            }
+            _ => {
+                self.__buffa_unknown_fields
+                    .push(::buffa::encoding::decode_unknown_field(tag, buf, ctx)?);
+            }
+        }
+        ::core::result::Result::Ok(())
+    }
+    fn clear(&mut self) {
+        self.files.clear();
+        ::buffa::map_codec::MapStorage::storage_clear(&mut self.traces);
+        ::buffa::map_codec::MapStorage::storage_clear(&mut self.frames_by_id);
+        ::buffa::map_codec::MapStorage::storage_clear(&mut self.name_to_trace_id);
+        ::buffa::map_codec::MapStorage::storage_clear(&mut self.traces_by_id);
+        self.__buffa_unknown_fields.clear();
+    }
+}
+impl ::buffa::ExtensionSet for GraphDebugInfo {
+    const PROTO_FQN: &'static str = "tensorflow.GraphDebugInfo";
+    fn unknown_fields(&self) -> &::buffa::UnknownFields {
+        &self.__buffa_unknown_fields
+    }
+    fn unknown_fields_mut(&mut self) -> &mut ::buffa::UnknownFields {
+        &mut self.__buffa_unknown_fields
+    }
+}
+pub mod graph_debug_info {
+    #[allow(unused_imports)]
+    use super::*;
+    #[derive(Clone, PartialEq, Default)]
+    pub struct FileLineCol {
+        /// Field 1: `file_index`
+        pub file_index: ::core::option::Option<i32>,
+        /// Field 2: `line`
+        pub line: ::core::option::Option<i32>,
+        /// Field 3: `col`
+        pub col: ::core::option::Option<i32>,
+        /// Field 4: `func`
+        pub func: ::core::option::Option<::buffa::alloc::string::String>,
+        /// Field 5: `code`
+        pub code: ::core::option::Option<::buffa::alloc::string::String>,
+        #[doc(hidden)]
+        pub __buffa_unknown_fields: ::buffa::UnknownFields,
+    }
+    impl ::core::fmt::Debug for FileLineCol {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            f.debug_struct("FileLineCol")
+                .field("file_index", &self.file_index)
+                .field("line", &self.line)
+                .field("col", &self.col)
+                .field("func", &self.func)
+                .field("code", &self.code)
+                .finish()
+        }
+    }
+    impl FileLineCol {
+        /// Protobuf type URL for this message, for use with `Any::pack` and
+        /// `Any::unpack_if`.
+        ///
+        /// Format: `type.googleapis.com/<fully.qualified.TypeName>`
+        pub const TYPE_URL: &'static str = "type.googleapis.com/tensorflow.GraphDebugInfo.FileLineCol";
+    }
+    ::buffa::impl_default_instance!(FileLineCol);
+    impl ::buffa::MessageName for FileLineCol {
+        const PACKAGE: &'static str = "tensorflow";
+        const NAME: &'static str = "GraphDebugInfo.FileLineCol";
+        const FULL_NAME: &'static str = "tensorflow.GraphDebugInfo.FileLineCol";
+        const TYPE_URL: &'static str = "type.googleapis.com/tensorflow.GraphDebugInfo.FileLineCol";
+    }
+    impl ::buffa::Message for FileLineCol {
+        /// Returns the total encoded size in bytes.
+        ///
+        /// Accumulates in `u64` (which cannot overflow for in-memory
+        /// data) and saturates to `u32` at return, so a message whose
+        /// encoded size exceeds the 2 GiB protobuf limit yields a value
+        /// above [`::buffa::MAX_MESSAGE_BYTES`] that the encode entry
+        /// points reject, never a silently wrapped size.
+        #[allow(clippy::let_and_return)]
+        fn compute_size(&self, _cache: &mut ::buffa::SizeCache) -> u32 {
+            #[allow(unused_imports)]
+            use ::buffa::Enumeration as _;
+            let mut size = 0u64;
+            if let Some(v) = self.file_index {
+                size += 1u64 + ::buffa::types::int32_encoded_len(v) as u64;
+            }
+            if let Some(v) = self.line {
+                size += 1u64 + ::buffa::types::int32_encoded_len(v) as u64;
+            }
+            if let Some(v) = self.col {
+                size += 1u64 + ::buffa::types::int32_encoded_len(v) as u64;
+            }
+            if let Some(ref v) = self.func {
+                size += 1u64 + ::buffa::types::string_encoded_len(v) as u64;
+            }
+            if let Some(ref v) = self.code {
+                size += 1u64 + ::buffa::types::string_encoded_len(v) as u64;
+            }
+            size += self.__buffa_unknown_fields.encoded_len() as u64;
+            ::buffa::saturate_size(size)
+        }
+        fn write_to(
+            &self,
+            _cache: &mut ::buffa::SizeCache,
+            buf: &mut impl ::buffa::EncodeSink,
+        ) {
+            #[allow(unused_imports)]
+            use ::buffa::Enumeration as _;
+            if let Some(v) = self.file_index {
+                ::buffa::types::put_int32_field(1u32, v, buf);
+            }
+            if let Some(v) = self.line {
+                ::buffa::types::put_int32_field(2u32, v, buf);
+            }
+            if let Some(v) = self.col {
+                ::buffa::types::put_int32_field(3u32, v, buf);
+            }
+            if let Some(ref v) = self.func {
+                ::buffa::types::put_string_field(4u32, v, buf);
+            }
+            if let Some(ref v) = self.code {
+                ::buffa::types::put_string_field(5u32, v, buf);
+            }
+            self.__buffa_unknown_fields.write_to(buf);
+        }
+        fn merge_field(
+            &mut self,
+            tag: ::buffa::encoding::Tag,
+            buf: &mut impl ::buffa::bytes::Buf,
+            ctx: ::buffa::DecodeContext<'_>,
+        ) -> ::core::result::Result<(), ::buffa::DecodeError> {
+            #[allow(unused_imports)]
+            use ::buffa::bytes::Buf as _;
+            #[allow(unused_imports)]
+            use ::buffa::Enumeration as _;
+            match tag.field_number() {
+                1u32 => {
+                    ::buffa::encoding::check_wire_type(
+                        tag,
+                        ::buffa::encoding::WireType::Varint,
+                    )?;
+                    self.file_index = ::core::option::Option::Some(
+                        ::buffa::types::decode_int32(buf)?,
+                    );
+                }
+                2u32 => {
+                    ::buffa::encoding::check_wire_type(
+                        tag,
+                        ::buffa::encoding::WireType::Varint,
+                    )?;
+                    self.line = ::core::option::Option::Some(
+                        ::buffa::types::decode_int32(buf)?,
+                    );
+                }
+                3u32 => {
+                    ::buffa::encoding::check_wire_type(
+                        tag,
+                        ::buffa::encoding::WireType::Varint,
+                    )?;
+                    self.col = ::core::option::Option::Some(
+                        ::buffa::types::decode_int32(buf)?,
+                    );
+                }
+                4u32 => {
+                    ::buffa::encoding::check_wire_type(
+                        tag,
+                        ::buffa::encoding::WireType::LengthDelimited,
+                    )?;
+                    ::buffa::types::merge_string(
+                        self
+                            .func
+                            .get_or_insert_with(::buffa::alloc::string::String::new),
+                        buf,
+                    )?;
+                }
+                5u32 => {
+                    ::buffa::encoding::check_wire_type(
+                        tag,
+                        ::buffa::encoding::WireType::LengthDelimited,
+                    )?;
+                    ::buffa::types::merge_string(
+                        self
+                            .code
+                            .get_or_insert_with(::buffa::alloc::string::String::new),
+                        buf,
+                    )?;
+                }
+                _ => {
+                    self.__buffa_unknown_fields
+                        .push(::buffa::encoding::decode_unknown_field(tag, buf, ctx)?);
+                }
+            }
+            ::core::result::Result::Ok(())
+        }
+        fn clear(&mut self) {
+            self.file_index = ::core::option::Option::None;
+            self.line = ::core::option::Option::None;
+            self.col = ::core::option::Option::None;
+            self.func = ::core::option::Option::None;
+            self.code = ::core::option::Option::None;
+            self.__buffa_unknown_fields.clear();
+        }
+    }
+    impl ::buffa::ExtensionSet for FileLineCol {
+        const PROTO_FQN: &'static str = "tensorflow.GraphDebugInfo.FileLineCol";
+        fn unknown_fields(&self) -> &::buffa::UnknownFields {
+            &self.__buffa_unknown_fields
+        }
+        fn unknown_fields_mut(&mut self) -> &mut ::buffa::UnknownFields {
+            &mut self.__buffa_unknown_fields
+        }
+    }
+    #[derive(Clone, PartialEq, Default)]
+    pub struct StackTrace {
+        /// Field 1: `file_line_cols`
+        pub file_line_cols: ::buffa::alloc::vec::Vec<
+            super::graph_debug_info::FileLineCol,
+        >,
+        /// Field 2: `frame_id`
+        pub frame_id: ::buffa::alloc::vec::Vec<u64>,
+        #[doc(hidden)]
+        pub __buffa_unknown_fields: ::buffa::UnknownFields,
+    }
+    impl ::core::fmt::Debug for StackTrace {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            f.debug_struct("StackTrace")
+                .field("file_line_cols", &self.file_line_cols)
+                .field("frame_id", &self.frame_id)
+                .finish()
+        }
+    }
+    impl StackTrace {
+        /// Protobuf type URL for this message, for use with `Any::pack` and
+        /// `Any::unpack_if`.
+        ///
+        /// Format: `type.googleapis.com/<fully.qualified.TypeName>`
+        pub const TYPE_URL: &'static str = "type.googleapis.com/tensorflow.GraphDebugInfo.StackTrace";
+    }
+    ::buffa::impl_default_instance!(StackTrace);
+    impl ::buffa::MessageName for StackTrace {
+        const PACKAGE: &'static str = "tensorflow";
+        const NAME: &'static str = "GraphDebugInfo.StackTrace";
+        const FULL_NAME: &'static str = "tensorflow.GraphDebugInfo.StackTrace";
+        const TYPE_URL: &'static str = "type.googleapis.com/tensorflow.GraphDebugInfo.StackTrace";
+    }
+    impl ::buffa::Message for StackTrace {
+        /// Returns the total encoded size in bytes.
+        ///
+        /// Accumulates in `u64` (which cannot overflow for in-memory
+        /// data) and saturates to `u32` at return, so a message whose
+        /// encoded size exceeds the 2 GiB protobuf limit yields a value
+        /// above [`::buffa::MAX_MESSAGE_BYTES`] that the encode entry
+        /// points reject, never a silently wrapped size.
+        #[allow(clippy::let_and_return)]
+        fn compute_size(&self, __cache: &mut ::buffa::SizeCache) -> u32 {
+            #[allow(unused_imports)]
+            use ::buffa::Enumeration as _;
+            let mut size = 0u64;
+            for v in &self.file_line_cols {
+                let __slot = __cache.reserve();
+                let inner_size = v.compute_size(__cache);
+                __cache.set(__slot, inner_size);
+                size
+                    += 1u64 + ::buffa::encoding::varint_len(inner_size as u64) as u64
+                        + inner_size as u64;
+            }
+            if !self.frame_id.is_empty() {
+                let payload: u64 = self.frame_id.len() as u64
+                    * ::buffa::types::FIXED64_ENCODED_LEN as u64;
+                size += 1u64 + ::buffa::encoding::varint_len(payload) as u64 + payload;
+            }
+            size += self.__buffa_unknown_fields.encoded_len() as u64;
+            ::buffa::saturate_size(size)
+        }
+        fn write_to(
+            &self,
+            __cache: &mut ::buffa::SizeCache,
+            buf: &mut impl ::buffa::EncodeSink,
+        ) {
+            #[allow(unused_imports)]
+            use ::buffa::Enumeration as _;
+            for v in &self.file_line_cols {
+                ::buffa::types::put_len_delimited_header(
+                    1u32,
+                    u64::from(__cache.consume_next()),
+                    buf,
+                );
+                v.write_to(__cache, buf);
+            }
+            if !self.frame_id.is_empty() {
+                let payload: u64 = self.frame_id.len() as u64
+                    * ::buffa::types::FIXED64_ENCODED_LEN as u64;
+                ::buffa::types::put_len_delimited_header(2u32, payload, buf);
+                for &v in &self.frame_id {
+                    ::buffa::types::encode_fixed64(v, buf);
+                }
+            }
+            self.__buffa_unknown_fields.write_to(buf);
+        }
+        fn merge_field(
+            &mut self,
+            tag: ::buffa::encoding::Tag,
+            buf: &mut impl ::buffa::bytes::Buf,
+            ctx: ::buffa::DecodeContext<'_>,
+        ) -> ::core::result::Result<(), ::buffa::DecodeError> {
+            #[allow(unused_imports)]
+            use ::buffa::bytes::Buf as _;
+            #[allow(unused_imports)]
+            use ::buffa::Enumeration as _;
+            match tag.field_number() {
+                1u32 => {
+                    ::buffa::encoding::check_wire_type(
+                        tag,
+                        ::buffa::encoding::WireType::LengthDelimited,
+                    )?;
+                    let mut elem = ::core::default::Default::default();
+                    ctx.register_element_memory(
+                        ::buffa::__private::element_footprint(&elem),
+                    )?;
+                    ::buffa::Message::merge_length_delimited(&mut elem, buf, ctx)?;
+                    self.file_line_cols.push(elem);
+                }
+                2u32 => {
+                    if tag.wire_type() == ::buffa::encoding::WireType::LengthDelimited {
+                        let len = ::buffa::encoding::decode_varint(buf)?;
+                        let len = usize::try_from(len)
+                            .map_err(|_| ::buffa::DecodeError::MessageTooLarge)?;
+                        if buf.remaining() < len {
+                            return ::core::result::Result::Err(
+                                ::buffa::DecodeError::UnexpectedEof,
+                            );
+                        }
+                        if buf.chunk().len() >= len {
+                            ::buffa::types::extend_packed_fixed64(
+                                &buf.chunk()[..len],
+                                &mut self.frame_id,
+                            )?;
+                            buf.advance(len);
+                        } else {
+                            self.frame_id.reserve(len / 8usize);
+                            let mut limited = buf.take(len);
+                            while limited.has_remaining() {
+                                self.frame_id
+                                    .push(::buffa::types::decode_fixed64(&mut limited)?);
+                            }
+                            let leftover = limited.remaining();
+                            if leftover > 0 {
+                                limited.advance(leftover);
+                            }
+                        }
+                    } else if tag.wire_type() == ::buffa::encoding::WireType::Fixed64 {
+                        self.frame_id.push(::buffa::types::decode_fixed64(buf)?);
+                    } else {
+                        return ::core::result::Result::Err(
+                            ::buffa::encoding::wire_type_mismatch(
+                                tag,
+                                ::buffa::encoding::WireType::LengthDelimited,
+                            ),
+                        );
+                    }
+                }
+                _ => {
+                    self.__buffa_unknown_fields
+                        .push(::buffa::encoding::decode_unknown_field(tag, buf, ctx)?);
+                }
+            }
+            ::core::result::Result::Ok(())
+        }
+        fn clear(&mut self) {
+            self.file_line_cols.clear();
+            self.frame_id.clear();
+            self.__buffa_unknown_fields.clear();
+        }
+    }
+    impl ::buffa::ExtensionSet for StackTrace {
+        const PROTO_FQN: &'static str = "tensorflow.GraphDebugInfo.StackTrace";
+        fn unknown_fields(&self) -> &::buffa::UnknownFields {
+            &self.__buffa_unknown_fields
+        }
+        fn unknown_fields_mut(&mut self) -> &mut ::buffa::UnknownFields {
+            &mut self.__buffa_unknown_fields
+        }
+    }
+}
+#[derive(Clone, PartialEq, Default)]
 pub struct NodeDef {
     /// Field 1: `name`
     pub name: String,

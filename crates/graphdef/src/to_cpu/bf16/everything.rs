@@ -4,9 +4,9 @@
 //! that look at bits. A cast is put on each `bf16` edge between a pinned node and a widened one.
 
 use super::operands::operand_types;
+use crate::graph::builder::{Builder, cast};
 use crate::graph::program::{Function, FunctionId, MAIN, Program};
 use crate::graph::{Node, NodeId, Output, Role, closure};
-use crate::to_cpu::builder::{Builder, cast};
 use crate::value;
 use atoll_dialect_tf::signature::Signature;
 use atoll_dialect_tf::types;

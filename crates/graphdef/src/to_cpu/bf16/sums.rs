@@ -7,10 +7,10 @@
 //! Many of TensorFlow's CPU kernels round after each term, and then stop counting ones at 256.
 
 use super::operands::operand_types;
+use crate::graph::builder::{Builder, assign, cast, identities, read};
 use crate::graph::program::Program;
 use crate::graph::{Graph, Node, NodeId, Output};
 use crate::op_type::Types;
-use crate::to_cpu::builder::{Builder, assign, cast, identities, read};
 use crate::to_cpu::placement::nodes_on_tpu;
 use atoll_dialect_tf::signature::{AttrKind, Signature};
 use atoll_ir_core::prelude::*;

@@ -1,9 +1,9 @@
 //! Refuses a model whose copies would not fit in a file, before they are made.
 
 use super::clusters::{Clusters, INPUT};
-use super::needs::{Need, Needs};
+use super::needs::Needs;
 use crate::graph::program::{Function, FunctionId, Program};
-use crate::graph::{Graph, NodeId};
+use crate::graph::{Graph, Node, NodeId};
 use atoll_ir_core::prelude::*;
 
 const MAX_NODES: usize = 2_000_000;
@@ -35,20 +35,57 @@ impl Budget {
             let body = &program[function].body;
             for cluster in &clusters.all {
                 for &id in &cluster.nodes {
-                    budget.charge(body, id, cluster.replicas.len())?;
-                    note_callees(&mut replicas, &body[id], cluster.replicas.len());
+                    budget.charge(body, id, cluster.replicas)?;
+                    note_callees(&mut replicas, &body[id], cluster.replicas);
                 }
             }
         }
         for function in program.callees_first().into_iter().rev() {
             if let Some(&count) = replicas.get(&function)
-                && needs.of_function(function) != Need::Nothing
+                && needs.is_per_replica(function)
             {
                 budget.charge_function(&program[function], count)?;
                 for (_, node) in program[function].body.iter() {
                     note_callees(&mut replicas, node, count);
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Charges for `calls`, each with its replicas, once the functions that are `exchanging` have
+    /// been written out in them.
+    pub(super) fn expect_room_to_unfold<'a>(
+        program: &Program,
+        calls: impl Iterator<Item = (&'a Node, usize)>,
+        exchanging: &IndexSet<FunctionId>,
+    ) -> Result {
+        // A function that calls itself has no size.
+        let size = |sizes: &HashMap<FunctionId, usize>, node: &Node| {
+            let callees = program.callees(node);
+            if !callees.iter().any(|callee| exchanging.contains(callee)) {
+                return Some(1);
+            }
+            callees
+                .iter()
+                .try_fold(1, |all: usize, callee| Some(all.saturating_add(*sizes.get(callee)?)))
+        };
+        let mut sizes = HashMap::new();
+        for function in program.callees_first() {
+            let mut nodes = program[function].body.iter();
+            let all = nodes
+                .try_fold(0, |all: usize, (_, node)| Some(all.saturating_add(size(&sizes, node)?)));
+            sizes.extend(all.map(|all| (function, all)));
+        }
+        let mut budget = Budget::default();
+        for (call, replicas) in calls {
+            let Some(nodes) = size(&sizes, call) else {
+                return Err(
+                    call.error("exchanges data between replicas in a function that calls itself")
+                );
+            };
+            budget.nodes = budget.nodes.saturating_add(nodes.saturating_mul(replicas));
+            budget.expect_rest(call, replicas)?;
         }
         Ok(())
     }
@@ -70,6 +107,10 @@ impl Budget {
         let size = node.name.len() + attrs.chain(names).sum::<usize>();
         self.nodes += replicas;
         self.bytes = self.bytes.saturating_add(size.saturating_mul(replicas));
+        self.expect_rest(node, replicas)
+    }
+
+    fn expect_rest(&self, node: &Node, replicas: usize) -> Result {
         let limit = if self.nodes > MAX_NODES {
             format!("{MAX_NODES} nodes")
         } else if self.bytes > MAX_BYTES {

@@ -1,8 +1,10 @@
-//! Finds the nodes that each cluster of several replicas copies.
+//! Finds the nodes of each cluster, which each replica gets a copy of.
 
-use crate::graph::{Graph, Node, NodeId, Role, closure};
+use crate::graph::builder::{Builder, cluster_marks, source};
+use crate::graph::frames::Frames;
+use crate::graph::{Graph, Node, NodeId, closure};
+use atoll_dialect_tf::keys;
 use atoll_ir_core::prelude::*;
-use std::rc::Rc;
 
 pub(super) const METADATA: &str = "TPUReplicateMetadata";
 pub(super) const INPUT: &str = "TPUReplicatedInput";
@@ -10,8 +12,7 @@ pub(super) const OUTPUT: &str = "TPUReplicatedOutput";
 
 pub(super) struct Cluster {
     pub metadata: Option<NodeId>,
-    /// The replicas that get a copy, in order.
-    pub replicas: Rc<[usize]>,
+    pub replicas: usize,
     /// The marked nodes, their `TPUReplicatedInput`s, and the unmarked nodes between those.
     pub nodes: Vec<NodeId>,
 }
@@ -23,8 +24,8 @@ pub(super) struct Clusters {
 }
 
 impl Clusters {
-    /// The clusters of several replicas. An input that feeds two of them is copied for the second.
-    pub(super) fn find(graph: &mut Graph) -> Result<Clusters> {
+    /// The clusters of at least `min_replicas`. An input that feeds two is copied for the second.
+    pub(super) fn find(graph: &mut Graph, min_replicas: usize) -> Result<Clusters> {
         let mut clusters = Clusters::default();
         if !graph.iter().any(|(_, node)| node.op == METADATA || node.op == OUTPUT) {
             return Ok(clusters);
@@ -53,27 +54,14 @@ impl Clusters {
         for id in graph.ids() {
             if graph[id].op == OUTPUT {
                 let count = graph[id].core_count("num_replicas")?;
-                // A graph may have lost its metadata to pruning.
+                // What it reads may have no mark.
                 if clusters.of(graph[id].first_input()?.node).is_none() {
                     let cluster = clusters.start(None, count);
                     clusters.adopt_sources(graph, vec![(id, cluster)], &candidates)?;
                 }
             }
         }
-        Ok(clusters.without_shared_nodes(graph, |cluster| cluster.replicas.len() > 1))
-    }
-
-    /// The body of a function as one cluster. A condition has one result for all replicas.
-    pub(super) fn whole(body: &Graph, replicas: &Rc<[usize]>, is_condition: bool) -> Clusters {
-        let cluster = Cluster { metadata: None, replicas: replicas.clone(), nodes: Vec::new() };
-        let mut clusters = Clusters { all: vec![cluster], by_node: HashMap::new() };
-        for (id, node) in body.iter() {
-            if node.role() != Role::ControlReturn && !(is_condition && node.role() == Role::Return)
-            {
-                clusters.add(0, id);
-            }
-        }
-        clusters.without_shared_nodes(body, |_| true)
+        Ok(clusters.without_shared_nodes(graph, min_replicas))
     }
 
     /// The index of the cluster that copies `node`.
@@ -87,7 +75,7 @@ impl Clusters {
     }
 
     fn start(&mut self, metadata: Option<NodeId>, count: usize) -> usize {
-        self.all.push(Cluster { metadata, replicas: (0..count).collect(), nodes: Vec::new() });
+        self.all.push(Cluster { metadata, replicas: count, nodes: Vec::new() });
         self.all.len() - 1
     }
 
@@ -95,8 +83,7 @@ impl Clusters {
     fn unmarked_downstream(&self, graph: &Graph) -> IndexSet<NodeId> {
         let users = graph.users();
         let is_seed = |&(id, node): &(NodeId, &Node)| {
-            node.op == INPUT
-                || self.of(id).is_some_and(|cluster| self.all[cluster].replicas.len() > 1)
+            node.op == INPUT || self.of(id).is_some_and(|cluster| self.all[cluster].replicas > 1)
         };
         closure(graph.iter().filter(is_seed).map(|(id, _)| id), |id| {
             let readers =
@@ -129,7 +116,7 @@ impl Clusters {
                     graph[id].inputs[slot].node = source;
                 }
                 if self.of(source).is_none() {
-                    expect_input_count(&graph[source], self.all[cluster].replicas.len())?;
+                    expect_input_count(&graph[source], self.all[cluster].replicas)?;
                     self.add(cluster, source);
                 }
             }
@@ -137,15 +124,15 @@ impl Clusters {
         Ok(())
     }
 
-    /// The clusters that are `kept`, without the nodes of which one serves all replicas.
-    fn without_shared_nodes(self, graph: &Graph, is_kept: impl Fn(&Cluster) -> bool) -> Clusters {
+    /// The clusters of at least `min_replicas`, without the nodes of which one serves all replicas.
+    fn without_shared_nodes(self, graph: &Graph, min_replicas: usize) -> Clusters {
         let is_shared = |node: &Node| {
             (node.op == "Const" || node.op == "VarHandleOp" && !node.is_anonymous())
                 && node.sources().all(|source| !self.by_node.contains_key(&source))
         };
         let mut kept = Clusters::default();
-        for cluster in self.all.iter().filter(|cluster| is_kept(cluster)) {
-            let (metadata, replicas) = (cluster.metadata, cluster.replicas.clone());
+        for cluster in self.all.iter().filter(|cluster| cluster.replicas >= min_replicas) {
+            let (metadata, replicas) = (cluster.metadata, cluster.replicas);
             kept.all.push(Cluster { metadata, replicas, nodes: Vec::new() });
             for &id in cluster.nodes.iter().filter(|&&id| !is_shared(&graph[id])) {
                 kept.add(kept.all.len() - 1, id);
@@ -153,6 +140,28 @@ impl Clusters {
         }
         kept
     }
+}
+
+/// Adds the metadata that pruning has taken from a cluster, outside the loops of the host.
+pub(super) fn restore_metadata(graph: &mut Graph) -> Result {
+    let with_op = |op| Vec::from_iter(graph.iter().filter(|(_, it)| it.op == op).map(|(id, _)| id));
+    let (outputs, metadata) = (with_op(OUTPUT), with_op(METADATA));
+    if outputs.is_empty() {
+        return Ok(());
+    }
+    let mut names: HashSet<_> =
+        metadata.iter().filter_map(|&id| graph[id].cluster_name()).collect();
+    let frames = Frames::of(graph)?;
+    for id in outputs.into_iter().filter(|&id| frames.innermost(id).is_none()) {
+        let member = &graph[graph[id].first_input()?.node];
+        if member.cluster_name().is_some_and(|name| names.insert(name)) {
+            let mut node = source(METADATA).with("num_replicas", graph[id].int("num_replicas")?);
+            node.attr.extend(cluster_marks(member));
+            node.attr.remove(keys::OUTSIDE_COMPILATION);
+            Builder::new(graph, id).add_in_no_frame("metadata", node);
+        }
+    }
+    Ok(())
 }
 
 /// One input is that of all replicas.

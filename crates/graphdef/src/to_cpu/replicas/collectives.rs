@@ -2,17 +2,12 @@
 
 use super::needs::Exchange;
 use super::tables::Table;
+use crate::graph::builder::{Builder, cast, identity};
 use crate::graph::{Graph, Node, NodeId, Output};
-use crate::to_cpu::builder::{Builder, cast, identity};
 use atoll_ir_core::prelude::*;
 
-/// Replaces the `copies` of one op, which are those of `replicas`.
-pub(super) fn lower(
-    graph: &mut Graph,
-    copies: &[NodeId],
-    replicas: &[usize],
-    exchange: &Exchange,
-) -> Result {
+/// Replaces the `copies` of one op, which are in the order of the replicas.
+pub(super) fn lower(graph: &mut Graph, copies: &[NodeId], exchange: &Exchange) -> Result {
     let node = graph[copies[0]].clone();
     if node.op.ends_with("V2") {
         return Err(node
@@ -23,14 +18,7 @@ pub(super) fn lower(
         return Err(node.error("needs a tensor, and a table of replicas"));
     }
     let inputs = Vec::from_iter(copies.iter().map(|&copy| graph[copy].inputs[0]));
-    let op = Collective {
-        node: &node,
-        ty: node.ty("T")?,
-        axis: exchange.axis,
-        copies,
-        replicas,
-        inputs,
-    };
+    let op = Collective { node: &node, ty: node.ty("T")?, axis: exchange.axis, copies, inputs };
     let outputs = match &exchange.table {
         Table::Everyone => op.within(graph, &Vec::from_iter(0..copies.len()))?,
         Table::Groups { rows, row_of } => op.within_groups(graph, rows, row_of)?,
@@ -56,27 +44,29 @@ struct Collective<'a> {
     ty: Type,
     axis: Option<i64>,
     copies: &'a [NodeId],
-    replicas: &'a [usize],
     /// What each copy sends.
     inputs: Vec<Output>,
 }
 
 impl Collective<'_> {
-    fn position(&self, replica: usize) -> Result<usize> {
-        let missing =
-            |_| self.node.error(format_args!("lists replica {replica}, which does not exist"));
-        self.replicas.binary_search(&replica).map_err(missing)
+    fn existing(&self, replica: usize) -> Result<usize> {
+        if replica >= self.copies.len() {
+            return Err(self
+                .node
+                .error(format_args!("lists replica {replica}, which does not exist")));
+        }
+        Ok(replica)
     }
 
     /// A replica that nothing is sent to gets zeros.
     fn permute(&self, graph: &mut Graph, senders: &HashMap<usize, usize>) -> Result<Vec<Output>> {
         let mut outputs = Vec::new();
-        for (position, replica) in self.replicas.iter().enumerate() {
-            outputs.push(match senders.get(replica) {
-                Some(&sender) => self.inputs[self.position(sender)?],
+        for replica in 0..self.copies.len() {
+            outputs.push(match senders.get(&replica) {
+                Some(&sender) => self.inputs[self.existing(sender)?],
                 None => {
-                    let zeros = Node::new("ZerosLike", [self.inputs[position]]).with("T", self.ty);
-                    Builder::new(graph, self.copies[position]).add(zeros)
+                    let zeros = Node::new("ZerosLike", [self.inputs[replica]]).with("T", self.ty);
+                    Builder::new(graph, self.copies[replica]).add(zeros)
                 }
             });
         }
@@ -90,25 +80,25 @@ impl Collective<'_> {
         row_of: &HashMap<usize, usize>,
     ) -> Result<Vec<Output>> {
         let mut outputs = vec![None; self.copies.len()];
-        for (position, replica) in self.replicas.iter().enumerate() {
-            if outputs[position].is_some() {
+        for replica in 0..self.copies.len() {
+            if outputs[replica].is_some() {
                 continue;
             }
-            let Some(&row) = row_of.get(replica) else {
+            let Some(&row) = row_of.get(&replica) else {
                 return Err(self.node.error(format_args!("puts replica {replica} in no group")));
             };
             let group: Vec<_> =
-                rows[row].iter().map(|&id| self.position(id)).collect::<Result<_>>()?;
-            for (&position, output) in group.iter().zip(self.within(graph, &group)?) {
-                outputs[position] = Some(output);
+                rows[row].iter().map(|&id| self.existing(id)).collect::<Result<_>>()?;
+            for (&replica, output) in group.iter().zip(self.within(graph, &group)?) {
+                outputs[replica] = Some(output);
             }
         }
         Ok(outputs.into_iter().flatten().collect())
     }
 
-    /// What each copy receives, in the `group` with these positions.
+    /// What each copy receives, in the `group` of these replicas.
     fn within(&self, graph: &mut Graph, group: &[usize]) -> Result<Vec<Output>> {
-        let inputs = Vec::from_iter(group.iter().map(|&position| self.inputs[position]));
+        let inputs = Vec::from_iter(group.iter().map(|&replica| self.inputs[replica]));
         let b = &mut Builder::new(graph, self.copies[group[0]]);
         if self.node.op == "AllToAll" {
             return self.all_to_all(b, &inputs);
@@ -150,7 +140,7 @@ impl Collective<'_> {
         let b = &mut Builder::new(graph, self.copies[0]);
         let (all, zero) = (b.stack(&self.inputs, self.ty, 0), b.int(0));
         let mut outputs = Vec::new();
-        for &replica in self.replicas {
+        for replica in 0..self.copies.len() {
             let replica = b.int(replica as i64);
             let is_replica = b.add(Node::new("Equal", [table, replica]).with("T", Type::I32));
             let is_replica = b.add(cast(is_replica, Type::I1, Type::I32));

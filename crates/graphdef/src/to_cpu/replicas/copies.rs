@@ -1,8 +1,8 @@
 //! Copies the nodes of clusters for each replica, and connects the copies.
 
 use super::clusters::{Clusters, INPUT, OUTPUT};
-use crate::graph::{Graph, Node, NodeId, Output, Role};
-use crate::to_cpu::builder::{Builder, identities, no_op};
+use crate::graph::builder::{Builder, identities, no_op};
+use crate::graph::{Graph, Node, NodeId, Output};
 use atoll_ir_core::prelude::*;
 use std::mem::take;
 
@@ -10,7 +10,7 @@ use std::mem::take;
 /// not grow with the square of the replicas.
 const MAX_REPEATED_CONTROLS: usize = 4;
 
-/// The copies of each node, in the order of its cluster's replicas. The first is the node itself.
+/// The copies of each node, in the order of the replicas. The first is the node itself.
 pub(super) struct Copies {
     by_node: HashMap<NodeId, Vec<NodeId>>,
     /// For a node, the one that waits for all its copies.
@@ -28,7 +28,7 @@ impl Copies {
         let ids = graph.ids();
         for cluster in &clusters.all {
             for &id in &cluster.nodes {
-                copies.by_node.insert(id, add_copies(graph, id, &cluster.replicas));
+                copies.by_node.insert(id, add_copies(graph, id, cluster.replicas));
             }
         }
         for id in ids {
@@ -51,9 +51,17 @@ impl Copies {
         self.by_node.get(&node).map_or(&[], Vec::as_slice)
     }
 
-    /// `output` in the replica at `position`.
-    pub(super) fn output(&self, output: Output, position: usize) -> Output {
-        self.of(output.node).get(position).map_or(output, |copy| copy.output(output.port))
+    /// Gives `id`, which has one input, that tensor of every replica.
+    pub(super) fn gather(&self, graph: &mut Graph, id: NodeId) {
+        let node = &mut graph[id];
+        let input = node.inputs[0];
+        node.inputs = self.of(input.node).iter().map(|copy| copy.output(input.port)).collect();
+        node.set("N", self.of(input.node).len() as i64);
+    }
+
+    /// `output` in `replica`.
+    fn output(&self, output: Output, replica: usize) -> Output {
+        self.of(output.node).get(replica).map_or(output, |copy| copy.output(output.port))
     }
 
     fn connect(&mut self, graph: &mut Graph, clusters: &Clusters, id: NodeId) -> Result {
@@ -67,11 +75,11 @@ impl Copies {
         if others.len() > MAX_REPEATED_CONTROLS {
             others = vec![Builder::new(graph, id).add_as("prerequisites", no_op(others)).node];
         }
-        for (position, &copy) in self.of(id).iter().enumerate() {
+        for (replica, &copy) in self.of(id).iter().enumerate() {
             let inputs =
-                if is_input && inputs.len() > 1 { &inputs[position..=position] } else { &inputs };
-            graph[copy].inputs = inputs.iter().map(|&input| self.output(input, position)).collect();
-            let own = own.iter().map(|&source| self.of(source)[position]);
+                if is_input && inputs.len() > 1 { &inputs[replica..=replica] } else { &inputs };
+            graph[copy].inputs = inputs.iter().map(|&input| self.output(input, replica)).collect();
+            let own = own.iter().map(|&source| self.of(source)[replica]);
             graph[copy].controls = own.chain(others.iter().copied()).collect();
         }
         Ok(())
@@ -85,7 +93,7 @@ impl Copies {
         // Grappler drops the unused inputs of an `IdentityN`, but a TPU runs every replica.
         let all = self.barrier(graph, input.node);
         let outputs =
-            identities((0..count).map(|position| self.output(input, position)), &vec![ty; count]);
+            identities((0..count).map(|replica| self.output(input, replica)), &vec![ty; count]);
         Builder::new(graph, id)
             .replace(id, if all == input.node { outputs } else { outputs.after([all]) });
         Ok(())
@@ -117,17 +125,13 @@ impl Copies {
 }
 
 /// The node, and a copy with no edges for each replica after the first.
-fn add_copies(graph: &mut Graph, id: NodeId, replicas: &[usize]) -> Vec<NodeId> {
+fn add_copies(graph: &mut Graph, id: NodeId, replicas: usize) -> Vec<NodeId> {
     let template: Node = graph[id].without_edges();
-    let mut copies = Vec::with_capacity(replicas.len());
+    let mut copies = Vec::with_capacity(replicas);
     copies.push(id);
-    for &replica in &replicas[1..] {
-        let name = match template.role() {
-            Role::Op => replica_name(&template.name, replica),
-            // A signature allows no `/`.
-            _ => format!("{}_replica_{replica}", template.name),
-        };
-        copies.push(graph.add_after(copies[copies.len() - 1], template.clone().named(name)));
+    for replica in 1..replicas {
+        let copy = template.clone().named(replica_name(&template.name, replica));
+        copies.push(graph.add_after(copies[replica - 1], copy));
     }
     copies
 }

@@ -2,11 +2,12 @@
 //! and each write is passed on to the others.
 
 use super::aliases::Aliases;
+use super::clusters::INPUT;
 use super::follow_up::follow_write;
 use crate::graph::Output;
+use crate::graph::builder::{assign, read};
+use crate::graph::frames::Frames;
 use crate::graph::program::Program;
-use crate::to_cpu::builder::{assign, read};
-use crate::to_cpu::frames::Frames;
 use crate::to_cpu::layout::is_partitioned_input;
 use crate::to_cpu::variables::Variables;
 use atoll_ir_core::prelude::*;
@@ -20,8 +21,13 @@ pub(in crate::to_cpu) fn keep_equal(program: &mut Program) -> Result {
     let mut writes: IndexMap<_, IndexMap<_, IndexMap<_, _>>> = IndexMap::default();
     for (function, id, node) in program.nodes() {
         for (slot, usage) in variables.accesses(program, node) {
-            let origin = variables.origins.get(function, node.inputs[slot]).node;
-            let bundle = &program[function].body[origin];
+            let body = &program[function].body;
+            let mut origin = variables.origins.get(function, node.inputs[slot]).node;
+            // The input of a lone replica is still there.
+            if body[origin].op == INPUT {
+                origin = variables.origins.get(function, body[origin].first_input()?).node;
+            }
+            let bundle = &body[origin];
             if !is_partitioned_input(bundle) || !(usage.device_writes || usage.host_writes) {
                 continue;
             }

@@ -1,9 +1,8 @@
 //! Adds work that must run whenever a write does, and be done before anything that waits for it.
 
-use super::fuse::explicit_call;
 use crate::graph::NodeId;
+use crate::graph::builder::{Builder, identities, no_op};
 use crate::graph::program::{FunctionId, Program};
-use crate::to_cpu::builder::{Builder, identities, no_op};
 use atoll_dialect_tf::keys;
 use atoll_ir_core::prelude::*;
 
@@ -18,7 +17,8 @@ pub(super) fn follow_write(
     let mut write = program[function].body[id].clone();
     let types = match (program.find(&write.op), &*write.op) {
         (Some(callee), _) => {
-            explicit_call(&write, &program[callee].def.signature)?.types("Tout")?
+            let types = program[callee].result_types();
+            types.ok_or_else(|| write.error("writes a variable in a function of no fixed type"))?
         }
         _ if write.output_count() == Some(0) => Vec::new(),
         _ if write.is_while() => write.types("T")?,

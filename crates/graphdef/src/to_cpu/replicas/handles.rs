@@ -3,11 +3,11 @@
 
 use super::aliases::{VariableName, variable_name};
 use super::clusters::Clusters;
+use crate::graph::builder::{Builder, identity};
+use crate::graph::frames::Frames;
 use crate::graph::program::{Function, FunctionId, Program};
 use crate::graph::{Graph, Node, NodeId, Output, Role};
 use crate::keys::OUTPUT_SHAPES;
-use crate::to_cpu::builder::{Builder, identity};
-use crate::to_cpu::frames::Frames;
 use crate::to_cpu::variables::Variables;
 use crate::value;
 use atoll_dialect_tf::{attrs, keys, types};
@@ -66,7 +66,7 @@ fn opened_by(
     node: &Node,
 ) -> IndexSet<VariableName> {
     let mut names = IndexSet::from_iter(variable_name(node));
-    if takes_more_arguments(program, node) {
+    if program.is_plain_control_flow(node) {
         let callees = program.callees(node);
         names.extend(callees.iter().filter_map(|callee| opened.get(callee)).flatten().cloned());
     }
@@ -164,7 +164,7 @@ fn written_on_host(
     variables: &Variables,
     node: &Node,
 ) -> IndexSet<(usize, usize)> {
-    if node.is_outside_compiled() || !takes_more_arguments(program, node) {
+    if node.is_outside_compiled() || !program.is_plain_control_flow(node) {
         return IndexSet::default();
     }
     let first = program.first_argument(node).unwrap_or(0);
@@ -185,18 +185,13 @@ pub(super) fn redirect(
     let handle = frames.bring_handle(graph, handle, from, user, &mut added);
     let mut old = std::mem::replace(&mut graph[user].inputs[slot], handle);
     // A control edge from a `Switch` does not say which way it went.
-    if graph[old.node].op == "Switch" {
+    if graph[old.node].is_switch() {
         old = Builder::in_cluster(graph, user)
             .add_as("switched_handle", identity(old, types::resource(&[])));
         added.push((old.node, user));
     }
     graph[user].controls.push(old.node);
     added
-}
-
-fn takes_more_arguments(program: &Program, node: &Node) -> bool {
-    program.first_argument(node).is_some()
-        && !matches!(&*node.op, "TPUPartitionedCall" | "BatchFunction")
 }
 
 /// Copies of functions that take more handles. A `K` says what one of these is for.

@@ -11,10 +11,10 @@
 
 use super::clusters::Clusters;
 use super::follow_up::follow_write;
+use crate::graph::builder::{Builder, source};
+use crate::graph::frames::Frames;
 use crate::graph::program::{FunctionId, Program};
 use crate::graph::{Edge, Graph, Node, NodeId, Users, closure};
-use crate::to_cpu::builder::{Builder, source};
-use crate::to_cpu::frames::Frames;
 use crate::to_cpu::variables::{Variables, is_unguarded_write, is_write};
 use atoll_dialect_tf::keys;
 use atoll_ir_core::prelude::*;
@@ -25,8 +25,9 @@ struct Update {
     /// The writes, and the reads that lead to them.
     accesses: Vec<NodeId>,
     writes: Vec<NodeId>,
-    /// What it needs that may itself need the lock.
+    /// What it needs that may itself need the lock. In a loop, all that it needs.
     awaited: IndexSet<NodeId>,
+    has_dead_nodes: bool,
 }
 
 /// Returns whether anything changed.
@@ -52,11 +53,8 @@ pub(super) fn lock(
     if !updates.iter().any(may_be_lost) {
         return Ok(false);
     }
-    let switching = program.nodes().filter(|(_, _, node)| node.op.ends_with("Switch"));
-    let switching: HashSet<FunctionId> = switching.map(|(function, ..)| function).collect();
     for update in updates {
-        let has_dead_nodes = switching.contains(&update.function);
-        add_lock(program, update, has_dead_nodes)?;
+        add_lock(program, update)?;
     }
     Ok(true)
 }
@@ -119,6 +117,7 @@ fn find_updates(
     let lockers = lockers.map(|(id, _)| id).chain(reads).chain(program[function].arguments.clone());
     let after_lock = closure(lockers, |id| users.of(id).iter().map(|edge| edge.user));
 
+    let has_dead_nodes = graph.iter().any(|(_, node)| node.is_switch());
     let mut updates = Vec::new();
     for section in sections.values() {
         let mut by_frame: IndexMap<_, Vec<_>> = IndexMap::default();
@@ -141,9 +140,9 @@ fn find_updates(
             let mut inside = region.after(&accesses);
             inside.retain(|id| before.contains(id));
             let mut awaited = region.sources_of(&inside);
-            awaited.retain(|id| after_lock.contains(id));
+            awaited.retain(|id| frame.is_some() || after_lock.contains(id));
             locked.extend(inside);
-            updates.push(Update { function, accesses, writes, awaited });
+            updates.push(Update { function, accesses, writes, awaited, has_dead_nodes });
         }
     }
     Ok(updates)
@@ -195,12 +194,15 @@ impl Region<'_> {
     }
 }
 
-fn add_lock(program: &mut Program, update: Update, has_dead_nodes: bool) -> Result {
+fn add_lock(program: &mut Program, update: Update) -> Result {
     let graph = &mut program[update.function].body;
     let b = &mut Builder::in_cluster(graph, update.writes[0]);
-    // A branch that is not taken must not stop the rest of the update.
-    let ready = source(if has_dead_nodes { "ControlTrigger" } else { "NoOp" });
-    let ready = b.add_in_no_frame("ready", ready.after(update.awaited)).node;
+    let ready = if update.awaited.is_empty() {
+        b.add_in_no_frame("ready", source("NoOp")).node
+    } else {
+        // A branch that is not taken must not stop the rest of the update.
+        b.wait_for("ready", update.awaited, update.has_dead_nodes)[1]
+    };
     let mutex = source("MutexV2").with(keys::SHARED_NAME, "outside_compilation");
     let mutex = b.add(mutex.after([ready]));
     let lock = b.add(Node::new("MutexLock", [mutex]));

@@ -7,26 +7,23 @@
 //! AssignAdd(v, x)   =>   value = Read(v)   Assign(copy, value)
 //!                        AssignAdd(TPUReplicatedInput(v, copy), x)
 //! ```
-//!
-//! Nothing is written back, so a fetch runs just the writes that it did before.
 
 use super::aliases::Aliases;
 use super::clusters::{Clusters, INPUT};
 use super::divergence::Divergence;
+use super::gates::Starts;
 use super::handles::redirect;
 use super::needs::Needs;
-use super::starts::{Awaited, Starts, break_cycles};
+use crate::graph::builder::{Builder, assign, identity, no_op, read};
+use crate::graph::frames::Frames;
 use crate::graph::program::{FunctionId, Program};
 use crate::graph::{Graph, Node, NodeId, Output};
-use crate::to_cpu::builder::{Builder, assign, identity, no_op, read};
-use crate::to_cpu::frames::Frames;
 use crate::to_cpu::report::CpuReport;
 use crate::to_cpu::variables::{Usage, Variables};
 use atoll_dialect_tf::types;
 use atoll_ir_core::prelude::*;
 
 /// A variable that several replicas of one cluster use, and that the cluster writes.
-#[derive(Clone)]
 struct Shared {
     variable: Output,
     usage: Usage,
@@ -34,12 +31,7 @@ struct Shared {
     entries: Vec<(NodeId, usize)>,
     /// The inputs of the outside-compiled nodes that use it, if one of them writes it.
     host_uses: Vec<(NodeId, usize)>,
-    /// The writes from outside the cluster that its copies wait for, or nodes that follow those.
-    awaited: Awaited,
 }
-
-/// For each cluster of a function, its shared variables, and what all their copies wait for.
-type Plan = Vec<(Vec<Shared>, Awaited)>;
 
 struct Planner<'a> {
     program: &'a Program,
@@ -48,8 +40,6 @@ struct Planner<'a> {
     function: FunctionId,
     graph: &'a Graph,
     clusters: &'a Clusters,
-    /// Whether a loop runs the function.
-    is_in_loop: bool,
 }
 
 pub(super) fn separate(
@@ -57,17 +47,15 @@ pub(super) fn separate(
     clustered: &mut IndexMap<FunctionId, Clusters>,
     variables: &Variables,
     needs: &Needs,
+    starts: &Starts,
     report: &mut CpuReport,
 ) -> Result {
     let aliases = &Aliases::of(program, &variables.origins)?;
     let (mut plans, mut shared) = (Vec::new(), Vec::new());
-    let loops = program.nodes().filter(|(_, _, node)| node.is_while());
-    let in_loops = program.reachable(loops.flat_map(|(_, _, node)| program.callees(node)));
     for (&function, clusters) in clustered.iter() {
-        let (graph, is_in_loop) = (&program[function].body, in_loops.contains(&function));
-        let plan = Planner { program, variables, aliases, function, graph, clusters, is_in_loop }
-            .plan()?;
-        shared.extend(plan.iter().flat_map(|(all, _)| all).map(|one| (function, one.variable)));
+        let graph = &program[function].body;
+        let plan = Planner { program, variables, aliases, function, graph, clusters }.plan()?;
+        shared.extend(plan.iter().flatten().map(|one| (function, one.variable)));
         plans.push(plan);
     }
     if shared.is_empty() {
@@ -80,17 +68,14 @@ pub(super) fn separate(
     for ((&function, clusters), plan) in clustered.iter_mut().zip(plans) {
         let graph = &mut program[function].body;
         let frames = Frames::of(graph)?;
-        for (cluster, (all, awaited)) in plan.into_iter().enumerate() {
+        for (cluster, all) in plan.into_iter().enumerate() {
             let Some(first) = all.first() else { continue };
             let owner = clusters.all[cluster].metadata.unwrap_or(first.entries[0].0);
-            let awaited = clusters.all[cluster].metadata.into_iter().chain(awaited);
-            let start = Builder::new(graph, owner).add_as("start", no_op(awaited)).node;
+            let metadata = clusters.all[cluster].metadata;
+            let inputs = metadata.and_then(|id| starts.get(&(function, id)).copied());
+            let start = no_op(metadata.into_iter().chain(inputs));
+            let start = Builder::new(graph, owner).add_as("copies", start).node;
             for shared in all {
-                let mut start = start;
-                if !shared.awaited.is_empty() {
-                    let awaited = no_op(shared.awaited.iter().copied()).after([start]);
-                    start = Builder::new(graph, start).add_as("written", awaited).node;
-                }
                 let own = give_copies(graph, function, clusters, cluster, &shared, start);
                 for &input in &shared.host_uses {
                     for (id, like) in redirect(graph, &frames, input, own, frames.innermost(owner))
@@ -127,7 +112,8 @@ fn lost_writes(
 }
 
 impl Planner<'_> {
-    fn plan(&self) -> Result<Plan> {
+    /// The shared variables of each cluster.
+    fn plan(&self) -> Result<Vec<Vec<Shared>>> {
         let order = self.graph.topological_order()?;
         let ranks: HashMap<NodeId, usize> = order.into_iter().zip(0..).collect();
         let mut by_cluster = Vec::new();
@@ -142,7 +128,7 @@ impl Planner<'_> {
             self.add_host_uses(cluster, &mut all);
             by_cluster.push(all.into_values().collect());
         }
-        self.add_starts(by_cluster)
+        Ok(by_cluster)
     }
 
     fn variable(&self, handle: Output) -> Output {
@@ -162,13 +148,7 @@ impl Planner<'_> {
         let mut all: IndexMap<Output, Shared> = IndexMap::default();
         for (handle, usage) in self.variables.usages(self.program, self.function, nodes) {
             let variable = self.variable(handle);
-            let new = Shared {
-                variable,
-                usage,
-                entries: Vec::new(),
-                host_uses: Vec::new(),
-                awaited: Awaited::new(),
-            };
+            let new = Shared { variable, usage, entries: Vec::new(), host_uses: Vec::new() };
             all.entry(variable)
                 .and_modify(|known| known.usage = known.usage.join(usage))
                 .or_insert(new);
@@ -211,73 +191,6 @@ impl Planner<'_> {
             }
         }
     }
-
-    /// Notes what the copies wait for. Uses that follow different writes get copies of their own.
-    fn add_starts(&self, by_cluster: Vec<Vec<Shared>>) -> Result<Plan> {
-        if by_cluster.iter().all(Vec::is_empty) {
-            return Ok(Plan::new());
-        }
-        let (graph, clusters) = (self.graph, self.clusters);
-        let (users, frames, mut plan) = (&graph.users(), &Frames::of(graph)?, Plan::new());
-        let accesses = self.accesses();
-        for (cluster, all) in by_cluster.into_iter().enumerate() {
-            let mut starts = Starts { graph, users, frames, clusters, cluster, is_repeated: false };
-            starts.is_repeated = self.is_in_loop || starts.frame().is_some();
-            let is_own = |id: &NodeId| clusters.of(*id) == Some(cluster);
-            let (mut parts, mut all_uses) = (Vec::new(), Vec::new());
-            for shared in all {
-                let accesses = accesses.get(&shared.variable).cloned().unwrap_or_default();
-                let uses = Vec::from_iter(accesses.keys().copied().filter(is_own));
-                let writes = Vec::from_iter(accesses.keys().copied().filter(|id| accesses[id]));
-                // In a loop, the cluster's own writes come before those of its next trip.
-                let earlier = writes.iter().filter(|id| starts.frame().is_some() || !is_own(id));
-                let inputs = starts.inputs_after(earlier.copied());
-                let entered = Vec::from_iter(shared.entries.iter().map(|&(user, _)| user));
-                let is_direct = entered.iter().all(|user| accesses.contains_key(user))
-                    && entered.len() == uses.len();
-                if is_direct && !inputs.is_empty() && !shared.usage.host_writes {
-                    for (awaited, mut positions) in starts.partition(&entered, &writes, &inputs) {
-                        positions.sort_unstable();
-                        let entries = positions.iter().map(|&at| shared.entries[at]).collect();
-                        parts.push(Shared { entries, awaited, ..shared.clone() });
-                    }
-                } else {
-                    parts.push(Shared { awaited: starts.awaited(&uses, &inputs), ..shared });
-                }
-                all_uses.extend(uses);
-            }
-            // TensorFlow inlines functions and overlaps trips, so any argument may follow a write.
-            let arguments = self.program[self.function].arguments.iter().copied();
-            plan.push((parts, starts.awaited(&all_uses, &starts.inputs_after(arguments))));
-        }
-
-        let mut waits = Vec::new();
-        let entered = |shared: &Shared| Vec::from_iter(shared.entries.iter().map(|&(id, _)| id));
-        for (all, awaited) in &mut plan {
-            waits.push((all.iter().flat_map(entered).collect(), awaited));
-            waits.extend(all.iter_mut().map(|shared| (entered(shared), &mut shared.awaited)));
-        }
-        break_cycles(graph, &mut waits);
-        Ok(plan)
-    }
-
-    /// For each variable, the nodes that use it, and whether they write it.
-    fn accesses(&self) -> HashMap<Output, IndexMap<NodeId, bool>> {
-        let mut accesses: HashMap<_, IndexMap<_, bool>> = HashMap::new();
-        for (id, node) in self.graph.iter() {
-            for (slot, usage) in self.variables.accesses(self.program, node) {
-                let variable = self.variable(node.inputs[slot]);
-                let source = &self.graph[variable.node];
-                let bundled = if source.op == INPUT { &source.inputs[..] } else { &[] };
-                for variable in bundled.iter().map(|&input| self.variable(input)).chain([variable])
-                {
-                    *accesses.entry(variable).or_default().entry(id).or_default() |=
-                        usage.device_writes || usage.host_writes;
-                }
-            }
-        }
-        accesses
-    }
 }
 
 /// The one replica that gets the input at `slot` of `user`, unless all do.
@@ -294,7 +207,7 @@ fn give_copies(
     shared: &Shared,
     start: NodeId,
 ) -> Output {
-    let (count, resource) = (clusters.all[cluster].replicas.len(), types::resource(&[]));
+    let (count, resource) = (clusters.all[cluster].replicas, types::resource(&[]));
     let replicas = shared.entries.iter().map(|&(user, slot)| replica_of(&graph[user], slot));
     let mut replicas =
         replicas.collect::<Option<Vec<_>>>().unwrap_or_else(|| Vec::from_iter(0..count));

@@ -1,10 +1,8 @@
 //! Which replicas exchange data with which.
 
 use super::constants::Ints;
-use super::disjoint_sets::DisjointSets;
 use atoll_dialect_device::Replicate;
 use atoll_ir_core::prelude::*;
-use std::rc::Rc;
 
 /// The second input of an op that exchanges data.
 pub(super) enum Table {
@@ -20,16 +18,6 @@ pub(super) enum Table {
     Computed,
     /// It lists a replica twice, or what is no replica.
     Invalid,
-}
-
-/// The replicas that must run in step, because data may pass between them.
-#[derive(Clone, Default, PartialEq)]
-pub(super) enum Peers {
-    #[default]
-    None,
-    /// For each replica, the first of its peers. One past the end has none.
-    Groups(Rc<[usize]>),
-    All,
 }
 
 impl Table {
@@ -61,16 +49,18 @@ impl Table {
         }
     }
 
-    pub(super) fn peers(&self) -> Peers {
-        match self {
-            Table::Groups { rows, .. } => {
-                Peers::of_pairs(rows.iter().flat_map(|row| row.iter().map(|&id| (row[0], id))))
-            }
-            Table::Senders(senders) => {
-                Peers::of_pairs(senders.iter().map(|(&to, &from)| (to, from)))
-            }
-            Table::Everyone | Table::Computed | Table::Invalid => Peers::All,
-        }
+    /// A row for each set of replicas, out of `count`, that wait for each other, if these are known.
+    pub(super) fn peers(&self, count: usize) -> Option<Dense> {
+        let mut rows = match self {
+            Table::Everyone => vec![Vec::from_iter(0..count)],
+            Table::Groups { rows, .. } => rows.clone(),
+            Table::Senders(senders) => senders.iter().map(|(&to, &from)| vec![from, to]).collect(),
+            Table::Computed | Table::Invalid => return None,
+        };
+        rows.sort_unstable();
+        let shape = [rows.len() as i64, rows.first().map_or(1, Vec::len) as i64];
+        let replicas = rows.into_iter().flatten().map(|replica| replica as i64);
+        Some(Dense::from_ints(Type::tensor(&shape, Type::I32), replicas))
     }
 }
 
@@ -80,49 +70,4 @@ fn replicas(table: &Ints) -> Option<Vec<usize>> {
         .iter()
         .map(|&id| usize::try_from(id).ok().filter(|&id| id < Replicate::MAX_REPLICAS))
         .collect()
-}
-
-impl Peers {
-    fn of_pairs(pairs: impl Iterator<Item = (usize, usize)>) -> Peers {
-        let mut sets = DisjointSets::default();
-        for (a, b) in pairs {
-            sets.unite(a, b);
-        }
-        Peers::Groups(sets.into_leaders().into())
-    }
-
-    /// Whether there is just one group.
-    pub(super) fn is_wide(&self) -> bool {
-        match self {
-            Peers::None => false,
-            Peers::Groups(leaders) => leaders.iter().all(|&leader| leader == 0),
-            Peers::All => true,
-        }
-    }
-
-    /// The peers of what does the exchanges of both.
-    pub(super) fn join(&self, other: &Peers) -> Peers {
-        match (self, other) {
-            (Peers::All, _) | (_, Peers::All) => Peers::All,
-            (Peers::None, only) | (only, Peers::None) => only.clone(),
-            _ if self == other => self.clone(),
-            (Peers::Groups(a), Peers::Groups(b)) => {
-                Peers::of_pairs(a.iter().copied().enumerate().chain(b.iter().copied().enumerate()))
-            }
-        }
-    }
-
-    /// The positions in `replicas`, grouped with those of their peers.
-    pub(super) fn partition(&self, replicas: &[usize]) -> Vec<Vec<usize>> {
-        let mut groups: IndexMap<usize, Vec<usize>> = IndexMap::default();
-        for (position, &replica) in replicas.iter().enumerate() {
-            let leader = match self {
-                Peers::None => replica,
-                Peers::Groups(leaders) => leaders.get(replica).copied().unwrap_or(replica),
-                Peers::All => 0,
-            };
-            groups.entry(leader).or_default().push(position);
-        }
-        groups.into_values().collect()
-    }
 }

@@ -1,100 +1,68 @@
-//! Names the functions that run some replicas of another, and lists those that are yet to be made.
+//! Names the copies that replicas get of a function, and lists those that are yet to be made.
 
-use super::needs::{Need, Needs};
+use super::needs::Needs;
 use crate::graph::Node;
 use crate::graph::program::{FunctionId, Program};
 use crate::value;
 use atoll_dialect_tf::keys;
 use atoll_ir_core::prelude::*;
-use std::rc::Rc;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Variant {
-    pub original: FunctionId,
-    pub replicas: Rc<[usize]>,
-    /// Whether it has one result for several replicas, as the condition of their loop does.
-    pub is_condition: bool,
-    pub pace: Pace,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Pace {
-    /// With all their peers.
-    InStep,
-    /// Likewise, in a loop that ends when it does for one of them.
-    UntilOneStops,
-    /// Without those that only an exchange over all replicas ties them to.
-    Apart,
-}
 
 #[derive(Default)]
 pub(super) struct Variants {
-    names: IndexMap<Variant, String>,
+    /// By the original and the replica.
+    names: IndexMap<(FunctionId, usize), String>,
     taken: HashSet<String>,
     /// How many of `names` have been made.
     made: usize,
 }
 
 impl Variants {
-    /// Makes `node` run functions for just these `replicas`.
+    /// Makes `node` run the functions of `replica`.
     pub(super) fn retarget(
         &mut self,
         program: &Program,
         needs: &Needs,
         node: &mut Node,
-        replicas: &Rc<[usize]>,
-        pace: Pace,
+        replica: usize,
     ) {
-        let is_fused = replicas.len() > 1;
-        let mut rename = |name: &str, is_condition: bool| {
-            let original = program.find(name)?;
-            if !is_fused && needs.of_function(original) == Need::Nothing {
-                return None;
-            }
-            // Only a condition ends a loop.
-            let pace =
-                if pace == Pace::UntilOneStops && !is_condition { Pace::InStep } else { pace };
-            let replicas = replicas.clone();
-            Some(self.name(program, Variant { original, replicas, is_condition, pace }))
+        if !program.callees(node).into_iter().any(|callee| needs.is_per_replica(callee)) {
+            return;
+        }
+        let mut rename = |name: &str| {
+            let original = program.find(name).filter(|&it| needs.is_per_replica(it))?;
+            Some(self.name(program, original, replica))
         };
         for key in Vec::from_iter(node.function_keys().into_iter().map(str::to_owned)) {
-            let is_condition = is_fused && key == keys::COND;
-            let renamed =
-                value::rename_functions(&node.attr[&key], &mut |name| rename(name, is_condition));
+            let renamed = value::rename_functions(&node.attr[&key], &mut rename);
             node.attr.extend(renamed.map(|value| (key, value)));
         }
-        if let Some(name) = rename(&node.op, false) {
+        if let Some(name) = rename(&node.op) {
             node.op = name;
         }
         // XLA on a CPU ignores seeds, and has no infeed.
         node.attr.remove(keys::XLA_MUST_COMPILE);
     }
 
-    /// One more of the functions that have been asked for, with its name.
-    pub(super) fn next_to_make(&mut self) -> Option<(Variant, String)> {
-        let (variant, name) = self.names.get_index(self.made)?;
+    /// One more of the copies that have been asked for: its original, its replica and its name.
+    pub(super) fn next_to_make(&mut self) -> Option<(FunctionId, usize, String)> {
+        let (&(original, replica), name) = self.names.get_index(self.made)?;
         self.made += 1;
-        Some((variant.clone(), name.clone()))
+        Some((original, replica, name.clone()))
     }
 
     /// The functions that others have been made from.
     pub(super) fn originals(&self) -> HashSet<FunctionId> {
-        self.names.keys().map(|variant| variant.original).collect()
+        self.names.keys().map(|&(original, _)| original).collect()
     }
 
-    fn name(&mut self, program: &Program, variant: Variant) -> String {
-        if let Some(name) = self.names.get(&variant) {
-            return name.clone();
-        }
-        let original = program[variant.original].def.name();
-        let mut name = match variant.replicas[..] {
-            [first, .., last] => format!("{original}_replicas_{first}_to_{last}"),
-            _ => format!("{original}_replica_{}", variant.replicas[0]),
+    fn name(&mut self, program: &Program, original: FunctionId, replica: usize) -> String {
+        let new = || {
+            let mut name = format!("{}_replica_{replica}", program[original].def.name());
+            while program.find(&name).is_some() || !self.taken.insert(name.clone()) {
+                name.push('_');
+            }
+            name
         };
-        while program.find(&name).is_some() || !self.taken.insert(name.clone()) {
-            name.push('_');
-        }
-        self.names.insert(variant, name.clone());
-        name
+        self.names.entry((original, replica)).or_insert_with(new).clone()
     }
 }

@@ -12,9 +12,9 @@ mod ops;
 mod pairs;
 mod routes;
 
-use super::builder::{Builder, assign, identities, identity, no_op, read, source, variable};
 use super::loops;
 use super::report::{CpuReport, Transfer};
+use crate::graph::builder::{Builder, assign, identities, identity, no_op, read, source, variable};
 use crate::graph::program::{FunctionId, MAIN, Program};
 use crate::graph::{Graph, Node, NodeId, Output};
 use atoll_dialect_tf::{attrs, types};

@@ -1,10 +1,10 @@
 //! Connects the two ends of a queue, where both are in one graph or function and in no loop.
 
 use super::ops::{is_on_device, is_transfer, tensor_types};
+use crate::graph::builder::{Builder, identities, no_op};
+use crate::graph::frames::Frames;
 use crate::graph::program::Function;
 use crate::graph::{Graph, NodeId, strong_components};
-use crate::to_cpu::builder::{Builder, identities, no_op};
-use crate::to_cpu::frames::Frames;
 use atoll_dialect_device::DeviceName;
 use atoll_ir_core::prelude::*;
 

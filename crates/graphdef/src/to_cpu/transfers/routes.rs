@@ -1,8 +1,8 @@
 //! How the graph comes to run a node that is inside a loop or a function.
 
+use crate::graph::frames::{Frames, is_enter, is_exit};
 use crate::graph::program::{FunctionId, MAIN, Program};
 use crate::graph::{NodeId, closure};
-use crate::to_cpu::frames::{Frames, is_enter, is_exit};
 use atoll_ir_core::prelude::*;
 
 pub(super) struct Route {

@@ -1,5 +1,5 @@
 
-// Says what a node is, in the side panel, and finds nodes.
+// Says what a node is, in the side panel, and what the colours mean.
 
 const MAX_ROWS = 60;
 let sourceLines;
@@ -13,7 +13,7 @@ function nodeRow(node, remark, onChoose) {
 }
 
 function rowsOf(items, makeRow) {
-  const more = items.length > MAX_ROWS ? [element("p", "soft", `and ${(items.length - MAX_ROWS).toLocaleString("en")} more`)] : [];
+  const more = items.length > MAX_ROWS ? [element("p", "soft", `and ${numerals.format(items.length - MAX_ROWS)} more`)] : [];
   return [...items.slice(0, MAX_ROWS).map(makeRow), ...more];
 }
 
@@ -28,8 +28,10 @@ function showDetails(stage, node, onChoose) {
   const section = (title, children) => children.length && panel.append(element("h3", "", title), ...children);
   const code = (text) => (text ? [element("pre", "", text)] : []);
   if (node.name) panel.append(element("p", "", node.name));
-  if (node.children.length) panel.append(element("p", "soft", [node.note, counted(node.size, "node")].filter(Boolean).join(" · ")));
+  if (isBox(node)) panel.append(element("p", "soft", [node.note, counted(node.size, "node")].filter(Boolean).join(" · ")));
   if (node.isNew) panel.append(element("p", "plus", "Made by this pass"));
+  const kindRow = ([count, kind]) => element("p", "row", element("span", "", kind), element("span", "soft", numerals.format(count)));
+  section("Holds", contentsOf(node).map(kindRow));
   section("Device", code(node.device?.name));
   section("Results", code(node.types));
 
@@ -44,41 +46,30 @@ function showDetails(stage, node, onChoose) {
   const attrs = node.attrs.flatMap(([key, value]) => [element("dt", "", stage.texts[key]), element("dd", "", stage.texts[value])]);
   section("Attributes", attrs.length ? [element("dl", "", ...attrs)] : []);
 
-  const line = element("pre", "source");
-  section("Source", node.position ? [element("p", "soft", node.position), line] : []);
-  if (node.position.startsWith(`${INDEX.name}:`)) {
+  const { text, line } = placeOf(stage, node);
+  const source = element("pre", "source");
+  section("Source", text ? [element("pre", "soft", stage.texts[node.places]), source] : []);
+  if (text.startsWith(`${INDEX.name}:`)) {
     sourceLines ??= unpack(0);
-    sourceLines.then((lines) => (line.textContent = lines[lineOf(node) - 1] ?? ""));
+    sourceLines.then((lines) => (source.textContent = lines[line - 1] ?? ""));
   }
 }
 
-const lineOf = (node) => Number(node.position.split(":").at(-2));
-
-/** The nodes that have every word of `query` in their kind, name, label, device or attributes. A number also finds a line. */
-function search(stage, query) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  if (!words.length) return [];
-  stage.lowered ??= stage.texts.map((text) => text.toLowerCase());
-  const [best, rest] = [[], []];
-  const textHits = words.map((word) => stage.lowered.map((text) => text.includes(word)));
-  for (const node of stage.nodes.slice(1)) {
-    node.words ??= [node.opName, node.title, node.name, node.note].join("\n").toLowerCase();
-    const isInLabel = (word) => node.words.includes(word);
-    const isElsewhere = (word, index) =>
-      node.device?.name.toLowerCase().includes(word) || node.attrs.some(([key, value]) => textHits[index][key] || textHits[index][value]);
-    if (/^\d+$/.test(query.trim()) && lineOf(node) === Number(query)) best.unshift(node);
-    else if (words.every(isInLabel)) best.push(node);
-    else if (words.every((word, index) => isInLabel(word) || isElsewhere(word, index))) rest.push(node);
-  }
-  return [...best, ...rest];
+/** The first of a node's places, as text, and its line. */
+function placeOf(stage, node) {
+  const [text] = stage.texts[node.places].split("\n", 1);
+  return { text, line: Number(text.split(":").at(-2)) };
 }
 
-function showMatches(matches, current, onChoose) {
-  const row = (node) => {
-    const made = nodeRow(node, [node.name || node.note, lineOf(node) && `line ${lineOf(node)}`].filter(Boolean).join(" · "), onChoose);
-    made.classList.toggle("current", node === current);
-    return made;
+/** Lists the devices of a stage, each of which calls `onChoose` with its label when clicked. */
+function showLegend(stage, onChoose) {
+  const order = new Intl.Collator("en", { numeric: true });
+  const entry = (device) => {
+    const button = element("button", "", tint(element("i", "swatch"), device), device.label);
+    button.title = device.name;
+    button.onclick = () => onChoose(device.label);
+    return element("li", "", button);
   };
-  const heading = matches.length ? `${counted(matches.length, "node")} · Enter goes to the next` : "Nothing at this stage";
-  $("matches").replaceChildren(element("p", "soft", heading), ...rowsOf(matches, row));
+  $("legend").replaceChildren(...stage.devices.toSorted((a, b) => order.compare(a.label, b.label)).map(entry));
+  if (stage.nodes[0].hasNew) $("legend").append(element("li", "", element("i", "swatch new"), "made by this pass"));
 }

@@ -3,8 +3,10 @@
 
 /** Boxes open by themselves while no more than this many nodes come into sight. */
 const MAX_AT_FIRST = 200;
-/** The same for one press of Unfold. */
-const MAX_UNFOLDED = 900;
+/** The same for the boxes that the user opened at another stage. */
+const MAX_REOPENED = 400;
+/** How many nodes one press of Unfold adds. */
+const MAX_UNFOLDED = 250;
 /** The scale at which labels are easy to read. */
 const READABLE = 0.8;
 
@@ -14,244 +16,316 @@ const state = {
   stage: undefined,
   layout: undefined,
   selected: undefined,
-  /** The op to look for at each stage, which outlasts the stages that lack it. */
+  /** The `number` and `title` of the op to look for at each stage, which outlasts the stages that lack it. */
   followed: undefined,
   matches: [],
   /** Whether each box that the user folded or unfolded is open, by its key. */
   choices: new Map(),
-  openAtFirst: new Set(),
 };
 
-const isOpen = (node) => state.choices.get(node.key) ?? state.openAtFirst.has(node);
-const rootFrame = () => state.layout.standIns[0];
-const milliseconds = (ms) => `${ms.toFixed(ms < 10 ? 2 : ms < 100 ? 1 : 0)} ms`;
-
-/** The step whose stage is current after step `number`: itself, unless it failed or changed nothing. */
-const lastChange = (number) => INDEX.steps.findLastIndex((step, index) => index <= number && step.stage);
-
-function listSteps() {
-  const slowest = Math.max(...INDEX.steps.map((step) => step.ms ?? 0));
-  INDEX.steps.forEach((step, number) => {
-    const facts = element("span", "facts", step.error ? "failed" : step.stage ? counted(step.stage.ops, "op") : "no change");
-    const growth = step.stage && number ? step.stage.ops - INDEX.steps[lastChange(number - 1)].stage.ops : 0;
-    if (growth) facts.append(element("span", growth > 0 ? "plus" : "minus", ` ${growth > 0 ? "+" : "−"}${Math.abs(growth).toLocaleString("en")}`));
-    const time = element("span", "time", step.ms === undefined ? "" : milliseconds(step.ms));
-    time.style.setProperty("--share", step.ms / slowest || 0);
-    step.button = element("button", "", element("span", "number", `${number}`), element("span", "what", step.name), facts, time);
-    step.button.title = `${step.name}\n${step.summary}`;
-    step.button.onclick = () => goTo(number);
-    $("steps").append(element("li", step.error ? "failed" : step.stage ? "" : "idle", step.button));
-  });
-  const idle = INDEX.steps.filter((step) => !step.stage && !step.error).length;
-  $("idle-steps").textContent = `show the ${idle} that changed nothing`;
-  $("idle-steps").parentElement.hidden = !idle;
-  const passes = INDEX.steps.length - 1;
-  $("total").textContent = `${passes} ${passes === 1 ? "pass" : "passes"} in ${milliseconds(INDEX.steps.reduce((sum, step) => sum + (step.ms ?? 0), 0))}`;
-}
-
-/** The nearest step in `direction` that the list shows, or -1. */
-function neighbourStep(direction) {
-  const isListed = (step) => step.stage || step.error || $("all-steps").checked;
-  const isCandidate = (step, number) => isListed(step) && Math.sign(number - state.step) === direction;
-  return direction > 0 ? INDEX.steps.findIndex(isCandidate) : INDEX.steps.findLastIndex(isCandidate);
-}
-
-async function goTo(number, pane = state.pane) {
+/** Shows a step. `box` is the id of a box to select there. */
+async function goTo(number, pane = state.pane, box = undefined) {
   const step = INDEX.steps[number];
   if (!step) return;
   const shown = INDEX.steps[lastChange(number)].stage;
+  const isArriving = state.step !== number;
   Object.assign(state, { step: number, pane });
   delete document.body.dataset.ready;
-  const content = pane === "graph" ? await loadStage(shown.graph) : step.stage ? await unpack(shown.diff) : [];
+  const isNew = (op) => number > 0 && madeBy(op) === number;
+  const content = pane === "graph" ? await loadStage(shown.graph, isNew) : step.stage ? await unpack(shown.diff) : [];
   if (state.step !== number || state.pane !== pane) return;
 
-  showHeading(step);
-  if (pane === "graph") showStage(content, step);
+  showHeading(number, showCulprit);
+  for (const name of ["graph", "diff"]) {
+    $(name).hidden = name !== pane;
+    $(`show-${name}`).setAttribute("aria-selected", name === pane);
+  }
+  $("details").hidden = $("notice").hidden = true;
+  const culprit = step.errors?.find((error) => error.culprit)?.culprit;
+  if (culprit && isArriving) state.followed = { number: culprit, title: "The op at fault" };
+  if (pane === "graph") showStage(content, box);
   else showDiff(content, diffIntroduction(step));
-  history.replaceState(null, "", `#${number}${pane === "diff" ? "/diff" : ""}`);
+  writeAddress();
   document.body.dataset.ready = number;
 }
 
-function diffIntroduction(step) {
-  if (step === INDEX.steps[0]) return "The input, as Atoll prints it.";
-  if (!step.stage) return step.error ? "The pass failed, and left no text." : "The pass changed nothing.";
-  const [added, removed] = step.stage.lines;
-  return `${counted(added, "line")} added, ${removed.toLocaleString("en")} removed. Indentation and the names of values are not compared.`;
+function showCulprit(number) {
+  if (state.pane === "graph") return choose(state.stage.nodes.find((node) => node.number === number));
+  state.followed = { number, title: "The op at fault" };
+  goTo(state.step, "graph");
 }
 
-function showHeading(step) {
-  for (const other of INDEX.steps) other.button.removeAttribute("aria-current");
-  step.button.setAttribute("aria-current", "step");
-  step.button.scrollIntoView({ block: "nearest" });
-  $("step-name").textContent = step.error ? `${step.name} failed on this graph` : step.name;
-  $("step-summary").textContent = $("step-summary").title = step.summary;
-  $("error").textContent = step.error ?? "";
-  $("error").hidden = !step.error;
-  $("previous").disabled = neighbourStep(-1) < 0;
-  $("next").disabled = neighbourStep(1) < 0;
-  for (const pane of ["graph", "diff"]) {
-    $(pane).hidden = pane !== state.pane;
-    $(`show-${pane}`).setAttribute("aria-selected", pane === state.pane);
-  }
-  $("details").hidden = true;
-}
-
-function showStage(stage, step) {
-  if (!step.stage) for (const node of stage.nodes) node.isNew = node.hasNew = false;
-  Object.assign(state, { stage, openAtFirst: boxesToOpen(stage), matches: search(stage, $("search").value), selected: undefined });
-  const wanted = step.error ? { name: step.culprit[0], position: step.culprit[1] } : state.followed;
-  const alike = wanted?.name || wanted?.position ? stage.nodes.filter((node) => node.name === wanted.name && node.position === wanted.position) : [];
-  const again = alike.find((node) => node.opName === wanted.opName) ?? alike.find((node) => !node.children.length) ?? alike[0];
-  const entry = (className, device, text) => element("li", "", tint(element("i", className), device), text);
-  const devices = stage.devices.toSorted((a, b) => a.label.localeCompare(b.label, "en", { numeric: true }));
-  $("legend").replaceChildren(...devices.map((device) => entry("swatch", device, device.label)));
-  if (stage.nodes[0].hasNew) $("legend").append(entry("swatch new", undefined, "made by this pass"));
-  if (again) return reveal(again);
+function showStage(stage, box) {
+  Object.assign(state, { stage, matches: search(stage, $("search").value), selected: undefined });
+  showLegend(stage, searchFor);
+  startLayout();
+  const { node, notice } = state.followed ? follow(stage, state.step, state.followed) : { node: stage.nodes[box] };
+  $("notice").textContent = notice ?? "";
+  $("notice").hidden = !notice;
+  if (node?.parent) return reveal(node);
+  refresh(state.layout);
+  fit(state.layout.root, READABLE);
   redraw();
-  fit(rootFrame(), READABLE);
 }
 
-/** Opens the program's own structure, outer boxes first, while that stays small enough to read. */
-function boxesToOpen(stage) {
-  const open = new Set();
+/** Opens the program's own structure, outer boxes first, while that stays small enough to read; and what the user opened. */
+function startLayout() {
+  const { stage, choices } = state;
+  state.layout = newLayout(stage, { controls: $("controls").checked, constants: $("constants").checked });
   const pending = [...stage.nodes[0].children];
-  let shown = pending.length;
   for (const node of pending) {
     const isDetail = node.role === "stack" || ((node.role === "scope" || node.role === "part") && stage.nodes[0].size > 60);
     const isSmall = node.children.length <= 40 && (node.size <= MAX_AT_FIRST || node.role === "replicate");
-    const isWanted = node.id === 1 || (!isDetail && (isSmall || node.parent.children.length === 1));
-    if (node.children.length && isWanted && shown + node.children.length <= MAX_AT_FIRST) {
-      open.add(node);
-      shown += node.children.length;
+    const isWanted = choices.get(node.key) ?? (node.id === 1 || (!isDetail && (isSmall || node.parent.children.length === 1)));
+    if (isBox(node) && isWanted && pending.length + node.children.length <= (choices.has(node.key) ? MAX_REOPENED : MAX_AT_FIRST)) {
+      setOpen(state.layout, node, true);
       pending.push(...node.children);
     }
   }
-  return open;
 }
 
 function redraw() {
-  state.layout = layOut(state.stage, isOpen, { controls: $("controls").checked, constants: $("constants").checked });
-  draw(state.stage, state.layout);
+  draw(state.layout);
   highlight(state.layout, state.selected, state.matches);
 }
 
-function select(node) {
-  state.selected = state.followed = node;
-  showDetails(state.stage, node, (other) => (other ? reveal(other) : select(undefined)));
-  highlight(state.layout, node, state.matches);
+/** Draws what a move of the camera has brought into sight. */
+function onCameraMove() {
+  camera.redrawing ??= setTimeout(() => {
+    camera.redrawing = undefined;
+    if (state.pane === "graph" && isPictureStale()) redraw();
+  }, 40);
+}
+
+function unfold(node, isOpen) {
+  state.choices.set(node.key, isOpen);
+  setOpen(state.layout, node, isOpen);
+}
+
+function showSelection(node) {
+  state.selected = node;
+  showDetails(state.stage, node, choose);
+}
+
+/** Makes `node` the one to follow, since the user picked it. */
+function pick(node) {
+  state.followed = node?.number ? { number: node.number, title: node.opName || node.title } : undefined;
+  $("notice").hidden = true;
+  showSelection(node);
+  writeAddress();
+}
+
+/** Picks `node`, or nothing, and shows it. */
+function choose(node) {
+  pick(node);
+  if (node) reveal(node);
+  else highlight(state.layout, node, state.matches);
 }
 
 /** Opens the boxes around `node`, selects it and brings it to the middle. */
 function reveal(node) {
-  for (let box = node.parent; box.parent; box = box.parent) if (!isOpen(box)) state.choices.set(box.key, true);
-  if (isConstants(node) || node.role === "part") $("constants").checked = true;
-  state.selected = node;
+  if (!isShown(state.layout, node)) {
+    $("constants").checked = true;
+    startLayout();
+  }
+  for (let box = node.parent; box.parent; box = box.parent) if (!frameOf(state.layout, box).isOpen) setOpen(state.layout, box, true);
+  refresh(state.layout);
+  if (state.selected !== node) showSelection(node);
+  centreOn(frameOf(state.layout, node), state.layout.root);
   redraw();
-  select(node);
-  centreOn(state.layout.standIns[node.id]);
 }
 
-/** Folds or unfolds a box, whose heading stays where it was on the screen. */
 function toggle(node) {
-  const before = state.layout.frames.get(node);
-  state.choices.set(node.key, !isOpen(node));
+  const frame = frameOf(state.layout, node);
+  keepInPlace(frame, () => {
+    unfold(node, !frame.isOpen);
+    refresh(state.layout);
+  });
   redraw();
-  const after = state.layout.frames.get(node);
-  const { width } = $("viewport").getBoundingClientRect();
-  const left = camera.x + before.left * camera.scale;
-  const fitting = Math.max(Math.min(left, 20), Math.min(left, width - 20 - after.width * camera.scale));
-  moveCamera(fitting - after.left * camera.scale, camera.y + (before.top - after.top) * camera.scale);
 }
 
-function foldLevel(shouldOpen) {
-  const frames = [...state.layout.frames.values()].filter((frame) => frame.outer && frame.node.children.length);
-  let shown = state.layout.frames.size;
-  const isNext = (frame) =>
-    shouldOpen ? !frame.isOpen && (shown += frame.node.children.length) <= MAX_UNFOLDED : frame.isOpen && !frame.inner.some((inner) => inner.isOpen);
-  for (const frame of frames.filter(isNext)) state.choices.set(frame.node.key, shouldOpen);
+/** Unfolds the boxes in sight, from the middle outward, or else the nearest. The scale stays one that can be read. */
+function unfoldLevel() {
+  const view = sight();
+  const folded = openFrames(state.layout).filter((frame) => isBox(frame.node) && !frame.isOpen);
+  const near = folded.map((frame) => ({ frame, ...boundsOf(frame) })).sort((a, b) => distance(a, view) - distance(b, view));
+  if (!near.length) return;
+  const inSight = near.filter((box) => overlap(box, view));
+  let added = 0;
+  const chosen = inSight.length ? inSight : near;
+  for (const { frame } of chosen) {
+    unfold(frame.node, true);
+    added += frame.node.children.length;
+    if (added >= MAX_UNFOLDED) break;
+  }
+  refresh(state.layout);
+  centreOn(chosen[0].frame, state.layout.root);
   redraw();
-  fit(rootFrame(), 0.3);
+}
+
+function foldLevel() {
+  const innermost = openFrames(state.layout).filter((frame) => frame.outer && frame.isOpen && !frame.inner.some((inner) => inner.isOpen));
+  for (const frame of innermost) unfold(frame.node, false);
+  refresh(state.layout);
+  showAgain();
+}
+
+/** Brings the selection into sight, or else the top of the graph. */
+function showAgain() {
+  const frame = state.selected && standIn(state.layout, state.selected);
+  if (frame) centreOn(frame, state.layout.root);
+  else fit(state.layout.root, READABLE);
+  redraw();
 }
 
 function onViewportClick(target) {
   const group = target.closest("[data-node]");
-  if (!group || group.matches(".box:not(.heading)")) return select(undefined);
+  if (!group || group.matches(".box:not(.heading)")) return choose(undefined);
   const node = state.stage.nodes[group.dataset.node];
-  // A box that is only a grouping has nothing to say for itself.
-  if (node.opName || !node.children.length) select(node);
-  if (node.children.length) toggle(node);
+  pick(node);
+  if (isBox(node)) toggle(node);
+  else highlight(state.layout, node, state.matches);
+}
+
+/** Selects the node that comes after or before the selected one in the program, of those that no folded box hides. */
+function stepSelection(direction) {
+  const ids = openFrames(state.layout).map((frame) => frame.node.id).sort((a, b) => a - b);
+  const current = (state.selected && standIn(state.layout, state.selected))?.node.id ?? 0;
+  const next = ids[ids.indexOf(current) + direction];
+  // Enter then goes to the node, and not to a button that had the focus.
+  $("viewport").focus();
+  if (next) choose(state.stage.nodes[next]);
+}
+
+function foldAround() {
+  const box = state.selected && standIn(state.layout, state.selected)?.node.parent;
+  if (!box?.parent) return;
+  unfold(box, false);
+  choose(box);
+}
+
+function searchFor(text) {
+  $("search").value = text;
+  $("search").focus();
 }
 
 async function onSearch() {
   if (state.pane !== "graph") await goTo(state.step, "graph");
   state.matches = search(state.stage, $("search").value);
   $("matches").hidden = !$("search").value.trim();
-  showMatches(state.matches, state.selected, chooseMatch);
+  showMatches(state.stage, state.matches, state.selected, chooseMatch);
   highlight(state.layout, state.selected, state.matches);
 }
 
 function chooseMatch(node) {
   $("matches").hidden = true;
-  reveal(node);
+  choose(node);
 }
 
+/** Pans the graph or scrolls the diff, by so many screens. */
+function pan(right, down) {
+  if (state.pane === "diff") return $("diff").scrollBy(0, clamp(down * $("diff").clientHeight, -1e7, 1e7));
+  const [{ width, height }, { root }] = [screenSize(), state.layout];
+  const [x, y] = [camera.x - right * width, camera.y - down * height];
+  // Some of the graph stays in sight.
+  moveCamera(clamp(x, width / 2 - root.width * camera.scale, width / 2), clamp(y, height / 2 - root.height * camera.scale, height / 2));
+}
+
+const KEYS = {
+  ArrowLeft: (event) => (event.shiftKey ? pan(-0.15, 0) : $("previous").onclick()),
+  ArrowRight: (event) => (event.shiftKey ? pan(0.15, 0) : $("next").onclick()),
+  ArrowUp: () => pan(0, -0.15),
+  ArrowDown: () => pan(0, 0.15),
+  PageUp: () => pan(0, -0.85),
+  PageDown: () => pan(0, 0.85),
+  Home: () => pan(0, -Infinity),
+  End: () => pan(0, Infinity),
+  g: () => goTo(state.step, "graph"),
+  d: () => goTo(state.step, "diff"),
+  "/": () => $("search").select(),
+  "?": () => $("keys").togglePopover(),
+};
+
+const GRAPH_KEYS = {
+  f: () => {
+    fit(state.layout.root, 0);
+    redraw();
+  },
+  "+": () => zoom(1.25),
+  "-": () => zoom(0.8),
+  j: () => stepSelection(1),
+  k: () => stepSelection(-1),
+  Enter: () => state.selected && isBox(state.selected) && toggle(standIn(state.layout, state.selected).node),
+  Backspace: foldAround,
+  "[": foldLevel,
+  "]": unfoldLevel,
+  Escape: () => ($("keys").matches(":popover-open") ? $("keys").hidePopover() : choose(undefined)),
+};
+
 function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || (event.key === "Enter" && event.target.matches("button"))) return;
   if (event.target === $("search")) {
     const count = state.matches.length;
     const at = state.matches.indexOf(state.selected);
     if (event.key === "Enter" && count) chooseMatch(state.matches[(event.shiftKey ? Math.max(at, 0) + count - 1 : at + 1) % count]);
-    if (event.key === "Escape") $("search").blur();
+    if (event.key === "Escape") {
+      event.preventDefault();
+      $("search").blur();
+    }
     return;
   }
-  const zoomBy = (factor) => () => zoom(factor, $("graph").clientWidth / 2, $("graph").clientHeight / 2);
-  const action = {
-    ArrowLeft: $("previous").onclick,
-    ArrowRight: $("next").onclick,
-    g: $("show-graph").onclick,
-    d: $("show-diff").onclick,
-    f: () => state.pane === "graph" && fit(rootFrame(), 0.02),
-    "+": zoomBy(1.25),
-    "-": zoomBy(0.8),
-    "/": () => $("search").select(),
-    Escape: () => state.pane === "graph" && select(undefined),
-  }[event.key];
+  const action = KEYS[event.key] ?? (state.pane === "graph" ? GRAPH_KEYS[event.key] : undefined);
   if (action) event.preventDefault();
-  action?.();
+  action?.(event);
 }
 
-function goToAddress() {
-  const [number, pane] = location.hash.slice(1).split("/");
-  const failed = INDEX.steps.findIndex((step) => step.error);
-  goTo(/^\d+$/.test(number) && INDEX.steps[number] ? Number(number) : Math.max(failed, 0), pane === "diff" ? "diff" : "graph");
+/** The address is `#STEP/PANE/SELECTION`, so that a reload or a link shows the same. */
+function writeAddress() {
+  const box = state.pane === "graph" && state.selected ? `/box${state.selected.id}` : "";
+  history.replaceState(null, "", `#${state.step}/${state.pane}${state.followed ? `/op${state.followed.number}` : box}`);
 }
 
-document.title = `${INDEX.name} · Atoll`;
-$("file").textContent = INDEX.name.split("/").at(-1);
-$("file").title = INDEX.name;
-$("previous").onclick = () => goTo(neighbourStep(-1));
-$("next").onclick = () => goTo(neighbourStep(1));
-$("show-graph").onclick = () => goTo(state.step, "graph");
-$("show-diff").onclick = () => goTo(state.step, "diff");
-$("all-steps").onchange = () => {
-  $("steps").classList.toggle("all", $("all-steps").checked);
-  goTo(state.step);
-};
-$("fit").onclick = () => fit(rootFrame(), 0.02);
-$("fold").onclick = () => foldLevel(false);
-$("unfold").onclick = () => foldLevel(true);
-$("controls").onchange = $("constants").onchange = () => {
-  redraw();
-  const frame = state.selected && state.layout.standIns[state.selected.id];
-  if (frame) centreOn(frame);
-  else fit(rootFrame(), READABLE);
-};
-$("search").oninput = $("search").onfocus = onSearch;
-$("search").onblur = () => ($("matches").hidden = true);
-// Keeps the focus in the search field, so that the list is still there when the click ends.
-$("matches").onmousedown = (event) => event.preventDefault();
-document.onkeydown = onKey;
-window.onhashchange = goToAddress;
-watchPointer(onViewportClick);
-listSteps();
-goToAddress();
+function readAddress() {
+  const [, digits, pane, kind, which] = location.hash.match(/^#(\d+)(?:\/(graph|diff))?(?:\/(op|box)(\d+))?$/) ?? [];
+  const number = INDEX.steps[digits] ? Number(digits) : Math.max(0, INDEX.steps.findIndex((step) => step.errors));
+  state.followed = kind === "op" && which > 0 && 3 * which < lives.length ? { number: Number(which), title: "The selected op" } : undefined;
+  // With a selection of its own, a failed step does not go to its first error.
+  state.step = kind ? number : -1;
+  goTo(number, pane ?? "graph", kind === "box" ? Number(which) : undefined);
+}
+
+async function start() {
+  document.title = `${INDEX.name} · Atoll`;
+  $("file").textContent = INDEX.name.split("/").at(-1);
+  $("file").title = INDEX.name;
+  lives = await unpack(INDEX.lives);
+  $("previous").onclick = () => goTo(neighbourStep(state.step, -1));
+  $("next").onclick = () => goTo(neighbourStep(state.step, 1));
+  $("show-graph").onclick = KEYS.g;
+  $("show-diff").onclick = KEYS.d;
+  $("all-steps").onchange = () => {
+    $("steps").classList.toggle("all", $("all-steps").checked);
+    goTo(state.step);
+  };
+  $("fit").onclick = GRAPH_KEYS.f;
+  $("fold").onclick = foldLevel;
+  $("unfold").onclick = unfoldLevel;
+  $("controls").onchange = $("constants").onchange = () => {
+    startLayout();
+    if (state.selected && isShown(state.layout, state.selected)) return reveal(state.selected);
+    refresh(state.layout);
+    showAgain();
+  };
+  $("search").oninput = $("search").onfocus = onSearch;
+  $("search").onblur = () => ($("matches").hidden = true);
+  // Keeps the focus in the search field, so that the list is still there when the click ends.
+  $("matches").onmousedown = (event) => event.preventDefault();
+  document.onkeydown = onKey;
+  window.onhashchange = readAddress;
+  camera.onMove = window.onresize = onCameraMove;
+  watchPointer(onViewportClick);
+  listSteps(goTo);
+  readAddress();
+}
+
+start();

@@ -4,32 +4,35 @@ use super::forwarding::{Forwarding, is_wrapper};
 use super::sets::{FunctionAliases, ResourceId, UNKNOWN, makes_new_resource};
 use crate::analysis::callees::callee_name;
 use crate::prelude::*;
+use crate::threads::side_by_side;
 use atoll_dialect_device::Replicate;
 use atoll_dialect_tf::ops;
 use atoll_ir_core::{Access, Effects};
 use std::ops::Range;
 
 pub(super) fn analyze(ir: &Body, forwarding: &Forwarding<'_>) -> FunctionAliases {
-    let spans = HandleMap::with_capacity(ir.value_count());
-    let found = FunctionAliases { spans, pool: vec![UNKNOWN], ..FunctionAliases::default() };
+    let (spans, args) = (HandleMap::with_capacity(ir.value_count()), ir.func_args().len());
+    let (mut pool, values) = (Vec::with_capacity(2 * args + 1), Vec::with_capacity(2 * args));
+    pool.push(UNKNOWN);
+    let found = FunctionAliases { spans, pool, values, ..FunctionAliases::default() };
     let mut walk = Walk { ir, forwarding, found, named: HashMap::new(), last_id: UNKNOWN.0 };
-    for (arg, id) in ir.func_args_with(keys::RESOURCE_ARG_UNIQUE_ID) {
-        if walk.is_handle(arg) {
-            walk.assign_named(arg, id.and_then(Attr::as_int).map(Name::Argument));
-        }
-    }
+    let makes_handle = |&op: &Op| ir.results(op).iter().any(|&it| types::is_resource(ir.ty(it)));
+    // With many replicas, the arguments are as much work as the ops.
+    let ((), ops) = side_by_side(
+        ir,
+        || walk.assign_args(),
+        || Vec::from_iter(ir.nested_post(ir.root()).filter(makes_handle)),
+    );
     // Within one replica, each argument of a replicate is a resource of its own.
     for replicate in ir.snapshot::<Replicate>() {
         for &arg in ir.args(ir.body(replicate)) {
             if walk.is_handle(arg) {
-                walk.assign_named(arg, None);
+                walk.assign_new(arg);
             }
         }
     }
-    for op in ir.nested_post(ir.root()) {
-        if ir.results(op).iter().any(|&result| walk.is_handle(result)) {
-            walk.visit(op);
-        }
+    for op in ops {
+        walk.visit(op);
     }
     walk.found
 }
@@ -53,6 +56,18 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
+    fn assign_args(&mut self) {
+        for (arg, id) in self.ir.func_args_with(keys::RESOURCE_ARG_UNIQUE_ID) {
+            if !self.is_handle(arg) {
+                continue;
+            }
+            match id.and_then(Attr::as_int) {
+                Some(id) => self.assign_named(arg, Some(Name::Argument(id))),
+                None => self.assign_new(arg),
+            }
+        }
+    }
+
     fn visit(&mut self, op: Op) {
         let (ir, forwarding) = (self.ir, self.forwarding);
         match Tf::of(ir, op) {
@@ -87,7 +102,7 @@ impl<'a> Walk<'a> {
                     (name[1] != keys::ANONYMOUS.as_bytes()).then_some(Name::Shared(name)),
                 );
             }
-            Some(kind) if makes_new_resource(kind) => self.assign_named(result, None),
+            Some(kind) if makes_new_resource(kind) => self.assign_new(result),
             Some(Tf::TPUReplicatedInput) => self.assign_any(result, Some(ir.operands(op))),
             Some(Tf::If | Tf::Case) => {
                 let source = |branch| {
@@ -138,19 +153,21 @@ impl<'a> Walk<'a> {
     }
 
     /// Makes `handle` the resource called `name`, or else a new one.
-    #[inline]
     fn assign_named(&mut self, handle: Value, name: Option<Name<'a>>) {
-        let (pool, last_id) = (&mut self.found.pool, &mut self.last_id);
-        let mut fresh = || {
-            *last_id += 1;
-            pool.push(ResourceId(*last_id));
-            pool.len() as u32 - 1..pool.len() as u32
-        };
-        let span = match name {
-            Some(name) => self.named.entry(name).or_insert_with(fresh).clone(),
-            None => fresh(),
-        };
-        self.assign(handle, span);
+        let Some(name) = name else { return self.assign_new(handle) };
+        if let Some(span) = self.named.get(&name) {
+            return self.assign(handle, span.clone());
+        }
+        self.assign_new(handle);
+        self.named.insert(name, self.found.spans[handle].clone());
+    }
+
+    #[inline(always)]
+    fn assign_new(&mut self, handle: Value) {
+        let start = self.found.pool.len() as u32;
+        self.last_id += 1;
+        self.found.pool.push(ResourceId(self.last_id));
+        self.assign(handle, start..start + 1);
     }
 
     /// Makes `handle` any one of `sources`, or else unknown.
@@ -170,7 +187,7 @@ impl<'a> Walk<'a> {
         self.assign(handle, start..self.found.pool.len() as u32);
     }
 
-    #[inline]
+    #[inline(always)]
     fn assign(&mut self, handle: Value, span: Range<u32>) {
         self.found.spans.insert(handle, span);
         self.found.values.push(handle);

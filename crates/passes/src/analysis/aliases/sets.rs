@@ -78,15 +78,21 @@ impl FunctionAliases {
         ids.filter_map(|id| by_id.get(id)).flatten().copied().collect()
     }
 
-    /// The [`Role`] of each resource. `accesses` counts the ops that access a handle, up to two.
-    pub(in crate::analysis) fn roles(&self, mut accesses: impl FnMut(Value) -> usize) -> Vec<Role> {
+    /// Every handle that is traced.
+    pub(in crate::analysis) fn handles(&self) -> &[Value] {
+        &self.values
+    }
+
+    /// The [`Role`] of each resource. For each of the handles, `accesses` has the number of ops that
+    /// access it, up to two.
+    pub(in crate::analysis) fn roles(&self, accesses: impl Iterator<Item = u8>) -> Vec<Role> {
         const SEVERAL: u32 = u32::MAX;
         // For each resource, where the one set that holds it starts in the pool.
         let mut homes: Vec<Option<u32>> = vec![None; self.pool.len()];
         // For each set, how often it is accessed.
         let mut counts = vec![0_u8; self.pool.len()];
-        for &handle in &self.values {
-            let (start, count) = (self.spans[handle].start, accesses(handle) as u8);
+        for (&handle, count) in self.values.iter().zip(accesses) {
+            let start = self.spans[handle].start;
             let total = &mut counts[start as usize];
             if *total == 0 && count > 0 {
                 for id in self.set(handle) {

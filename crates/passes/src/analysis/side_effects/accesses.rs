@@ -5,6 +5,7 @@ use super::summaries::{Summaries, has_effects_of_regions};
 use crate::analysis::FunctionAliases;
 use crate::analysis::aliases::{ResourceId, Role};
 use crate::prelude::*;
+use crate::threads::side_by_side;
 use atoll_dialect_executor::Fetch;
 use atoll_ir_core::{Access, Effect};
 
@@ -33,18 +34,10 @@ impl<'a, 'm> Collector<'a, 'm> {
         aliases: &'a FunctionAliases,
         summaries: &'a mut Summaries<'m>,
     ) -> Self {
-        // The few ops that take all the variables of a replica are asked about again and again.
-        let mut known = HandleMap::with_capacity(ir.op_count());
-        let mut has_effects = |op: &Op| match known.get(*op) {
-            Some(&answer) => answer,
-            None => {
-                known.insert(*op, summaries.may_have_effects(ir, *op));
-                known[*op]
-            }
-        };
-        let roles = aliases.roles(|handle| {
-            ir.users(handle).chain(ir.defining_op(handle)).filter(&mut has_effects).take(2).count()
-        });
+        let count = |handles| count_accesses(ir, summaries, handles);
+        let (early, late) = aliases.handles().split_at(aliases.handles().len() / 2);
+        let (early, late) = side_by_side(ir, || count(early), || count(late));
+        let roles = aliases.roles(early.into_iter().chain(late));
         let (stack, unnamed, has_private) = Default::default();
         let declared = HandleMap::with_capacity(ir.value_count());
         let unshadowed = ir.contains(Tf::TPUReplicatedInput).then(HashMap::new);
@@ -179,6 +172,25 @@ impl<'a, 'm> Collector<'a, 'm> {
             None => self.stack.push(access(Resource::Unknown)),
         }
     }
+}
+
+/// For each of `handles`, how many ops access it, up to two.
+fn count_accesses(ir: &Body, summaries: &Summaries<'_>, handles: &[Value]) -> Vec<u8> {
+    // The few ops that take all the variables of a replica are asked about again and again.
+    let mut known = HandleMap::new();
+    let mut counts = vec![0; handles.len()];
+    for (&handle, count) in handles.iter().zip(&mut counts) {
+        for op in ir.users(handle).chain(ir.defining_op(handle)) {
+            if !known.contains(op) {
+                known.insert(op, summaries.may_have_effects(ir, op));
+            }
+            *count += u8::from(known[op]);
+            if *count == 2 {
+                break;
+            }
+        }
+    }
+    counts
 }
 
 /// An access as a number that sorts as its resource and then `is_read_only` would, but faster.

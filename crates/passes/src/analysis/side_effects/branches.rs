@@ -67,7 +67,7 @@ fn empty_branches(ir: &Body, op: Op, old: &str) -> usize {
     let is_empty = |&other: &Op| is_no_op(other) && ids(ir, other) == ids(ir, op);
     let rest = || std::iter::successors(Some(op), |&op| ir.next_op(op));
     let count = rest().take_while(is_empty).count();
-    let Some(next) = rest().nth(count).filter(|_| count > 0) else { return 0 };
+    let (1.., Some(next)) = (count, rest().nth(count)) else { return 0 };
     let (own, later) = (groups(ids(ir, op)), groups(ids(ir, next)));
     let skips_as_many = |(group, branch): (&str, &str)| {
         let after = branch.parse::<usize>().ok().and_then(|branch| branch.checked_add(count + 1));

@@ -1,12 +1,13 @@
 //! Builds a function for each planned body, and the ops that call them.
 
-use super::nodes::{Nodes, Role, is_stateless, wrapped};
+use super::nodes::{Nodes, Role, is_stateless};
 use super::routes::Routes;
 use super::schedule::{CONDITION, Call, Schedule, Step};
 use super::scopes::Scopes;
 use crate::prelude::*;
 use atoll_dialect_executor::{Fetch, Graph, Island, SwitchN, Yield, control_type};
 use atoll_dialect_tf::attrs;
+use atoll_dialect_tf::ops::RefIdentity;
 use atoll_ir_core::ops::func::Return;
 use atoll_ir_core::{Key, OpDef};
 
@@ -66,7 +67,7 @@ pub(super) fn emit(ir: &mut Body, graph: Graph, plan: Plan<'_>, module: &mut Mod
 /// A variable with no `shared_name` goes by the name of its node, which a copy in a function lacks.
 fn name_copied_variables(ir: &mut Body, plan: Plan<'_>) {
     for &node in plan.routes.bodies.iter().flat_map(|body| &body.copies) {
-        let op = wrapped(ir, plan.nodes[node].op);
+        let op = Island::op_of(ir, plan.nodes[node].op);
         let is_variable = plan.nodes.variable(ir.result(plan.nodes[node].op, 0)) == Some(node);
         if is_variable && ir.bytes_attr(op, keys::SHARED_NAME).is_none_or(|name| name.is_empty()) {
             let name = node_name(ir, op).unwrap_or_else(|| format!("{}_{node}", ir.func_name()));
@@ -247,7 +248,7 @@ impl Emitter<'_> {
         let mut results = vec![types::drop_ref(ir.ty(outputs[0]))];
         let mut kind = Tf::Identity.def();
         if self.plan.nodes.variable(outputs[0]).is_some() {
-            (kind, results[0]) = (atoll_dialect_tf::op_def("tf.RefIdentity"), ir.ty(outputs[0]));
+            (kind, results[0]) = (RefIdentity::DEF, ir.ty(outputs[0]));
         }
         if node.role == Role::Merge && ir.has_uses(outputs[1]) {
             let index = self.values.get(&outputs[1]).copied();

@@ -43,6 +43,8 @@ pub(super) enum Role {
     /// Sends a value into a loop's body or to an `Exit`. Its predicate is no input here.
     LoopSwitch,
     NextIteration,
+    /// An `Identity` on the way to an `Exit`, as gated gradients have. The `Exit` takes over its edges.
+    Leaving,
     Exit,
     /// Waits for its inputs, whether they are dead or not.
     Trigger,
@@ -92,7 +94,11 @@ impl Nodes {
         let mut controls = SmallVec::from_slice(control_inputs(ir, op));
         let role = if ir.isa::<Island>(op) {
             self.add_captures(ir, op, &mut inputs, &mut controls);
-            Role::Island
+            let is_identity = ir.is(Island::op_of(ir, op), Tf::Identity);
+            match inputs[..] {
+                [input] if is_identity && self.is_leaving(ir, input) => Role::Leaving,
+                _ => Role::Island,
+            }
         } else if ir.isa::<Switch>(op) && is_loop_condition(ir, inputs[1]) {
             inputs.truncate(1);
             Role::LoopSwitch
@@ -109,6 +115,11 @@ impl Nodes {
         } else if ir.isa::<LoopCond>(op) {
             Role::LoopCond
         } else if ir.isa::<Exit>(op) {
+            while let Some(identity) = inputs.first().and_then(|&it| self.leaving_identity(ir, it))
+            {
+                inputs[0] = self[identity].inputs[0];
+                controls.extend(control_inputs(ir, self[identity].op).iter().copied());
+            }
             Role::Exit
         } else if ir.isa::<ControlTrigger>(op) {
             Role::Trigger
@@ -164,13 +175,25 @@ impl Nodes {
         }
     }
 
+    /// Whether `value` is live only when its loop ends.
+    fn is_leaving(&self, ir: &Body, value: Value) -> bool {
+        self.producer(ir, value).is_some_and(|source| match self[source].role {
+            Role::LoopSwitch => ir.index_of(value) == 0,
+            role => role == Role::Leaving,
+        })
+    }
+
+    fn leaving_identity(&self, ir: &Body, value: Value) -> Option<usize> {
+        self.producer(ir, value).filter(|&source| self[source].role == Role::Leaving)
+    }
+
     /// Checks that what only the frame of a loop may read, nothing else does.
     fn check_edge(&self, ir: &Body, value: Value, user: Op, role: Role) -> Result {
         let source = self.producer(ir, value).map(|source| self[source].role);
-        let is_leaving = source == Some(Role::LoopSwitch) && ir.index_of(value) == 0;
+        let is_leaving = self.is_leaving(ir, value);
         let problem = if ir.defined_by::<NextIterationSource>(value).is_some() {
             "reads a `NextIteration`, which only the `Merge` at the head of a loop may"
-        } else if is_leaving && role != Role::Exit {
+        } else if is_leaving && !matches!(role, Role::Leaving | Role::Exit) {
             "reads the value that ends a loop, which only an `Exit` may"
         } else if role == Role::Exit && !is_leaving && !is_control(ir, value) {
             "must read the first output of a `Switch` on a `LoopCond`"
@@ -242,14 +265,9 @@ impl IndexMut<usize> for Nodes {
 
 /// The error for control flow that neither `tf.cond` nor `tf.while_loop` could have built.
 pub(super) fn unstructured(ir: &Body, op: Op, problem: &str) -> Diagnostic {
-    ir.error(wrapped(ir, op), problem).help(
+    ir.error(Island::op_of(ir, op), problem).help(
         "only control flow that nests, as `tf.cond` and `tf.while_loop` build it, can be raised",
     )
-}
-
-/// The op that a node stands for: the one in an island, or else the node itself.
-pub(super) fn wrapped(ir: &Body, node: Op) -> Op {
-    ir.cast::<Island>(node).and_then(|island| island.wrapped_op(ir)).unwrap_or(node)
 }
 
 /// Whether `node` computes its results from its inputs and does nothing else.
@@ -273,7 +291,7 @@ fn is_loop_condition(ir: &Body, predicate: Value) -> bool {
 
 /// Whether two nodes like `node` with one `shared_name` have the same state.
 fn can_be_shared(ir: &Body, node: Op) -> bool {
-    let op = wrapped(ir, node);
+    let op = Island::op_of(ir, node);
     ir.has_attr(op, keys::SHARED_NAME)
         || matches!(Tf::of(ir, op), Some(Tf::Variable | Tf::VariableV2))
 }

@@ -3,11 +3,11 @@
 //! A `Switch` and an `Enter` only hand their input on, so their users read that. One that also
 //! orders its users after something stays as a `NoOp`, for which they wait.
 
-use super::nodes::{Nodes, Role, is_stateless, unstructured, wrapped};
+use super::nodes::{Nodes, Role, is_stateless, unstructured};
 use super::schedule::{CONDITION, Schedule, Step};
 use super::scopes::Scopes;
 use crate::prelude::*;
-use atoll_dialect_executor::control_output;
+use atoll_dialect_executor::{Island, control_output};
 use std::collections::BTreeSet;
 
 #[derive(Default)]
@@ -102,7 +102,7 @@ impl Router<'_> {
                 nodes[node].role,
                 Role::Switch | Role::LoopSwitch | Role::Enter | Role::EnterConstant
             );
-            if !hands_on && !ir.is(wrapped(ir, op), Tf::Identity) {
+            if !hands_on && !ir.is(Island::op_of(ir, op), Tf::Identity) {
                 continue;
             }
             let follows = |input: &Value| ordered.contains(&nodes.producer(ir, *input));
@@ -220,6 +220,7 @@ impl Router<'_> {
         if let Some(source) = self.nodes.producer(self.ir, value)
             && let Some(call) = self.schedule.bodies[user.body].call
             && self.nodes[source].role == Role::Switch
+            && !self.scopes.inverted.contains(&source)
             && self.scopes.construct_of[source] == Some(self.schedule.calls[call].construct)
         {
             self.routes.calls[call].predicate.get_or_insert(self.nodes[source].inputs[1]);
@@ -282,7 +283,7 @@ impl Router<'_> {
             match sibling {
                 Some(body) if is_argument || body == home => home = body,
                 _ if holds_user(home) => {}
-                _ if ir.is(wrapped(ir, nodes[source].op), Tf::Const) => {
+                _ if is_constant(ir, nodes[source].op) => {
                     self.copy(source, user.body);
                     self.wait_for_node(source, user);
                     return Ok(());
@@ -332,4 +333,9 @@ impl Router<'_> {
             }
         }
     }
+}
+
+fn is_constant(ir: &Body, node: Op) -> bool {
+    let op = ir.cast::<Island>(node).and_then(|island| island.only_op(ir));
+    op.is_some_and(|op| ir.is(op, Tf::Const))
 }

@@ -1,9 +1,9 @@
 //! Finds the branch or the loop in which each node runs: where all of its inputs are live.
 
-use super::nodes::{Nodes, Role, unstructured, wrapped};
+use super::nodes::{Nodes, Role, unstructured};
 use super::tree::{DEAD, Predicate, ROOT, Scope, Tree};
 use crate::prelude::*;
-use atoll_dialect_executor::{Enter, SwitchN};
+use atoll_dialect_executor::{Enter, Island, SwitchN};
 
 pub(super) struct Scopes {
     pub(super) tree: Tree,
@@ -15,6 +15,8 @@ pub(super) struct Scopes {
     pub(super) merged_branches: HashMap<usize, Vec<usize>>,
     /// The live output of a `Switch`, or the live input of a `Merge`, that has none.
     pub(super) taken: HashMap<usize, usize>,
+    /// The `Switch` nodes whose predicate is the opposite of their construct's.
+    pub(super) inverted: HashSet<usize>,
     /// How many conditionals and loops end on the longest path to each node.
     pub(super) level: Vec<usize>,
 }
@@ -28,6 +30,7 @@ impl Scopes {
             construct_of: vec![None; nodes.len()],
             merged_branches: HashMap::default(),
             taken: HashMap::default(),
+            inverted: HashSet::default(),
             level: vec![0; nodes.len()],
         };
         let originals = originals(ir, nodes);
@@ -157,6 +160,10 @@ impl Finder<'_> {
         if scope == DEAD {
             return;
         }
+        let (value, is_inverted) = self.predicate_behind(value).unwrap_or((value, false));
+        if is_inverted {
+            self.scopes.inverted.insert(node);
+        }
         // A gradient asks again for the predicates of the conditionals that it is in.
         let known = if self.choices.contains(&value) {
             self.scopes.tree.known_branch(scope, value)
@@ -164,11 +171,30 @@ impl Finder<'_> {
             constant_bool(self.ir, value).map(usize::from)
         };
         if let Some(branch) = known {
-            self.scopes.taken.insert(node, branch);
+            self.scopes.taken.insert(node, branch ^ usize::from(is_inverted));
             return;
         }
         let predicate = Predicate { value, branches: self.ir.results(switch.op).len() - 1 };
         self.scopes.construct_of[node] = Some(self.scopes.tree.add(scope, Some(predicate), node));
+    }
+
+    /// A second gradient asks which input of a `Merge` was live. Returns the predicate that settled
+    /// it, and whether `test` is its opposite.
+    fn predicate_behind(&self, test: Value) -> Option<(Value, bool)> {
+        let (ir, scopes) = (self.ir, &self.scopes);
+        let equal = &self.nodes[self.nodes.producer(ir, test)?];
+        let (&[index, number], true) =
+            (&equal.inputs[..], ir.is(Island::op_of(ir, equal.op), Tf::Equal))
+        else {
+            return None;
+        };
+        let [index, number] = [index, number].map(|it| original(&self.originals, it));
+        let merge = self.nodes.producer(ir, index)?;
+        let predicate = scopes.tree[scopes.construct_of[merge]?].predicate?;
+        let input = usize::try_from(constant_int(ir, number)?).ok()?;
+        let branch = *scopes.merged_branches.get(&merge)?.get(input)?;
+        let is_asked = ir.index_of(index) == 1 && ir.ty(predicate.value).element() == Type::I1;
+        is_asked.then_some((predicate.value, branch == 0))
     }
 
     /// The scope around the conditional whose branches `node` joins.
@@ -186,7 +212,8 @@ impl Finder<'_> {
             self.scopes.taken.insert(node, first);
             return Ok(inputs[first]);
         }
-        let Some((construct, branches)) = self.conditional_of(&inputs) else {
+        let conditional = self.conditional_of(&inputs).or_else(|| self.half_conditional(&inputs));
+        let Some((construct, branches)) = conditional else {
             return Err(self.error(node, "must join one value from each branch of one conditional"));
         };
         self.scopes.construct_of[node] = Some(construct);
@@ -216,6 +243,18 @@ impl Finder<'_> {
             }
         }
         Some((construct, branches.into_iter().collect()))
+    }
+
+    /// The same for a value from a branch and one from around it, which stands for the other branch.
+    /// The gradient of a loop copies constants out of their branches.
+    fn half_conditional(&mut self, scopes: &[Scope]) -> Option<(usize, Vec<usize>)> {
+        let (tree, &[a, b]) = (&mut self.scopes.tree, scopes) else { return None };
+        let (inner, outer) = if tree.depth(a) > tree.depth(b) { (a, b) } else { (b, a) };
+        if tree[inner.construct].predicate?.branches != 2 || tree.join(inner, outer)? != inner {
+            return None;
+        }
+        let branch = |scope| if scope == inner { inner.branch } else { 1 - inner.branch };
+        Some((inner.construct, vec![branch(a), branch(b)]))
     }
 
     fn open_loop(&mut self, enters: &[usize]) -> Result {
@@ -248,7 +287,10 @@ impl Finder<'_> {
     fn value_scope(&self, value: Value) -> Scope {
         let Some(source) = self.nodes.producer(self.ir, value) else { return ROOT };
         match (self.nodes[source].role, self.scopes.construct_of[source]) {
-            (Role::Switch, Some(construct)) => Scope { construct, branch: self.ir.index_of(value) },
+            (Role::Switch, Some(construct)) => {
+                let is_inverted = self.scopes.inverted.contains(&source);
+                Scope { construct, branch: self.ir.index_of(value) ^ usize::from(is_inverted) }
+            }
             (Role::Switch, None)
                 if self.scopes.taken.get(&source) != Some(&self.ir.index_of(value)) =>
             {
@@ -302,7 +344,7 @@ fn originals(ir: &Body, nodes: &Nodes) -> HashMap<Value, Value> {
     for node in (0..nodes.len()).map(|node| &nodes[node]) {
         let forwards = match node.role {
             Role::Switch | Role::LoopSwitch | Role::EnterConstant => true,
-            Role::Island => ir.is(wrapped(ir, node.op), Tf::Identity),
+            Role::Island => ir.is(Island::op_of(ir, node.op), Tf::Identity),
             _ => false,
         };
         if forwards
@@ -338,9 +380,13 @@ fn real_choices(ir: &Body, nodes: &Nodes, originals: &HashMap<Value, Value>) -> 
 }
 
 fn constant_bool(ir: &Body, value: Value) -> Option<bool> {
-    let op = wrapped(ir, ir.defining_op(value)?);
-    match ir.constant(*ir.results(op).first()?)?.to_ints()?[..] {
-        [only] => Some(only != 0),
+    constant_int(ir, value).map(|value| value != 0)
+}
+
+fn constant_int(ir: &Body, value: Value) -> Option<i64> {
+    let island = ir.defined_by::<Island>(value)?;
+    match ir.constant(*ir.operands(island.yield_op(ir)).get(ir.index_of(value))?)?.to_ints()?[..] {
+        [only] => Some(only),
         _ => None,
     }
 }

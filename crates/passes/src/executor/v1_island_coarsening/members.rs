@@ -78,6 +78,12 @@ fn wrapped(ir: &Body, node: Op) -> Option<Op> {
     ir.cast::<Island>(node)?.wrapped_op(ir)
 }
 
+/// Asked for each edge, so the results are compared only if the op `is_wanted`.
+fn wraps(ir: &Body, node: Op, is_wanted: impl FnOnce(Op) -> bool) -> bool {
+    let op = ir.cast::<Island>(node).and_then(|island| island.only_op(ir));
+    op.is_some_and(is_wanted) && wrapped(ir, node).is_some()
+}
+
 #[derive(Clone, Copy)]
 enum Side {
     Inputs,
@@ -96,7 +102,7 @@ impl Side {
         let mut work: Vec<_> = marked.iter().map(|(&node, &cluster)| (node, cluster)).collect();
         while let Some((node, cluster)) = work.pop() {
             for next in self.neighbours(ir, node) {
-                let is_carrier = wrapped(ir, next).is_some_and(|op| self.is_carrier(ir, op));
+                let is_carrier = wraps(ir, next, |op| self.is_carrier(ir, op));
                 if !is_carrier || marked.contains_key(&next) {
                     continue;
                 }
@@ -144,7 +150,7 @@ fn drop_shared_identities(ir: &Body, nodes: &mut IndexSet<Op>) {
     let is_identity = |op| ir.is(op, Tf::Identity) && cluster_of(ir, op).is_none();
     let mut work: Vec<Op> = nodes.iter().copied().collect();
     while let Some(node) = work.pop() {
-        if !nodes.contains(&node) || !wrapped(ir, node).is_some_and(is_identity) {
+        if !nodes.contains(&node) || !wraps(ir, node, is_identity) {
             continue;
         }
         let mut neighbours = Side::Outputs.neighbours(ir, node);

@@ -110,7 +110,7 @@ impl Site<'_> {
             {
                 self.ir.replace_uses(old, new);
             } else {
-                super::callees::replace_refined(self.ir, old, new);
+                crate::rewrite::replace_refined(self.ir, old, new);
             }
         }
         self.ir.erase(self.op);

@@ -185,7 +185,11 @@ fn bypass(mut site: Site<'_>) -> Result {
 fn skip_nested_identities(ir: &mut Body, op: Op) {
     for identity in ir.nested(op).filter(|&op| is_identity(ir, op)).collect::<Vec<_>>() {
         for index in 0..ir.results(identity).len().min(ir.operands(identity).len()) {
-            callees::replace_refined(ir, ir.result(identity, index), ir.operand(identity, index));
+            crate::rewrite::replace_refined(
+                ir,
+                ir.result(identity, index),
+                ir.operand(identity, index),
+            );
         }
     }
 }

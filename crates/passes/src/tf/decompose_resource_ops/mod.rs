@@ -76,7 +76,7 @@ fn decompose_inside(ir: &mut Body, cluster: Cluster, registry: &Registry) {
 }
 
 /// Replaces `op` if it has a formula, and says whether it did.
-fn decompose(ir: &mut Body, op: Op) -> bool {
+pub(crate) fn decompose(ir: &mut Body, op: Op) -> bool {
     let Some(kind) = Tf::of(ir, op) else { return false };
     let done = match kind {
         Tf::ResourceGather => gather(ir, View::assume(op)),

@@ -9,6 +9,7 @@
 //! Ops of any dialect take part through their interfaces: calls, region branches, shape functions
 //! and evaluation. `tf_ops` and `tf_functions` add what TensorFlow knows beyond those.
 
+mod call_modules;
 mod calls;
 mod constants;
 mod datasets;
@@ -42,14 +43,14 @@ pub static SHAPE_INFERENCE: Pass = Pass::per_module(
 pub static INFER_SHAPES: Pass = Pass::per_module(
     "infer-shapes",
     "Works out the shapes of tensors in a module of any dialects, with or without `tf.versions`.",
-    |module, cx| infer(module, tensor::Cast::CASTER, cx),
+    |module, cx| infer(module, tensor::Cast::CASTER, false, cx),
 )
 .with_options(&[INPUT_SHAPES, MAX_ITERATIONS]);
 
 const STABLEHLO: PassOption = PassOption::flag(
     "enable-stablehlo-propagation",
     false,
-    "Has no effect: the StableHLO inside `tf.XlaCallModule` is never changed.",
+    "Also writes the sizes that are found into the StableHLO of each `tf.XlaCallModule`.",
 );
 
 const INPUT_SHAPES: PassOption = PassOption::text(
@@ -69,12 +70,20 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     let Some(producer) = versions.and_then(|versions| versions.get("producer")?.as_int()) else {
         return Ok(());
     };
-    old_placeholders::respelled(module, producer, |it| infer(it, atoll_dialect_tf::CASTER, cx))
+    old_placeholders::respelled(module, producer, |it| {
+        infer(it, atoll_dialect_tf::CASTER, cx.flag(&STABLEHLO), cx)
+    })
 }
 
-fn infer(module: &mut Module, caster: Caster, cx: &Context<'_>) -> Result {
+fn infer(
+    module: &mut Module,
+    caster: Caster,
+    rewrites_stablehlo: bool,
+    cx: &Context<'_>,
+) -> Result {
     host::check_nesting(module)?;
     let mut inference = Inference::new(module, caster, cx.int(&MAX_ITERATIONS));
+    inference.rewrites_stablehlo = rewrites_stablehlo;
     if !cx.text(&INPUT_SHAPES).is_empty() {
         let (main, types) = main_inputs(inference.module, cx.text(&INPUT_SHAPES))?;
         inference.scope(main).set_inputs(&types);

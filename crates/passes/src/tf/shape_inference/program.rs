@@ -11,6 +11,8 @@ pub(super) struct Inference<'m> {
     /// The cast between ops whose dialects have none.
     pub caster: Caster,
     pub max_rounds: i64,
+    /// Whether the module in a `tf.XlaCallModule` gets the shapes that are found in it.
+    pub rewrites_stablehlo: bool,
     pub states: HashMap<Func, State>,
     /// Any op that names a function may depend on its type.
     pub graph: CallGraph,
@@ -36,6 +38,7 @@ impl<'m> Inference<'m> {
             registry: module.registry().clone(),
             caster,
             max_rounds,
+            rewrites_stablehlo: false,
             states: queue.iter().map(|&func| (func, State::new(&module[func]))).collect(),
             graph: CallGraph::of_references(module),
             dissenters: HashMap::new(),
@@ -49,12 +52,15 @@ impl<'m> Inference<'m> {
         Scope { ir: &mut self.module[func], state, registry: &self.registry, caster: self.caster }
     }
 
-    /// Whether all the ops that name `func` have operands of these types.
+    /// Whether all the ops that name `func` have operands of these types. As in TensorFlow, a function
+    /// that several branches or loops share keeps its types whatever they are given.
     pub(super) fn callers_agree(&mut self, func: Func, types: &[Type]) -> bool {
         let (callers, start) = (self.graph.callers(func), self.dissenters.entry(func).or_default());
         let differs = |&index: &usize| {
             let (caller, op) = callers[index];
-            *self.module[caller].operand_types(op) != *types
+            let ir = &self.module[caller];
+            let is_plain = || ir.call_site(op).is_some_and(|site| site.callee().is_some());
+            *ir.operand_types(op) != *types || (caller, op) != callers[0] && !is_plain()
         };
         let found = (*start..callers.len()).chain(0..*start).find(differs);
         *start = found.unwrap_or(0);

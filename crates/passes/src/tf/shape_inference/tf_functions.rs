@@ -29,6 +29,7 @@ impl Inference<'_> {
     /// Refines the results of `op`, now that its functions have settled.
     pub(super) fn take_tf_results(&mut self, func: Func, op: Op, settle: Settle) {
         match Tf::of(&self.module[func], op) {
+            Some(Tf::XlaCallModule) => self.take_call_module_results(func, op),
             Some(Tf::XlaHostCompute) => self.take_host_graph_results(func, op),
             Some(Tf::_XlaHostComputeMlir) => self.take_host_module_results(func, op, settle),
             Some(kind) if !scalar_functions(kind).is_empty() => {

@@ -16,7 +16,7 @@ pub(super) fn applies_functions(ir: &Body, op: Op) -> bool {
     Tf::of(ir, op).is_some_and(|kind| {
         !scalar_functions(kind).is_empty()
             || matches!(kind, Tf::MapDataset | Tf::TakeWhileDataset | Tf::ReduceDataset)
-            || matches!(kind, Tf::XlaHostCompute | Tf::_XlaHostComputeMlir)
+            || matches!(kind, Tf::XlaCallModule | Tf::XlaHostCompute | Tf::_XlaHostComputeMlir)
     })
 }
 

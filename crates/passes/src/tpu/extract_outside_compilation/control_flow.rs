@@ -8,7 +8,7 @@ use super::shards::is_mapped;
 use crate::prelude::*;
 use crate::remarks;
 use crate::tpu::host::{all_operands, is_marked, is_transferable};
-use atoll_dialect_tf::ops::{IfRegion, WhileRegion, WithAttrs, Yield};
+use atoll_dialect_tf::ops::{CaseRegion, IfRegion, WhileRegion, WithAttrs, Yield};
 use atoll_dialect_tpu::ops::SendToHost;
 
 impl Extraction<'_> {
@@ -30,6 +30,8 @@ impl Extraction<'_> {
             let cores = if maps { self.hosts.len() } else { 1 };
             if let Some(branch) = ir.cast::<IfRegion>(op) {
                 self.split_branch(branch, cores)?;
+            } else if let Some(case) = ir.cast::<CaseRegion>(op) {
+                self.split_case(case, cores)?;
             } else if let Some(while_op) = ir.cast::<WhileRegion>(op) {
                 self.split_loop(while_op, cores)?;
             } else {
@@ -39,8 +41,8 @@ impl Extraction<'_> {
         Ok(())
     }
 
-    /// The host cannot follow the device into a `Case`, so the marked ops in `holder` stay where
-    /// they are, as in TensorFlow. That is an error if they need the host's strings or branches.
+    /// The host cannot follow the device into other regions, so the marked ops in `holder` stay
+    /// where they are, as in TensorFlow. That is an error if they need the host's strings or branches.
     fn leave_on_device(&mut self, holder: Op) -> Result {
         let ir = &mut *self.ir;
         let marked: Vec<Op> = ir.nested(holder).filter(|&op| is_marked(ir, op)).collect();
@@ -53,9 +55,9 @@ impl Extraction<'_> {
         let stuck = marked.iter().find(|&&op| {
             self.other_copies.contains_key(&op) || all_operands(ir, op).any(is_only_on_host)
         });
-        let help = "use `tf.cond`, or run the whole op in `tf.tpu.outside_compilation`";
+        let help = "run the whole op in `tf.tpu.outside_compilation`";
         let report = ir
-            .error(holder, "holds an op for the host, which only `if` and `while` can")
+            .error(holder, "holds an op for the host, which only a branch or a loop can")
             .help(help);
         if let Some(&op) = stuck {
             return Err(report.note(ir.loc(op), "the host must take part in this op"));
@@ -80,6 +82,22 @@ impl Extraction<'_> {
             self.move_block(block(branch, self.ir), &ends)?;
         }
         self.adopt(branch, &copies);
+        Ok(())
+    }
+
+    fn split_case(&mut self, case: CaseRegion, cores: usize) -> Result {
+        let ir = &mut *self.ir;
+        let (index, branches) = (case.branch_index(ir), ir.regions(case).len());
+        let mut copies = Vec::new();
+        for _ in 0..cores {
+            let copy = CaseRegion::build(&mut ir.before(case), index, branches, &[], false);
+            copies.push(copy.with_attr(ir, keys::OUTSIDE_COMPILATION, ""));
+        }
+        for branch in 0..branches {
+            let ends = self.end_blocks(&copies, |copy, ir| ir.region_block(copy, branch));
+            self.move_block(self.ir.region_block(case, branch), &ends)?;
+        }
+        self.adopt(case, &copies);
         Ok(())
     }
 

@@ -33,7 +33,7 @@ use super::host::{
 use crate::prelude::*;
 use crate::remarks;
 use atoll_dialect_device::{Cluster, Launch, ParallelExecute, Replicate, Return};
-use atoll_dialect_tf::ops::{IfRegion, WhileRegion};
+use atoll_dialect_tf::ops::is_region_control_flow;
 use atoll_dialect_tpu::Devices;
 use atoll_ir_core::Registry;
 use channels::Host;
@@ -107,7 +107,7 @@ fn extract(ir: &mut Body, cluster: Cluster, devices: &Devices<'_>, registry: &Re
     shards::check_all_or_none(ir, &marked)?;
     for op in marked {
         let around = ir.ancestors(op).take_while(|&outer| outer != cluster.into());
-        let is_followed = |outer| ir.isa::<IfRegion>(outer) || ir.isa::<WhileRegion>(outer);
+        let is_followed = |outer| is_region_control_flow(ir, outer);
         if around.into_iter().all(is_followed) {
             ir.remark(op, || {
                 Remark::new(remarks::RUNS_IN_MIDDLE, "it must run between ops of the device")

@@ -76,7 +76,9 @@ fn call_path(module: &Module, callers: &Callers, one: &Rejected) -> Vec<(Loc, St
     while let Some(loc) = frames.pop()
         && path.len() < MAX_CALLS
     {
-        if let Some(LocKind::CallSite(callee, caller)) = loc.kind() {
+        if let Some(LocKind::CallSite(callee, caller)) = loc.kind()
+            && !is_node_with_stack(callee, caller)
+        {
             frames.extend([caller, callee]);
         } else if let Some(LocKind::Fused(parts, _)) = loc.kind()
             && let Some(inlined) =
@@ -99,6 +101,15 @@ fn call_path(module: &Module, callers: &Callers, one: &Rejected) -> Vec<(Loc, St
         func = caller;
     }
     path
+}
+
+/// TensorFlow writes the frames of Python that made a node as calls too, but those have no node.
+fn is_node_with_stack(callee: &Loc, caller: &Loc) -> bool {
+    let is_python = |loc: &Loc| loc.position().is_some_and(|(file, ..)| !file.ends_with(".mlir"));
+    let next = if let Some(LocKind::CallSite(next, _)) = caller.kind() { next } else { caller };
+    matches!(callee.kind(), Some(LocKind::Name(..)))
+        && is_python(next)
+        && !matches!(next.kind(), Some(LocKind::Fused(..)))
 }
 
 fn callers(module: &Module) -> Callers {

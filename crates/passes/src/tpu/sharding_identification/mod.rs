@@ -19,7 +19,7 @@ mod shardings;
 
 use crate::prelude::*;
 use annotations::Annotations;
-use atoll_dialect_device::ClusterFunc;
+use atoll_dialect_device::{ClusterFunc, ParallelExecute, Return};
 use atoll_dialect_tf::ops::{AssignVariable, ReadVariable};
 use atoll_dialect_tpu::Sharding;
 use atoll_dialect_tpu::ops::{PartitionedInput, PartitionedOutput};
@@ -112,7 +112,16 @@ fn of_partitioned_input(ir: &Body, value: Value) -> Option<Bytes> {
 
 /// The sharding of the partitioned output or variable that alone takes `value`.
 fn of_partitioned_output(ir: &Body, value: Value) -> Option<Bytes> {
-    let user = ir.only_use(value)?.op;
+    let mut at = ir.only_use(value)?;
+    // A cluster with ops for the host gives its results through the `parallel_execute` around both.
+    if let Some(outer) = ir.parent_op(at.op).and_then(|op| ir.cast::<ParallelExecute>(op))
+        && ir.isa::<Return>(at.op)
+    {
+        let region = (0..ir.regions(outer).len())
+            .find(|&index| ir.parent_block(at.op) == Some(ir.region_block(outer, index)))?;
+        at = ir.only_use(outer.region_results(ir, region)[at.index])?;
+    }
+    let user = at.op;
     match ir.cast::<AssignVariable>(user) {
         Some(write) => {
             of_partitioned_op(ir, ir.defined_by::<PartitionedInput>(write.resource(ir))?.op())

@@ -57,6 +57,50 @@ func.func @main(%x: tensor<f32>, %v: tensor<!tf_type.resource>) -> tensor<f32> {
 
 // -----
 
+// Gated gradients put an identity before an Exit. The Merge joins a branch and a constant from around it.
+func.func @main(%x: tensor<f32>) -> tensor<f32> {
+  %r = tf_executor.graph {
+    %next, %token, %_0 = tf_executor.NextIteration.Source : tensor<f32>
+    %first, %_1 = tf_executor.Enter %x frame "loop" : tensor<f32>
+    %now, %_2, %_3 = tf_executor.Merge %first, %next : tensor<f32>
+    %more, %_4 = tf_executor.island wraps "tf.IsFinite"(%now) : (tensor<f32>) -> tensor<i1>
+    %go, %_5 = tf_executor.LoopCond %more : tensor<i1>
+    %last, %body, %switched = tf_executor.Switch %now, %go : tensor<f32>
+    %gate = tf_executor.island(%switched) wraps "tf.NoOp"() : () -> ()
+    %gated_last, %_6 = tf_executor.island(%gate) wraps "tf.Identity"(%last) : (tensor<f32>) -> tensor<f32>
+    %gated_body, %pivot = tf_executor.island(%gate) wraps "tf.Identity"(%body) : (tensor<f32>) -> tensor<f32>
+    %one, %_7 = tf_executor.island(%pivot) wraps "tf.Const"() {value = dense<1.0> : tensor<f32>} : () -> tensor<f32>
+    %p, %_8 = tf_executor.island wraps "tf.Less"(%one, %gated_body) : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    %no, %yes, %_9 = tf_executor.Switch %gated_body, %p : tensor<f32>
+    %square, %_10 = tf_executor.island wraps "tf.Square"(%yes) : (tensor<f32>) -> tensor<f32>
+    %new, %_11, %_12 = tf_executor.Merge %square, %one : tensor<f32>
+    tf_executor.NextIteration.Sink[%token] %new : tensor<f32>
+    %y, %_13 = tf_executor.Exit %gated_last : tensor<f32>
+    tf_executor.fetch %y : tensor<f32>
+  }
+  return %r : tensor<f32>
+}
+
+// -----
+
+// A second gradient switches on the index of a Merge. Its first input is that of the false branch.
+func.func @main(%x: tensor<f32>, %p: tensor<i1>) -> tensor<f32> {
+  %r = tf_executor.graph {
+    %no, %yes, %_0 = tf_executor.Switch %x, %p : tensor<f32>
+    %a, %_1 = tf_executor.island wraps "tf.Exp"(%no) : (tensor<f32>) -> tensor<f32>
+    %y, %index, %_2 = tf_executor.Merge %a, %yes : tensor<f32>
+    %zero, %_3 = tf_executor.island wraps "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+    %is_first, %_4 = tf_executor.island wraps "tf.Equal"(%index, %zero) : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %_5, %of_first, %_6 = tf_executor.Switch %y, %is_first : tensor<f32>
+    %b, %_7 = tf_executor.island wraps "tf.Mul"(%of_first, %a) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+    %dx, %_8, %_9 = tf_executor.Merge %b, %yes : tensor<f32>
+    tf_executor.fetch %dx : tensor<f32>
+  }
+  return %r : tensor<f32>
+}
+
+// -----
+
 // Three branches, one of which assigns to a reference variable.
 func.func @main(%x: tensor<f32>, %i: tensor<i32>) -> tensor<f32> {
   %r = tf_executor.graph {

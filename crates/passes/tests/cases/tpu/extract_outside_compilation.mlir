@@ -74,7 +74,7 @@ module attributes {tf.versions = {producer = 1 : i32}, tf.devices = ["/job:w/rep
 }
 
 // -----
-// The host cannot follow a `Case`, so the op stays, with a warning.
+// The host follows the device into a `Case`.
 module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w/replica:0/task:0/device:TPU_SYSTEM:0", "/job:w/replica:0/task:0/device:TPU:0"]} {
   func.func @in_case(%i: tensor<i32>) {
     "tf_device.cluster"() ({
@@ -101,6 +101,21 @@ module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w
         }) {is_stateless = false} : (tensor<i1>) -> ()
         "tf.Yield"() : () -> ()
       }) {is_stateless = false} : (tensor<i32>) -> ()
+      tf_device.return
+    }) {num_cores_per_replica = 1, topology = "", device_assignment = []} : () -> ()
+    return
+  }
+}
+
+// -----
+// The host cannot follow the device into any other region, so the op stays, with a warning.
+module attributes {tf.devices = ["/job:w/replica:0/task:0/device:CPU:0", "/job:w/replica:0/task:0/device:TPU_SYSTEM:0", "/job:w/replica:0/task:0/device:TPU:0"]} {
+  func.func @in_launch(%i: tensor<i32>) {
+    "tf_device.cluster"() ({
+      "tf_device.launch"() ({
+        "tf.Report"(%i) {_xla_outside_compilation = "host"} : (tensor<i32>) -> ()
+        tf_device.return
+      }) {device = "core"} : () -> ()
       tf_device.return
     }) {num_cores_per_replica = 1, topology = "", device_assignment = []} : () -> ()
     return

@@ -32,7 +32,7 @@ func.func @g(%x: !t) -> (!t, !t) {
   return %x, %x : !t, !t
 }
 // -----
-// Error: the handle does not exist yet.
+// The handle does not exist yet, so nothing is read.
 !t = tensor<f32>
 !r = tensor<*x!tf_type.resource<tensor<f32>>>
 func.func @f(%x: !t) {

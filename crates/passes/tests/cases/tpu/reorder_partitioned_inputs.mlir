@@ -34,3 +34,15 @@ func.func @unlike(%a: tensor<4xf32>) {
   %x = "tf.TPUReplicatedInput"(%p, %q) {index = 4} : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
   return
 }
+
+// -----
+
+// An input has the cores of the cluster that uses it.
+func.func @two_clusters(%a: tensor<4xf32>, %b: tensor<4xf32>) {
+  "tf.TPUReplicateMetadata"() {_replication_info = "first", num_replicas = 1, num_cores_per_replica = 1} : () -> ()
+  %p = "tf.TPUPartitionedInputV2"(%a, %b) {partition_dims = []} : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+  %x = "tf.TPUReplicatedInput"(%p) : (tensor<4xf32>) -> tensor<4xf32>
+  "tf.TPUReplicateMetadata"() {_replication_info = "second", num_replicas = 1, num_cores_per_replica = 2} : () -> ()
+  %y = "tf.Neg"(%x) {_replication_info = "second"} : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}

@@ -73,3 +73,23 @@ func.func @main(%a0: tensor<4xf32>) {
   return
 }
 func.func private @f(tensor<4xf32>) -> tensor<4xf32>
+
+// -----
+// The variable decides, also from beyond a `parallel_execute`: its parts are copies, and no tiles.
+!t = tensor<4x4xf32>
+!r = tensor<!tf_type.resource<!t>>
+func.func @beside_the_host(%x: !t, %a: !r, %b: !r) {
+  %v = "tf.TPUPartitionedInputV2"(%a, %b) {_XlaSharding = "", partition_dims = []} : (!r, !r) -> !r
+  %y:2 = "tf_device.parallel_execute"() ({
+    tf_device.return %x : !t
+  }, {
+    %c = "tf_device.cluster_func"(%x) {func = @tiled, num_cores_per_replica = 2, use_spmd_for_xla_partitioning = true} : (!t) -> !t
+    tf_device.return %c : !t
+  }) : () -> (!t, !t)
+  "tf.AssignVariableOp"(%v, %y#1) : (!r, !t) -> ()
+  return
+}
+func.func @tiled(%x: !t) -> !t {
+  %y = "tf.XlaSharding"(%x) {_XlaSharding = "\08\03\1A\02\01\02\22\02\00\01"} : (!t) -> !t
+  return %y : !t
+}

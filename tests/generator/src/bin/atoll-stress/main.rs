@@ -11,13 +11,24 @@ mod reference;
 mod sweep;
 mod trace;
 
+use atoll_generator::Packing;
 use clap::Parser;
 use std::process::ExitCode;
+
+// Unoptimized, it is slower than the system's.
+#[cfg(not(debug_assertions))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[derive(Parser)]
 enum Command {
     /// Print the generated program with this seed
-    Generate { seed: u64 },
+    Generate {
+        seed: u64,
+        /// As `check` takes it, with packed variables that could be given to it
+        #[arg(long)]
+        runnable: bool,
+    },
     /// Run every pass on every input in a folder
     Sweep(sweep::Args),
     /// Compare both bridges and each pass with tf-ref, on generated programs
@@ -28,7 +39,11 @@ enum Command {
 
 fn main() -> std::io::Result<ExitCode> {
     match Command::parse() {
-        Command::Generate { seed } => {
+        Command::Generate { seed, runnable: true } => {
+            print!("{}", meaning::runnable(seed, Packing::Declared));
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::Generate { seed, runnable: false } => {
             print!("{}", atoll_generator::program(seed));
             Ok(ExitCode::SUCCESS)
         }

@@ -3,7 +3,7 @@
 use crate::plant::{FAULTS, Planting, short_run};
 use crate::sweep::{collect, own_pipeline};
 use atoll::{CompileOptions, CpuOptions, Listener, Model, OpenOptions, RunOptions, Verdict};
-use atoll_generator::Dice;
+use atoll_generator::{Dice, Packing};
 use atoll_graphdef::{Encoding, ExportOptions};
 use atoll_interpreter::Program;
 use atoll_ir_core::Module;
@@ -25,6 +25,9 @@ pub(crate) struct Args {
     /// The seed of the first
     #[arg(long, default_value = "0")]
     first: u64,
+    /// Check the programs with these seeds too
+    #[arg(long, value_delimiter = ',')]
+    seeds: Vec<u64>,
     /// Plant one fault of each kind in so many of them, once they are compiled
     #[arg(long, default_value = "0")]
     plant: u64,
@@ -72,6 +75,23 @@ const MEANT_TO_DIFFER: &[(&str, &str)] = &[
     ("serving/bf16_to_f32.mlir", ""),
     ("serving/remove_initializer_vars.mlir", ""),
     ("serving/trim_functions.mlir", ""),
+    ("serving/freeze_assets.mlir", ""),
+    ("serving/sink_assets.mlir", ""),
+    // A variable or an iterator gets a name, and what it holds is drawn from that.
+    ("serving/readonly_references.mlir", ""),
+    ("tf/name_iterators.mlir", ""),
+    // The ops that these make have only stand-ins.
+    ("optimize/fuse_batch_norm.mlir", ""),
+    ("optimize/fuse_bias.mlir", ""),
+    ("optimize/fuse_datasets.mlir", ""),
+    ("serving/variables_to_ml_program.mlir", ""),
+    ("tf/to_quant.mlir", ""),
+    ("lite/decompose_hybrid.mlir", ""),
+    ("lite/outline.mlir", "tfl.while"),
+    // A `tf` op cannot run in the region of an `mhlo` op.
+    ("stablehlo/legalize_to_tf.mlir", "@bitwise_reduction_stays"),
+    // TensorFlow's rewrite drops half of the spectrum, and Atoll warns of it.
+    ("tf/optimize_real_fft.mlir", ""),
     // These spell out an op that has only a stand-in.
     ("tf/decompose_reduce_dataset.mlir", ""),
     ("tf/materialize_passthrough.mlir", ""),
@@ -99,8 +119,6 @@ const MEANT_TO_DIFFER: &[(&str, &str)] = &[
     ("tf/tensor_list_decomposition.mlir", "gives its whole buffer"),
     // The old gradient stays behind, unused, with operands that no longer fit.
     ("tpu/space_to_depth.mlir", "tf.Conv2DBackpropFilter"),
-    // The variable is used as a packed one, and its argument does not say that it is.
-    ("tpu/variable_reformatting.mlir", ""),
 ];
 
 /// Programs are checked this many at a time, so that a long run shows its findings as it goes.
@@ -124,6 +142,12 @@ pub(crate) fn run(args: &Args) -> io::Result<ExitCode> {
     for file in &files {
         take(check_file(file)?);
     }
+    take(
+        args.seeds
+            .par_iter()
+            .flat_map_iter(|&seed| check_generated(seed, args.plant > 0))
+            .collect(),
+    );
     let end = args.first + args.count;
     for start in (args.first..end).step_by(BATCH as usize) {
         let seeds = (start..end.min(start + BATCH)).into_par_iter();
@@ -164,18 +188,35 @@ fn check_file(file: &Path) -> io::Result<Vec<Record>> {
     Ok(records)
 }
 
-fn check_generated(seed: u64, plants: bool) -> Vec<Record> {
-    let (name, text) = (format!("seed {seed}"), atoll_generator::program(seed));
+/// The text of the generated program with this seed.
+pub(crate) fn runnable(seed: u64, packing: Packing) -> String {
     // A graph knows the template of a `StringFormat` by another name than the dialect does.
-    let text = text.replace("strtemplate = ", "template = \"x = {}\", strtemplate = ");
-    let model = || open("generated.mlir", text.as_bytes());
+    let text = atoll_generator::program_with(seed, packing);
+    text.replace("strtemplate = ", "template = \"x = {}\", strtemplate = ")
+}
+
+fn check_generated(seed: u64, plants: bool) -> Vec<Record> {
+    let name = format!("seed {seed}");
+    let generate = |packing| open("generated.mlir", runnable(seed, packing).as_bytes());
+    let model = generate(Packing::Declared);
     let mut records = vec![
-        record("generated, compile", &name, || through_compile(model()?)),
-        record("generated, to-cpu", &name, || through_to_cpu(model()?)),
+        record("generated, compile", &name, || through_compile(model.clone()?)),
+        record("generated, to-cpu", &name, || {
+            let (graph, converted) = convert(model.clone()?)?;
+            let outcome = compare(graph, converted.clone())?;
+            // A CPU has one copy of a packed variable, which matters once a TPU's have parted. The
+            // result must then be that of the program whose replicas share the variable.
+            if outcome.0 == Ending::Different
+                && compare(export(generate(Packing::Never)?)?, converted)?.0 == Ending::Same
+            {
+                return Ok((Ending::MeantToDiffer, String::new()));
+            }
+            Ok(outcome)
+        }),
     ];
     if plants && records[0].ending == Ending::Same {
         let compiled = |model: Model| model.compile(&CompileOptions::default())?.into_module();
-        let modules = model()
+        let modules = model
             .ok()
             .and_then(|model| Some((model.clone().into_module().ok()?, compiled(model).ok()?)));
         let (original, compiled) = modules.expect("it has just been compiled");
@@ -225,24 +266,29 @@ fn through_compile(model: Model) -> Outcome {
     })
 }
 
-fn through_to_cpu(mut model: Model) -> Outcome {
-    let converted = match model.clone().to_cpu(&CpuOptions::default()) {
-        Ok(converted) => converted,
+fn through_to_cpu(model: Model) -> Outcome {
+    let (graph, converted) = match model.clone().to_cpu(&CpuOptions::default()) {
+        Ok(converted) => (model, converted),
         // It takes only graphs.
-        Err(_) => {
-            let graph = atoll_graphdef::export(
-                &model.into_module().map_err(refused)?,
-                &ExportOptions::default(),
-            );
-            model = open(
-                "exported.pb",
-                &graph.and_then(|graph| graph.to_bytes(Encoding::Binary)).map_err(refused)?,
-            )?;
-            model.clone().to_cpu(&CpuOptions::default()).map_err(refused)?
-        }
+        Err(_) => convert(model)?,
     };
-    let comparison =
-        model.check_against(converted, &RunOptions::default()).map_err(not_runnable)?;
+    compare(graph, converted)
+}
+
+/// A module as a graph, and what `to-cpu` makes of that.
+fn convert(model: Model) -> Result<(Model, Model), (Ending, String)> {
+    let graph = export(model)?;
+    Ok((graph.clone(), graph.to_cpu(&CpuOptions::default()).map_err(refused)?))
+}
+
+fn export(model: Model) -> Result<Model, (Ending, String)> {
+    let graph =
+        atoll_graphdef::export(&model.into_module().map_err(refused)?, &ExportOptions::default());
+    open("exported.pb", &graph.and_then(|graph| graph.to_bytes(Encoding::Binary)).map_err(refused)?)
+}
+
+fn compare(model: Model, other: Model) -> Outcome {
+    let comparison = model.check_against(other, &RunOptions::default()).map_err(not_runnable)?;
     ending(comparison.verdict(), || comparison.to_string())
 }
 

@@ -53,9 +53,7 @@ impl Planting {
         let behaviour = |module: &Module, seed: u64| {
             let mut options = short_run();
             options.seed = seed;
-            if self.swaps_variables {
-                options.weights = equal_variables(sound, seed);
-            }
+            options.weights = variables(sound, seed, self.swaps_variables);
             let outcome = run(&Program::new(module).ok()?, &options).ok()?;
             let mut effects =
                 Vec::from_iter(outcome.effects.iter().map(|effect| format!("{effect:?}")));
@@ -74,13 +72,17 @@ pub(crate) fn short_run() -> Options {
     options
 }
 
-/// One value for all the variables that `main` takes. A plain run draws a mirrored variable by the
-/// name of the copy that it meets first, so swapping two equal copies would seem to matter.
-fn equal_variables(module: &Module, seed: u64) -> Arrays {
+/// Values for the variables that `main` takes. A plain run would draw a mirrored variable by the name
+/// of the copy that it meets first, which a fault may change. Only copies that `are_equal` can be swapped.
+fn variables(module: &Module, seed: u64, are_equal: bool) -> Arrays {
     let inputs = module.lookup("main").map_or(&[][..], |main| module[main].func_inputs());
-    let value = Tensor::from_vec(&[4, 4], vec![seed as f32 / 10.0]).expect("one value is a splat");
+    let value = |index: usize| {
+        let mut dice = Dice::new(if are_equal { seed } else { seed + RUNS * index as u64 });
+        let elements = (0..16).map(|_| dice.between(1, 500) as f32 / 1000.0);
+        Tensor::from_vec(&[4, 4], elements.collect()).expect("there are 16 elements")
+    };
     let variables = inputs.iter().enumerate().filter(|&(_, &ty)| types::is_resource(ty));
-    variables.map(|(index, _)| (format!("in{index}"), value.clone())).collect()
+    variables.map(|(index, _)| (format!("in{index}"), value(index))).collect()
 }
 
 /// One of the ops of `module` that `accept` takes.
@@ -134,7 +136,12 @@ fn drop_control_edge(module: &mut Module, dice: &mut Dice) -> Option<Edit> {
     ir.set_operands(island, &operands);
     let [first, second] = [source, island].map(|node| ir.nested(node).next().unwrap_or(node));
     let is_in_main = ir.func_name() == "main";
-    let is_wrong = is_in_main && conflict(ir, first, second) && !precedes(ir, source, island);
+    // A node that nothing waits for any more does not run, and so cannot race.
+    let fetch = ir.enclosing::<Graph>(island)?.fetch(ir);
+    let is_wrong = is_in_main
+        && precedes(ir, source, fetch.into())
+        && conflict(ir, first, second)
+        && !precedes(ir, source, island);
     Some(edit(ir, second, &format!("no longer after {}", ir.name(first)), is_wrong))
 }
 

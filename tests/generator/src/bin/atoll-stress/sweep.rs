@@ -20,6 +20,9 @@ pub(crate) struct Args {
     /// Try only the damaged copies
     #[arg(long)]
     only_mutants: bool,
+    /// Try only these passes and pipelines
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<String>,
     /// Chooses the damage
     #[arg(long, default_value = "0")]
     seed: u64,
@@ -37,8 +40,12 @@ pub(crate) fn run(args: &Args) -> io::Result<ExitCode> {
         return Err(io::Error::other("the folders hold no input"));
     }
     files.sort();
-    let (all, mut findings, mut dice) =
-        (all_pipelines(), Findings::new(&args.findings)?, Dice::new(args.seed));
+    let mut all = all_pipelines();
+    all.retain(|(name, _)| args.only.is_empty() || args.only.contains(name));
+    if all.len() < args.only.len() {
+        return Err(io::Error::other("`--only` names a pass that does not exist"));
+    }
+    let (mut findings, mut dice) = (Findings::new(&args.findings)?, Dice::new(args.seed));
     for file in &files {
         let (bytes, origin) = (fs::read(file)?, file.display().to_string());
         let Ok(text) = str::from_utf8(&bytes) else {

@@ -53,9 +53,9 @@ impl Run {
     }
 }
 
-/// The flag that asks for `step`, without its dashes.
+/// The flag that asks TensorFlow for `step`, without its dashes.
 pub(crate) fn flag(step: &Invocation) -> String {
-    let options = step.pass().options().iter();
+    let options = step.pass().options().iter().filter(|option| option.name() != "ignore-nan");
     let options = options
         .filter_map(|option| Some(format!("{}={}", option.name(), step.option(option.name())?)));
     match Vec::from_iter(options).join(" ") {

@@ -5,13 +5,14 @@ mod difference;
 mod edges;
 mod effects;
 mod lifting;
+mod nan;
 mod remedy;
 
 use crate::reference::{Answer, Reference};
 use crate::trace::flag;
-use atoll_dialect_tf::Tf;
+use atoll_dialect_tf::{Tf, keys};
 use atoll_generator::checks::load;
-use atoll_passes::{Pass, device, executor, tf};
+use atoll_passes::{Pass, device, executor, tf, tpu};
 pub(crate) use difference::Difference;
 use std::io;
 
@@ -20,10 +21,12 @@ pub(crate) fn find(
     reference: &mut Reference,
     difference: &Difference<'_>,
 ) -> io::Result<Option<&'static str>> {
-    match find_for_pass(reference, difference)? {
-        None => effects::find(reference, difference),
-        cause => Ok(cause),
+    for find in [find_for_pass, effects::find, nan::find] {
+        if let Some(cause) = find(reference, difference)? {
+            return Ok(Some(cause));
+        }
     }
+    Ok(None)
 }
 
 fn find_for_pass(
@@ -35,6 +38,13 @@ fn find_for_pass(
     let lifts = [&tf::RESOURCE_LIFTING, &tf::RESOURCE_LIFTING_IN_MAIN, &tf::PROMOTE_RESOURCES];
     match (ours, theirs) {
         (_, Answer::Crashed) => Ok(Some("TensorFlow crashes or hangs")),
+        (Ok(_), Answer::Rejected(refusal))
+            if is(&tpu::REORDER_PARTITIONED_INPUTS)
+                && refusal.contains("TPUPartitionedInputV2")
+                && has_unlike_clusters(input) =>
+        {
+            Ok(Some("TensorFlow takes the cores of the first cluster for those of all"))
+        }
         (Ok(_), Answer::Rejected(_)) => {
             let unverified = reference.run(input, &[flag(step), "verify-each=false".into()])?;
             let is_made = matches!(unverified, Answer::Done(_));
@@ -71,5 +81,15 @@ fn has_broken_launch(text: &[u8]) -> bool {
                     || module[func].func_results().len() != ir.results(op).len()
             })
         })
+    })
+}
+
+/// Whether two clusters of one function have different numbers of cores.
+fn has_unlike_clusters(text: &[u8]) -> bool {
+    let Ok(module) = load(text) else { return false };
+    module.bodies().any(|(_, ir)| {
+        let clusters = ir.snapshot_of(&[Tf::TPUReplicateMetadata]);
+        let cores = |op| ir.attr(op, keys::NUM_CORES_PER_REPLICA);
+        clusters.windows(2).any(|pair| cores(pair[0]) != cores(pair[1]))
     })
 }

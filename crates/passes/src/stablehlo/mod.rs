@@ -1,0 +1,9 @@
+//! Passes on StableHLO.
+
+mod legalize;
+mod simplify;
+
+crate::passes! {
+    legalize: LEGALIZE_TO_TF;
+    simplify: SIMPLIFY;
+}
