@@ -190,6 +190,7 @@ impl Dict {
         self.0.as_ref().is_some_and(|table| Arc::strong_count(table) == 1)
     }
 
+    #[inline(never)]
     fn search(&self, key: &str) -> Result<usize, usize> {
         self.entries().binary_search_by(|entry| entry.0.cmp(key))
     }

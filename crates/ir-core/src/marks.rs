@@ -67,8 +67,9 @@ impl Marks {
     fn inside_any(items: &[Attr]) -> Marks {
         let mut marks = Marks::NONE;
         for item in items {
-            // The long lists are of dictionaries, which are worth no call each.
+            // The long lists are of integers or dictionaries, which are worth no call each.
             marks |= match item {
+                Attr::Int(..) => Marks::NONE,
                 Attr::Dict(dict) => Marks(dict.marks().0 & Marks::INHERITED),
                 _ => Marks::inside(item),
             };

@@ -58,9 +58,8 @@ impl Module {
             }
         }
         for ir in std::iter::once(self.top()).chain(self.bodies().map(|(_, ir)| ir)) {
-            // Slots are faster to visit than links, which are needed only to find the first fault.
-            let mut ops = ir.ops_by_slot().filter(|(_, data)| data.parent.is_some());
-            if ops.any(|(op, data)| (data.def.verify_symbols)(ir, op, self).is_err()) {
+            // The order is needed only to find the first fault.
+            if ir.unordered_ops().any(|op| (ir.def(op).verify_symbols)(ir, op, self).is_err()) {
                 for op in ir.all_ops() {
                     (ir.def(op).verify_symbols)(ir, op, self)?;
                 }
@@ -134,10 +133,11 @@ impl<'a> Verifier<'a> {
                 check(ir, op)?;
             }
         }
-        if !ir.operands_of(data).iter().all(|&operand| self.is_plainly_earlier(operand))
-            && self.misplaced_use.is_ok()
-        {
-            self.misplaced_use = ir.verify_operands_dominate(op, &mut self.dominance);
+        for &operand in ir.operands_of(data) {
+            if !self.is_plainly_earlier(operand) && self.misplaced_use.is_ok() {
+                self.misplaced_use = ir.verify_operands_dominate(op, &mut self.dominance);
+                break;
+            }
         }
         for &region in data.parts.regions() {
             for &block in ir.blocks(region) {

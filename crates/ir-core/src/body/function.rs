@@ -1,6 +1,7 @@
 //! A body whose root is a function: its name, signature, and argument and result attributes.
 
 use super::{Block, Body, Op, Region, Value};
+use crate::marks::Marks;
 use crate::ops::func::{ARG_ATTRS, FUNCTION_TYPE, Function, RES_ATTRS};
 use crate::ops::{SYM_NAME, SYM_VISIBILITY};
 use crate::{Attr, Bytes, Dict, FunctionType, Key, Loc, Type, View, dict};
@@ -163,8 +164,11 @@ impl Body {
     #[inline]
     pub fn func_args_with(&self, key: Key) -> impl Iterator<Item = (Value, Option<&Attr>)> {
         let dicts = self.array_attr(self.root(), ARG_ATTRS).unwrap_or_default();
-        let args = self.func_args().iter().enumerate();
-        args.map(move |(index, &arg)| (arg, dicts.get(index).and_then(|it| it.as_dict()?.get(key))))
+        let (args, mark) = (self.func_args().iter().enumerate(), Marks::key(key));
+        args.map(move |(index, &arg)| {
+            let dict = dicts.get(index).and_then(Attr::as_dict);
+            (arg, dict.filter(|dict| dict.marks().has(mark)).and_then(|dict| dict.get(key)))
+        })
     }
 
     /// One attribute of the argument at `index`.

@@ -159,7 +159,7 @@ impl<H: Handle, T> Arena<H, T> {
         self.slots.reserve(additional);
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = (H, &T)> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (H, &T)> + Clone {
         self.slots.iter().map(|(key, data)| (H::from_raw(Raw::pack(key, self.tag)), data))
     }
 

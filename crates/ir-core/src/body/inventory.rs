@@ -144,6 +144,11 @@ impl Body {
         self.may_have(Marks::key(key))
     }
 
+    /// False if no op refers to a symbol; true proves nothing. It looks at no op.
+    pub fn may_name_symbols(&self) -> bool {
+        self.may_have(Marks::SYMBOLS)
+    }
+
     /// False if no op has attributes with `marks`.
     pub(crate) fn may_have(&self, marks: Marks) -> bool {
         self.buckets_with(marks).next().is_some()

@@ -1,6 +1,6 @@
 //! Walks over nested ops. They do not recurse, and allocate only for unusually deep nesting.
 
-use super::{Block, Body, Op, Region, Value};
+use super::{Block, Body, Op, OpData, Region, Value};
 use crate::collections::IndexSet;
 use smallvec::SmallVec;
 
@@ -23,16 +23,29 @@ impl Walk<'_> {
         self.regions = &[];
     }
 
-    #[inline(never)]
+    #[inline]
     fn enter_regions(&mut self) {
-        for &region in std::mem::take(&mut self.regions).iter().rev() {
+        match std::mem::take(&mut self.regions) {
+            &[region] if let &[block] = self.ir.blocks(region) => self.enter(block),
+            regions => self.enter_all(regions),
+        }
+    }
+
+    #[inline(never)]
+    fn enter_all(&mut self, regions: &[Region]) {
+        for &region in regions.iter().rev() {
             for &block in self.ir.blocks(region).iter().rev() {
-                if let Some(first) = self.ir.first_op(block)
-                    && let Some(next) = self.next.replace(first)
-                {
-                    self.later.push(next);
-                }
+                self.enter(block);
             }
+        }
+    }
+
+    #[inline]
+    fn enter(&mut self, block: Block) {
+        if let Some(first) = self.ir.first_op(block)
+            && let Some(next) = self.next.replace(first)
+        {
+            self.later.push(next);
         }
     }
 }
@@ -58,26 +71,32 @@ impl Iterator for Walk<'_> {
 pub struct WalkPost<'a> {
     ir: &'a Body,
     root: Op,
-    next: Option<Op>,
+    next: Option<(Op, &'a OpData)>,
+}
+
+impl<'a> WalkPost<'a> {
+    /// What follows the last op of `block`.
+    #[inline(never)]
+    fn leave(&self, block: Block) -> Option<(Op, &'a OpData)> {
+        let owner = self.ir.blocks[block].owner?;
+        Some(match self.ir.first_after_block(block, owner) {
+            Some(next) => self.ir.innermost_first(next),
+            None => (owner, self.ir.data(owner)),
+        })
+    }
 }
 
 impl Iterator for WalkPost<'_> {
     type Item = Op;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Op> {
-        let op = self.next.take()?;
-        if op != self.root {
-            let data = &self.ir.ops[op];
-            self.next = match data.next {
-                Some(next) => Some(self.ir.innermost_first(next)),
-                None => data.parent.and_then(|block| {
-                    let owner = self.ir.blocks[block].owner?;
-                    let next = self.ir.first_after_block(block, owner);
-                    Some(next.map_or(owner, |next| self.ir.innermost_first(next)))
-                }),
-            };
-        }
+        let (op, data) = self.next?;
+        self.next = match data.next {
+            _ if op == self.root => None,
+            Some(next) => Some(self.ir.innermost_first(next)),
+            None => data.parent.and_then(|block| self.leave(block)),
+        };
         Some(op)
     }
 }
@@ -146,15 +165,7 @@ impl Body {
         captured
     }
 
-    #[inline(always)]
-    fn first_inside(&self, op: Op) -> Option<Op> {
-        match self.regions(op) {
-            [] => None,
-            regions => self.first_in_op(regions),
-        }
-    }
-
-    #[inline(never)]
+    #[inline]
     fn first_in_op(&self, regions: &[Region]) -> Option<Op> {
         match regions {
             &[region] if let &[block] = self.blocks(region) => self.first_op(block),
@@ -170,17 +181,24 @@ impl Body {
         blocks.iter().find_map(|&block| self.first_op(block))
     }
 
-    #[inline]
-    fn innermost_first(&self, mut op: Op) -> Op {
-        while let Some(inner) = self.first_inside(op) {
-            op = inner;
-        }
-        op
+    #[inline(always)]
+    fn innermost_first(&self, op: Op) -> (Op, &OpData) {
+        let data = self.data(op);
+        if data.parts.regions().is_empty() { (op, data) } else { self.descend(op) }
     }
 
-    /// Every live op, attached or not, in no fixed order.
-    pub(crate) fn ops_by_slot(&self) -> impl Iterator<Item = (Op, &super::OpData)> {
-        self.ops.iter()
+    #[inline(never)]
+    fn descend(&self, mut op: Op) -> (Op, &OpData) {
+        while let Some(inner) = self.first_in_op(self.regions(op)) {
+            op = inner;
+        }
+        (op, self.data(op))
+    }
+
+    /// Every op that is in a block, in no fixed order. This is several times as fast as a walk.
+    #[inline]
+    pub fn unordered_ops(&self) -> impl Iterator<Item = Op> + Clone {
+        self.ops.iter().filter(|(_, data)| data.parent.is_some()).map(|(op, _)| op)
     }
 
     /// The first op of `owner` in a block that comes after `block`.
