@@ -68,6 +68,7 @@ pub(crate) fn of(ir: &Body, op: Op) -> Option<EffectList> {
         Tf::TPUExecuteAndUpdateVariables => {
             effects.push(Effect { access: Access::Write, resource: TPU_EXECUTE, on: None });
             let updates = ir.array_attr(op, "device_var_updates_indices")?;
+            effects.reserve(2 * updates.len());
             for (index, handle) in handles.enumerate() {
                 effects.push(on(Access::Read, VARIABLE, handle));
                 if updates.get(index).and_then(Attr::as_int)? >= 0 {

@@ -3,10 +3,8 @@
 use crate::ops::{self, Cast};
 use crate::{Tf, TfTraits, fold, keys};
 use atoll_ir_core::{
-    Attr, Body, CallSite, Caster, Constants, Flow, Fold, Folded, Inlining, Op, RegionBranch, Type,
-    TypeKind,
+    Body, CallSite, Caster, Constants, Flow, Fold, Inlining, Op, RegionBranch, Type, TypeKind,
 };
-use smallvec::SmallVec;
 
 /// Casts with `tf.Cast`.
 pub const CASTER: Caster =
@@ -51,14 +49,12 @@ fn loop_flow(ir: &Body, op: Op) -> Flow {
 }
 
 pub(crate) fn evaluate(ir: &Body, op: Op, known: &Constants) -> Fold {
-    let constant = |&operand| known.get(ir, operand).cloned();
-    let operands: SmallVec<[Option<Attr>; 4]> = ir.operands(op).iter().map(constant).collect();
-    if let [Some(constant)] = &*operands
-        && ir.is(op, Tf::Identity)
+    if ir.is(op, Tf::Identity)
+        && let Some(constant) = known.get(ir, ir.operand(op, 0))
     {
-        return Fold::To(SmallVec::from_buf([Folded::Attr(constant.clone())]));
+        return Fold::attr(constant);
     }
-    fold::evaluate(ir, op, &operands).map_or(Fold::No, Fold::To)
+    fold::evaluate(ir, op, known).map_or(Fold::No, Fold::To)
 }
 
 pub(crate) struct Inliner;

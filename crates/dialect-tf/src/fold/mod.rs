@@ -2,14 +2,15 @@
 //!
 //! ```
 //! use atoll_dialect_tf::{Tf, fold};
-//! use atoll_ir_core::{Body, Dense, Folded, Loc, Type, dict};
+//! use atoll_ir_core::{Body, Constants, Dense, Folded, Loc, Type, dict};
 //!
 //! let ty = Type::tensor(&[2], Type::I32);
 //! let mut ir = Body::function("f", &[ty], &[], Loc::Unknown);
 //! let (entry, x) = (ir.body(ir.root()), ir.func_args()[0]);
 //! let square = ir.at_end(entry).op(Tf::Square, &[x], &[ty], dict! {});
 //!
-//! let known = [Some(Dense::vector(Type::I32, &[3, -4]).into())];
+//! let mut known = Constants::default();
+//! known.insert(x, Dense::vector(Type::I32, &[3, -4]).into());
 //! let results = fold::evaluate(&ir, square, &known).unwrap();
 //! let Folded::Attr(constant) = &results[0] else { panic!("the result is a constant") };
 //! assert_eq!(constant.as_dense(), Some(&Dense::vector(Type::I32, &[9, 16])));
@@ -32,7 +33,7 @@ mod site;
 
 use crate::ops::is_tf_op;
 use crate::{Tf, TfTraits, types};
-use atoll_ir_core::{Attr, Body, Dense, Fold, Folded, Op, Traits, Value};
+use atoll_ir_core::{Attr, Body, Constants, Dense, Fold, Folded, Op, Traits, Value};
 use site::{Site, bit_width, constant};
 use smallvec::{SmallVec, smallvec};
 
@@ -42,16 +43,13 @@ const SMALL_RESULT_BITS: u64 = 1 << 16;
 
 type Results = SmallVec<[Folded; 1]>;
 
-/// What each result of `op` is, given the constant that each operand is known to hold, if any.
+/// What each result of `op` is, given the constants that values are `known` to hold.
 ///
 /// A result is a constant, or a value that already exists, as `x` is for `x + 0`. Its type may say
 /// more or less than the result's. Nothing in `ir` changes.
-pub fn evaluate(ir: &Body, op: Op, operands: &[Option<Attr>]) -> Option<SmallVec<[Folded; 1]>> {
-    if operands.len() != ir.operands(op).len() {
-        return None;
-    }
-    let kind = Tf::of(ir, op).filter(|&kind| !has_variable(kind))?;
-    Site { ir, op, kind, known: Some(operands) }.evaluate()
+pub fn evaluate(ir: &Body, op: Op, known: &Constants) -> Option<SmallVec<[Folded; 1]>> {
+    let site = Site { ir, op, kind: Tf::of(ir, op)?, known: Some(known) };
+    if site.plainly_stays() { None } else { site.evaluate() }
 }
 
 /// Whether ops with this full name, such as `tf.MatMul`, are folded when their operands are constant.
@@ -61,31 +59,17 @@ pub fn is_folded(name: &str) -> bool {
 
 pub(crate) fn fold(ir: &mut Body, op: Op) -> Fold {
     let Some(kind) = Tf::of(ir, op) else { return Fold::No };
-    if plainly_stays(ir, op, kind) {
+    let site = Site { ir, op, kind, known: None };
+    if site.plainly_stays() {
         return Fold::No;
     }
-    match (Site { ir, op, kind, known: None }).evaluate() {
+    match site.evaluate() {
         Some(results) if ir.results(op).iter().zip(&results).all(|(&r, new)| fits(ir, r, new)) => {
             Fold::To(results)
         }
         _ if ir.has_trait(op, Traits::COMMUTATIVE) => move_constants_last(ir, op),
         _ => Fold::No,
     }
-}
-
-/// Whether `op` is one of the few kinds that make up most of a model, and plainly stays as it is.
-#[inline]
-fn plainly_stays(ir: &Body, op: Op, kind: Tf) -> bool {
-    let (Tf::AddV2 | Tf::Mul | Tf::Sub | Tf::RealDiv) = kind else { return has_variable(kind) };
-    let (&[x, y], &[result]) = (ir.operands(op), ir.results(op)) else { return false };
-    let may_be_neutral = |y: &Attr| y.as_dense().is_none_or(algebra::may_be_neutral);
-    !ir.is_constant(x)
-        && !ir.constant(y).is_some_and(may_be_neutral)
-        && !ir.ty(result).shape().is_some_and(|shape| shape.contains(&0))
-}
-
-fn has_variable(kind: Tf) -> bool {
-    matches!(kind, Tf::ReadVariableOp | Tf::AssignVariableOp)
 }
 
 /// Whether `new` can stand for `result`. Only `tf` ops accept a change in what a type says.
@@ -108,6 +92,20 @@ fn move_constants_last(ir: &mut Body, op: Op) -> Fold {
 }
 
 impl Site<'_> {
+    /// Whether the op is one of the few kinds that make up most of a model, and plainly stays.
+    #[inline]
+    fn plainly_stays(self) -> bool {
+        let Site { ir, op, kind, .. } = self;
+        let (Tf::AddV2 | Tf::Mul | Tf::Sub | Tf::RealDiv) = kind else {
+            return matches!(kind, Tf::ReadVariableOp | Tf::AssignVariableOp);
+        };
+        let (&[x, y], &[result]) = (ir.operands(op), ir.results(op)) else { return false };
+        let may_be_neutral = |y: &Attr| y.as_dense().is_none_or(algebra::may_be_neutral);
+        self.contents(x).is_none()
+            && !self.contents(y).is_some_and(may_be_neutral)
+            && !ir.ty(result).shape().is_some_and(|shape| shape.contains(&0))
+    }
+
     fn evaluate(self) -> Option<Results> {
         if let Some(result) = algebra::simplify(self).or_else(|| shapes::from_types(self)) {
             return self.checked(smallvec![result]);

@@ -1,7 +1,7 @@
 //! An op to fold, with what is known of its operands.
 
 use crate::Tf;
-use atoll_ir_core::{Attr, Body, Dense, Folded, Op, Type, Value};
+use atoll_ir_core::{Attr, Body, Constants, Dense, Folded, Op, Type, Value};
 use atoll_kernels::shape::{self, MAX_RANK};
 
 #[derive(Clone, Copy)]
@@ -10,7 +10,7 @@ pub(super) struct Site<'a> {
     pub(super) op: Op,
     pub(super) kind: Tf,
     /// `None` if only the results of constant ops are known.
-    pub(super) known: Option<&'a [Option<Attr>]>,
+    pub(super) known: Option<&'a Constants>,
 }
 
 impl<'a> Site<'a> {
@@ -28,9 +28,14 @@ impl<'a> Site<'a> {
     }
 
     pub(super) fn constant(self, index: usize) -> Option<&'a Dense> {
+        self.contents(self.operand(index)?)?.as_dense()
+    }
+
+    #[inline]
+    pub(super) fn contents(self, value: Value) -> Option<&'a Attr> {
         match self.known {
-            Some(known) => known.get(index)?.as_ref()?.as_dense(),
-            None => self.ir.constant(self.operand(index)?)?.as_dense(),
+            Some(known) => known.get(self.ir, value),
+            None => self.ir.constant(value),
         }
     }
 

@@ -25,7 +25,7 @@ impl Groups {
         Groups { are_results: true, is_list }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(self, ir: &Body, op: Op, group: usize) -> &[Value] {
         &self.values(ir, op)[self.range(ir, op, group)]
     }

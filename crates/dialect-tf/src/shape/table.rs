@@ -5,12 +5,21 @@ use super::rule::Rule::{self, *};
 use super::rule::{MATRIX, Row, SCALAR};
 use super::{host, math, simple, tpu, written};
 use crate::signature::{Arg, Signature};
+use crate::table::COUNT;
 use crate::{Tf, TfTraits};
 use atoll_ir_core::OpDef;
+use std::sync::OnceLock;
 
 /// The rules of a kind of op: those listed for it, or else those that its traits imply.
 pub(super) fn rules(def: &'static OpDef) -> Option<&'static [Rule]> {
-    let traits = Tf::from_def(def).map_or(TfTraits::empty(), Tf::traits);
+    static FOUND: [OnceLock<Option<&[Rule]>>; COUNT] = [const { OnceLock::new() }; COUNT];
+    match Tf::from_def(def) {
+        Some(kind) => *FOUND[kind as usize].get_or_init(|| find_rules(def, kind.traits())),
+        None => listed(def.name()),
+    }
+}
+
+fn find_rules(def: &'static OpDef, traits: TfTraits) -> Option<&'static [Rule]> {
     if traits.contains(TfTraits::SAME_TYPE) {
         return Some(&[Typed(math::same_type)]);
     }

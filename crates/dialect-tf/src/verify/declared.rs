@@ -18,8 +18,27 @@ pub(super) fn verify(c: Check<'_>) -> Result {
     verify_groups(c, "result", c.outputs, constraints.results, result_sizes)
 }
 
+/// Most ops have one value in each group.
 #[inline]
 fn verify_groups(
+    c: Check<'_>,
+    what: &str,
+    values: &[Value],
+    groups: &[TypeSet],
+    sizes_key: Option<Key>,
+) -> Result {
+    let mut pairs = groups.iter().zip(c.types(values));
+    if sizes_key.is_none()
+        && values.len() == groups.len()
+        && pairs.all(|(&set, ty)| allows(set, ty))
+    {
+        return Ok(());
+    }
+    verify_lists(c, what, values, groups, sizes_key)
+}
+
+#[inline(never)]
+fn verify_lists(
     c: Check<'_>,
     what: &str,
     values: &[Value],

@@ -20,6 +20,10 @@ impl Scope<'_> {
     }
 
     fn visit(&mut self, op: Op) {
+        // Users see a constant op for themselves, so only its type could be news.
+        if self.ir.has_trait(op, Traits::CONSTANT) && !self.has_refinable_results(op) {
+            return;
+        }
         if self.ir.region_branch(op).is_some() {
             self.visit_regions(op);
             return;
