@@ -198,6 +198,28 @@ fn shapes_cross_a_long_chain_of_calls() {
 }
 
 #[test]
+fn an_optional_crosses_a_long_row_of_calls() {
+    const COUNT: usize = 5_000;
+    let call = |i| format!("%{} = call @f{i}(%{i}) : (!o) -> !o\n", i + 1);
+    let callee = |i| format!("func.func private @f{i}(%o: !o) -> !o {{ return %o : !o }}\n");
+    let calls: String = (0..COUNT).map(call).collect();
+    let callees: String = (0..COUNT).map(callee).collect();
+    let text = format!(
+        r#"!o = tensor<!tf_type.variant<tensor<f32>>>
+        func.func @main(%x: tensor<f32>) -> tensor<f32> {{
+          %0 = "tf.OptionalFromValue"(%x) : (tensor<f32>) -> !o
+          {calls}
+          %y = "tf.OptionalGetValue"(%{COUNT}) : (!o) -> tensor<f32>
+          return %y : tensor<f32>
+        }}
+        {callees}"#
+    );
+    let output = atoll(&["opt", "--tf-decompose-optionals"], &text).output();
+    assert_eq!(output.matches(": (tensor<f32>) -> tensor<f32>").count(), COUNT + 1);
+    assert!(!output.contains("variant"));
+}
+
+#[test]
 fn the_bridge_refuses_two_billion_replicas_and_functions_that_call_each_other() {
     let bridge = ["--tf-replicated-clustering-bridge-v2"];
     let text = r#"func.func @main() {

@@ -27,47 +27,82 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     let recursive: HashSet<Func> =
         graph.components().into_iter().filter(|it| graph.is_cycle(it)).flatten().collect();
     let mut worklist = VecDeque::from(module.funcs());
+    worklist.retain(|&func| !module[func].is_declaration());
     let mut listed: HashSet<Func> = worklist.iter().copied().collect();
     while let Some(func) = worklist.pop_front() {
         listed.remove(&func);
-        let ir = &mut module[func];
-        if ir.is_declaration() {
-            continue;
-        }
-        rewrite_greedily(ir, cx, unwrap)?;
-        let mut changed = Vec::new();
-        if sync_results(ir) {
-            changed.extend(graph.callers(func).iter().map(|&(caller, _)| caller));
-        }
-        for op in module[func].symbol_users() {
-            let Some((callees, args)) = site(module, &module[func], op) else { continue };
-            // Callers that disagree could pull a type back and forth for ever, but not out of a variant.
-            let is_settled = callees.iter().all(|callee| !recursive.contains(callee));
-            for &callee in &callees {
-                let is_only_call = graph.callers(callee).iter().all(|&call| call == (func, op));
-                let ir = &mut module[callee];
-                let params = ir.func_args().to_vec();
-                if retype(ir, &params, &args, is_settled && is_only_call) {
-                    ir.set_func_type(&ir.types(&params), ir.func_type().results());
-                    changed.push(callee);
-                }
-            }
-            let Some(returned) =
-                unanimous(callees.iter().map(|&it| Some(module[it].func_results().to_vec())))
-            else {
-                continue;
-            };
-            let results = module[func].results(op).to_vec();
-            if retype(&mut module[func], &results, &returned, is_settled) {
-                changed.push(func);
-            }
-        }
+        let changed = propagate(module, cx, &graph, &recursive, func)?;
         worklist.extend(changed.into_iter().filter(|&func| listed.insert(func)));
     }
     // Any other op that takes an optional, such as `OptionalHasValue`, has now lost it.
     module.verify().map_err(|error| {
         error.help("once decomposed, an optional can only pass through calls and `If`s")
     })
+}
+
+/// Decomposes the optionals of `start`, and returns the functions that need another look.
+///
+/// A callee that gets new types is done before the next call, so a chain of calls takes one round.
+fn propagate(
+    module: &mut Module,
+    cx: &Context<'_>,
+    graph: &CallGraph,
+    recursive: &HashSet<Func>,
+    start: Func,
+) -> Result<Vec<Func>> {
+    let (mut steps, mut changed) = (vec![(start, Step::Enter)], Vec::new());
+    while let Some((func, step)) = steps.pop() {
+        match step {
+            Step::Enter => {
+                rewrite_greedily(&mut module[func], cx, unwrap)?;
+                steps.push((func, Step::Leave));
+                let calls = module[func].symbol_users();
+                steps.extend(calls.into_iter().rev().map(|op| (func, Step::Call(op))));
+            }
+            Step::Call(op) => {
+                let Some((callees, args)) = site(module, &module[func], op) else { continue };
+                // Callers that disagree could pull a type back and forth for ever, but not out of a variant.
+                let is_settled = callees.iter().all(|callee| !recursive.contains(callee));
+                steps.push((func, Step::Return { op, callees: callees.clone(), is_settled }));
+                for callee in callees {
+                    let is_only_call = graph.callers(callee).iter().all(|&call| call == (func, op));
+                    let ir = &mut module[callee];
+                    let params = ir.func_args().to_vec();
+                    if !retype(ir, &params, &args, is_settled && is_only_call) {
+                        continue;
+                    }
+                    ir.set_func_type(&ir.types(&params), ir.func_type().results());
+                    if recursive.contains(&callee) {
+                        changed.push(callee);
+                    } else {
+                        steps.push((callee, Step::Enter));
+                    }
+                }
+            }
+            Step::Return { op, callees, is_settled } => {
+                let returned = callees.iter().map(|&it| Some(module[it].func_results().to_vec()));
+                let results = module[func].results(op).to_vec();
+                if let Some(returned) = unanimous(returned)
+                    && retype(&mut module[func], &results, &returned, is_settled)
+                {
+                    changed.push(func);
+                }
+            }
+            Step::Leave => {
+                if sync_results(&mut module[func]) {
+                    changed.extend(graph.callers(func).iter().map(|&(caller, _)| caller));
+                }
+            }
+        }
+    }
+    Ok(changed)
+}
+
+enum Step {
+    Enter,
+    Call(Op),
+    Return { op: Op, callees: Vec<Func>, is_settled: bool },
+    Leave,
 }
 
 fn unwrap(ir: &mut Body, op: Op) -> Option<()> {
