@@ -91,7 +91,10 @@ fn check_ops(program: &Program<'_>, target: Target, problems: &mut Vec<Problem>)
                 .and_then(|problem| unless_folded(problem, &mut knowledge, ir, (func, op)))
                 .or_else(|| call_modules::check(ir, op, target))
                 .or_else(|| lists::check(program, func, op))
-                .or_else(|| operands::check(program, &mut knowledge, (func, op), kernel?));
+                .or_else(|| {
+                    let kernel = kernel.filter(|kernel| kernel.has_demands())?;
+                    operands::check(program, &mut knowledge, (func, op), kernel)
+                });
             if problem.is_none() && target != Target::Jit && !has_doubles {
                 problem = support::check_doubles(ir, op);
                 has_doubles = problem.is_some();

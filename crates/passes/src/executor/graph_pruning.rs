@@ -8,7 +8,6 @@
 //!
 //! Ops that must execute stay, as do those that `ops-to-preserve` names.
 
-use super::islands::producers;
 use crate::prelude::*;
 use atoll_dialect_executor::{Graph, NextIterationSource};
 use atoll_dialect_tf::effects::MUST_EXECUTE;
@@ -36,8 +35,7 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     let preserved: Vec<_> = ir.kinds().filter(|kind| names.contains(&kind.name())).collect();
     for graph in ir.snapshot::<Graph>() {
         let must_stay = |op| preserved.contains(&ir.def(op)) || must_execute(ir, op);
-        let live = live_nodes(ir, graph, must_stay);
-        let dead: Vec<Op> = graph.nodes(ir).filter(|&node| !live.contains(node)).collect();
+        let dead = dead_nodes(ir, graph, must_stay);
         if !dead.is_empty() {
             ir.erase_all(&dead);
         }
@@ -45,34 +43,46 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
     Ok(())
 }
 
-/// The fetch, the nodes with an op that `must_stay`, and all that they depend on.
+/// The nodes that neither the fetch nor an op that `must_stay` depends on.
 ///
 /// Going backwards visits memory in order, which a search along edges would not. Only a loop's
 /// back edge leads to a node that has been passed already.
-fn live_nodes(ir: &Body, graph: Graph, must_stay: impl Fn(Op) -> bool) -> HandleMap<Op, ()> {
-    let (mut live, mut passed) = (HandleMap::with_capacity(ir.op_count()), Vec::new());
+fn dead_nodes(ir: &Body, graph: Graph, must_stay: impl Fn(Op) -> bool) -> Vec<Op> {
+    let mut live = HandleMap::with_capacity(ir.op_count());
+    let (block, mut dead, mut pending) = (ir.body(graph), Vec::new(), Vec::new());
     live.insert(graph.fetch(ir).op(), ());
-    for current in ir.ops(ir.body(graph)).rev() {
+    for current in ir.ops(block).rev() {
         if !live.contains(current) {
             if !ir.walk(current).any(&must_stay) {
+                dead.push(current);
                 continue;
             }
             live.insert(current, ());
         }
-        passed.push(current);
-        while let Some(node) = passed.pop() {
-            let sink = ir.cast::<NextIterationSource>(node).and_then(|source| source.sink(ir));
-            for input in producers(ir, node).chain(sink.map(View::op)) {
-                if !live.contains(input) {
-                    live.insert(input, ());
-                    if ir.is_before(current, input) {
-                        passed.push(input);
+        pending.push(current);
+        while let Some(node) = pending.pop() {
+            let mut keep = |input: Op| {
+                if ir.parent_block(input) == Some(block)
+                    && live.insert(input, ()).is_none()
+                    && ir.is_before(current, input)
+                {
+                    pending.push(input);
+                }
+            };
+            for op in ir.walk(node) {
+                for &operand in ir.operands(op) {
+                    if let Some(input) = ir.defining_op(operand) {
+                        keep(input);
                     }
                 }
             }
+            if let Some(sink) = ir.cast::<NextIterationSource>(node).and_then(|it| it.sink(ir)) {
+                keep(sink.op());
+            }
         }
     }
-    live
+    dead.retain(|&node| !live.contains(node));
+    dead
 }
 
 fn must_execute(ir: &Body, op: Op) -> bool {

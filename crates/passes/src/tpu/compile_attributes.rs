@@ -28,7 +28,7 @@ fn canonicalize(ir: &mut Body, _: &Context<'_>) -> Result {
         let is_marked = |&op: &Op| {
             ir.has_attr(op, keys::TPU_REPLICATE) || ir.has_attr(op, keys::XLA_MUST_COMPILE)
         };
-        let marked: Vec<Op> = ir.walk(ir.root()).filter(is_marked).collect();
+        let marked: Vec<Op> = ir.unordered_ops().chain([ir.root()]).filter(is_marked).collect();
         ir.map_attrs(&marked, |_, attrs| canonical(attrs));
     }
     Ok(())

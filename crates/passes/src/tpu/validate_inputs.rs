@@ -71,33 +71,35 @@ pub(crate) fn validate_inputs(module: &mut Module, before_marking: fn() -> Pipel
     refuse_strings(module, &all_stuck, before_marking)
 }
 
-/// Checks the halves of a function side by side, with the outcome of checking it in order.
+/// The order of the ops matters only to findings, and there is seldom one.
 fn check_function(ir: &Body, layouts: &HashMap<Bytes, Layout>) -> Findings {
-    let check = |skipped: usize, count: usize| {
-        let (checked, found) = Default::default();
-        let mut checker = Checker { ir, layouts, checked, found };
-        for op in ir.all_ops().skip(skipped).take(count) {
-            checker.check(op);
-        }
-        checker.found
+    let is_clean = |skipped, count| {
+        let found = check_ops(ir, layouts, ir.unordered_ops().skip(skipped).take(count));
+        found.errors.is_empty() && found.warnings.is_empty() && found.stuck.is_empty()
     };
     let half = ir.op_count() / 2;
-    let (mut found, later) = side_by_side(ir, || check(0, half), || check(half, usize::MAX));
-    for (all, more) in [(&mut found.errors, later.errors), (&mut found.warnings, later.warnings)] {
-        for (op, diagnostic) in more {
-            all.entry(op).or_insert(diagnostic);
-        }
+    match side_by_side(ir, || is_clean(0, half), || is_clean(half, usize::MAX)) {
+        (true, true) => Findings::default(),
+        _ => check_ops(ir, layouts, ir.all_ops()),
     }
-    found.stuck.extend(later.stuck);
-    found
+}
+
+fn check_ops(
+    ir: &Body,
+    layouts: &HashMap<Bytes, Layout>,
+    ops: impl Iterator<Item = Op>,
+) -> Findings {
+    let (checked, found) = Default::default();
+    let mut checker = Checker { ir, layouts, checked, found };
+    for op in ops.filter(|&op| !is_graph_structure(ir, op)) {
+        checker.check(op);
+    }
+    checker.found
 }
 
 impl<'a> Checker<'a> {
     fn check(&mut self, op: Op) {
         let ir = self.ir;
-        if is_graph_structure(ir, op) {
-            return;
-        }
         if ir.str_attr(op, keys::COMPILE_DEVICE_TYPE) == Some("TPU") {
             let error =
                 ir.error(op, "is to be compiled for one TPU core, which this bridge does not do");

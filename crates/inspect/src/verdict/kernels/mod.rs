@@ -33,6 +33,12 @@ impl Kernel {
 
     /// The first type of `op` that the kernel does not take, and those that it takes there.
     pub(super) fn unfit_type(self, ir: &Body, op: Op) -> Option<(Type, DataTypes)> {
+        // Mostly, each type would do in every place.
+        let everywhere = DataTypes::common(self.row.1.iter().map(|&(_, allowed)| allowed));
+        let mut values = ir.operands(op).iter().chain(ir.results(op));
+        if values.all(|&value| everywhere.contains(ir.ty(value))) {
+            return None;
+        }
         let inputs = with_args(self.signature.inputs(), ir.operands(op));
         let outputs = with_args(self.signature.outputs(), ir.results(op));
         inputs.chain(outputs).find_map(|(arg, value)| {
@@ -40,6 +46,10 @@ impl Kernel {
             let &(_, allowed) = self.row.1.iter().find(|(name, _)| *name == key)?;
             (!allowed.contains(ir.ty(value))).then(|| (ir.ty(value), allowed))
         })
+    }
+
+    pub(super) fn has_demands(self) -> bool {
+        !self.row.2.is_empty()
     }
 
     pub(super) fn demands(self, ir: &Body, op: Op) -> impl Iterator<Item = Demand> {

@@ -31,6 +31,11 @@ impl DataTypes {
         DataTypes(bits)
     }
 
+    /// The types that are in all of `sets`.
+    pub(super) fn common(sets: impl Iterator<Item = DataTypes>) -> DataTypes {
+        DataTypes(sets.fold(u64::MAX, |bits, set| bits & set.0))
+    }
+
     /// Whether the elements of `ty` are of one of these types.
     pub(crate) fn contains(self, ty: Type) -> bool {
         types::to_data_type(types::drop_ref(ty.element())).is_some_and(|number| self.has(number))

@@ -178,8 +178,10 @@ impl<'a> Walk<'a> {
         if spans.clone().all(|span| span == first) {
             return self.assign(handle, first);
         }
-        let ids = spans.chain([first]).flatten().map(|at| self.found.pool[at as usize]);
-        let mut ids: Vec<_> = ids.collect();
+        let mut ids = Vec::with_capacity(1 + spans.len());
+        for span in [first].into_iter().chain(spans) {
+            ids.extend_from_slice(&self.found.pool[span.start as usize..span.end as usize]);
+        }
         ids.sort_unstable();
         ids.dedup();
         let start = self.found.pool.len() as u32;

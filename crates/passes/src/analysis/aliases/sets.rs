@@ -78,28 +78,27 @@ impl FunctionAliases {
         ids.filter_map(|id| by_id.get(id)).flatten().copied().collect()
     }
 
-    /// Every handle that is traced.
-    pub(in crate::analysis) fn handles(&self) -> &[Value] {
-        &self.values
-    }
-
-    /// The [`Role`] of each resource. For each of the handles, `accesses` has the number of ops that
-    /// access it, up to two.
-    pub(in crate::analysis) fn roles(&self, accesses: impl Iterator<Item = u8>) -> Vec<Role> {
+    /// The [`Role`] of each resource, given the operands and the results of all ops with effects.
+    pub(in crate::analysis) fn roles<'a>(
+        &self,
+        accessed: impl Iterator<Item = &'a [Value]>,
+    ) -> Vec<Role> {
         const SEVERAL: u32 = u32::MAX;
         // For each resource, where the one set that holds it starts in the pool.
         let mut homes: Vec<Option<u32>> = vec![None; self.pool.len()];
         // For each set, how often it is accessed.
         let mut counts = vec![0_u8; self.pool.len()];
-        for (&handle, count) in self.values.iter().zip(accesses) {
-            let start = self.spans[handle].start;
-            let total = &mut counts[start as usize];
-            if *total == 0 && count > 0 {
-                for id in self.set(handle) {
-                    homes[id.index()] = Some(homes[id.index()].map_or(start, |_| SEVERAL));
+        for values in accessed {
+            for &value in values {
+                let Some(span) = self.spans.get(value) else { continue };
+                let count = &mut counts[span.start as usize];
+                if *count == 0 {
+                    for id in &self.pool[span.start as usize..span.end as usize] {
+                        homes[id.index()] = Some(homes[id.index()].map_or(span.start, |_| SEVERAL));
+                    }
                 }
+                *count = count.saturating_add(1);
             }
-            *total = total.saturating_add(count);
         }
         let role = |home: Option<u32>| match home.filter(|&home| home != SEVERAL) {
             None => Role::Distinct,

@@ -5,7 +5,7 @@ use super::summaries::{Summaries, has_effects_of_regions};
 use crate::analysis::FunctionAliases;
 use crate::analysis::aliases::{ResourceId, Role};
 use crate::prelude::*;
-use crate::threads::side_by_side;
+
 use atoll_dialect_executor::Fetch;
 use atoll_ir_core::{Access, Effect};
 
@@ -22,6 +22,8 @@ pub(super) struct Collector<'a, 'm> {
     roles: Vec<Role>,
     /// Whether a private resource stands for the current op's writes already, and for its reads.
     has_private: [bool; 2],
+    /// Whether the other private resources are listed too.
+    lists_private: bool,
     /// For each set of resources behind a replicated input, those that are no shadows.
     unshadowed: Option<HashMap<*const ResourceId, Vec<ResourceId>>>,
     /// Whether the current op is in a region where TensorFlow sees no state without a handle.
@@ -33,11 +35,10 @@ impl<'a, 'm> Collector<'a, 'm> {
         ir: &'m Body,
         aliases: &'a FunctionAliases,
         summaries: &'a mut Summaries<'m>,
+        lists_private: bool,
     ) -> Self {
-        let count = |handles| count_accesses(ir, summaries, handles);
-        let (early, late) = aliases.handles().split_at(aliases.handles().len() / 2);
-        let (early, late) = side_by_side(ir, || count(early), || count(late));
-        let roles = aliases.roles(early.into_iter().chain(late));
+        let effectful = ir.unordered_ops().filter(|&op| summaries.may_have_effects(ir, op));
+        let roles = aliases.roles(effectful.flat_map(|op| [ir.operands(op), ir.results(op)]));
         let (stack, unnamed, has_private) = Default::default();
         let declared = HandleMap::with_capacity(ir.value_count());
         let unshadowed = ir.contains(Tf::TPUReplicatedInput).then(HashMap::new);
@@ -50,6 +51,7 @@ impl<'a, 'm> Collector<'a, 'm> {
             declared,
             roles,
             has_private,
+            lists_private,
             unshadowed,
             hides_state: false,
         }
@@ -167,30 +169,15 @@ impl<'a, 'm> Collector<'a, 'm> {
                 if let Some(id) = private {
                     (self.roles[id.index()], *has_private) = (Role::Distinct, true);
                 }
-                self.stack.extend(ids.iter().map(|&id| access(Resource::Handle(id))));
+                for &id in ids {
+                    if self.lists_private || self.roles[id.index()] != Role::Private {
+                        self.stack.push(access(Resource::Handle(id)));
+                    }
+                }
             }
             None => self.stack.push(access(Resource::Unknown)),
         }
     }
-}
-
-/// For each of `handles`, how many ops access it, up to two.
-fn count_accesses(ir: &Body, summaries: &Summaries<'_>, handles: &[Value]) -> Vec<u8> {
-    // The few ops that take all the variables of a replica are asked about again and again.
-    let mut known = HandleMap::new();
-    let mut counts = vec![0; handles.len()];
-    for (&handle, count) in handles.iter().zip(&mut counts) {
-        for op in ir.users(handle).chain(ir.defining_op(handle)) {
-            if !known.contains(op) {
-                known.insert(op, summaries.may_have_effects(ir, op));
-            }
-            *count += u8::from(known[op]);
-            if *count == 2 {
-                break;
-            }
-        }
-    }
-    counts
 }
 
 /// An access as a number that sorts as its resource and then `is_read_only` would, but faster.

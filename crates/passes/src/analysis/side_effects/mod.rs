@@ -47,13 +47,23 @@ impl SideEffects {
 
     /// Analyses `module`.
     pub fn new(module: &Module) -> Self {
+        Self::analyze(module, false)
+    }
+
+    /// [`SideEffects::new`], but [`FunctionEffects::accesses`] lists each resource that only one op
+    /// accesses. With many replicas, those are nearly all.
+    pub(crate) fn with_private_resources(module: &Module) -> Self {
+        Self::analyze(module, true)
+    }
+
+    fn analyze(module: &Module, lists_private: bool) -> Self {
         let graph = CallGraph::of_call_sites(module);
         let order = graph.callees_first();
         let aliases = ResourceAliases::in_order(module, &order);
         let mut summaries = Summaries::new(module, &graph, &order);
         let mut functions = HashMap::new();
         for (func, ir) in module.bodies() {
-            let mut collector = Collector::new(ir, &aliases[func], &mut summaries);
+            let mut collector = Collector::new(ir, &aliases[func], &mut summaries, lists_private);
             let entries = HandleMap::with_capacity(ir.op_count());
             let mut effects = FunctionEffects { entries, ..FunctionEffects::default() };
             for &block in ir.blocks(ir.func_region()) {
@@ -134,6 +144,7 @@ impl FunctionEffects {
     /// What `op` reads and writes, sorted by resource. Creating a resource is neither, and an
     /// access to [`Resource::Unknown`] hides those that it covers. Where a function still has
     /// replicated inputs, one resource is listed for those that are only ever accessed together.
+    /// One read and one write stand for those of all the resources that no other op accesses.
     pub(crate) fn accesses(&self, op: impl Into<Op>) -> &[ResourceAccess] {
         self.entries.get(op.into()).map_or(&[], |e| part(&self.accesses, &e.accesses))
     }

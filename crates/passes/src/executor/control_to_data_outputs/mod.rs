@@ -50,7 +50,7 @@ fn run(module: &mut Module, cx: &Context<'_>) -> Result {
     if loops.is_empty() {
         return Ok(());
     }
-    let (effects, mentions) = (SideEffects::of(module, cx), mentions(module));
+    let (effects, mentions) = (SideEffects::with_private_resources(module), mentions(module));
     let mut plans = Vec::new();
     for (body, loops) in loops {
         let ir = &module[body];

@@ -43,7 +43,9 @@ fn run_in_clusters(module: &mut Module, context: &Context<'_>) -> Result {
     for func in module.funcs() {
         for cluster in module[func].snapshot::<Cluster>() {
             let ir = &module[func];
-            called.extend(ir.nested(cluster).flat_map(|op| module.named_funcs(ir, op)));
+            if ir.may_name_symbols() {
+                called.extend(ir.nested(cluster).flat_map(|op| module.named_funcs(ir, op)));
+            }
             decompose_inside(&mut module[func], cluster, context.registry());
         }
     }

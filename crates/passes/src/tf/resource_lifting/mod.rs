@@ -127,6 +127,9 @@ fn named_inside(module: &Module, ir: &Body, op: Op, follow: Follow) -> Vec<Func>
 }
 
 fn followed_ops(ir: &Body, op: Op, follow: Follow) -> Vec<Op> {
+    if !ir.may_name_symbols() {
+        return Vec::new();
+    }
     let (mut ops, mut walk) = (Vec::new(), ir.nested(op));
     while let Some(op) = walk.next() {
         let is_followed = match follow {

@@ -87,7 +87,12 @@ fn shardings(ir: &Body, cluster: ClusterFunc, key: Key, count: usize) -> Result<
                        limits of 1048576 devices, 64 dimensions and tuples 32 deep")
         })
     };
-    items.iter().enumerate().map(parse).collect()
+    let mut all: Vec<Sharding> = Vec::with_capacity(count);
+    for (index, item) in items.iter().enumerate() {
+        let is_repeat = index > 0 && items[index - 1] == *item;
+        all.push(if is_repeat { all[index - 1].clone() } else { parse((index, item))? });
+    }
+    Ok(all)
 }
 
 fn step_marker(ir: &Body, cluster: ClusterFunc) -> Result<i64> {
