@@ -100,6 +100,13 @@ impl Array {
         Tensor::from_floats(tensor.dtype(), &[LANES], &means)
     }
 
+    /// A sample of a few evenly spaced elements. Unlike [`Array::lanes`], it reads no others.
+    pub(crate) fn thinned(&self) -> Result<Array> {
+        let all = self.numbers().reshape(&[self.numbers().len()])?;
+        let lanes = pick(&all, (0..LANES).map(|lane| lane * all.len() / LANES))?;
+        Ok(Array::sample(self.shape(), lanes))
+    }
+
     /// Runs `compute`, which works on each element and broadcasts.
     pub(crate) fn elementwise(
         inputs: &[&Array],

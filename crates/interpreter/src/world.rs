@@ -211,6 +211,10 @@ impl World {
             return Ok(array);
         }
         self.has_samples = true;
+        // A rehearsal only measures sizes. In a check, each element must have a share.
+        if self.memory.is_some() {
+            return array.thinned();
+        }
         Ok(Array::sample(array.shape(), array.lanes()?))
     }
 

@@ -1,6 +1,7 @@
 //! What `check` tells apart, and what it admits to not having run.
 
-use crate::verdict;
+use crate::{parse, verdict};
+use atoll_interpreter::{Options, Program, Tensor, Verdict, check};
 use insta::assert_snapshot;
 
 const ARITHMETIC: &str = r#"func.func @main(%x: !f, %y: !f) -> !f {
@@ -183,6 +184,22 @@ fn a_huge_program_is_sampled_and_says_so() {
     ");
     assert!(verdict(text, "(%x, %y)", "(%y, %x)").contains("different: "));
     assert!(verdict(text, "(%x, %y)", "(%x, %y) {transpose_a = true}").contains("different: "));
+}
+
+#[test]
+fn the_sample_of_a_sparse_input_is_not_all_zeros() {
+    let text = r#"!m = tensor<20000xf32>
+    func.func @main(%x: !m) -> !m {
+      %y = "tf.Abs"(%x) : (!m) -> !m
+      return %y : !m
+    }"#;
+    let mut values = vec![0.0f32; 20000];
+    values[7] = 5000.0;
+    let mut options = Options::default();
+    options.inputs.insert("arg0".into(), Tensor::vector(values));
+    let (a, b) = (parse("a.mlir", text), parse("b.mlir", &text.replace("Abs", "Neg")));
+    let report = check(&Program::new(&a).unwrap(), &Program::new(&b).unwrap(), &options).unwrap();
+    assert!(report.verdict() == Verdict::Different, "{report}");
 }
 
 #[test]

@@ -30,6 +30,15 @@ pub(crate) fn compute<T: Lane>(
     let task = block * (TASK_STEPS / block.saturating_mul(cost.max(1))).max(1);
     let mut bytes = vec![0; len * width];
     in_parallel(&mut bytes, 0, task * width, &|offset, bytes| {
+        // Numbers that need no narrowing are computed in their place.
+        if dtype == T::DTYPE
+            && let Ok(values) = bytemuck::try_cast_slice_mut::<u8, T>(bytes)
+        {
+            for (index, values) in values.chunks_mut(block).enumerate() {
+                fill(offset / width + index * block, values);
+            }
+            return;
+        }
         let mut buffer = vec![T::zero(); block];
         for (index, cells) in bytes.chunks_mut(block * width).enumerate() {
             let values = &mut buffer[..cells.len() / width];
@@ -107,15 +116,18 @@ impl Tensor {
         value[0]
     }
 
+    /// All the elements, if they are stored as lanes.
+    pub(crate) fn as_lanes<T: Lane>(&self) -> Option<&[T]> {
+        let is_plain = self.dtype() == T::DTYPE && self.is_spelled_out();
+        if is_plain { bytemuck::try_cast_slice(self.stored_bytes()).ok() } else { None }
+    }
+
     /// All the elements, converted.
     pub(crate) fn lanes<T: Lane>(&self) -> Result<Cow<'_, [T]>> {
         if self.dtype() == DType::String {
             return Err(self.dtype().unsupported());
         }
-        if self.dtype() == T::DTYPE
-            && self.is_spelled_out()
-            && let Ok(values) = bytemuck::try_cast_slice(self.stored_bytes())
-        {
+        if let Some(values) = self.as_lanes() {
             return Ok(Cow::Borrowed(values));
         }
         limits::check_size(self.len(), size_of::<T>())?;

@@ -4,11 +4,12 @@
 //! channels. An image with more channels than that is convolved in several groups.
 
 use crate::compute::compute;
-use crate::gemm::{Matrix, add_product};
+use crate::gemm::{Matrix, add_product, block_rows};
 use crate::lane::{Lane, dispatch};
 use crate::reduce::{Reduction, reduce};
 use crate::window::{Sweep, Window};
 use crate::{Result, Tensor, bail, ensure, limits, shape};
+use std::borrow::Cow;
 
 /// The convolution of a batch of images.
 pub fn convolve(x: &Tensor, filter: &Tensor, window: &Window) -> Result<Tensor> {
@@ -146,10 +147,16 @@ impl Plan {
 
 fn forward<T: Lane>(plan: &Plan, x: &Tensor, filter: &Tensor) -> Result<Tensor> {
     let (weights, outputs) = (filter.lanes::<T>()?, plan.outputs);
-    let work = (plan.block * outputs, plan.depth);
+    let places = x.shape()[0] * plan.sweep.places;
+    let work = (block_rows(places, plan.block) * outputs, plan.depth);
+    // Where each window is one pixel, the image is the matrix of windows already.
+    let pixels = if plan.sweep.is_pixel_by_pixel() { x.as_lanes::<T>() } else { None };
     compute(x.dtype(), &plan.sweep.output(outputs), work, &|start, out: &mut [T]| {
         let count = out.len() / outputs;
-        let rows = plan.rows(x, start / outputs, count);
+        let rows = match pixels {
+            Some(pixels) => Cow::Borrowed(&pixels[start / outputs * plan.width()..]),
+            None => Cow::Owned(plan.rows(x, start / outputs, count)),
+        };
         for group in 0..plan.groups {
             let (a, b) =
                 (plan.windows(&rows, count, group), plan.channels(&weights, plan.depth, group));

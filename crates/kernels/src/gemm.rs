@@ -29,6 +29,12 @@ impl<'a, T> Matrix<'a, T> {
     }
 }
 
+/// How many of the `rows` of a product to compute at once, up to `most`. Each block rearranges the
+/// whole right operand anew, so blocks are tall. An even number of them suits the cores.
+pub(crate) fn block_rows(rows: usize, most: usize) -> usize {
+    if rows < 32 { rows.min(most) } else { rows.div_ceil(rows.div_ceil(most).next_multiple_of(2)) }
+}
+
 /// Adds the product of `a` and `b`, neither of them empty, to a matrix whose rows start `pitch` apart.
 pub(crate) fn add_product<T: Lane>(a: Matrix<'_, T>, b: Matrix<'_, T>, c: &mut [T], pitch: usize) {
     let ([(rows, a_row), (depth, a_step)], [(_, b_step), (columns, b_column)]) = (a.axes, b.axes);

@@ -1,7 +1,7 @@
 //! Products of batches of matrices, and of any two tensors over some of their axes.
 
 use crate::compute::compute;
-use crate::gemm::{Matrix, add_product};
+use crate::gemm::{Matrix, add_product, block_rows};
 use crate::lane::{Lane, dispatch};
 use crate::shape::{self, Shape, pick, product};
 use crate::view::View;
@@ -64,9 +64,7 @@ fn multiply<T: Lane>(
     let (batch, [rows, depth], columns) = (&shape[..shape.len() - 2], a.sizes, b.sizes[1]);
     let (lefts, rights) = (View::broadcast(a.batch, batch)?, View::broadcast(b.batch, batch)?);
     let (left, right) = (a.tensor.lanes::<T>()?, b.tensor.lanes::<T>()?);
-    // Each block rearranges all of `b` anew, so blocks are tall. An even number suits the cores.
-    let block =
-        if rows < 128 { rows } else { rows.div_ceil(rows.div_ceil(512).next_multiple_of(2)) };
+    let block = block_rows(rows, 512);
     compute(dtype, shape, (block.saturating_mul(columns), depth), &|start, mut out: &mut [T]| {
         let mut line = start / columns;
         while !out.is_empty() {

@@ -71,6 +71,12 @@ impl Sweep {
         Ok(Sweep { axes, shape, channels: image[rank + 1], pixels, places, cells })
     }
 
+    /// Whether the windows are the pixels themselves, in their order.
+    pub(crate) fn is_pixel_by_pixel(&self) -> bool {
+        let is_plain = |it: &Axis| (it.window, it.stride, it.before) == (1, 1, 0);
+        self.places == self.pixels && self.axes.iter().all(is_plain)
+    }
+
     /// The shape of an image with a pixel for each place of the window.
     pub(crate) fn output(&self, channels: usize) -> Shape {
         shape::join(&[&self.shape, &[channels]])
