@@ -3,7 +3,7 @@
 use crate::graph::closure;
 use crate::value::{function_names, rename_functions};
 use atoll_ir_core::collections::{HashMap, HashSet, IndexSet};
-use atoll_proto::{Attrs, FunctionDefLibrary, NodeDef};
+use atoll_proto::{Attrs, FunctionDefLibrary, GraphDef, NodeDef};
 
 /// The names that may be those of functions that `node` runs.
 pub(crate) fn callees(node: &NodeDef) -> impl Iterator<Item = String> {
@@ -47,6 +47,12 @@ pub(crate) fn reachable(
         named.chain(gradients.get(name).map(|&it| it.clone())).filter_map(known)
     });
     found.into_iter().map(str::to_owned).collect()
+}
+
+/// Drops the functions that no node of `graph` leads to. A Keras model has several copies of itself.
+pub(crate) fn drop_unused(graph: &mut GraphDef) {
+    let used = reachable(&graph.library, graph.node.iter().flat_map(callees));
+    retain(graph.library.get_or_insert_default(), &|name| used.contains(name));
 }
 
 pub(crate) fn retain(library: &mut FunctionDefLibrary, keep: &dyn Fn(&str) -> bool) {

@@ -25,6 +25,7 @@ use crate::import::ImportOptions;
 use crate::meta::DEFAULT_SIGNATURE;
 use atoll_ir_core::Result;
 use atoll_proto::GraphDef;
+use std::borrow::Cow;
 use std::io;
 
 /// What is stored beside a graph.
@@ -51,9 +52,13 @@ pub struct Frozen {
 impl GraphFile {
     /// The part of the graph that `part` chooses, by signature or by fetches, with constants for its
     /// variables and with tables that fill themselves. It must not write either.
-    pub fn freeze(&self, part: &ImportOptions, stored: Stored<'_>) -> Result<Frozen> {
-        let mut meta = self.with_exports(part, false)?.meta_graph(&part.tags)?.clone();
+    pub fn freeze(mut self, part: &ImportOptions, stored: Stored<'_>) -> Result<Frozen> {
+        if let Cow::Owned(exported) = self.with_exports(part, false)? {
+            self = exported;
+        }
+        let mut meta = std::mem::take(self.meta_graph_mut(&part.tags)?);
         crate::versions::check(&meta.graph_def.versions)?;
+        crate::library::drop_unused(meta.graph_def.get_or_insert_default());
         let mut program = Program::take(&mut meta)?;
 
         let graph = &mut program[MAIN].body;
@@ -76,10 +81,12 @@ impl GraphFile {
         assets::embed(graph, &assets, stored.read_asset)?;
         graph.prune(boundary.nodes());
         assets::expect_unused(graph, &assets)?;
+        // The weights take the memory that the unused functions give back.
+        tidy::prune_library(&mut program);
+        let graph = &mut program[MAIN].body;
         weights::read(graph, &setup.weights, stored.checkpoint)?;
         let (feeds, fetches, signature) = boundary.name(graph);
 
-        tidy::prune_library(&mut program);
         program.put_back(&mut meta)?;
         let old = meta.graph_def.take().unwrap_or_default();
         let mut graph = GraphDef { node: old.node, versions: old.versions, ..GraphDef::default() };

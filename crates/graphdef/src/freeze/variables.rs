@@ -12,6 +12,7 @@ use crate::value;
 use atoll_dialect_tf::types;
 use atoll_ir_core::prelude::*;
 use atoll_proto::MetaGraphDef;
+use rayon::prelude::*;
 use std::path::Path;
 
 /// Where the value of each variable comes from, by the name under which it is shared. No value is
@@ -32,6 +33,7 @@ impl Variables {
     /// Follows what the restore op and the init op of `meta` do.
     pub fn of(meta: &MetaGraphDef) -> Result<Variables> {
         let mut meta = meta.clone();
+        crate::library::drop_unused(meta.graph_def.get_or_insert_default());
         let mut program = Program::take(&mut meta)?;
         let steps = setup::Steps::of(&program[MAIN].body, &meta)?;
         let assets = assets::mark(&program[MAIN].body, &meta);
@@ -104,11 +106,14 @@ impl GraphFile {
         tags: &[String],
         checkpoint: &Checkpoint,
     ) -> Result<Vec<(String, Dense)>> {
-        let (variables, mut values) = (Variables::of(self.meta_graph(tags)?)?, Vec::new());
-        for [_, name, _] in variables.restored() {
-            if let Some(Attr::Dense(value)) =
-                variables.value(name, Some(checkpoint), "".as_ref())?
-            {
+        let variables = Variables::of(self.meta_graph(tags)?)?;
+        let names = Vec::from_iter(variables.restored().map(|[_, name, _]| name));
+        // A few tensors are most of the bytes, so each is a task of its own.
+        let tasks = names.par_iter().with_max_len(1);
+        let read = tasks.map(|name| variables.value(name, Some(checkpoint), "".as_ref()));
+        let mut values = Vec::new();
+        for (&name, value) in names.iter().zip(read.collect::<Vec<_>>()) {
+            if let Some(Attr::Dense(value)) = value? {
                 values.push((name.to_owned(), value));
             }
         }
