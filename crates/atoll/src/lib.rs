@@ -76,7 +76,7 @@ pub use options::OpenOptions;
 pub use output::write_text;
 pub use partition::{Partition, PartitionOptions};
 pub use reduce::{Goal, Reduction};
-pub use run::{Comparison, Results, decode_arrays, encode_arrays, read_arrays};
+pub use run::{Comparison, Results, decode_array, encode_array, read_arrays};
 pub use save::{Form, SaveOptions};
 pub use threads::start_threads;
 pub use transform::PassOptions;

@@ -7,10 +7,11 @@ use atoll::{
 };
 use pyo3::PyResult;
 use pyo3::exceptions::PyValueError;
+use pyo3::pybacked::PyBackedBytes;
 use std::path::{Path, PathBuf};
 
-/// Texts and `.npz` files, by name.
-pub(crate) type Answer = Vec<(&'static str, Vec<u8>)>;
+/// Texts and `.npy` files, by name.
+pub(crate) type Answer = Vec<(String, Vec<u8>)>;
 type Job = Box<dyn FnOnce() -> atoll::Result<Answer> + Send>;
 
 pub(crate) fn prepare(name: &str, request: &Request<'_>) -> PyResult<Job> {
@@ -54,6 +55,10 @@ fn freeze(request: &Request<'_>) -> PyResult<Job> {
     Ok(Box::new(move || save(source.open()?.freeze(&options)?, &output)))
 }
 
+fn texts<const N: usize>(fields: [(&str, String); N]) -> Answer {
+    fields.map(|(name, text)| (name.into(), text.into())).into()
+}
+
 fn save(model: Model, output: &Path) -> atoll::Result<Answer> {
     model.save(output)?;
     // The caller need not wait until the memory is free.
@@ -65,11 +70,14 @@ fn run(request: &Request<'_>) -> PyResult<Job> {
     let (source, options) = (request.source("model")?, run_options(request)?);
     Ok(Box::new(move || {
         let results = source.open()?.run(&options()?)?;
-        Ok(vec![
-            ("text", results.to_string().into()),
-            ("outputs", atoll::encode_arrays(results.outputs())?),
-            ("variables", atoll::encode_arrays(results.variables())?),
-        ])
+        let mut answer = texts([("text", results.to_string())]);
+        for (group, arrays) in [("outputs", results.outputs()), ("variables", results.variables())]
+        {
+            for (name, tensor) in arrays {
+                answer.push((format!("{group}/{name}"), atoll::encode_array(tensor)?));
+            }
+        }
+        Ok(answer)
     }))
 }
 
@@ -94,7 +102,7 @@ fn check(request: &Request<'_>) -> PyResult<Job> {
             Verdict::Undecided => "undecided",
             Verdict::Different => "different",
         };
-        Ok(vec![("text", comparison.to_string().into()), ("verdict", verdict.into())])
+        Ok(texts([("text", comparison.to_string()), ("verdict", verdict.into())]))
     }))
 }
 
@@ -106,10 +114,11 @@ fn run_options(
     options.function = request.get("function")?;
     options.exact = request.or_default("exact")?;
     options.max_steps = request.get("max_steps")?.unwrap_or(options.max_steps);
-    let inputs = request.bytes("inputs")?;
+    let inputs: Vec<(String, PyBackedBytes)> = request.or_default("inputs")?;
     Ok(move || {
-        if let Some(bytes) = inputs {
-            options.inputs = atoll::decode_arrays("`inputs`", bytes)?;
+        for (name, bytes) in inputs {
+            let tensor = atoll::decode_array(&name, &bytes)?;
+            options.inputs.insert(name, tensor);
         }
         Ok(options)
     })
@@ -121,10 +130,10 @@ fn explain(request: &Request<'_>) -> PyResult<Job> {
     Ok(Box::new(move || {
         let tpu = tpu.map(|name| name.parse()).transpose().map_err(Error::usage)?;
         let explanation = source.open()?.explain_with(&ExplainOptions { as_tpu, tpu, batch })?;
-        Ok(vec![
-            ("text", explanation.to_text(ReportStyle::Brief).into()),
-            ("json", explanation.to_text(ReportStyle::Json).into()),
-        ])
+        Ok(texts([
+            ("text", explanation.to_text(ReportStyle::Brief)),
+            ("json", explanation.to_text(ReportStyle::Json)),
+        ]))
     }))
 }
 
@@ -139,6 +148,6 @@ fn view(request: &Request<'_>) -> PyResult<Job> {
             view.save(output)?;
         }
         let error = view.error().map(Error::to_string).unwrap_or_default();
-        Ok(vec![("text", view.text().into()), ("error", error.into())])
+        Ok(texts([("text", view.text().into()), ("error", error)]))
     }))
 }

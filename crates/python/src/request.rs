@@ -4,7 +4,8 @@ use atoll::{Feed, Listener, Model, OpenOptions};
 use pyo3::conversion::FromPyObjectOwned;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyDict;
 use std::path::PathBuf;
 
 pub(crate) struct Request<'py> {
@@ -21,7 +22,7 @@ pub(crate) struct Source {
 enum Place {
     File(PathBuf),
     /// A name and a content.
-    Memory(String, Vec<u8>),
+    Memory(String, PyBackedBytes),
 }
 
 impl<'py> Request<'py> {
@@ -53,13 +54,9 @@ impl<'py> Request<'py> {
         self.get(key)?.ok_or_else(|| PyTypeError::new_err(format!("`{key}` is missing")))
     }
 
-    pub(crate) fn bytes(&self, key: &str) -> PyResult<Option<Vec<u8>>> {
-        Ok(self.get::<Bound<'py, PyBytes>>(key)?.map(|bytes| bytes.as_bytes().to_vec()))
-    }
-
     /// The model at the path `key`, or with that name and the content `KEY_bytes`.
     pub(crate) fn source(&self, key: &str) -> PyResult<Source> {
-        let place = match self.bytes(&format!("{key}_bytes"))? {
+        let place = match self.get(&format!("{key}_bytes"))? {
             Some(bytes) => Place::Memory(self.required(key)?, bytes),
             None => Place::File(self.required(key)?),
         };

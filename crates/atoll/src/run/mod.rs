@@ -7,7 +7,7 @@ mod runnable;
 mod settings;
 
 pub use check::Comparison;
-pub use npz::{decode_arrays, encode_arrays, read_arrays};
+pub use npz::{decode_array, encode_array, read_arrays};
 
 use crate::error::Result;
 use crate::model::Model;

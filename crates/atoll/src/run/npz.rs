@@ -4,6 +4,7 @@ use crate::error::{Error, ErrorKind, Result};
 use atoll_interpreter::Arrays;
 use atoll_kernels::{DType, Tensor, layout};
 use npyz::{Endianness, NpyFile, NpyHeader, Order, TypeChar, TypeStr, WriteOptions, WriterBuilder};
+use std::fmt::Display;
 use std::io::{self, Cursor, Read, Write};
 use std::path::Path;
 use zip::write::SimpleFileOptions;
@@ -22,11 +23,6 @@ pub fn read_arrays(path: impl AsRef<Path>) -> Result<Arrays> {
     let name = path.as_ref().display();
     let bytes = std::fs::read(&path)
         .map_err(|error| Error::io(format_args!("cannot read {name}"), &error))?;
-    decode_arrays(&name.to_string(), bytes)
-}
-
-/// Reads `bytes` as the content of an `.npz` file called `name`.
-pub fn decode_arrays(name: &str, bytes: Vec<u8>) -> Result<Arrays> {
     let refuse = |text: String| Error::new(ErrorKind::Rejected, format!("{name} {text}"));
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| {
         refuse("is no .npz file\nwrite one with numpy.savez(path, name=array, ...)".into())
@@ -37,12 +33,20 @@ pub fn decode_arrays(name: &str, bytes: Vec<u8>) -> Result<Arrays> {
             archive.by_index(index).map_err(|error| refuse(format!("is damaged: {error}")))?;
         let entry = String::from_utf8_lossy(file.name_raw()).into_owned();
         let array = entry.strip_suffix(".npy").unwrap_or(&entry);
-        let tensor = read_array(file).map_err(|error| {
-            refuse(format!("has a bad array `{}`: {error}", array.escape_debug()))
-        })?;
+        let tensor = read_array(file).map_err(|error| bad_array(&name, array, &error))?;
         arrays.insert(array.to_owned(), tensor);
     }
     Ok(arrays)
+}
+
+/// Reads `bytes` as the `.npy` file of the input called `name`.
+pub fn decode_array(name: &str, bytes: &[u8]) -> Result<Tensor> {
+    read_array(bytes).map_err(|error| bad_array(&"`inputs`", name, &error))
+}
+
+fn bad_array(source: &dyn Display, name: &str, cause: &io::Error) -> Error {
+    let text = format!("{source} has a bad array `{}`: {cause}", name.escape_debug());
+    Error::new(ErrorKind::Rejected, text)
 }
 
 fn read_array(mut file: impl Read) -> io::Result<Tensor> {
@@ -100,11 +104,10 @@ fn number_type(ty: &TypeStr) -> io::Result<DType> {
     found.ok_or_else(|| io::Error::other(format!("TensorFlow has no type for `{ty}`")))
 }
 
-/// The content of an `.npz` file that holds `arrays`.
-pub fn encode_arrays(arrays: &Arrays) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    write(&mut bytes, arrays.iter()).map_err(|error| Error::io("cannot write arrays", &error))?;
-    Ok(bytes)
+/// The content of an `.npy` file that holds `tensor`.
+pub fn encode_array(tensor: &Tensor) -> Result<Vec<u8>> {
+    let parts = header_and_data(tensor).map_err(|error| Error::io("cannot write an array", &error));
+    parts.map(|(header, data)| [&header[..], &data].concat())
 }
 
 pub(super) fn write<'a>(
@@ -113,20 +116,27 @@ pub(super) fn write<'a>(
 ) -> io::Result<()> {
     let mut archive = ZipWriter::new_stream(sink);
     for (name, tensor) in arrays {
-        let (code, data) = encode(tensor).map_err(io::Error::other)?;
+        let (header, data) = header_and_data(tensor)?;
         let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
         archive.start_file(format!("{name}.npy"), options.large_file(data.len() > 1 << 31))?;
-        let ty = npyz::DType::Plain(code.parse().map_err(io::Error::other)?);
-        let shape = Vec::from_iter(tensor.shape().iter().map(|&size| size as u64));
-        WriteOptions::new_header_only()
-            .dtype(ty)
-            .shape(&shape)
-            .writer(&mut archive)
-            .write_header_only()?;
+        archive.write_all(&header)?;
         archive.write_all(&data)?;
     }
     archive.finish()?;
     Ok(())
+}
+
+fn header_and_data(tensor: &Tensor) -> io::Result<(Vec<u8>, bytes::Bytes)> {
+    let (code, data) = encode(tensor).map_err(io::Error::other)?;
+    let ty = npyz::DType::Plain(code.parse().map_err(io::Error::other)?);
+    let shape = Vec::from_iter(tensor.shape().iter().map(|&size| size as u64));
+    let mut header = Vec::new();
+    WriteOptions::new_header_only()
+        .dtype(ty)
+        .shape(&shape)
+        .writer(&mut header)
+        .write_header_only()?;
+    Ok((header, data))
 }
 
 /// NumPy's name for the type of `tensor`, and its elements. A float type that NumPy lacks is widened.

@@ -112,7 +112,7 @@ def run(
     """Runs a model without a TPU. What neither `inputs` nor its checkpoint gives is drawn from `seed`."""
     options = {"inputs": _encode(inputs), "seed": seed, "function": function, "max_steps": max_steps}
     answer = _call("run", os.fspath(model), reading, **options)
-    return Results(_decode(answer["outputs"]), _decode(answer["variables"]), answer["text"].decode())
+    return Results(_decode(answer, "outputs/"), _decode(answer, "variables/"), answer["text"].decode())
 
 
 def check(
@@ -161,26 +161,24 @@ def _call(job: _native.Job, model: Path | Traced, reading: Reading, **options: o
     return answer
 
 
-def _encode(arrays: Mapping[str, ArrayLike] | None) -> bytes | None:
-    if arrays is None:
-        return None
-    import zipfile
-
+def _encode(arrays: Mapping[str, ArrayLike] | None) -> list[tuple[str, bytes]]:
+    """Each array as an .npy file."""
     import numpy as np
 
-    # `numpy.savez` would take an input called `file` for its own argument.
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        for name, value in arrays.items():
-            array = np.asarray(value)
-            # TensorFlow gives strings as objects.
-            if array.dtype == object and all(isinstance(item, bytes) for item in array.flat):
-                array = array.astype(bytes)
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
-                np.save(file, array, allow_pickle=False)
-    return buffer.getvalue()
+    files = []
+    for name, value in (arrays or {}).items():
+        array = np.asarray(value)
+        # TensorFlow gives strings as objects.
+        if array.dtype == object and all(isinstance(item, bytes) for item in array.flat):
+            array = array.astype(bytes)
+        np.save(file := io.BytesIO(), array, allow_pickle=False)
+        files.append((name, file.getvalue()))
+    return files
 
 
-def _decode(npz: bytes) -> dict[str, NDArray[Any]]:
+def _decode(answer: dict[str, bytes], prefix: str) -> dict[str, NDArray[Any]]:
     import numpy as np
 
-    return dict(np.load(io.BytesIO(npz)))
+    return {
+        key.removeprefix(prefix): np.load(io.BytesIO(file)) for key, file in answer.items() if key.startswith(prefix)
+    }
