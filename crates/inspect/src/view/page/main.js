@@ -21,18 +21,18 @@ const state = {
   matches: [],
   /** Whether each box that the user folded or unfolded is open, by its key. */
   choices: new Map(),
+  /** The promise of the stage at this step and at its neighbours, by their numbers. */
+  loaded: new Map(),
 };
 
 /** Shows a step. `box` is the id of a box to select there. */
 async function goTo(number, pane = state.pane, box = undefined) {
   const step = INDEX.steps[number];
   if (!step) return;
-  const shown = INDEX.steps[lastChange(number)].stage;
   const isArriving = state.step !== number;
   Object.assign(state, { step: number, pane });
   delete document.body.dataset.ready;
-  const isNew = (op) => number > 0 && madeBy(op) === number;
-  const content = pane === "graph" ? await loadStage(shown.graph, isNew) : step.stage ? await unpack(shown.diff) : [];
+  const content = pane === "graph" ? await stageAt(number) : step.stage ? await unpack(step.stage.diff) : [];
   if (state.step !== number || state.pane !== pane) return;
 
   showHeading(number, showCulprit);
@@ -47,6 +47,20 @@ async function goTo(number, pane = state.pane, box = undefined) {
   else showDiff(content, diffIntroduction(step));
   writeAddress();
   document.body.dataset.ready = number;
+  setTimeout(loadAhead, 50);
+}
+
+function stageAt(number) {
+  const isNew = (op) => number > 0 && madeBy(op) === number;
+  if (!state.loaded.has(number)) state.loaded.set(number, loadStage(INDEX.steps[lastChange(number)].stage.graph, isNew));
+  return state.loaded.get(number);
+}
+
+/** Unpacking a large stage is most of the time of a click on Next, so it is done while the user reads. */
+function loadAhead() {
+  const [previous, next] = [-1, 1].map((direction) => neighbourStep(state.step, direction));
+  for (const number of state.loaded.keys()) if (![previous, state.step, next].includes(number)) state.loaded.delete(number);
+  if (next >= 0) stageAt(next);
 }
 
 function showCulprit(number) {
