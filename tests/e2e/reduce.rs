@@ -79,7 +79,8 @@ fn a_test_that_cannot_start_says_why_and_writes_nothing() {
 fn an_interrupt_leaves_the_best_so_far() {
     let folder = Folder::new();
     // Once the output is much smaller than the input, the test interrupts the reducer that runs it.
-    let test = "if test -f out.mlir && test $(wc -l < out.mlir) -lt 150; then kill -INT $PPID; exec sleep 60; fi; grep -q tf.AsString {}";
+    // A shell's background job ignores SIGINT, and so would the reducer.
+    let test = "if test -f out.mlir && test $(wc -l < out.mlir) -lt 150; then kill -TERM $PPID; exec sleep 60; fi; grep -q tf.AsString {}";
     let run = folder.run(&["reduce", &example("outside.mlir"), "--test", test, "-o", "out.mlir"]);
     assert!(run.errors(130).contains("interrupted"));
     let best = folder.run(&["opt", "out.mlir"]).output();
