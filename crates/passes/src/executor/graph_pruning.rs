@@ -8,6 +8,7 @@
 //!
 //! Ops that must execute stay, as do those that `ops-to-preserve` names.
 
+use super::islands::producers;
 use crate::prelude::*;
 use atoll_dialect_executor::{Graph, NextIterationSource};
 use atoll_dialect_tf::effects::MUST_EXECUTE;
@@ -49,9 +50,9 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
 /// back edge leads to a node that has been passed already.
 fn dead_nodes(ir: &Body, graph: Graph, must_stay: impl Fn(Op) -> bool) -> Vec<Op> {
     let mut live = HandleMap::with_capacity(ir.op_count());
-    let (block, mut dead, mut pending) = (ir.body(graph), Vec::new(), Vec::new());
+    let (mut dead, mut pending) = (Vec::new(), Vec::new());
     live.insert(graph.fetch(ir).op(), ());
-    for current in ir.ops(block).rev() {
+    for current in ir.ops(ir.body(graph)).rev() {
         if !live.contains(current) {
             if !ir.walk(current).any(&must_stay) {
                 dead.push(current);
@@ -61,23 +62,11 @@ fn dead_nodes(ir: &Body, graph: Graph, must_stay: impl Fn(Op) -> bool) -> Vec<Op
         }
         pending.push(current);
         while let Some(node) = pending.pop() {
-            let mut keep = |input: Op| {
-                if ir.parent_block(input) == Some(block)
-                    && live.insert(input, ()).is_none()
-                    && ir.is_before(current, input)
-                {
+            let sink = ir.cast::<NextIterationSource>(node).and_then(|source| source.sink(ir));
+            for input in producers(ir, node).chain(sink.map(View::op)) {
+                if live.insert(input, ()).is_none() && ir.is_before(current, input) {
                     pending.push(input);
                 }
-            };
-            for op in ir.walk(node) {
-                for &operand in ir.operands(op) {
-                    if let Some(input) = ir.defining_op(operand) {
-                        keep(input);
-                    }
-                }
-            }
-            if let Some(sink) = ir.cast::<NextIterationSource>(node).and_then(|it| it.sink(ir)) {
-                keep(sink.op());
             }
         }
     }

@@ -5,7 +5,6 @@ use super::summaries::{Summaries, has_effects_of_regions};
 use crate::analysis::FunctionAliases;
 use crate::analysis::aliases::{ResourceId, Role};
 use crate::prelude::*;
-
 use atoll_dialect_executor::Fetch;
 use atoll_ir_core::{Access, Effect};
 
