@@ -2,6 +2,7 @@
 
 use super::uniform::Quantization;
 use crate::keys::AXIS;
+use atoll_ir_core::ops::tensor;
 use atoll_ir_core::prelude::*;
 use atoll_ir_core::{Count, Effects, Hooks, Key, NewOp, Parser, Printer, op};
 
@@ -27,7 +28,7 @@ macro_rules! cast {
             }
 
             fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
-                parse_cast(p, op)
+                tensor::Cast::parse(p, op)
             }
 
             fn print(self, ir: &Body, p: &mut Printer<'_>) {
@@ -69,15 +70,6 @@ fn verify_cast(ir: &Body, op: Op, fits: fn(Type, Type) -> bool) -> Result {
         return Ok(());
     }
     Err(ir.error(op, format_args!("cannot go from `{from}` to `{to}`")))
-}
-
-fn parse_cast(p: &mut Parser<'_>, op: &mut NewOp) -> Result {
-    let operand = p.operand()?;
-    op.attrs = p.optional_dict()?;
-    let from = p.colon_type()?;
-    op.operands.push(p.resolve(operand, from)?);
-    p.expect_keyword("to")?;
-    p.ty().map(|to| op.results.push(to))
 }
 
 fn print_cast(ir: &Body, op: Op, p: &mut Printer<'_>) {
