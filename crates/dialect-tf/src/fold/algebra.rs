@@ -68,7 +68,7 @@ fn without_neutral(site: Site<'_>, kept: usize, other: usize, neutral: f64) -> O
 
 /// The one term of a sum that is not zero.
 fn only_term(site: Site<'_>) -> Option<Folded> {
-    let (terms, ty) = (site.ir.operands(site.op), site.ty()?);
+    let (terms, ty) = (site.operands, site.ty()?);
     if let &[term] = terms {
         return Some(Folded::Value(term));
     }

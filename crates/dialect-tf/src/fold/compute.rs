@@ -58,9 +58,11 @@ pub(super) fn run(ir: &Body, op: Op, kind: Tf, inputs: &[&Dense]) -> Option<Vec<
         return None;
     }
     let kernel = kernel::find(kind)?;
-    let inputs: SmallVec<[Tensor; 4]> =
-        inputs.iter().map(|input| kernel::to_tensor(input).ok()).collect::<Option<_>>()?;
-    LIMITS.apply(|| kernel.run(ir, op, &inputs)).ok()?.iter().map(to_constant).collect()
+    ir.compute_once(op, inputs, || {
+        let inputs: SmallVec<[Tensor; 4]> =
+            inputs.iter().map(|input| kernel::to_tensor(input).ok()).collect::<Option<_>>()?;
+        LIMITS.apply(|| kernel.run(ir, op, &inputs)).ok()?.iter().map(to_constant).collect()
+    })
 }
 
 /// The constant that `work` computes within the limits.

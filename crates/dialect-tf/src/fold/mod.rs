@@ -33,7 +33,7 @@ mod site;
 
 use crate::ops::is_tf_op;
 use crate::{Tf, TfTraits, types};
-use atoll_ir_core::{Attr, Body, Constants, Dense, Fold, Folded, Op, Traits, Value};
+use atoll_ir_core::{Attr, Body, Constants, Dense, Fold, Folded, Op, Traits, Type, Value};
 use site::{Site, bit_width, constant};
 use smallvec::{SmallVec, smallvec};
 
@@ -48,7 +48,7 @@ type Results = SmallVec<[Folded; 1]>;
 /// A result is a constant, or a value that already exists, as `x` is for `x + 0`. Its type may say
 /// more or less than the result's. Nothing in `ir` changes.
 pub fn evaluate(ir: &Body, op: Op, known: &Constants) -> Option<SmallVec<[Folded; 1]>> {
-    let site = Site { ir, op, kind: Tf::of(ir, op)?, known: Some(known) };
+    let site = Site::of(ir, op, Some(known))?;
     if site.plainly_stays() { None } else { site.evaluate() }
 }
 
@@ -58,11 +58,9 @@ pub fn is_folded(name: &str) -> bool {
 }
 
 pub(crate) fn fold(ir: &mut Body, op: Op) -> Fold {
-    let Some(kind) = Tf::of(ir, op) else { return Fold::No };
-    let site = Site { ir, op, kind, known: None };
-    if site.plainly_stays() {
+    let Some(site) = Site::of(ir, op, None).filter(|site| !site.plainly_stays()) else {
         return Fold::No;
-    }
+    };
     match site.evaluate() {
         Some(results) if ir.results(op).iter().zip(&results).all(|(&r, new)| fits(ir, r, new)) => {
             Fold::To(results)
@@ -93,17 +91,22 @@ fn move_constants_last(ir: &mut Body, op: Op) -> Fold {
 
 impl Site<'_> {
     /// Whether the op is one of the few kinds that make up most of a model, and plainly stays.
-    #[inline]
+    #[inline(always)]
     fn plainly_stays(self) -> bool {
-        let Site { ir, op, kind, .. } = self;
-        let (Tf::AddV2 | Tf::Mul | Tf::Sub | Tf::RealDiv) = kind else {
-            return matches!(kind, Tf::ReadVariableOp | Tf::AssignVariableOp);
-        };
-        let (&[x, y], &[result]) = (ir.operands(op), ir.results(op)) else { return false };
         let may_be_neutral = |y: &Attr| y.as_dense().is_none_or(algebra::may_be_neutral);
-        self.contents(x).is_none()
-            && !self.contents(y).is_some_and(may_be_neutral)
-            && !ir.ty(result).shape().is_some_and(|shape| shape.contains(&0))
+        let has_no_rule = match (self.kind, self.operands) {
+            (Tf::ReadVariableOp | Tf::AssignVariableOp, _) => return true,
+            (Tf::AddV2 | Tf::Mul | Tf::Sub | Tf::RealDiv, &[_, y]) => {
+                !self.contents(y).is_some_and(may_be_neutral)
+            }
+            (Tf::Reshape | Tf::Cast, &[x, ..]) => self.ty() != Some(self.ir.ty(x)),
+            (Tf::Identity | Tf::MatMul | Tf::Sqrt | Tf::Square, [_, ..]) => true,
+            _ => false,
+        };
+        let has_elements = |ty: Type| !ty.shape().is_some_and(|shape| shape.contains(&0));
+        has_no_rule
+            && self.contents(self.operands[0]).is_none()
+            && self.ty().is_some_and(has_elements)
     }
 
     fn evaluate(self) -> Option<Results> {
@@ -116,7 +119,7 @@ impl Site<'_> {
 
     /// `results`, unless a constant contradicts the type that the op declares.
     fn checked(self, results: Results) -> Option<Results> {
-        let declared = self.ir.results(self.op);
+        let declared = self.results;
         let agrees = |(new, &result): (&Folded, &Value)| match new {
             Folded::Value(_) => true,
             Folded::Attr(attr) => attr.ty().is_some_and(|ty| {
@@ -129,8 +132,7 @@ impl Site<'_> {
     }
 
     fn compute(self) -> Option<Vec<Dense>> {
-        let Site { ir, op, kind, .. } = self;
-        let (operands, results) = (ir.operands(op), ir.results(op));
+        let Site { ir, op, kind, operands, results, .. } = self;
         let is_empty = |&result: &Value| {
             let ty = ir.ty(result);
             ty.shape().is_some_and(|shape| shape.contains(&0))
@@ -170,7 +172,7 @@ impl Site<'_> {
             });
             sizes.fold(0, u64::saturating_add)
         };
-        let (operands, results) = (bits(self.ir.operands(self.op)), bits(self.ir.results(self.op)));
+        let (operands, results) = (bits(self.operands), bits(self.results));
         operands <= MAX_OPERAND_BITS
             && (is_size_unknown || results <= SMALL_RESULT_BITS.max(2 * operands))
     }

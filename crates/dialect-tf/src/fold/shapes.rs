@@ -42,7 +42,7 @@ pub(super) fn from_types(site: Site<'_>) -> Option<Folded> {
 
 pub(super) fn of_many_results(site: Site<'_>) -> Option<Vec<Dense>> {
     let (Tf::BroadcastGradientArgs | Tf::ConcatOffset) = site.kind else { return None };
-    let inputs = (0..site.ir.operands(site.op).len()).map(|index| site.constant(index));
+    let inputs = (0..site.operands.len()).map(|index| site.constant(index));
     compute::run(site.ir, site.op, site.kind, &inputs.collect::<Option<Vec<_>>>()?)
 }
 
@@ -100,7 +100,7 @@ fn repacked_shape(site: Site<'_>) -> Option<Folded> {
     let masks = ["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"];
     let takes_first = masks.map(|mask| slice.int_attr(mask)) == [0, 0, 0, 0, 1].map(Some)
         && [1, 2, 3].map(|operand| only_int(slice, operand)) == [0, 1, 1].map(Some);
-    let others = (1..site.ir.operands(site.op).len()).map(|operand| only_int(site, operand));
+    let others = (1..site.operands.len()).map(|operand| only_int(site, operand));
     let restates_rest =
         !rest.is_empty() && !rest.contains(&DYNAMIC) && others.eq(rest.iter().copied().map(Some));
     (takes_first && restates_rest && site.int_attr("axis")? == 0)

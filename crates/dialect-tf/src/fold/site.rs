@@ -9,13 +9,22 @@ pub(super) struct Site<'a> {
     pub(super) ir: &'a Body,
     pub(super) op: Op,
     pub(super) kind: Tf,
+    pub(super) operands: &'a [Value],
+    pub(super) results: &'a [Value],
     /// `None` if only the results of constant ops are known.
     pub(super) known: Option<&'a Constants>,
 }
 
 impl<'a> Site<'a> {
+    #[inline(always)]
+    pub(super) fn of(ir: &'a Body, op: Op, known: Option<&'a Constants>) -> Option<Self> {
+        let kind = Tf::of(ir, op)?;
+        Some(Site { ir, op, kind, operands: ir.operands(op), results: ir.results(op), known })
+    }
+
+    #[inline]
     pub(super) fn operand(self, index: usize) -> Option<Value> {
-        self.ir.operands(self.op).get(index).copied()
+        self.operands.get(index).copied()
     }
 
     pub(super) fn operand_type(self, index: usize) -> Option<Type> {
@@ -23,8 +32,9 @@ impl<'a> Site<'a> {
     }
 
     /// The type of the first result.
+    #[inline]
     pub(super) fn ty(self) -> Option<Type> {
-        Some(self.ir.ty(*self.ir.results(self.op).first()?))
+        Some(self.ir.ty(*self.results.first()?))
     }
 
     pub(super) fn constant(self, index: usize) -> Option<&'a Dense> {
@@ -41,8 +51,7 @@ impl<'a> Site<'a> {
 
     /// The op that defines an operand, if it is of this kind.
     pub(super) fn source(self, index: usize, kind: Tf) -> Option<Site<'a>> {
-        let op = self.ir.defined_by_kind(self.operand(index)?, kind)?;
-        Some(Site { ir: self.ir, op, kind, known: None })
+        Site::of(self.ir, self.ir.defined_by_kind(self.operand(index)?, kind)?, None)
     }
 
     pub(super) fn attr(self, key: &str) -> Option<Attr> {

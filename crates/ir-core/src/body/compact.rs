@@ -3,7 +3,7 @@
 
 use super::store::{Args, OpData, Parts, ValueData};
 use super::uses::{Link, NO_USE};
-use super::{Block, Body, Op, Owner, Value};
+use super::{Block, Body, Op, Value};
 use crate::collections::HashMap;
 use std::mem::take;
 
@@ -55,7 +55,7 @@ impl Mover<'_> {
             operands: to.operands.unlinked(op, span.len),
             parts: Parts::with_results(data.parts.results(), |index, result| {
                 let ValueData { ty, first_use, .. } = from.values[result];
-                let value = to.values.insert(ValueData::new(ty, Owner::Op(op), index));
+                let value = to.values.insert(ValueData::result(ty, op, def, index));
                 uses.push((value, first_use));
                 value
             }),
@@ -93,7 +93,7 @@ impl Mover<'_> {
             let Args { values, .. } = &mut *args;
             for (index, arg) in values.iter_mut().enumerate() {
                 let ValueData { ty, first_use, .. } = self.old.values[*arg];
-                *arg = self.new.new_value(ty, Owner::Block(block), index);
+                *arg = self.new.values.insert(ValueData::arg(ty, block, index));
                 self.uses.push((*arg, first_use));
             }
             self.new.blocks[block].args = Some(args);

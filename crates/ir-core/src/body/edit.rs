@@ -1,7 +1,7 @@
 //! Edits that many passes make, built from the smaller ones.
 
-use super::{Block, Body, Op, Position, Region, Value};
-use crate::Traits;
+use super::{Body, Op, Position, Region, Value};
+
 use smallvec::SmallVec;
 
 impl Body {
@@ -44,19 +44,6 @@ impl Body {
     /// Moves the ops of `op`'s body, but for the terminator, to just before `anchor`.
     pub fn move_body_before(&mut self, op: impl Into<Op>, anchor: impl Into<Op>) {
         self.move_ops(self.body(op), Position::Before(anchor.into()));
-    }
-
-    /// Moves the ops of `block`, but for its terminator, to `position` in another block.
-    pub fn move_ops(&mut self, block: Block, position: Position) {
-        let (target, _, next) = self.neighbours(position);
-        debug_assert!(target != block, "the ops are in that block already");
-        let position = next.map_or(Position::End(target), Position::Before);
-        while let Some(op) = self.first_op(block) {
-            if self.next_op(op).is_none() && self.has_trait(op, Traits::TERMINATOR) {
-                break;
-            }
-            self.move_to(op, position);
-        }
     }
 
     /// Replaces `op` with the ops of its body, whose terminator's operands stand for its results.

@@ -219,6 +219,22 @@ impl Body {
         self.place(op.into(), Position::After(anchor.into()));
     }
 
+    /// Moves the ops of `block`, but for its terminator, to `position` in another block.
+    pub fn move_ops(&mut self, block: Block, position: Position) {
+        let (target, mut prev, next) = self.neighbours(position);
+        debug_assert!(target != block, "the ops are in that block already");
+        let end = self.last_op(block).filter(|&last| self.has_trait(last, Traits::TERMINATOR));
+        let mut moving = self.first_op(block);
+        while let Some(op) = moving.filter(|&op| Some(op) != end) {
+            moving = self.next_op(op);
+            self.link_between(op, target, prev.replace(op), next);
+        }
+        (self.blocks[block].first, self.blocks[block].last) = (end, end);
+        if let Some(end) = end {
+            self.ops[end].prev = None;
+        }
+    }
+
     fn place(&mut self, op: Op, position: Position) {
         if matches!(position, Position::Before(anchor) | Position::After(anchor) if anchor == op) {
             return;

@@ -6,6 +6,7 @@
 mod attrs;
 mod check;
 mod compact;
+mod computed;
 mod copy;
 mod edit;
 mod function;
@@ -50,6 +51,7 @@ pub struct Body {
     root: Option<Op>,
     inventory: inventory::Inventory,
     attr_edits: attrs::EditMemo,
+    computed: computed::Computed,
     revision: Revision,
     /// The revision at which canonicalization last had nothing more to do.
     pub(crate) canonical_at: Option<u64>,
@@ -135,6 +137,7 @@ impl Body {
             root: None,
             inventory: inventory::Inventory::new(),
             attr_edits: Default::default(),
+            computed: Default::default(),
             revision: Revision::fresh(),
             canonical_at: None,
             journal: None,
@@ -209,7 +212,7 @@ impl Body {
             order: 0,
             operands: pool.allocate(op, operands, values),
             parts: Parts::with_results(types, |index, ty| {
-                values.insert(ValueData::new(ty, Owner::Op(op), index))
+                values.insert(ValueData::result(ty, op, def, index))
             }),
             attrs,
             loc,
@@ -328,6 +331,11 @@ impl Body {
     pub fn set_kind(&mut self, op: impl Into<Op>, kind: impl Kind) {
         let op = op.into();
         let old = std::mem::replace(&mut self.ops[op].def, kind.def());
+        for (index, &result) in self.ops[op].parts.results().iter().enumerate() {
+            let ValueData { ty, first_use, .. } = self.values[result];
+            self.values[result] = ValueData::result(ty, op, kind.def(), index);
+            self.values[result].first_use = first_use;
+        }
         self.inventory.remove(old);
         self.inventory.add(op, kind.def(), self.ops[op].attrs.marks(), &self.ops);
         self.touch(op);

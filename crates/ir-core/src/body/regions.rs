@@ -1,7 +1,7 @@
 //! The regions of ops, the blocks of regions, and the arguments of blocks.
 
 use super::store::{Args, BlockData, RegionData, ValueData};
-use super::{Block, Body, Op, Owner, Region, Value};
+use super::{Block, Body, Op, Region, Value};
 use crate::{Dict, Kind, Loc, Type};
 use smallvec::SmallVec;
 
@@ -148,6 +148,11 @@ impl Body {
         }
     }
 
+    /// Whether `block` has not been erased.
+    pub(crate) fn is_live_block(&self, block: Block) -> bool {
+        self.blocks.contains(block)
+    }
+
     /// Frees an empty block that is in no region.
     #[inline]
     pub(crate) fn free_block(&mut self, block: Block) {
@@ -163,7 +168,7 @@ impl Body {
     #[inline]
     pub fn add_arg(&mut self, block: Block, ty: Type, loc: Loc) -> Value {
         let args = self.blocks[block].args.get_or_insert_default();
-        let value = self.values.insert(ValueData::new(ty, Owner::Block(block), args.values.len()));
+        let value = self.values.insert(ValueData::arg(ty, block, args.values.len()));
         args.values.push(value);
         args.locs.push(loc);
         self.revision.0 += 1;
@@ -172,7 +177,7 @@ impl Body {
 
     /// Gives `block` one more argument, at `index`.
     pub fn insert_arg(&mut self, block: Block, index: usize, ty: Type, loc: Loc) -> Value {
-        let value = self.new_value(ty, Owner::Block(block), index);
+        let value = self.values.insert(ValueData::arg(ty, block, index));
         let args = self.blocks[block].args.get_or_insert_default();
         args.values.insert(index, value);
         args.locs.insert(index, loc);

@@ -4,7 +4,7 @@
 use super::handles::{Handle, Raw};
 use super::uses::{NO_USE, Span};
 use super::{Block, Op, Owner, Region, Value};
-use crate::{Dict, Loc, OpDef, Type};
+use crate::{Dict, Loc, OpDef, Traits, Type};
 use smallvec::SmallVec;
 
 #[derive(Clone)]
@@ -115,22 +115,32 @@ impl Parts {
 pub(super) struct ValueData {
     pub ty: Type,
     owner: Raw,
-    /// Its place among the owner's results or arguments, and [`IS_ARGUMENT`].
+    /// Its place among the owner's results or arguments, [`IS_ARGUMENT`] and [`IS_CONSTANT`].
     place: u32,
     /// The newest use, as a slot of the operand pool.
     pub first_use: u32,
 }
 
 const IS_ARGUMENT: u32 = 1 << 31;
+/// Its op has [`Traits::CONSTANT`]. Every fold asks, and the op is seldom in the cache.
+const IS_CONSTANT: u32 = 1 << 30;
+const FLAGS: u32 = IS_ARGUMENT | IS_CONSTANT;
 
 impl ValueData {
     #[inline]
-    pub(super) fn new(ty: Type, owner: Owner, index: usize) -> Self {
-        let (owner, flag) = match owner {
-            Owner::Op(op) => (op.raw(), 0),
-            Owner::Block(block) => (block.raw(), IS_ARGUMENT),
-        };
-        ValueData { ty, owner, place: index as u32 | flag, first_use: NO_USE }
+    pub(super) fn result(ty: Type, op: Op, def: &OpDef, index: usize) -> Self {
+        let flag = if def.traits().contains(Traits::CONSTANT) { IS_CONSTANT } else { 0 };
+        ValueData { ty, owner: op.raw(), place: index as u32 | flag, first_use: NO_USE }
+    }
+
+    #[inline]
+    pub(super) fn arg(ty: Type, block: Block, index: usize) -> Self {
+        ValueData { ty, owner: block.raw(), place: index as u32 | IS_ARGUMENT, first_use: NO_USE }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_constant(&self) -> bool {
+        self.place & IS_CONSTANT != 0
     }
 
     #[inline(always)]
@@ -143,11 +153,11 @@ impl ValueData {
 
     #[inline]
     pub(super) fn index(&self) -> usize {
-        (self.place & !IS_ARGUMENT) as usize
+        (self.place & !FLAGS) as usize
     }
 
     pub(super) fn set_index(&mut self, index: usize) {
-        self.place = self.place & IS_ARGUMENT | index as u32;
+        self.place = self.place & FLAGS | index as u32;
     }
 }
 

@@ -3,7 +3,7 @@
 use super::store::ValueData;
 use super::uses::NO_USE;
 use super::{Body, Op, Owner, Value};
-use crate::{Attr, Kind, Loc, Traits, Type, View};
+use crate::{Attr, Kind, Loc, Type, View};
 use smallvec::SmallVec;
 
 impl Body {
@@ -27,7 +27,7 @@ impl Body {
     /// Gives `op` one more result, at `index`.
     pub fn insert_result(&mut self, op: impl Into<Op>, index: usize, ty: Type) -> Value {
         let op = op.into();
-        let value = self.new_value(ty, Owner::Op(op), index);
+        let value = self.values.insert(ValueData::result(ty, op, self.def(op), index));
         self.ops[op].parts.insert_result(index, value);
         for (i, &result) in self.ops[op].parts.results().iter().enumerate().skip(index) {
             self.values[result].set_index(i);
@@ -116,16 +116,20 @@ impl Body {
     }
 
     /// The constant that `value` is the result of.
-    #[inline]
+    #[inline(always)]
     pub fn constant(&self, value: Value) -> Option<&Attr> {
-        let data = &self.ops[self.defining_op(value)?];
-        data.def.traits().contains(Traits::CONSTANT).then(|| data.attrs.get(crate::ops::VALUE))?
+        if self.is_constant(value) { self.value_attr(value) } else { None }
+    }
+
+    #[inline(never)]
+    fn value_attr(&self, value: Value) -> Option<&Attr> {
+        self.attr(self.defining_op(value)?, crate::ops::VALUE)
     }
 
     /// Whether `value` is the result of a constant op.
-    #[inline]
+    #[inline(always)]
     pub fn is_constant(&self, value: Value) -> bool {
-        self.defining_op(value).is_some_and(|op| self.has_trait(op, Traits::CONSTANT))
+        self.values[value].is_constant()
     }
 
     /// Where `value` comes from.
@@ -145,11 +149,6 @@ impl Body {
     #[inline]
     pub fn value_count(&self) -> usize {
         self.values.len()
-    }
-
-    #[inline]
-    pub(super) fn new_value(&mut self, ty: Type, owner: Owner, index: usize) -> Value {
-        self.values.insert(ValueData::new(ty, owner, index))
     }
 
     #[inline]

@@ -12,18 +12,16 @@ pub(super) struct ConstantPool {
 }
 
 impl ConstantPool {
-    /// Replaces `op` with an equal constant met earlier, or else hoists it. Says whether it stays.
-    pub(super) fn add(&mut self, ir: &mut Body, op: Op) -> bool {
-        let (Some(value), Some(home)) = (ir.attr(op, VALUE), home_block(ir, op)) else {
-            return true;
-        };
+    /// Replaces `op` with an equal constant met earlier, or else hoists it.
+    pub(super) fn add(&mut self, ir: &mut Body, op: Op) {
+        let (Some(value), Some(home)) = (ir.attr(op, VALUE), home_block(ir, op)) else { return };
         let key = (home, ir.def(op).dialect(), value.clone(), ir.ty(ir.result(op, 0)));
         let first = *self.known.entry(key).or_insert(op);
         if first != op {
             // A constant that stands for several belongs to none of their places.
             ir.replace_with_op(op, first);
             ir.set_loc(first, Loc::Unknown);
-            return false;
+            return;
         }
         let is_in_place = ir.parent_block(op) == Some(home)
             && ir.prev_op(op).is_none_or(|prev| self.hoisted.contains(&prev));
@@ -32,7 +30,6 @@ impl ConstantPool {
             ir.set_loc(op, Loc::Unknown);
         }
         self.hoisted.insert(op);
-        true
     }
 }
 

@@ -161,12 +161,21 @@ impl<'a> Greedy<'a> {
         } else {
             ops.extend(ir.nested_post(root))
         }
-        let is_branching = |&op: &Op| {
-            self.simplifies_blocks && ir.regions(op).iter().any(|&r| ir.blocks(r).len() > 1)
-        };
-        let branching = ops.iter().copied().chain([root]).filter(is_branching).collect();
-        let mut pool = ConstantPool::default();
-        ops.retain(|&op| !ir.has_trait(op, Traits::CONSTANT) || pool.add(ir, op));
+        let (mut branching, mut pool) = (Vec::new(), ConstantPool::default());
+        for &op in ops.iter().chain([&root]) {
+            // A constant that has been pooled takes any ops inside it along.
+            if !ir.is_live(op) {
+                continue;
+            }
+            let data = ir.data(op);
+            let has_branches = data.parts.regions().iter().any(|&it| ir.blocks(it).len() > 1);
+            if has_branches && self.simplifies_blocks {
+                branching.push(op);
+            }
+            if data.def.traits().contains(Traits::CONSTANT) && op != root {
+                pool.add(ir, op);
+            }
+        }
         if self.is_top_down {
             ops.reverse();
         }
@@ -191,7 +200,7 @@ impl<'a> Greedy<'a> {
             {
                 continue;
             }
-            let parent = ir.parent_op(op);
+            let block = ir.parent_block(op);
             if ir.is_dead(op) {
                 ir.erase(op);
             } else if !((!ir.has_trait(op, Traits::CONSTANT) && fold(ir, op, self.registry))
@@ -205,7 +214,8 @@ impl<'a> Greedy<'a> {
                 worklist.push(op);
                 worklist.postpone_from(ir, ir.parent_op(op));
             }
-            worklist.postpone_from(ir, parent.filter(|&parent| ir.is_live(parent)));
+            let block = block.filter(|&block| ir.is_live_block(block));
+            worklist.postpone_from(ir, block.and_then(|block| ir.block_owner(block)));
         }
         rewrites > 0
     }
