@@ -67,9 +67,9 @@ const fn define(code: Code, is_mhlo: bool) -> OpDef {
     let (name, form) =
         if is_mhlo { (facts.mhlo_name, facts.mhlo_form) } else { (facts.name, facts.form) };
     let mut traits = match code {
-        Code::Constant | Code::ChloConstant => Traits::CONSTANT,
+        Code::Constant | Code::ChloConstant => Traits::CONSTANT.union(Traits::LOCAL_RULES),
         Code::Return => Traits::TERMINATOR,
-        _ => Traits::SINGLE_BLOCK,
+        _ => Traits::SINGLE_BLOCK.union(Traits::LOCAL_RULES),
     };
     let mut def = OpDef::new(name)
         .with_id(code as u16)

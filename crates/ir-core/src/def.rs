@@ -124,6 +124,9 @@ pub trait Hooks: View {
     }
 
     /// Reads what follows the op's name. Used with [`Traits::CUSTOM_SYNTAX`].
+    ///
+    /// What it makes may depend only on the text and on the types of the operands, as it is not
+    /// called again for a line that differs only in the names of values.
     fn parse(parser: &mut Parser<'_>, op: &mut NewOp) -> Result {
         parser.refuse_custom_syntax(op)
     }
@@ -202,6 +205,9 @@ bitflags::bitflags! {
         const UNREGISTERED = 1 << 10;
         /// Returns its one operand, in the same shape, with another type.
         const CAST = 1 << 11;
+        /// If it has no region, `verify` looks only at its attributes, its types and the constants among
+        /// its operands. Of many ops that are alike in those, one is then checked.
+        const LOCAL_RULES = 1 << 12;
     }
 }
 

@@ -20,6 +20,7 @@
 //! # Ok::<(), atoll_ir_core::Diagnostic>(())
 //! ```
 
+mod alike;
 mod attr;
 mod body;
 mod builder;

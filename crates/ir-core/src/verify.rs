@@ -7,6 +7,7 @@
 //!
 //! For the module it then checks that symbols are unique, and each op's references to them.
 
+use crate::alike::Alike;
 use crate::body::OpData;
 use crate::collections::HashMap;
 use crate::marks::Marks;
@@ -28,24 +29,32 @@ impl Module {
 
     /// [`Module::verify`], with a second thread for each large function. The verdict is the same.
     pub fn verify_in_parallel(&self) -> Result {
-        self.verify_bodies(&|ir| ir.verify_with(self.registry(), ir.op_count() >= MIN_PARALLEL_OPS))
+        self.verify_bodies(&|_| true, true)
     }
 
     /// [`Module::verify`], trusting the insides of the functions that `needs_check` refuses.
     pub fn verify_where(&self, needs_check: &dyn Fn(&Body) -> bool) -> Result {
-        self.verify_bodies(&|ir| if needs_check(ir) { ir.verify(self.registry()) } else { Ok(()) })
+        self.verify_bodies(needs_check, false)
     }
 
-    fn verify_bodies(&self, verify: &dyn Fn(&Body) -> Result) -> Result {
-        self.top().verify(self.registry())?;
+    fn verify_bodies(&self, needs_check: &dyn Fn(&Body) -> bool, is_parallel: bool) -> Result {
+        let ops = self.bodies().map(|(_, ir)| ir.op_count()).sum();
+        let mut verifier = Verifier::new(self.top(), self.registry(), ops);
+        verifier.body(self.top())?;
         let mut symbols = HashMap::new();
         for item in self.items() {
             let (ir, op) = match item {
                 Item::Func(func) => {
-                    verify(&self[func]).map(|()| (&self[func], self[func].root()))?
+                    let ir = &self[func];
+                    if needs_check(ir) {
+                        verifier.may_split = is_parallel && ir.op_count() >= MIN_PARALLEL_OPS;
+                        verifier.body(ir)?;
+                    }
+                    (ir, ir.root())
                 }
                 Item::Module(_, inner) => {
-                    inner.verify_bodies(verify).map(|()| (inner.top(), inner.top().root()))?
+                    inner.verify_bodies(needs_check, is_parallel)?;
+                    (inner.top(), inner.top().root())
                 }
                 Item::Op(op) => (self.top(), op),
             };
@@ -101,12 +110,14 @@ struct Verifier<'a> {
     /// For each block around the current op, outermost first, the label of the op that leads here.
     path: Vec<(Block, u64)>,
     dominance: Dominance,
+    checked: Alike<'a>,
     /// A fault in an op's own rules says more than the misplaced use that may come with it.
     misplaced_use: Result,
 }
 
 impl<'a> Verifier<'a> {
-    fn new(ir: &'a Body, registry: &'a Registry) -> Self {
+    /// A verifier for about so many `ops`.
+    fn new(ir: &'a Body, registry: &'a Registry, ops: usize) -> Self {
         let checks = registry.dialects().iter();
         let checks = checks.filter_map(|it| Some((Marks::prefix(it.name()), it.verify_attrs?)));
         let (path, dominance) = Default::default();
@@ -117,17 +128,29 @@ impl<'a> Verifier<'a> {
             attr_checks: checks.collect(),
             path,
             dominance,
+            checked: Alike::new(ops),
             misplaced_use: Ok(()),
         }
     }
 
+    fn body(&mut self, ir: &'a Body) -> Result {
+        (self.ir, self.dominance) = (ir, Dominance::default());
+        self.op(ir.root(), ir.data(ir.root()))?;
+        for check in self.registry.dialects().iter().filter_map(|dialect| dialect.verify_body) {
+            check(ir)?;
+        }
+        std::mem::replace(&mut self.misplaced_use, Ok(()))
+    }
+
     #[inline(always)]
-    fn op(&mut self, op: Op, data: &OpData) -> Result {
+    fn op(&mut self, op: Op, data: &'a OpData) -> Result {
         let ir = self.ir;
         if !is_plainly_well_formed(ir, op, data) {
             ir.verify_structure(op)?;
         }
-        (data.def.verify)(ir, op)?;
+        if !data.def.traits().contains(Traits::LOCAL_RULES) || self.checked.insert(ir, data) {
+            (data.def.verify)(ir, op)?;
+        }
         for &(mark, check) in &self.attr_checks {
             if data.attrs.marks().has(mark) {
                 check(ir, op)?;
@@ -168,7 +191,7 @@ impl<'a> Verifier<'a> {
         let (early, (late, misplaced_use)) = rayon::join(
             || self.range(block, first, middle),
             || {
-                let mut other = Verifier { path: path.clone(), ..Verifier::new(ir, registry) };
+                let mut other = Verifier { path, ..Verifier::new(ir, registry, ir.op_count()) };
                 (other.range(block, middle, None), other.misplaced_use)
             },
         );
@@ -224,16 +247,7 @@ fn is_plainly_well_formed(ir: &Body, op: Op, data: &OpData) -> bool {
 impl Body {
     /// Checks everything in the body but its references to symbols.
     pub fn verify(&self, registry: &Registry) -> Result {
-        self.verify_with(registry, false)
-    }
-
-    fn verify_with(&self, registry: &Registry, may_split: bool) -> Result {
-        let mut verifier = Verifier { may_split, ..Verifier::new(self, registry) };
-        verifier.op(self.root(), self.data(self.root()))?;
-        for check in registry.dialects().iter().filter_map(|dialect| dialect.verify_body) {
-            check(self)?;
-        }
-        verifier.misplaced_use
+        Verifier::new(self, registry, self.op_count()).body(self)
     }
 
     /// Checks how many operands, results and regions `op` has. An op whose rules look at an op

@@ -90,6 +90,9 @@ const fn define(name: &'static str, kind: Tf) -> OpDef {
     let Entry { ref constraints, properties, structure, traits, effects, .. } =
         ENTRIES[kind as usize];
     let [operands, results, regions] = constraints.counts();
+    // A yield has rules about its parent.
+    let structure =
+        if matches!(kind, Tf::Yield) { structure } else { structure.union(Traits::LOCAL_RULES) };
     let def = OpDef::new(name)
         .with_counts(operands, results, regions)
         .with_id(kind as u16)

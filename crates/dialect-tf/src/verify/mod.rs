@@ -123,19 +123,23 @@ fn verify_by_kind(c: Check<'_>) -> Result {
 
 pub(crate) fn verify_symbols(ir: &Body, op: Op, module: &Module) -> Result {
     use Tf::*;
-    let Some(c) = Check::new(ir, op) else { return Ok(()) };
-    match c.kind {
-        BatchFunction
-        | LegacyCall
-        | PartitionedCall
-        | StatefulPartitionedCall
-        | TPUPartitionedCall => calls::call(c, module),
-        Case | If => calls::branches(c, module),
-        While => calls::loop_functions(c, module),
-        XlaCallModule => calls::call_module(c, module),
-        XlaReduceWindow => calls::binary_function(c, "computation", module).map(drop),
-        XlaSelectAndScatter => calls::select_and_scatter(c, module),
-        XlaVariadicReduceV2 => calls::variadic_reducer(c, module),
-        _ => Ok(()),
-    }
+    let rule: fn(Check<'_>, &Module) -> Result = match Tf::of(ir, op) {
+        Some(
+            BatchFunction
+            | LegacyCall
+            | PartitionedCall
+            | StatefulPartitionedCall
+            | TPUPartitionedCall,
+        ) => calls::call,
+        Some(Case | If) => calls::branches,
+        Some(While) => calls::loop_functions,
+        Some(XlaCallModule) => calls::call_module,
+        Some(XlaReduceWindow) => {
+            |c, module| calls::binary_function(c, "computation", module).map(drop)
+        }
+        Some(XlaSelectAndScatter) => calls::select_and_scatter,
+        Some(XlaVariadicReduceV2) => calls::variadic_reducer,
+        _ => return Ok(()),
+    };
+    Check::new(ir, op).map_or(Ok(()), |c| rule(c, module))
 }
