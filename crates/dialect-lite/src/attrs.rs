@@ -21,14 +21,17 @@ pub(crate) fn as_const_bytes(attr: &Attr) -> Option<&Bytes> {
 fn parse_bytes(p: &mut Parser<'_>) -> Result<Vec<Attr>> {
     p.expect(":")?;
     let text = p.string()?;
-    let Some(digits) = text.strip_prefix(b"0x") else { return Ok(vec![text.into()]) };
-    let bytes = hex::decode(digits).map_err(|_| p.error("expected pairs of hex digits"))?;
+    if !text.starts_with(b"0x") {
+        return Ok(vec![text.into()]);
+    }
+    let bytes = const_hex::decode(text).map_err(|_| p.error("expected pairs of hex digits"))?;
     Ok(vec![Attr::string(bytes)])
 }
 
 fn print_bytes(params: &[Attr], w: &mut AttrWriter<'_>) {
     w.text(" : \"0x");
-    w.text(&params.first().and_then(Attr::as_bytes).map(hex::encode_upper).unwrap_or_default());
+    let bytes = params.first().and_then(Attr::as_bytes);
+    w.text(&bytes.map(const_hex::encode_upper).unwrap_or_default());
     w.text("\"");
 }
 

@@ -143,13 +143,13 @@ pub(super) fn read_opaque(ty: Type, buffer: &Bytes) -> Outcome<Attr> {
         ..TensorProto::default()
     };
     let text = tensor.to_compact_text().map_err(|error| error.to_string())?;
-    let digits = hex::encode_upper([OPAQUE_PREFIX, text.as_bytes()].concat());
+    let digits = const_hex::encode_upper([OPAQUE_PREFIX, text.as_bytes()].concat());
     Ok(Attr::opaque(format!("#tf_type<tensor_proto : \"0x{digits}\">"), Some(ty)))
 }
 
 /// The buffer in the `text` of what [`read_opaque`] makes.
 pub(super) fn write_opaque(text: &str) -> Option<Blob> {
-    let text = hex::decode(text.split('"').nth(1)?.strip_prefix("0x")?).ok()?;
+    let text = const_hex::decode(text.split('"').nth(1)?).ok()?;
     let content = TensorProto::parse(text.strip_prefix(OPAQUE_PREFIX)?).ok()?.tensor_content;
     (!content.is_empty()).then(|| Blob::of(content))
 }

@@ -59,6 +59,15 @@ fn digits(bytes: &[u8]) -> usize {
     bytes.iter().take_while(|byte| byte.is_ascii_digit()).count()
 }
 
+/// The length of the name that `bytes` starts with, after its sigil.
+#[inline]
+pub(super) fn name_len(bytes: &[u8]) -> usize {
+    match bytes.first() {
+        Some(b'0'..=b'9') => digits(bytes),
+        _ => run_length(bytes, &IN_SUFFIX),
+    }
+}
+
 fn first_char(bytes: &[u8]) -> Option<char> {
     bytes[..bytes.len().min(4)].utf8_chunks().next()?.valid().chars().next()
 }
@@ -190,10 +199,7 @@ impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn sigil_name(&mut self, sigil: u8, what: &str) -> Result<&'a [u8]> {
         let name = match self.rest() {
-            [first, rest @ ..] if *first == sigil => match rest.first() {
-                Some(b'0'..=b'9') => &rest[..digits(rest)],
-                _ => &rest[..run_length(rest, &IN_SUFFIX)],
-            },
+            [first, rest @ ..] if *first == sigil => &rest[..name_len(rest)],
             _ => &[],
         };
         if name.is_empty() {
@@ -390,7 +396,12 @@ impl<'a> Parser<'a> {
     /// The location of the next token.
     #[inline]
     pub fn here(&self) -> Loc {
-        self.file.at(self.cursor.line, (self.cursor.pos - self.cursor.line_start + 1) as u32)
+        self.file.at(self.cursor.line, self.column())
+    }
+
+    #[inline]
+    pub(super) fn column(&self) -> u32 {
+        (self.cursor.pos - self.cursor.line_start + 1) as u32
     }
 
     /// An error at the next token.
@@ -480,8 +491,7 @@ pub(super) fn group_len(text: &[u8]) -> Option<usize> {
 
 /// The bytes that `0x` and pairs of hex digits stand for.
 pub(super) fn decode_hex(text: &[u8]) -> Option<Vec<u8>> {
-    let (pairs, []) = text.strip_prefix(b"0x")?.as_chunks() else { return None };
-    pairs.iter().map(|&[high, low]| hex_byte(high, low)).collect()
+    text.starts_with(b"0x").then(|| const_hex::decode(text).ok())?
 }
 
 #[inline]

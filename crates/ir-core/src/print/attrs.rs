@@ -3,7 +3,7 @@
 use super::aliases::AttrAliases;
 use super::outlet::{CHUNK, Drain, Outlet};
 use super::resources::Resources;
-use super::words::{hex_pair, is_plain, push_decimal, push_escaped};
+use super::words::{push_decimal, push_escaped, push_escaped_text, push_hex};
 use crate::attr::wrap;
 use crate::dense::{part_type, read_bits};
 use crate::resource::ELIDED;
@@ -208,14 +208,7 @@ impl AttrWriter<'_> {
         if bytes.len() <= CHUNK {
             push_escaped(self.out, bytes);
         } else {
-            self.in_pieces(bytes, |out, piece| {
-                // With no early exit, this compares a vector of bytes at a time.
-                if piece.iter().fold(true, |all, &byte| all & is_plain(byte)) {
-                    out.extend_from_slice(piece)
-                } else {
-                    push_escaped(out, piece)
-                }
-            });
+            self.in_pieces(bytes, push_escaped_text);
         }
         self.text("\"");
     }
@@ -262,11 +255,9 @@ impl AttrWriter<'_> {
         self.text("\"0x");
         if element.bit_width() == Some(1) {
             let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit);
-            self.out.extend(bytes.chunks(8).map(pack).flat_map(hex_pair));
+            self.in_pieces(&Vec::from_iter(bytes.chunks(8).map(pack)), push_hex);
         } else {
-            self.in_pieces(bytes, |out, piece| {
-                out.extend(piece.iter().copied().flat_map(hex_pair))
-            });
+            self.in_pieces(bytes, push_hex);
         }
         self.text("\"");
     }

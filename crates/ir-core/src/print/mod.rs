@@ -21,6 +21,10 @@ use outlet::{CHUNK, Drain, Outlet};
 use resources::Resources;
 use std::{fmt, io};
 
+/// A guess at the length of the text, so that it seldom grows by copying.
+const BYTES_PER_VALUE: usize = 256;
+const MAX_ROOM: usize = 16 << 20;
+
 /// How to print. The default is what `tf-opt` prints with no flags.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -93,19 +97,22 @@ fn print(
     options: &PrintOptions,
     sink: Option<&mut dyn io::Write>,
 ) -> io::Result<Vec<u8>> {
-    let names = ModuleNames::new(ir, module, options.generic);
-    let has_aliases = options.debug_info && !options.local_scope;
-    let aliases = if has_aliases {
-        Aliases::collect(ir, module, options.generic)
-    } else {
-        Aliases::default()
+    let name = || ModuleNames::new(ir, module, options.generic);
+    let collect = || Aliases::collect(ir, module, options.generic);
+    let bodies = module.iter().flat_map(|module| module.bodies());
+    let values = ir.value_count() + bodies.map(|(_, ir)| ir.value_count()).sum::<usize>();
+    let (names, aliases) = match options.debug_info && !options.local_scope {
+        false => (name(), Aliases::default()),
+        true if values < parallel::MIN_VALUES => (name(), collect()),
+        true => rayon::join(name, collect),
     };
+    let room = (BYTES_PER_VALUE * values).min(if sink.is_some() { 2 * CHUNK } else { MAX_ROOM });
     let mut attr_aliases = AttrAliases::default();
     if !options.local_scope {
         attr_aliases.collect(ir, module);
     }
     let mut printer = Printer {
-        out: Vec::with_capacity(4096),
+        out: Vec::with_capacity(room),
         outlet: Outlet::new(sink.map(|sink| sink as _)),
         resources: Resources::default(),
         options,

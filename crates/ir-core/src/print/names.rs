@@ -3,7 +3,7 @@
 //! A region's own values are named first, and each region inside it continues from there, so
 //! siblings reuse names. In generic form nothing is reused, and inner regions go last to first.
 
-use super::words::{push_decimal, push_prefix};
+use super::words::{push_decimal, push_prefix, short_decimal};
 use crate::collections::IndexSet;
 use crate::{Body, Handle, HandleMap, Item, Module, Op, Region, Value};
 use std::borrow::Cow;
@@ -210,13 +210,16 @@ impl Names {
     }
 
     /// Writes `name` without its place.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&self, name: Name, out: &mut Vec<u8>) {
-        if name.number != NONE
+        if let Some((digits, count)) = short_decimal(name.number.into())
             && let Some((head, len)) = &self.heads[name.stem as usize]
         {
-            push_prefix(out, head, usize::from(*len));
-            return push_decimal(out, name.number.into());
+            // One copy for the whole name, as a function can mention millions.
+            let (mut text, len) = ([0; 24], usize::from(*len).min(16));
+            text[..16].copy_from_slice(head);
+            text[len..len + 8].copy_from_slice(&digits);
+            return push_prefix(out, &text, len + count);
         }
         self.write_unusual(name, out);
     }

@@ -13,7 +13,7 @@ const RUN_WEIGHT: usize = 4096;
 /// What an op weighs beside its operands and results, and what an argument does.
 const ITEM_WEIGHT: usize = 4;
 /// A body with fewer values does not pay for waking a thread.
-const MIN_VALUES: usize = 10_000;
+pub(super) const MIN_VALUES: usize = 3000;
 /// How many runs are rendered between two writes.
 const RUNS_AT_ONCE: usize = 6;
 /// A run with more text than this holds some large constant, which must be streamed instead.
@@ -104,6 +104,7 @@ impl Printer<'_> {
                 is_in_function,
             };
             worker.out.clear();
+            worker.out.reserve(CHUNK);
             worker.in_order(run.clone(), write);
             // Resources are named in the order of the whole text.
             slot.is_whole = !worker.outlet.has_failed() && worker.resources.is_empty();

@@ -17,9 +17,16 @@ pub(super) fn push_prefix<const N: usize>(out: &mut Vec<u8>, bytes: &[u8; N], le
 /// Writes `number` in decimal.
 #[inline]
 pub(super) fn push_decimal(out: &mut Vec<u8>, number: i64) {
-    let Ok(number @ ..100_000_000) = u64::try_from(number) else {
-        return out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-    };
+    match short_decimal(number) {
+        Some((digits, len)) => push_prefix(out, &digits, len),
+        None => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+    }
+}
+
+/// The digits of `number` and how many they are, if it has no sign and they fit a word.
+#[inline(always)]
+pub(super) fn short_decimal(number: i64) -> Option<([u8; 8], usize)> {
+    let number = u64::try_from(number).ok().filter(|&number| number < 100_000_000)?;
     // Each step halves every field of the word: into numbers of four digits, of two, and of one.
     let fours = (number / 10_000) | (number % 10_000) << 32;
     let hundreds = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
@@ -28,7 +35,7 @@ pub(super) fn push_decimal(out: &mut Vec<u8>, number: i64) {
     let digits = tens | (pairs - 10 * tens) << 8;
     let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
     let text = (digits | (ONES * u64::from(b'0'))) >> (8 * zeros);
-    push_prefix(out, &text.to_le_bytes(), 8 - zeros);
+    Some((text.to_le_bytes(), 8 - zeros))
 }
 
 /// Writes `bytes` with anything but printable ASCII escaped, and quotes and backslashes too.
@@ -46,20 +53,39 @@ pub(super) fn push_escaped(out: &mut Vec<u8>, mut bytes: &[u8]) {
             bytes = &bytes[1..];
         }
     }
+    if bytes.iter().all(|&byte| is_plain(byte)) {
+        return out.extend_from_slice(bytes);
+    }
     for &byte in bytes {
         if is_plain(byte) { out.push(byte) } else { push_escape(out, byte) }
     }
 }
 
+/// [`push_escaped`] for many bytes that are likely to be lines of text, such as a module's.
+pub(super) fn push_escaped_text(out: &mut Vec<u8>, bytes: &[u8]) {
+    // With no early exit, this compares a vector of bytes at a time.
+    let is_text = |byte: u8| (b' '..=b'~').contains(&byte) | (byte == b'\n');
+    if !bytes.iter().fold(true, |all, &byte| all & is_text(byte)) {
+        return push_escaped(out, bytes);
+    }
+    let mut done = 0;
+    for at in memchr::memchr3_iter(b'"', b'\\', b'\n', bytes) {
+        out.extend_from_slice(&bytes[done..at]);
+        push_escape(out, bytes[at]);
+        done = at + 1;
+    }
+    out.extend_from_slice(&bytes[done..]);
+}
+
 /// Whether `byte` needs no escape.
 #[inline(always)]
-pub(super) fn is_plain(byte: u8) -> bool {
+fn is_plain(byte: u8) -> bool {
     (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\')
 }
 
 #[inline(always)]
 fn push_escape(out: &mut Vec<u8>, byte: u8) {
-    let [high, low] = hex_pair(byte);
+    let [high, low] = [byte >> 4, byte & 15].map(|digit| HEX_DIGITS[usize::from(digit)]);
     if byte == b'\\' {
         out.extend_from_slice(b"\\\\")
     } else {
@@ -67,9 +93,9 @@ fn push_escape(out: &mut Vec<u8>, byte: u8) {
     }
 }
 
-#[inline]
-pub(super) fn hex_pair(byte: u8) -> [u8; 2] {
-    [HEX_DIGITS[usize::from(byte >> 4)], HEX_DIGITS[usize::from(byte & 15)]]
+/// Writes two hex digits for each of `bytes`.
+pub(super) fn push_hex(out: &mut Vec<u8>, bytes: &[u8]) {
+    out.extend_from_slice(const_hex::encode_upper(bytes).as_bytes());
 }
 
 /// The high bit of the first byte of `word` that needs an escape, and of none before it. A carry
@@ -107,6 +133,9 @@ mod tests {
                 _ => format!("\\{byte:02X}"),
             };
             assert_eq!(out, [&text[..place], escape.as_bytes(), &text[place + 1..]].concat());
+            let mut as_text = Vec::new();
+            push_escaped_text(&mut as_text, &text);
+            assert_eq!(as_text, out);
         }
     }
 }
