@@ -73,6 +73,27 @@ pub fn check_text(module: &Module) -> Result<(), Fault> {
     }
 }
 
+/// Checks that the parser's templates change nothing in `text`. A comment at the end of each line
+/// keeps it from making any.
+pub fn check_templates(text: &[u8]) -> Result<(), Fault> {
+    const END: &str = " // no template\n";
+    let Ok(text) = str::from_utf8(text) else { return Ok(()) };
+    let registry = atoll_passes::registry().allow_unregistered(true);
+    let read = |text: &str| {
+        let module = parse_module(text.as_bytes(), "input", &registry).ok()?;
+        let mut options = PrintOptions::default();
+        (options.generic, options.debug_info) = (true, true);
+        // What is carried through as text keeps its comments.
+        let printed = String::from_utf8_lossy(&module.to_text(&options)).replace(END, "\n");
+        Some((printed, module.verify().is_ok()))
+    };
+    if read(text) == read(&text.replace('\n', END)) {
+        Ok(())
+    } else {
+        Err("lines that repeat are not read as they would be alone".into())
+    }
+}
+
 /// The text of `module` in generic form.
 pub fn generic(module: &Module) -> Vec<u8> {
     let mut options = PrintOptions::default();

@@ -5,6 +5,7 @@ mod attrs;
 mod dense;
 mod dialects;
 mod lexer;
+mod lines;
 mod locs;
 mod memo;
 mod names;
@@ -14,6 +15,7 @@ mod ops;
 mod regions;
 mod resources;
 mod table;
+mod templates;
 mod types;
 
 pub use names::{Operand, RegionArg};
@@ -25,6 +27,11 @@ use crate::resource::Blob;
 use crate::{
     Attr, Body, Bytes, Diagnostic, Dict, FileName, Key, Module, Op, Registry, Result, Type, View,
 };
+
+use templates::Templates;
+
+/// In a shorter text, waking a thread costs more than it saves.
+const MIN_PARALLEL_BYTES: usize = 128 << 10;
 
 /// Reads a module. Ops outside any `module { ... }` are put in one. The result is not verified.
 pub fn parse_module(text: &[u8], file: &str, registry: &Registry) -> Result<Module> {
@@ -38,7 +45,17 @@ pub fn parse_module_at(
     first_line: u32,
     registry: &Registry,
 ) -> Result<Module> {
-    Parser::new(text, file, first_line, registry).file()
+    let (mut parser, templates) =
+        (Parser::new(text, file, first_line, registry), Templates::new(text.len()));
+    let scan = templates.lines.scan_ahead(text);
+    parser.templates = Some(Box::new(templates));
+    if text.len() < MIN_PARALLEL_BYTES || rayon::current_num_threads() == 1 {
+        return parser.file();
+    }
+    rayon::in_place_scope(move |threads| {
+        threads.spawn(|_| scan());
+        parser.file()
+    })
 }
 
 /// Reads one type, such as `tensor<2xf32>`.
@@ -88,6 +105,8 @@ pub struct Parser<'a> {
     stems: table::Stems,
     /// The operands of the generic ops that are being read, outermost first.
     operands: Vec<Operand>,
+    /// Only a module has these.
+    templates: Option<Box<Templates>>,
     tails: ops::TailMemo<'a>,
     tensor_types: memo::Memo<'a, Type>,
     dicts: memo::Memo<'a, Dict>,
@@ -139,6 +158,7 @@ impl<'a> Parser<'a> {
             op_names: memo::OpNames::new(),
             stems: table::Stems::new(),
             operands: Vec::new(),
+            templates: None,
             tails: Default::default(),
             tensor_types: Default::default(),
             dicts: Default::default(),
@@ -147,7 +167,7 @@ impl<'a> Parser<'a> {
         parser
     }
 
-    fn file(&mut self) -> Result<Module> {
+    fn file(mut self) -> Result<Module> {
         self.ir = Body::new(ModuleOp::DEF, Dict::EMPTY, self.file.at(0, 0));
         let block = self.ir.add_block(self.ir.func_region());
         while let Some(byte) = self.peek() {

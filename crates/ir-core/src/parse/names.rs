@@ -1,7 +1,7 @@
 //! The names of values and blocks: their scopes, and uses that come before definitions.
 
 use super::Parser;
-use super::lexer::IN_SUFFIX;
+
 use super::table::{Definition, Mark, NameTable, Place};
 use crate::collections::{HashMap, hash_map::Entry};
 use crate::{Block, Diagnostic, Dict, Loc, NewOp, OpDef, Result, Type, Value};
@@ -14,10 +14,10 @@ static PLACEHOLDER: OpDef = OpDef::new("builtin.placeholder");
 #[derive(Clone, Copy)]
 pub struct Operand {
     /// Where its `%` is.
-    start: usize,
-    len: u32,
+    pub(super) start: usize,
+    pub(super) len: u32,
     /// The number after `#`.
-    index: u32,
+    pub(super) index: u32,
     pub(super) place: Place,
 }
 
@@ -61,9 +61,8 @@ impl<'a> Parser<'a> {
     #[inline(always)]
     pub(super) fn value_name(&mut self) -> Result<Operand> {
         let start = self.cursor.pos;
-        if let Some([b'%', text @ ..]) = self.rest().first_chunk::<18>()
-            && let Some((len, place)) = self.stems.read(text)
-            && text.get(len).is_some_and(|&next| !IN_SUFFIX[usize::from(next)])
+        if let [b'%', text @ ..] = self.rest()
+            && let Some((len, place)) = self.stems.read_whole(text)
         {
             self.advance(1 + len);
             return Ok(Operand { start, len: len as u32, index: 0, place });
@@ -145,6 +144,18 @@ impl<'a> Parser<'a> {
         &self.src[operand.start + 1..][..operand.len as usize]
     }
 
+    #[inline(always)]
+    pub(super) fn definition(&self, operand: Operand) -> Option<Definition> {
+        let values = &self.scope.values;
+        values.at(operand.place).or_else(|| values.get(self.name_of(operand), operand.place))
+    }
+
+    /// The value that `operand` names, if that has been defined.
+    #[inline(always)]
+    pub(super) fn known_value(&self, operand: Operand) -> Option<Value> {
+        self.value_of(self.definition(operand)?, operand.index)
+    }
+
     /// The value that `operand` names, which must have the type `ty`.
     #[inline(always)]
     pub fn resolve(&mut self, operand: Operand, ty: Type) -> Result<Value> {
@@ -159,7 +170,7 @@ impl<'a> Parser<'a> {
     #[inline(never)]
     fn resolve_unusual(&mut self, operand: Operand, ty: Type) -> Result<Value> {
         let name = self.name_of(operand);
-        let value = match self.scope.values.get(name, operand.place) {
+        let value = match self.definition(operand) {
             Some(definition) => self.value_of(definition, operand.index).ok_or_else(|| {
                 self.value_error(operand, &format!("has no result #{}", operand.index))
             })?,

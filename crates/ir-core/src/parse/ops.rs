@@ -25,7 +25,7 @@ pub(super) struct Tail {
 }
 
 /// The longest tail worth remembering, in bytes, and what each operand adds to that.
-const MAX_TAIL: usize = 4096;
+pub(super) const MAX_TAIL: usize = 4096;
 const TAIL_PER_OPERAND: usize = 128;
 
 /// The names before an op, each with the number of results that it stands for.

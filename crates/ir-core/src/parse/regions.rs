@@ -121,6 +121,7 @@ impl Parser<'_> {
         loop {
             match self.peek() {
                 Some(b'^' | b'}') => return Ok(()),
+                Some(b'%') if !is_module => self.op_with_results(block)?,
                 Some(_) => self.op(block, is_module)?,
                 None => return Err(self.expected("`}`")),
             }

@@ -3,6 +3,7 @@
 //! Printers name values by a stem and a counter, as in `%arg12` and `%outputs_7`. Such a name is read
 //! a word at a time and indexes a vector for its stem, which is far faster than hashing it.
 
+use super::lexer::IN_SUFFIX;
 use crate::Value;
 use crate::collections::HashMap;
 
@@ -35,6 +36,7 @@ impl Place {
 }
 
 /// The first few stems of a file that fit a word.
+#[derive(Clone)]
 pub(super) struct Stems {
     known: [Option<Stem>; MAX_STEMS],
     /// By the first byte of a name, the stem that such a name last had.
@@ -53,9 +55,18 @@ impl Stems {
         Stems { known: [None; MAX_STEMS], hints: [0; 256] }
     }
 
+    /// The length and the place of the name that `text` starts with, if it has a known stem.
+    #[inline(always)]
+    pub(super) fn read_whole(&self, text: &[u8]) -> Option<(usize, Place)> {
+        let text = text.first_chunk()?;
+        let is_whole =
+            |len: usize| text.get(len).is_some_and(|&next| !IN_SUFFIX[usize::from(next)]);
+        self.read(text).filter(|&(len, _)| is_whole(len))
+    }
+
     /// The length and the place of the known stem and the number that `text` starts with.
     #[inline(always)]
-    pub(super) fn read(&self, text: &[u8; 17]) -> Option<(usize, Place)> {
+    fn read(&self, text: &[u8; 17]) -> Option<(usize, Place)> {
         let word_at = |at: usize| text[at..].first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
         let index = usize::from(self.hints[usize::from(text[0])]) % MAX_STEMS;
         let stem = self.known[index]
@@ -78,10 +89,32 @@ impl Stems {
         };
         let mask = u64::MAX.unbounded_shr(64 - 8 * stem.len() as u32);
         let stem = Stem { word: word(stem), mask, len: stem.len() as u8 };
-        let index = self.known.iter().position(|known| known.is_none_or(|known| known == stem));
-        let Some(index) = index else { return Place::NONE };
-        (self.known[index], self.hints[usize::from(name[0])]) = (Some(stem), index as u8);
-        Place::new(index, number)
+        let Some(index) = self.adopt(stem) else { return Place::NONE };
+        self.hints[usize::from(name[0])] = index;
+        Place::new(index.into(), number)
+    }
+
+    /// What turns the places of `other` into these, whose stems become known if there is room.
+    pub(super) fn renumbering(&mut self, other: &Stems) -> Renumbering {
+        Renumbering(other.known.map(|stem| self.adopt(stem?)))
+    }
+
+    fn adopt(&mut self, stem: Stem) -> Option<u8> {
+        let index = self.known.iter().position(|known| known.is_none_or(|known| known == stem))?;
+        self.known[index] = Some(stem);
+        Some(index as u8)
+    }
+}
+
+/// For each stem of one table, its index in another.
+#[derive(Default)]
+pub(super) struct Renumbering([Option<u8>; MAX_STEMS]);
+
+impl Renumbering {
+    #[inline(always)]
+    pub(super) fn apply(&self, place: Place) -> Option<Place> {
+        let (stem, number) = place.split();
+        Some(Place::new((*self.0.get(stem)?)?.into(), number as u32))
     }
 }
 

@@ -6,6 +6,7 @@ mod edit;
 mod module;
 mod parse;
 mod print;
+mod repeats;
 
 use atoll_ir_core::{Module, Registry, Result, parse_module};
 

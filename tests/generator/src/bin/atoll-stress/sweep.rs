@@ -3,7 +3,9 @@
 use crate::findings::Findings;
 use crate::mutate::mutate;
 use atoll_generator::Dice;
-use atoll_generator::checks::{all_pipelines, check_run, check_text, load, try_export};
+use atoll_generator::checks::{
+    all_pipelines, check_run, check_templates, check_text, load, try_export,
+};
 use atoll_passes::{Catalog, Pipeline};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -77,6 +79,7 @@ fn try_input(
     let read = || match load(bytes) {
         Ok(module) => {
             try_export(&module);
+            check_templates(bytes)?;
             check_text(&module).map(|()| Some(module))
         }
         Err(_) => Ok(None),
