@@ -274,7 +274,9 @@ impl Registry {
 
     /// The dialect called `name`.
     pub fn dialect(&self, name: &str) -> Option<&'static Dialect> {
-        self.dialects.iter().copied().find(|dialect| dialect.name == name)
+        // Passes ask this for each op, and the names are too short to be worth a `memcmp`.
+        let is_same = |own: &str| own.len() == name.len() && own.bytes().eq(name.bytes());
+        self.dialects.iter().copied().find(|dialect| is_same(dialect.name))
     }
 
     /// The registered op with this full name.

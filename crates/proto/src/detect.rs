@@ -87,7 +87,9 @@ impl Encoding {
     pub fn of(bytes: &[u8]) -> Encoding {
         const ESCAPE: u8 = 0x1B;
         let is_control = |byte: u8| byte < b' ' && !matches!(byte, b'\t'..=b'\r' | ESCAPE);
-        if bytes.iter().take(1 << 16).any(|&byte| is_control(byte)) {
+        // With no early exit, this compares a vector of bytes at a time.
+        let has_control = |piece: &[u8]| piece.iter().fold(false, |any, &it| any | is_control(it));
+        if bytes[..bytes.len().min(1 << 16)].chunks(256).any(has_control) {
             Encoding::Binary
         } else {
             Encoding::Text

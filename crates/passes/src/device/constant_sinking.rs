@@ -21,7 +21,8 @@ pub static CONSTANT_SINKING: Pass = Pass::per_function(
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     for cluster in ir.snapshot::<Cluster>() {
         let (block, mut copies) = (ir.body(cluster), ValueMap::new());
-        for op in ir.nested_post(cluster).collect::<Vec<_>>() {
+        let uses_constant = |&op: &Op| ir.operands(op).iter().any(|&it| ir.is_constant(it));
+        for op in Vec::from_iter(ir.nested_post(cluster).filter(uses_constant)) {
             for index in 0..ir.operands(op).len() {
                 let value = ir.operand(op, index);
                 let Some(constant) = ir.defined_by::<Const>(value) else { continue };

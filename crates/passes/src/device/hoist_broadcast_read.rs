@@ -20,6 +20,12 @@ pub static HOIST_BROADCAST_READ: Pass = Pass::per_function(
 
 fn run(ir: &mut Body, _: &Context<'_>) -> Result {
     for replicate in ir.snapshot::<Replicate>() {
+        let is_broadcast = |op: Op| {
+            ir.cast::<ReadVariable>(op).is_some_and(|read| is_on_cpu(ir, read.resource(ir)))
+        };
+        if !ir.ops(ir.body(replicate)).any(is_broadcast) {
+            continue;
+        }
         let (mut touched, mut reads) = (HashSet::new(), Vec::new());
         for op in ir.nested(replicate) {
             match ir.cast::<ReadVariable>(op) {

@@ -8,11 +8,12 @@
 //!
 //! Ops that must execute stay, as do those that `ops-to-preserve` names.
 
-use super::islands::producers;
+use super::islands::{consumers, producers};
 use crate::prelude::*;
 use atoll_dialect_executor::{Graph, NextIterationSource};
 use atoll_dialect_tf::effects::MUST_EXECUTE;
 use atoll_ir_core::Effects;
+use atoll_ir_core::collections::HandleSet;
 
 /// `--tf-executor-graph-pruning`.
 pub static GRAPH_PRUNING: Pass = Pass::per_function(
@@ -46,32 +47,31 @@ fn run(ir: &mut Body, cx: &Context<'_>) -> Result {
 
 /// The nodes that neither the fetch nor an op that `must_stay` depends on.
 ///
-/// Going backwards visits memory in order, which a search along edges would not. Only a loop's
-/// back edge leads to a node that has been passed already.
+/// Going backwards meets a node after its users, of which the first mostly decides. Only a loop's
+/// back edge leads the other way.
 fn dead_nodes(ir: &Body, graph: Graph, must_stay: impl Fn(Op) -> bool) -> Vec<Op> {
-    let mut live = HandleMap::with_capacity(ir.op_count());
-    let (mut dead, mut pending) = (Vec::new(), Vec::new());
-    live.insert(graph.fetch(ir).op(), ());
-    for current in ir.ops(ir.body(graph)).rev() {
-        if !live.contains(current) {
-            if !ir.walk(current).any(&must_stay) {
-                dead.push(current);
-                continue;
-            }
-            live.insert(current, ());
+    let (mut dead, mut revived) = (HandleSet::default(), HashSet::new());
+    let mut pending = Vec::new();
+    for node in graph.nodes(ir).rev() {
+        let is_needed = match dead.is_empty() {
+            true => !ir.is_unused(node),
+            false => consumers(ir, node, ir.results(node)).any(|user| !dead.contains(&user)),
+        };
+        if !is_needed && !ir.walk(node).any(&must_stay) {
+            dead.insert(node);
+        } else if ir.isa::<NextIterationSource>(node) {
+            pending.push(node);
         }
-        pending.push(current);
-        while let Some(node) = pending.pop() {
-            let sink = ir.cast::<NextIterationSource>(node).and_then(|source| source.sink(ir));
-            for input in producers(ir, node).chain(sink.map(View::op)) {
-                if live.insert(input, ()).is_none() && ir.is_before(current, input) {
-                    pending.push(input);
-                }
+    }
+    while let Some(node) = pending.pop() {
+        let sink = ir.cast::<NextIterationSource>(node).and_then(|source| source.sink(ir));
+        for input in producers(ir, node).chain(sink.map(View::op)) {
+            if dead.contains(&input) && revived.insert(input) {
+                pending.push(input);
             }
         }
     }
-    dead.retain(|&node| !live.contains(node));
-    dead
+    dead.into_iter().filter(|node| !revived.contains(node)).collect()
 }
 
 fn must_execute(ir: &Body, op: Op) -> bool {

@@ -46,10 +46,13 @@ fn clean_module(module: &mut Module) {
 
 /// Cleans the ops inside `outer`, and notes the functions that they call.
 fn clean(ir: &mut Body, outer: Op, callees: &mut IndexSet<Bytes>) {
-    let mut stale = Vec::new();
+    let (mut stale, may_call) = (Vec::new(), ir.may_name_symbols());
     for op in ir.nested(outer) {
-        callees.extend(ops::callee(ir, op).map(|callee| callee.root().clone()));
-        if ir.attrs(op).iter().any(|(key, value)| is_stale(ir, op, key, value)) {
+        if may_call && let Some(callee) = ops::callee(ir, op) {
+            callees.insert(callee.root().clone());
+        }
+        let attrs = ir.attrs(op);
+        if !attrs.is_empty() && attrs.iter().any(|(key, value)| is_stale(ir, op, key, value)) {
             stale.push(op);
         }
     }

@@ -25,11 +25,9 @@ pub static LEGACY_COMPILE_ATTRIBUTES: Pass = Pass::per_function(
 
 fn canonicalize(ir: &mut Body, _: &Context<'_>) -> Result {
     if ir.may_have_attr(keys::TPU_REPLICATE) || ir.may_have_attr(keys::XLA_MUST_COMPILE) {
-        let is_marked = |&op: &Op| {
-            ir.has_attr(op, keys::TPU_REPLICATE) || ir.has_attr(op, keys::XLA_MUST_COMPILE)
-        };
-        let marked: Vec<Op> = ir.unordered_ops().chain([ir.root()]).filter(is_marked).collect();
-        ir.map_attrs(&marked, |_, attrs| canonical(attrs));
+        let ops = ir.unordered_ops().chain([ir.root()]);
+        let ops: Vec<Op> = ops.filter(|&op| !ir.attrs(op).is_empty()).collect();
+        ir.map_attrs(&ops, |_, attrs| canonical(attrs));
     }
     Ok(())
 }

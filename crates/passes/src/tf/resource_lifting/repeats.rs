@@ -15,6 +15,9 @@ pub(super) fn merge(module: &mut Module, mut scopes: Vec<(Func, Op)>) {
     let mut seen = HashSet::new();
     while let Some((func, scope)) = scopes.pop() {
         let ir = &module[func];
+        if !ir.may_name_symbols() {
+            continue;
+        }
         for op in Vec::from_iter(ir.nested(scope).filter(|&op| passes_variables(ir, op))) {
             let ir = &module[func];
             let callee =

@@ -136,6 +136,9 @@ fn spread_along_variants(ir: &mut Body, cluster: Cluster) {
 
 /// Unmarks the ops inside marked ops, which go to the host anyway.
 fn unmark_nested(ir: &mut Body) {
+    if !ir.may_have_attr(keys::OUTSIDE_COMPILATION) {
+        return;
+    }
     let mut inner = Vec::new();
     let mut walk = ir.all_ops();
     while let Some(op) = walk.next() {
