@@ -149,7 +149,7 @@ pub(super) fn read_opaque(ty: Type, buffer: &Bytes) -> Outcome<Attr> {
 
 /// The buffer in the `text` of what [`read_opaque`] makes.
 pub(super) fn write_opaque(text: &str) -> Option<Blob> {
-    let text = const_hex::decode(text.split('"').nth(1)?).ok()?;
+    let text = const_hex::decode(text.split('"').nth(1).filter(|it| it.starts_with("0x"))?).ok()?;
     let content = TensorProto::parse(text.strip_prefix(OPAQUE_PREFIX)?).ok()?.tensor_content;
     (!content.is_empty()).then(|| Blob::of(content))
 }
