@@ -32,7 +32,7 @@ macro_rules! cast {
             }
 
             fn print(self, ir: &Body, p: &mut Printer<'_>) {
-                print_cast(ir, self.op(), p);
+                tensor::Cast::assume(self.op()).print(ir, p);
             }
         }
     };
@@ -70,15 +70,6 @@ fn verify_cast(ir: &Body, op: Op, fits: fn(Type, Type) -> bool) -> Result {
         return Ok(());
     }
     Err(ir.error(op, format_args!("cannot go from `{from}` to `{to}`")))
-}
-
-fn print_cast(ir: &Body, op: Op, p: &mut Printer<'_>) {
-    p.text(" ");
-    p.values(ir.operands(op));
-    p.attr_dict(op, &[]);
-    p.colon_type(ir.ty(ir.operand(op, 0)));
-    p.text(" to ");
-    p.value_types(ir.results(op));
 }
 
 /// Defines a cast of `quantfork`, which has no syntax of its own.
