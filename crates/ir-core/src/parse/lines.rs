@@ -10,9 +10,10 @@
 //! parser, so another thread can do it ahead.
 
 use super::lexer::{IN_SUFFIX, name_len};
+use super::locs::without_loc;
 use super::table::{Place, Stems};
 use hashbrown::HashTable;
-use memchr::{memchr, memmem, memrchr};
+use memchr::{memchr, memmem};
 use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
@@ -43,7 +44,7 @@ pub(super) struct Line {
     /// Patterns are numbered from 0.
     pub pattern: u32,
     /// Its part of the names of its batch, of which the first few are those of results.
-    pub names: Range<u32>,
+    names: Range<u32>,
     pub results: u16,
     /// Whether the next line is one too. The parser looks a token ahead, and then sees the same there.
     pub is_followed: bool,
@@ -64,7 +65,7 @@ pub(super) struct Name {
 
 pub(super) struct Batch {
     lines: Vec<Line>,
-    pub names: Vec<Name>,
+    names: Vec<Name>,
     pub stems: Stems,
 }
 
@@ -106,6 +107,12 @@ impl Lines {
             self.next += 1;
         }
         self.batch.lines.get(self.next)
+    }
+
+    /// The names of a line of the batch.
+    #[inline]
+    pub(super) fn names(&self, line: &Line) -> &[Name] {
+        &self.batch.names[line.names.start as usize..line.names.end as usize]
     }
 
     /// Goes on to the next batch, and says whether there is one.
@@ -273,11 +280,9 @@ impl Patterns {
 
 /// `line` without any ` loc(#alias)` at its end.
 fn without_loc_alias(line: &[u8]) -> &[u8] {
-    let bare = || {
-        let inside = line.strip_suffix(b")")?;
-        let (bare, alias) = inside.split_at(memrchr(b'(', inside)?);
-        let is_name = alias.strip_prefix(b"(#")?.iter().all(|&byte| IN_SUFFIX[usize::from(byte)]);
-        bare.strip_suffix(b" loc").filter(|_| is_name)
-    };
-    bare().unwrap_or(line)
+    let bare = without_loc(line);
+    match line[bare.len()..].strip_prefix(b" loc(#") {
+        Some([name @ .., _]) if name.iter().all(|&byte| IN_SUFFIX[usize::from(byte)]) => bare,
+        _ => line,
+    }
 }

@@ -145,6 +145,15 @@ impl Parser<'_> {
     }
 }
 
+/// `line` without any ` loc(...)` at its end that has no parenthesis inside.
+#[inline]
+pub(super) fn without_loc(line: &[u8]) -> &[u8] {
+    match line.strip_suffix(b")").and_then(|inside| memchr::memrchr(b'(', inside)) {
+        Some(open) => line[..open].strip_suffix(b" loc").unwrap_or(line),
+        None => line,
+    }
+}
+
 fn next_line(text: &[u8]) -> Option<usize> {
     Some(memchr::memchr(b'\n', text)? + 1)
 }

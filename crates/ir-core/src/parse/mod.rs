@@ -27,7 +27,6 @@ use crate::resource::Blob;
 use crate::{
     Attr, Body, Bytes, Diagnostic, Dict, FileName, Key, Module, Op, Registry, Result, Type, View,
 };
-
 use templates::Templates;
 
 /// In a shorter text, waking a thread costs more than it saves.

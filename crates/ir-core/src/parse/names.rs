@@ -1,7 +1,6 @@
 //! The names of values and blocks: their scopes, and uses that come before definitions.
 
 use super::Parser;
-
 use super::table::{Definition, Mark, NameTable, Place};
 use crate::collections::{HashMap, hash_map::Entry};
 use crate::{Block, Diagnostic, Dict, Loc, NewOp, OpDef, Result, Type, Value};
@@ -146,8 +145,7 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     pub(super) fn definition(&self, operand: Operand) -> Option<Definition> {
-        let values = &self.scope.values;
-        values.at(operand.place).or_else(|| values.get(self.name_of(operand), operand.place))
+        self.scope.values.get(self.name_of(operand), operand.place)
     }
 
     /// The value that `operand` names, if that has been defined.

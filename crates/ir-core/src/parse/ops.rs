@@ -1,5 +1,6 @@
 //! Reads ops.
 
+use super::locs::without_loc;
 use super::names::Operand;
 use super::older::MODULE_TERMINATOR;
 use super::table::Definition;
@@ -299,11 +300,7 @@ impl<'a> Parser<'a> {
     fn tail_text(&self, longest: usize) -> &'a [u8] {
         let rest = self.rest();
         let line = &rest[..memchr::memchr(b'\n', &rest[..rest.len().min(longest)]).unwrap_or(0)];
-        let line = line.trim_ascii_end();
-        match line.last().filter(|&&last| last == b')').and_then(|_| memchr::memrchr(b'(', line)) {
-            Some(open) => line[..open].strip_suffix(b" loc").unwrap_or(line),
-            None => line,
-        }
+        without_loc(line.trim_ascii_end())
     }
 
     #[inline(never)]

@@ -157,6 +157,7 @@ impl<'a> NameTable<'a> {
         *self.numbered.get(stem)?.get(number)?
     }
 
+    #[inline]
     pub(super) fn get(&self, name: &[u8], place: Place) -> Option<Definition> {
         self.at(place).or_else(|| self.others.get(name).copied())
     }

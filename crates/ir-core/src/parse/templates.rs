@@ -56,10 +56,6 @@ impl Templates {
         let (stems, by_pattern, values, operands) = Default::default();
         Templates { lines: Lines::new(len), stems, by_pattern, values, operands }
     }
-
-    fn names(&self, line: &Line) -> &[Name] {
-        &self.lines.batch.names[line.names.start as usize..line.names.end as usize]
-    }
 }
 
 impl Parser<'_> {
@@ -96,7 +92,7 @@ impl Parser<'_> {
     fn stamp(&mut self, templates: &mut Templates, line: &Line, block: Block) -> Result<bool> {
         let Templates { lines, stems, by_pattern, values, operands } = templates;
         let Some(Some(template)) = by_pattern.get(line.pattern as usize) else { return Ok(false) };
-        let names = &lines.batch.names[line.names.start as usize..line.names.end as usize];
+        let names = lines.names(line);
         let (defined, used) = names.split_at(line.results.into());
         values.clear();
         for (&name, &ty) in used.iter().zip(&template.types) {
@@ -192,7 +188,7 @@ impl Parser<'_> {
         op: Op,
         (number, first_column): (u32, u32),
     ) -> Option<Template> {
-        let (names, stems) = (templates.names(line), &templates.stems);
+        let (names, stems) = (templates.lines.names(line), &templates.stems);
         let (defined, used) = names.split_at(line.results.into());
         let (mut counts, mut types, mut places) = (SmallVec::new(), Vec::new(), HashMap::new());
         for &name in defined {
