@@ -1,7 +1,6 @@
 //! Edits that many passes make, built from the smaller ones.
 
 use super::{Body, Op, Position, Region, Value};
-
 use smallvec::SmallVec;
 
 impl Body {

@@ -148,11 +148,6 @@ impl Body {
         }
     }
 
-    /// Whether `block` has not been erased.
-    pub(crate) fn is_live_block(&self, block: Block) -> bool {
-        self.blocks.contains(block)
-    }
-
     /// Frees an empty block that is in no region.
     #[inline]
     pub(crate) fn free_block(&mut self, block: Block) {

@@ -53,9 +53,6 @@ pub(super) fn push_escaped(out: &mut Vec<u8>, mut bytes: &[u8]) {
             bytes = &bytes[1..];
         }
     }
-    if bytes.iter().all(|&byte| is_plain(byte)) {
-        return out.extend_from_slice(bytes);
-    }
     for &byte in bytes {
         if is_plain(byte) { out.push(byte) } else { push_escape(out, byte) }
     }
@@ -95,7 +92,9 @@ fn push_escape(out: &mut Vec<u8>, byte: u8) {
 
 /// Writes two hex digits for each of `bytes`.
 pub(super) fn push_hex(out: &mut Vec<u8>, bytes: &[u8]) {
-    out.extend_from_slice(const_hex::encode_upper(bytes).as_bytes());
+    let start = out.len();
+    out.resize(start + 2 * bytes.len(), 0);
+    const_hex::encode_to_slice_upper(bytes, &mut out[start..]).expect("there is room for them");
 }
 
 /// The high bit of the first byte of `word` that needs an escape, and of none before it. A carry

@@ -200,7 +200,7 @@ impl<'a> Greedy<'a> {
             {
                 continue;
             }
-            let block = ir.parent_block(op);
+            let parent = ir.parent_op(op);
             if ir.is_dead(op) {
                 ir.erase(op);
             } else if !((!ir.has_trait(op, Traits::CONSTANT) && fold(ir, op, self.registry))
@@ -214,8 +214,7 @@ impl<'a> Greedy<'a> {
                 worklist.push(op);
                 worklist.postpone_from(ir, ir.parent_op(op));
             }
-            let block = block.filter(|&block| ir.is_live_block(block));
-            worklist.postpone_from(ir, block.and_then(|block| ir.block_owner(block)));
+            worklist.postpone_from(ir, parent.filter(|&parent| ir.is_live(parent)));
         }
         rewrites > 0
     }

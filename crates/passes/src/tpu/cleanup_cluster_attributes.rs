@@ -51,8 +51,7 @@ fn clean(ir: &mut Body, outer: Op, callees: &mut IndexSet<Bytes>) {
         if may_call && let Some(callee) = ops::callee(ir, op) {
             callees.insert(callee.root().clone());
         }
-        let attrs = ir.attrs(op);
-        if !attrs.is_empty() && attrs.iter().any(|(key, value)| is_stale(ir, op, key, value)) {
+        if ir.attrs(op).iter().any(|(key, value)| is_stale(ir, op, key, value)) {
             stale.push(op);
         }
     }
